@@ -198,6 +198,9 @@ func emit(rel Rel, mapping []int32) (Rel, error) {
 		}
 		return exchange, nil
 	}
+	if expand, ok := rel.(*Expand); ok && err == nil {
+		return expand.narrowed(mapping), nil
+	}
 	return project(node, picked), err
 }
 

@@ -37,6 +37,19 @@ func (s scope) expand(node Node, rel *pb.ExpandRel) (Rel, error) {
 	return expand, nil
 }
 
+// narrowed has only the listed columns, so that no projection need stand between it and an aggregate.
+func (e *Expand) narrowed(columns []int32) *Expand {
+	narrow := &Expand{Node: e.Node}
+	for _, projection := range e.Projections {
+		kept := make([]Expr, len(columns))
+		for i, column := range columns {
+			kept[i] = projection[column]
+		}
+		narrow.Projections, narrow.Schema = append(narrow.Projections, kept), TypesOf(kept)
+	}
+	return narrow
+}
+
 func (s scope) generate(node Node, detail *accelpb.Generate) (Rel, error) {
 	collection, err := s.expr(detail.GetCollection())
 	if err != nil {

@@ -86,6 +86,8 @@ type Aggregate struct {
 	Measures []Measure
 	// Partial allows a group to be emitted more than once.
 	Partial bool
+	// Copies is how many times each output row is repeated above, if that is known.
+	Copies int
 }
 
 // JoinType says which rows and columns a join outputs.

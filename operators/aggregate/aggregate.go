@@ -29,7 +29,7 @@ func New(env *op.Env, rel *substrait.Aggregate, input op.Operator) (op.Operator,
 	}
 	a := &grouped{env: env, rel: rel, input: input, source: input, keyTypes: substrait.TypesOf(rel.Keys)}
 	a.partial = rel.Partial && !slices.ContainsFunc(rel.Measures, isWhole)
-	a.mem = env.NewConsumer(a.spill)
+	a.mem, a.gauge = env.NewConsumer(a.spill), newGauge(rel.Copies)
 	var err error
 	if a.keyExprs, err = env.Exprs.Compile(rel.Keys...); err != nil {
 		return nil, err

@@ -16,6 +16,8 @@ const (
 	// doubles for as long as none does.
 	firstBypass = 8
 	maxBypass   = 128
+	// maxPatience bounds the groups that a table may reach before it is asked to pay.
+	maxPatience = 1 << 20
 )
 
 // gauge watches how well the table reduces its input.
@@ -23,9 +25,17 @@ type gauge struct {
 	// rows counts what the table has taken in, and bypass what is yet to go past it.
 	rows, bypass int
 	backoff      int
+	// patience is the number of groups before the first sample. It doubles after a table that did not
+	// pay, since keys that come round in a cycle look unique until it closes.
+	patience int
 	// nextSample is the number of groups at which to sample again.
 	nextSample    int
 	sampled, hits int
+}
+
+// newGauge is the more patient, the more copies are made of each row that is output.
+func newGauge(copies int) gauge {
+	return gauge{patience: min(max(copies, 1)*cachedGroups, maxPatience)}
 }
 
 func (g *gauge) bypassing() bool { return g.bypass > 0 }
@@ -34,7 +44,7 @@ func (g *gauge) bypassing() bool { return g.bypass > 0 }
 // because keys come in clusters, or because there are too many. The rows have just been inserted in
 // a table that had so many groups.
 func (g *gauge) stale(ids []int32, rows vector.Rows, groups int) bool {
-	if groups < max(cachedGroups, g.nextSample) {
+	if groups < max(g.patience, g.nextSample) {
 		return false
 	}
 	old := int32(groups - 2*vector.MaxRows)
@@ -52,10 +62,11 @@ func (g *gauge) stale(ids []int32, rows vector.Rows, groups int) bool {
 
 // judge starts afresh after a table of so many groups, with a bypass if that did not pay.
 func (g *gauge) judge(groups int) {
-	next := gauge{}
+	next := gauge{patience: g.patience}
 	if float64(g.rows) < minReduction*float64(groups) {
 		next.backoff = min(max(firstBypass, 2*g.backoff), maxBypass)
 		next.bypass = next.backoff * g.rows
+		next.patience = min(2*g.patience, maxPatience)
 	}
 	*g = next
 }

@@ -15,7 +15,7 @@ func GroupFirst(rel *substrait.Aggregate) *substrait.Aggregate {
 	if !ok || !rel.Partial || len(expand.Projections) < 2 {
 		return nil
 	}
-	finest := &substrait.Aggregate{Node: substrait.Node{ID: rel.ID, Inputs: expand.Inputs}, Partial: true}
+	finest := &substrait.Aggregate{Node: substrait.Node{ID: rel.ID, Inputs: expand.Inputs}, Partial: true, Copies: len(expand.Projections)}
 	sets := keysOfSets(rel, expand, finest)
 	if sets == nil {
 		return nil

@@ -35,6 +35,7 @@ func TestGroupFirstTakesOnlyWhatRegroups(t *testing.T) {
 	rollup := [][2]bool{{true, true}, {true, false}, {}}
 	finest := rewritten("sum", integer, rollup...).Inputs[0].Common().Inputs[0].(*substrait.Aggregate)
 	require.Equal(t, []vector.Type{integer, text, long}, finest.Schema)
+	require.Equal(t, len(rollup), finest.Copies)
 	require.Nil(t, rewritten("sum", long, rollup...), "it may overflow in one order alone")
 	require.Nil(t, rewritten("sum", double, rollup...), "it rounds")
 	require.Nil(t, rewritten("first", integer, rollup...))

@@ -116,6 +116,7 @@ func TestPartialAdaptsToItsInput(t *testing.T) {
 	}{
 		"unique keys pass through":      {scattered(1 << 32), rows, rows * 3 / 4, 16 << 20},
 		"clusters are reduced":          {func(row int) int64 { return int64(row/2) * 1000 }, rows/2 + 100, 0, 16 << 20},
+		"a cycle is found in time":      {func(row int) int64 { return int64(row % 100_000) }, rows * 3 / 4, 0, 16 << 20},
 		"a modest domain is waited for": {scattered(200_000), 200_000, 0, 32 << 20},
 	} {
 		t.Run(name, func(t *testing.T) {

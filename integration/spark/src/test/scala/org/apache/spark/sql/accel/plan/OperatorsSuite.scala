@@ -3,7 +3,7 @@ package org.apache.spark.sql.accel.plan
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.accel.testing.AccelSuite
 import org.apache.spark.sql.catalyst.expressions.BloomFilterMightContain
-import org.apache.spark.sql.execution.{FileSourceScanExec, FilterExec, GenerateExec}
+import org.apache.spark.sql.execution.{ExpandExec, FileSourceScanExec, FilterExec, GenerateExec}
 
 /** What a case file cannot say about operators: the shape of their plans and partitions. */
 class OperatorsSuite extends AccelSuite {
@@ -60,6 +60,11 @@ class OperatorsSuite extends AccelSuite {
     }
     val plan = checkNative(sql("SELECT k, count(*) FROM bucketed_facts GROUP BY k"))
     assert(plan.native[FileSourceScanExec].map(_.outputPartitioning.numPartitions) == Seq(3), plan)
+  }
+
+  test("a rollup copies the groups of its finest set, not the rows") {
+    val plan = checkNative(sql("SELECT kind, avg(int(k)) FROM kinds GROUP BY ROLLUP (kind)"))
+    assert(plan.native[ExpandExec].map(_.metrics("numOutputRows").value) == Seq(200), plan)
   }
 
   test("json_tuple generates its row inside a fragment") {
