@@ -15,6 +15,7 @@ import org.apache.spark.sql.internal.SQLConf
 class AccelExtensions extends (SparkSessionExtensions => Unit) {
   override def apply(extensions: SparkSessionExtensions): Unit = {
     extensions.injectPlannerStrategy(_ => RowOrder.NoteSorts)
+    extensions.injectQueryStagePrepRule(new BroadcastFilters(_))
     extensions.injectQueryStagePrepRule(new JoinFilters(_))
     extensions.injectQueryStagePrepRule(session => new PartialLists(new ReplaceOperators(session)))
     extensions.injectQueryStageOptimizerRule(_ => HeldShuffleExec.Release)

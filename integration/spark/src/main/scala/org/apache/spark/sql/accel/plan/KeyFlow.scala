@@ -5,7 +5,7 @@ import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.execution.{FilterExec, ProjectExec, SortExec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
-import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
+import org.apache.spark.sql.execution.exchange.{ENSURE_REQUIREMENTS, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins.{BaseJoinExec, ShuffledJoin}
 
 /** Follows the keys of a join down to the shuffles that they come from. */
@@ -30,6 +30,15 @@ private object KeyFlow {
       }
     }
   }
+
+  /** The `origins` of a column, and of theirs in turn, that have none further down. */
+  def firstOrigins(plan: SparkPlan, column: Attribute): Seq[Origin] =
+    origins(plan, column).flatMap {
+      case origin @ Origin(shuffle: ShuffleExchangeExec, column)
+          if shuffle.shuffleOrigin == ENSURE_REQUIREMENTS =>
+        Some(firstOrigins(shuffle.child, column)).filter(_.nonEmpty).getOrElse(Seq(origin))
+      case origin => Seq(origin)
+    }
 
   /**
    * The shuffles that each hold every value of `column`, and where dropping the rows with one value

@@ -32,7 +32,7 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
     else if (plan.exists(_.isInstanceOf[AccelExec])) plan
     else if (rehearses) Explanations.rehearsed(plan, rehearse(plan))
     else {
-      val result = JoinFilters.withoutFallbacks(replaced(plan, rehearsal = false))
+      val result = Thinning.withoutFallbacks(replaced(plan, rehearsal = false))
       Explanations.logFallbacks(result)
       if (conf.getConf(AccelConf.Mode) == Modes.Strict) Explanations.requireNative(result)
       result

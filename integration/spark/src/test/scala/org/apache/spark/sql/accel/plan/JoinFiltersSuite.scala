@@ -1,6 +1,6 @@
 package org.apache.spark.sql.accel.plan
 
-import org.apache.spark.sql.accel.exec.AccelShuffleExchangeExec
+import org.apache.spark.sql.accel.exec.{AccelBroadcastExchangeExec, AccelShuffleExchangeExec}
 import org.apache.spark.sql.accel.testing.{AccelSuite, ExecutedPlan}
 import org.apache.spark.sql.execution.{CollectMetricsExec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.{Cost, CostEvaluator}
@@ -55,6 +55,40 @@ class JoinFiltersSuite extends AccelSuite {
       val most = mostShuffled(run(s"select * from $from"))
       assert(if (thinned) most < Rows / 10 else most > Rows / 2)
     }
+  }
+
+  for ((from, thinned) <- Seq(
+      "facts join dims using (k) join few using (k)" -> true,
+      "few join (select v, k from facts left join dims using (k)) using (k)" -> true,
+      "facts left join dims using (k) semi join few using (k)" -> true,
+      "facts left join dims using (k) left join dims d on d.k = id join few on few.k = facts.k" -> true,
+      "(select id as k, max(v) from facts group by id) join few using (k)" -> true,
+      "facts left join dims using (k) left join few using (k)" -> false,
+      "facts left join dims using (k) anti join few using (k)" -> false,
+      "facts left join dims using (k) join few on few.k = facts.k and few.tag = id % 50" -> false,
+      "facts full join dims on facts.id = dims.k join few on few.k <=> facts.k" -> false,
+      "(select id as n, max(k) as k from facts group by id) join few using (k)" -> false,
+      "(select k, rank() over (partition by v order by id) from facts) join few using (k)" -> false
+    )) {
+    test(s"$from, with few broadcast: thinned is $thinned") {
+      val most = mostShuffled(run(s"select /*+ broadcast(few) */ * from $from"))
+      assert(if (thinned) most < Rows / 10 else most > Rows / 2)
+    }
+  }
+
+  test("a broadcast that thins a shuffle is made once") {
+    val plan = run("""select /*+ broadcast(few) */ * from facts
+        |left join dims using (k) join few using (k)""".stripMargin)
+    assert(plan.all[AccelBroadcastExchangeExec].map(_.id).distinct.size == 1, plan)
+  }
+
+  test("two joins that would share a shuffle each thin their own, if both can") {
+    def most(last: String) = mostShuffled(
+      run(s"""select /*+ broadcast(few) */ v from facts left join dims using (k) join few using (k)
+         |union all select /*+ broadcast(others) */ v from facts
+         |left join dims using (k) $last""".stripMargin))
+    assert(most("join others using (k)") < Rows / 10)
+    assert(most("left join others using (k) where k is not null") > Rows / 2)
   }
 
   test("a side that proves small is broadcast, and the other is never shuffled") {
