@@ -3,6 +3,7 @@ package aggregates
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
@@ -43,6 +44,24 @@ func (g *bag) add(group int32, value []byte) ([]byte, error) {
 	extra := entry[header+copy(entry[header:], value):]
 	clear(extra)
 	return extra, nil
+}
+
+// addTexts is add for the listed rows of a vector of strings, in a bag with no extra bytes.
+func (g *bag) addTexts(ids []int32, texts *vector.Vector, rows []int32) error {
+	for block := range slices.Chunk(rows, prefetchedEnds) {
+		g.prefetchEnds(ids, block)
+		for _, row := range block {
+			v, at := resolve(texts, int(row))
+			text := vector.Values[vector.View](v)[at].Bytes()
+			entry, err := g.extend(ids[row], 4+len(text))
+			if err != nil {
+				return err
+			}
+			le.PutUint32(entry, uint32(copy(entry[4:], text)))
+			g.counts.of[ids[row]]++
+		}
+	}
+	return nil
 }
 
 // split parses the first of some entries.

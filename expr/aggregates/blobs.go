@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"accel/memory"
+	"accel/vector/simd"
 )
 
 const (
@@ -71,6 +72,19 @@ func (s *blobs) extend(group int32, n int) ([]byte, error) {
 	}
 	b.len += int32(n)
 	return b.bytes()[old:], nil
+}
+
+// prefetchedEnds is how many strings prefetchEnds takes: few enough for their pages to stay in the TLB.
+const prefetchedEnds = 128
+
+// prefetchEnds starts loading the places where the listed rows' groups will next be extended.
+func (s *blobs) prefetchEnds(ids, rows []int32) {
+	var ends [prefetchedEnds]uintptr
+	for i, row := range rows {
+		b := &s.groups.of[ids[row]]
+		ends[i] = b.address + uintptr(b.len) + 8
+	}
+	simd.PrefetchAddresses(ends[:len(rows)])
 }
 
 // grow moves a group's string to where it has room for at least n bytes.

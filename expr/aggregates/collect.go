@@ -43,12 +43,15 @@ func bindCollect(b *binder, distinct bool) (outputs, error) {
 	}
 	c := &collection{newBag(b, element, 0), element, distinct, distinct && element.Kind == vector.Binary}
 	b.set.keepsValues = b.set.keepsValues || !distinct
-	b.eachValue(func(group, _ int32, value []byte) error {
-		if b.merge {
-			return c.merge(group, value)
-		}
-		return c.insert(group, value)
-	})
+	switch x := b.arg(0); {
+	case b.merge:
+		b.eachValue(func(group, _ int32, value []byte) error { return c.merge(group, value) })
+	case !distinct && element.Layout() == vector.LayoutView:
+		present := b.nonNull(x)
+		b.onBatch(func() error { return c.addTexts(b.set.ids, x.raw, present.rows) })
+	default:
+		b.eachValue(func(group, _ int32, value []byte) error { return c.insert(group, value) })
+	}
 	buffer, result := serialized(c.bufferSize, c.write), c.result(b.set.scratch())
 	if x := b.arg(0); !b.merge && !distinct {
 		result.pass = func(out *vector.Builder) *vector.Vector { return listsOfOne(out, x.raw, b.set.batch.Rows) }
