@@ -4,6 +4,8 @@
 package comparison
 
 import (
+	"math/bits"
+
 	"accel/expr"
 	"accel/vector"
 	"accel/vector/simd"
@@ -45,7 +47,7 @@ func selector(op simd.Op, t vector.Type) (expr.Selector, error) {
 		if op == simd.Equal {
 			return equalStrings, nil
 		}
-		return byOrder(op, (*vector.View).Compare), nil
+		return orderedStrings(op), nil
 	}
 	return func(f *expr.Frame, out []int32) []int32 {
 		return expr.Where(f, out, func(row int32) bool {
@@ -101,6 +103,26 @@ func equalStrings(f *expr.Frame, out []int32) []int32 {
 			out[n] = row
 			n++
 		}
+	}
+	return out[:n]
+}
+
+func orderedStrings(op simd.Op) expr.Selector {
+	return func(f *expr.Frame, out []int32) []int32 { return selectStrings(f, verdicts[op], out) }
+}
+
+func selectStrings(f *expr.Frame, verdict int, out []int32) []int32 {
+	a, b, n := expr.Arg[vector.View](f, 0), expr.Arg[vector.View](f, 1), 0
+	for _, row := range f.Rows.Positions() {
+		// The first four bytes settle most rows without a call or a branch on the outcome.
+		x, y := a.Ref(row), b.Ref(row)
+		p, q := bits.ReverseBytes64(x.Head)<<32, bits.ReverseBytes64(y.Head)<<32
+		order := vector.Bit(p > q) - vector.Bit(p < q)
+		if p == q {
+			order = x.Compare(y)
+		}
+		out[n] = row
+		n += verdict >> ((order + 1) & 3) & 1
 	}
 	return out[:n]
 }

@@ -18,10 +18,10 @@ const everyByte, highBits = 0x0101010101010101, 0x8080808080808080
 func init() {
 	for name, kernel := range map[string]func(c *casing) expr.Kernel{
 		"upper": func(c *casing) expr.Kernel {
-			return expr.IfASCII(c.flipLetters('a'), c.kernel(&c.upper, &c.upper))
+			return expr.IfASCII(func(f *expr.Frame) error { return flipLetters(f, 'a') }, c.kernel(&c.upper, &c.upper))
 		},
 		"lower": func(c *casing) expr.Kernel {
-			return expr.IfASCII(c.flipLetters('A'), c.kernel(&c.lower, &c.lower))
+			return expr.IfASCII(func(f *expr.Frame) error { return flipLetters(f, 'A') }, c.kernel(&c.lower, &c.lower))
 		},
 		"initcap": func(c *casing) expr.Kernel { return c.kernel(&c.title, &c.lower) },
 	} {
@@ -45,26 +45,26 @@ type casing struct {
 }
 
 // flipLetters changes the case of the 26 letters from first on, in ASCII strings, eight bytes at a time.
-func (c *casing) flipLetters(first uint64) expr.Kernel {
-	flip := func(word uint64) uint64 {
-		return word ^ (word+everyByte*(0x80-first))&^(word+everyByte*(0x80-first-26))&highBits>>2
-	}
-	return func(f *expr.Frame) error {
-		in, out := expr.Arg[vector.View](f, 0), expr.Result[vector.View](f)
-		for _, row := range f.Rows.Positions() {
-			view := in.Ref(row)
-			if view.Inline() {
-				out[row] = vector.View{Head: flip(view.Head>>32)<<32 | uint64(view.Len()), Tail: flip(view.Tail)}
-				continue
-			}
-			c.out = append(append(c.out[:0], view.Bytes()...), make([]byte, 7)...)
-			for rest := c.out; len(rest) >= 8; rest = rest[8:] {
-				binary.LittleEndian.PutUint64(rest, flip(binary.LittleEndian.Uint64(rest)))
-			}
-			out[row] = f.Out.NewView(c.out[:view.Len()])
+func flipLetters(f *expr.Frame, first uint64) error {
+	in, out := expr.Arg[vector.View](f, 0), expr.Result[vector.View](f)
+	for _, row := range f.Rows.Positions() {
+		view := in.Ref(row)
+		if view.Inline() {
+			out[row] = vector.View{Head: flip(view.Head>>32, first)<<32 | uint64(view.Len()), Tail: flip(view.Tail, first)}
+			continue
 		}
-		return nil
+		text, flipped, last := view.Bytes(), f.Out.Arena.Alloc(view.Len()), view.Len()-8
+		for at := 0; at < last; at += 8 {
+			binary.LittleEndian.PutUint64(flipped[at:], flip(binary.LittleEndian.Uint64(text[at:]), first))
+		}
+		binary.LittleEndian.PutUint64(flipped[last:], flip(binary.LittleEndian.Uint64(text[last:]), first))
+		out[row] = vector.ViewOf(flipped)
 	}
+	return nil
+}
+
+func flip(word, first uint64) uint64 {
+	return word ^ (word+everyByte*(0x80-first))&^(word+everyByte*(0x80-first-26))&highBits>>2
 }
 
 // kernel maps the characters at the start and after a space with one table, and the rest with another.
