@@ -21,8 +21,9 @@ func (p *prober) advance(n int) {
 
 // candidates takes the next batch of pairs of a probe row and a place, in lists that may be changed.
 func (p *prober) candidates() (rows, places []int32) {
-	limit := p.env.BatchRows
-	if p.wide {
+	limit := p.safePairs
+	// Measuring a pair costs a cache miss, which is worse than a batch of a quarter of the rows.
+	if 4*limit < p.env.BatchRows {
 		limit = p.pairsThatFit()
 	}
 	rows, places = p.lists.rows, p.lists.places

@@ -28,8 +28,8 @@ type prober struct {
 	// has just one. The first hit has met as many candidates as advanced says.
 	hits, firsts, ends []int32
 	advanced           int32
-	// wide says that a batch of pairs could take too many bytes.
-	wide bool
+	// safePairs is how many pairs fit a batch's bytes, whichever they are.
+	safePairs int
 
 	lists                        lists
 	keyed                        keyedRows
@@ -113,7 +113,7 @@ func (p *prober) start(b *vector.Batch) {
 			widest += widestValue(v, p.hits)
 		}
 	}
-	p.wide = widest*p.env.BatchRows > vector.TargetBytes
+	p.safePairs = min(vector.TargetBytes/max(widest, 1), p.env.BatchRows)
 }
 
 func (p *prober) loadStates(column *vector.Vector) {
