@@ -119,7 +119,7 @@ func (a *grouped) mergeNext() error {
 	}
 	last := len(a.pending) - 1
 	next := a.pending[last]
-	a.source, a.level, a.pending, a.gauge = newRunReader(a.env, next.run), next.level, a.pending[:last], gauge{}
+	a.source, a.level, a.pending, a.gauge = newRunReader(a.env, next.run), next.level, a.pending[:last], newGauge(a.rel.Copies)
 	// Most of a run's rows are groups. The table takes at most half of what there is, to leave room for state.
 	groups := int(min(next.run.Rows(), hashtable.MaxLen))
 	fits, err := a.mem.TryReserve(2 * a.table.SizeFor(groups))

@@ -31,7 +31,8 @@ private final class BroadcastFilters(session: SparkSession) extends Rule[SparkPl
     def boundsOn(shuffle: SparkPlan) = bounds.filter(_.target.shuffle eq shuffle)
     def pays(shuffle: ShuffleExchangeExec) = isWorthThinning(shuffle, conf) && {
       val copies = shuffles.filter(_.sameResult(shuffle))
-      copies.size <= MostCopies && copies.forall(boundsOn(_).nonEmpty)
+      copies.size == 1 ||
+      copies.size <= MostCopies && copies.forall(boundsOn(_).nonEmpty) && isRepeatable(shuffle)
     }
     def thin(node: SparkPlan): SparkPlan = node match {
       case shuffle: ShuffleExchangeExec if boundsOn(shuffle).nonEmpty && pays(shuffle) =>
@@ -39,11 +40,11 @@ private final class BroadcastFilters(session: SparkSession) extends Rule[SparkPl
           semiJoin(rows, bound.target.column, again(bound.broadcast), bound.key)
         }
         shuffle.withNewChildren(Seq(child))
-      // Partition pruning finds its broadcast by comparing plans.
-      case _: BroadcastExchangeExec if prunesPartitions(plan) => node
+      // Partition pruning finds its broadcast by comparing it with a copy that is planned alone.
+      case _: BroadcastExchangeExec if prunesPartitions(plan) => node.mapChildren(apply)
       case _ => node.mapChildren(thin)
     }
-    if (isOn(conf) && bounds.nonEmpty) thin(plan) else plan
+    if (isOn(conf) && bounds.nonEmpty && !isObserved(plan)) thin(plan) else plan
   }
 }
 

@@ -46,7 +46,7 @@ private final class JoinFilters(session: SparkSession) extends Rule[SparkPlan] {
       case _: BroadcastExchangeExec if prunesPartitions(plan) => node
       case _ => node.mapChildren(thin)
     }
-    if (isOn(conf) && bounds.nonEmpty) thin(plan) else plan
+    if (isOn(conf) && bounds.nonEmpty && !isObserved(plan)) thin(plan) else plan
   }
 }
 

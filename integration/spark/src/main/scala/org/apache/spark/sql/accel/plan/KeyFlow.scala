@@ -4,7 +4,7 @@ import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, Expression, 
 import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.execution.{FilterExec, ProjectExec, SortExec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec
-import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
+import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, MergingSessionsExec}
 import org.apache.spark.sql.execution.exchange.{ENSURE_REQUIREMENTS, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins.{BaseJoinExec, ShuffledJoin}
 
@@ -51,6 +51,7 @@ private object KeyFlow {
       case _ if !plan.expressions.forall(_.deterministic) => Nil
       case _: FilterExec | _: SortExec => below(Some(column))
       case project: ProjectExec => below(renamed(project.projectList, column))
+      case _: MergingSessionsExec => Nil // It widens the windows that it groups by.
       case aggregate: BaseAggregateExec =>
         val key = renamed(aggregate.resultExpressions, column)
         below(key.flatMap(renamed(aggregate.groupingExpressions, _)))

@@ -32,14 +32,15 @@ private object Thinning extends PredicateHelper {
     conf.exchangeReuseEnabled && conf.autoBroadcastJoinThreshold >= 0 &&
       AccelExtensions.replaces(conf)
 
-  /**
-   * Spark plans partition pruning before a held shuffle is released, so it must see that scan. An
-   * observation counts on running once and to its end, which only a shuffle above it ensures.
-   */
+  /** An observation is lost with a join that comes out empty, and must run once and to its end. */
+  def isObserved(plan: SparkPlan): Boolean =
+    everyNode(plan).exists(_.isInstanceOf[CollectMetricsExec])
+
+  /** Spark plans partition pruning before a held shuffle is released, so it must see that scan. */
   def isWorthThinning(shuffle: ShuffleExchangeExec, conf: SQLConf): Boolean =
     shuffle.shuffleOrigin == ENSURE_REQUIREMENTS &&
       inputBytes(shuffle) > conf.getConf(SQLConf.ADVISORY_PARTITION_SIZE_IN_BYTES) &&
-      !prunesPartitions(shuffle) && !shuffle.exists(_.isInstanceOf[CollectMetricsExec])
+      !prunesPartitions(shuffle)
 
   def everyShuffle(plan: SparkPlan): Seq[ShuffleExchangeExec] =
     everyNode(plan).collect { case shuffle: ShuffleExchangeExec => shuffle }
@@ -48,7 +49,9 @@ private object Thinning extends PredicateHelper {
     plan.exists(_.expressions.exists(_.exists(_.isInstanceOf[DynamicPruningExpression])))
 
   /** Should Spark compute a source again, it must get the keys that have already been used. */
-  def isSource(plan: SparkPlan): Boolean = isSelective(plan) && everyNode(plan).forall {
+  def isSource(plan: SparkPlan): Boolean = isSelective(plan) && isRepeatable(plan)
+
+  def isRepeatable(plan: SparkPlan): Boolean = everyNode(plan).forall {
     case _: LimitExec | _: TakeOrderedAndProjectExec | _: SampleExec => false
     case node => node.expressions.forall(_.deterministic)
   }

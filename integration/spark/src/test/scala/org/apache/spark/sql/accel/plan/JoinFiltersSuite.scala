@@ -2,7 +2,7 @@ package org.apache.spark.sql.accel.plan
 
 import org.apache.spark.sql.accel.exec.{AccelBroadcastExchangeExec, AccelShuffleExchangeExec}
 import org.apache.spark.sql.accel.testing.{AccelSuite, ExecutedPlan}
-import org.apache.spark.sql.execution.{CollectMetricsExec, SparkPlan}
+import org.apache.spark.sql.execution.{CollectMetricsExec, FileSourceScanExec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.{Cost, CostEvaluator}
 import org.apache.spark.sql.execution.joins.SortMergeJoinExec
 import org.apache.spark.sql.functions.expr
@@ -89,6 +89,43 @@ class JoinFiltersSuite extends AccelSuite {
          |left join dims using (k) $last""".stripMargin))
     assert(most("join others using (k)") < Rows / 10)
     assert(most("left join others using (k) where k is not null") > Rows / 2)
+  }
+
+  test("a shared shuffle of a sample stays shared") {
+    val rows = "(select * from facts tablesample (90 percent) repeatable (1))"
+    def joined(small: String) =
+      s"select /*+ broadcast($small) */ v from $rows left join dims using (k) join $small using (k)"
+    assert(mostShuffled(run(joined("few"))) < Rows / 10)
+    assert(mostShuffled(run(s"${joined("few")} union all ${joined("others")}")) > Rows / 2)
+  }
+
+  test("session windows are joined only once they are merged") {
+    val columns = Seq("id % 9000 as u", "timestamp_seconds(id div 9000) as ts", "xxhash64(id) as v")
+    table("events", spark.range(0, Rows, 1, 2).selectExpr(columns: _*))
+    val sessions = """select session_window(ts, '5 minutes') as w, sum(v % 9) as n from events
+        |group by u, session_window(ts, '5 minutes')""".stripMargin
+    table("flagged", spark.sql(s"select distinct w, n % 2 as tag from ($sessions)"))
+    withConf(small: _*)(checkAnswer(spark.sql(s"""select /*+ broadcast(f) */ * from ($sessions)
+        |join (select w from flagged where tag = 0) f using (w)""".stripMargin)))
+  }
+
+  test("a thinned broadcast still prunes partitions") {
+    table("parts", spark.range(0, 2000, 1, 1).selectExpr("id", "id % 10 * 25 as p"), "p")
+    val plan = run("""select /*+ broadcast(d) */ * from parts join (
+        |  select /*+ broadcast(few) */ k, m
+        |  from (select id as k, max(v) as m from facts group by id) join few using (k)
+        |) d on p = k""".stripMargin)
+    val read = plan.native[FileSourceScanExec].flatMap(_.metrics.get("numPartitions"))
+    assert(read.map(_.value).contains(5L), plan)
+  }
+
+  test("an observation beside a side that would be thinned to nothing is reported") {
+    val plan = withConf(small: _*)(checkAnswer {
+      val observed = spark.table("dims").observe("seen", expr("count(1)"))
+      val strangers = spark.sql("select k + 5000 as k from few").hint("broadcast")
+      spark.table("facts").join(observed, Seq("k"), "left").join(strangers, "k")
+    })
+    assert(CollectMetricsExec.collect(plan.root)("seen").getLong(0) == 1100)
   }
 
   test("a side that proves small is broadcast, and the other is never shuffled") {
