@@ -2,14 +2,17 @@ package text
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
 
 	"accel/expr"
+	"accel/memory"
 	"accel/vector"
 )
 
@@ -17,12 +20,8 @@ const everyByte, highBits = 0x0101010101010101, 0x8080808080808080
 
 func init() {
 	for name, kernel := range map[string]func(c *casing) expr.Kernel{
-		"upper": func(c *casing) expr.Kernel {
-			return expr.IfASCII(func(f *expr.Frame) error { return flipLetters(f, 'a') }, c.kernel(&c.upper, &c.upper))
-		},
-		"lower": func(c *casing) expr.Kernel {
-			return expr.IfASCII(func(f *expr.Frame) error { return flipLetters(f, 'A') }, c.kernel(&c.lower, &c.lower))
-		},
+		"upper":   func(c *casing) expr.Kernel { return c.flipping('a', c.kernel(&c.upper, &c.upper)) },
+		"lower":   func(c *casing) expr.Kernel { return c.flipping('A', c.kernel(&c.lower, &c.lower)) },
 		"initcap": func(c *casing) expr.Kernel { return c.kernel(&c.title, &c.lower) },
 	} {
 		expr.Register(expr.Function{Name: name, Signature: "string -> string", Bind: func(b *expr.Binding) (expr.Body, error) {
@@ -42,25 +41,54 @@ type casing struct {
 	root                bool
 	upper, lower, title caseTable
 	out                 []byte
+	long                []int32
 }
 
-// flipLetters changes the case of the 26 letters from first on, in ASCII strings, eight bytes at a time.
-func flipLetters(f *expr.Frame, first uint64) error {
-	in, out := expr.Arg[vector.View](f, 0), expr.Result[vector.View](f)
-	for _, row := range f.Rows.Positions() {
-		view := in.Ref(row)
-		if view.Inline() {
-			out[row] = vector.View{Head: flip(view.Head>>32, first)<<32 | uint64(view.Len()), Tail: flip(view.Tail, first)}
-			continue
+// flipping changes the case of the 26 letters from first on, and leaves to general a batch that turns
+// out not to be ASCII.
+func (c *casing) flipping(first uint64, general expr.Kernel) expr.Kernel {
+	return func(f *expr.Frame) error {
+		in, out, rows := expr.Arg[vector.View](f, 0), expr.Result[vector.View](f), f.Rows.Positions()
+		c.long = slices.Grow(c.long[:0], len(rows))
+		if long, ascii := flipShort(in, out, rows, first, c.long[:len(rows)]); ascii && flipLong(in, out, long, first, &f.Out.Arena) {
+			return nil
 		}
-		text, flipped, last := view.Bytes(), f.Out.Arena.Alloc(view.Len()), view.Len()-8
-		for at := 0; at < last; at += 8 {
-			binary.LittleEndian.PutUint64(flipped[at:], flip(binary.LittleEndian.Uint64(text[at:]), first))
-		}
-		binary.LittleEndian.PutUint64(flipped[last:], flip(binary.LittleEndian.Uint64(text[last:]), first))
-		out[row] = vector.ViewOf(flipped)
+		return general(f)
 	}
-	return nil
+}
+
+// flipShort does the inline strings and lists the others in room, with no branch on the length.
+func flipShort(in expr.Operand[vector.View], out []vector.View, rows []int32, first uint64, room []int32) (long []int32, ascii bool) {
+	n, seen := 0, uint64(0)
+	for _, row := range rows {
+		view := in.At(row)
+		inline := vector.Bit(view.Inline())
+		out[row] = vector.View{Head: flip(view.Head>>32, first)<<32 | uint64(view.Len()), Tail: flip(view.Tail, first)}
+		seen |= view.Head>>32 | view.Tail&-uint64(inline)
+		room[n] = row
+		n += 1 - inline
+	}
+	return room[:n], seen&highBits == 0
+}
+
+// flipLong goes eight bytes at a time, and stops at a string that is not ASCII.
+func flipLong(in expr.Operand[vector.View], out []vector.View, rows []int32, first uint64, arena *memory.Arena) (ascii bool) {
+	for _, row := range rows {
+		text := in.Ref(row).Bytes()
+		flipped, last := arena.Alloc(len(text)), len(text)-8
+		seen := binary.LittleEndian.Uint64(text[last:])
+		binary.LittleEndian.PutUint64(flipped[last:], flip(seen, first))
+		for at := 0; at < last; at += 8 {
+			word := binary.LittleEndian.Uint64(text[at:])
+			binary.LittleEndian.PutUint64(flipped[at:], flip(word, first))
+			seen |= word
+		}
+		if seen&highBits != 0 {
+			return false
+		}
+		out[row].Tail = uint64(uintptr(unsafe.Pointer(unsafe.SliceData(flipped))))
+	}
+	return true
 }
 
 func flip(word, first uint64) uint64 {
