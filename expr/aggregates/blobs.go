@@ -6,12 +6,15 @@ import (
 	"unsafe"
 
 	"accel/memory"
+	"accel/vector"
 	"accel/vector/simd"
 )
 
 const (
 	// largeBlob is the capacity from which a blob has a buffer of its own, and gives it back when it grows.
 	largeBlob = 32 << 10
+	// smallBlob is the capacity below which a blob grows fourfold, since moving it costs a cache miss.
+	smallBlob = 512
 	// maxBlob is the most bytes in one group's state, as in one of the JVM's arrays.
 	maxBlob = math.MaxInt32 - 16
 )
@@ -93,7 +96,7 @@ func (s *blobs) grow(group int32, n int) error {
 		return errTooLarge
 	}
 	b := &s.groups.of[group]
-	size := min((max(n, 2*int(b.cap))+7)&^7, maxBlob)
+	size := min((max(n, int(b.cap)<<(1+vector.Bit(b.cap < smallBlob)))+7)&^7, maxBlob)
 	var moved []byte
 	if size < largeBlob {
 		moved = s.arena.Alloc(size)
@@ -113,9 +116,10 @@ func (s *blobs) release(b *blob) {
 	}
 }
 
-// growth allows for every row to double a string, and for a new chunk of the arena.
+// growth allows for every row to grow a string, and for a new chunk of the arena.
 func (s *blobs) growth(rows int) int64 {
-	return int64(2*s.incoming() + 2*min(s.held, rows*s.largest) + min(2*s.arena.Size(), 2<<20) + largeBlob)
+	return int64(2*s.incoming() + 2*min(s.held, rows*s.largest) + 2*min(s.held, rows*smallBlob) +
+		min(2*s.arena.Size(), 2<<20) + largeBlob)
 }
 
 func (s *blobs) free() {

@@ -164,6 +164,9 @@ func (t *Table) findDense(c *cursor, v *vector.Vector, rows vector.Rows, ids []i
 func (t *Table) insertDense(keys []*vector.Vector, rows vector.Rows, ids []int32) {
 	c := &t.cursor
 	t.dense.locate(c, keys[0], rows)
+	if len(t.dense.ids) > 2*cachedWords {
+		simd.Prefetch(t.dense.ids, c.slotOf)
+	}
 	fresh := c.pending[:claim(t.dense.ids, c.slotOf, rows.Positions(), ids, c.pending, int32(t.n))]
 	if len(fresh) == 0 {
 		return
