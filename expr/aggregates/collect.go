@@ -53,13 +53,27 @@ func bindCollect(b *binder, distinct bool) (outputs, error) {
 		b.eachValue(func(group, _ int32, value []byte) error { return c.insert(group, value) })
 	}
 	buffer, result := serialized(c.bufferSize, c.write), c.result(b.set.scratch())
-	if x := b.arg(0); !b.merge && !distinct && (c.size > 0 || element.Layout() == vector.LayoutView) {
-		buffer[0].pass = func(out *vector.Builder) *vector.Vector { return c.buffersOfOne(out, x.raw, b.set.batch.Rows) }
+	if x := b.arg(0); !b.merge && !distinct {
+		result.pass = func(out *vector.Builder) *vector.Vector { return listsOfOne(out, x.raw, b.set.batch.Rows) }
+		if c.size > 0 || element.Layout() == vector.LayoutView {
+			buffer[0].pass = func(out *vector.Builder) *vector.Vector { return c.buffersOfOne(out, x.raw, b.set.batch.Rows) }
+		}
 	}
 	return outputs{buffer: buffer, result: result}, nil
 }
 
-// buffersOfOne builds for each row the buffer of a list of its value, a string or one of a fixed size.
+// listsOfOne builds for each row a list of its value.
+func listsOfOne(out *vector.Builder, values *vector.Vector, rows vector.Rows) *vector.Vector {
+	spans, elements := vector.Values[vector.Span](out.Reset(rows.N)), out.Child(0)
+	for i, row := range rows.Positions() {
+		spans[row] = vector.Span{Offset: int32(i), Len: 1}
+	}
+	elements.Extend(rows.Count())
+	elements.Copy(vector.Iota(rows.Count()), values, rows.Positions())
+	return &out.Vector
+}
+
+// buffersOfOne is listsOfOne for buffers. The values are strings, or of a fixed size.
 func (c *collection) buffersOfOne(out *vector.Builder, values *vector.Vector, rows vector.Rows) *vector.Vector {
 	views, outer, array := vector.Values[vector.View](out.Reset(rows.N)), rowOf(1), arrayOf(c.size, 1)
 	for _, row := range rows.Positions() {

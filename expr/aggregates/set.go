@@ -213,14 +213,21 @@ func (s *Set) KeepsValues() bool { return s.keepsValues }
 // CanPass reports whether a group of one row is small enough for Pass to be of use.
 func (s *Set) CanPass() bool { return len(s.buffers) <= vector.TargetBytes/vector.MaxRows/2 }
 
-// Pass takes the place of Update in a set that has no groups. It returns the buffers that result when
+// Pass takes the place of Update in a set that has no groups. It returns the outputs that result when
 // each row is a group of its own, with the batch's physical rows. They may refer to the batch and to out.
-func (s *Set) Pass(out []*vector.Builder) ([]*vector.Vector, error) {
+func (s *Set) Pass(out []*vector.Builder) ([]*vector.Vector, error) { return s.pass(s.columns, out) }
+
+// PassBuffers is Pass for the buffers.
+func (s *Set) PassBuffers(out []*vector.Builder) ([]*vector.Vector, error) {
+	return s.pass(s.buffers, out)
+}
+
+func (s *Set) pass(columns []output, out []*vector.Builder) ([]*vector.Vector, error) {
 	s.passed = s.passed[:0]
-	direct := !slices.ContainsFunc(s.buffers, func(o output) bool { return o.pass == nil }) &&
+	direct := !slices.ContainsFunc(columns, func(o output) bool { return o.pass == nil }) &&
 		!slices.ContainsFunc(s.feeds, func(f *feed) bool { return !f.whole() })
 	if direct {
-		for i, column := range s.buffers {
+		for i, column := range columns {
 			s.passed = append(s.passed, column.pass(out[i]))
 		}
 		return s.passed, nil
@@ -234,7 +241,7 @@ func (s *Set) Pass(out []*vector.Builder) ([]*vector.Vector, error) {
 	for _, builder := range out {
 		s.passed = append(s.passed, &builder.Vector)
 	}
-	return s.passed, s.EmitBuffers(rows, out)
+	return s.passed, emit(columns, rows, out)
 }
 
 // Clear drops all groups and frees their memory.

@@ -28,7 +28,7 @@ func New(env *op.Env, rel *substrait.Aggregate, input op.Operator) (op.Operator,
 		return newUngrouped(env, rel, input)
 	}
 	a := &grouped{env: env, rel: rel, input: input, source: input, keyTypes: substrait.TypesOf(rel.Keys)}
-	a.partial = rel.Partial && !slices.ContainsFunc(rel.Measures, func(m substrait.Measure) bool { return !m.ToBuffer })
+	a.partial = rel.Partial && !slices.ContainsFunc(rel.Measures, isWhole)
 	a.mem, a.gauge = env.NewConsumer(a.spill), newGauge(rel.Copies)
 	var err error
 	if a.keyExprs, err = env.Exprs.Compile(rel.Keys...); err != nil {
@@ -40,8 +40,17 @@ func New(env *op.Env, rel *substrait.Aggregate, input op.Operator) (op.Operator,
 	a.table = hashtable.New(a.mem, a.keyTypes)
 	a.bufferSchema = slices.Concat(a.keyTypes, a.set.BufferTypes())
 	a.out = newOutput(env.Scratch, rel.Schema)
-	a.passed = newOutput(env.Scratch, a.set.BufferTypes())
+	if a.partial {
+		a.passed = newOutput(env.Scratch, a.set.Types())
+	} else {
+		a.passed = newOutput(env.Scratch, a.set.BufferTypes())
+	}
 	return a, nil
+}
+
+// isWhole reports whether a measure's output is of use only when it covers all of its group.
+func isWhole(m substrait.Measure) bool {
+	return !m.ToBuffer && (m.FromBuffer || m.Call.Name != "collect_list")
 }
 
 func newSet(env *op.Env, rel *substrait.Aggregate, state *memory.Consumer) (*aggregates.Set, error) {
@@ -172,15 +181,19 @@ func (a *grouped) reserve() error {
 	return err
 }
 
-// bypass turns each row into a buffer of its own, and sends it where the table's groups would go.
+// bypass makes each row a group of its own, and sends it where the table's groups would go.
 func (a *grouped) bypass(rows vector.Rows) (*vector.Batch, error) {
-	buffers, err := a.set.Pass(a.passed.builders)
+	pass := a.set.PassBuffers
+	if a.partial {
+		pass = a.set.Pass
+	}
+	measures, err := pass(a.passed.builders)
 	if err != nil {
 		return nil, err
 	}
 	a.gauge.bypass -= rows.Count()
 	batch := &a.passed.batch
-	batch.Columns, batch.Rows = append(append(batch.Columns[:0], a.keys...), buffers...), rows
+	batch.Columns, batch.Rows = append(append(batch.Columns[:0], a.keys...), measures...), rows
 	if !a.partial {
 		return nil, a.overflow.add(batch)
 	}

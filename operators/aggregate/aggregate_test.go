@@ -125,6 +125,34 @@ func TestNullsThatComeLate(t *testing.T) {
 	}
 }
 
+func TestPartialListsJoinUpToTheWhole(t *testing.T) {
+	for seed, valueType := range valueTypes {
+		r := optest.NewRun(t, uint64(seed), optest.Unlimited)
+		q := query{types: []vector.Type{integer, valueType, vector.Int8.Type()}, keys: 1}
+		q.measures = slices.DeleteFunc(measuresOf(q.field(1), q.field(2)), func(m measure) bool { return m.Name != "collect_list" })[:1]
+		rows := vectortest.RandomRows(r.Rand, q.types, 200)
+		for i, row := range rows {
+			if row[0] = int32(i % 70); i < 120 {
+				row[1] = vectortest.Random(r.Rand, valueType)
+			}
+		}
+		points := 0
+		r.BatchRows, r.Memory.ForceSpill = 16, func() bool { points++; return points == 3 }
+		parts, err := r.Drain(q.build(r, r.Source(q.types, rows), stage{partial: true}))
+		require.NoError(t, err)
+		var got [][]any
+		for _, part := range parts {
+			if at := slices.IndexFunc(got, func(group []any) bool { return group[0] == part[0] }); at >= 0 {
+				got[at][1] = append(got[at][1].([]any), part[1].([]any)...)
+			} else {
+				got = append(got, part)
+			}
+		}
+		q.requireSame(t, q.expected(rows), got)
+		require.Positive(t, r.Metrics["passed_through_rows"])
+	}
+}
+
 func TestSpillsAndFailuresAnywhere(t *testing.T) {
 	q, rows := randomQuery(rand.New(rand.NewPCG(1, 1)), text, 2, 40, 50)
 	q.measures = append(q.measures[4:11], sumOf(q.field(3)))

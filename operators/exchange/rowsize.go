@@ -11,6 +11,8 @@ func unsafeRowsSize(columns []*vector.Vector, rows []int32) int {
 			size += 16 * len(rows)
 		case layout == vector.LayoutView && v.Form != vector.Constant:
 			size += v.SumOfLengths(rows, 0, 8)
+		case v.Type.Kind == vector.List && v.Form == vector.Flat && isFlatText(v.Children[0]):
+			size += textArraysSize(v, rows)
 		case layout == vector.LayoutView || v.Type.Nested():
 			for _, row := range rows {
 				size += variableSize(v, row)
@@ -57,6 +59,26 @@ func arraySize(elements *vector.Vector, span vector.Span) int {
 	}
 	for i := range span.Len {
 		size += 8 + variableSize(elements, span.Offset+i)
+	}
+	return size
+}
+
+func isFlatText(v *vector.Vector) bool {
+	return v.Type.Layout() == vector.LayoutView && v.Form == vector.Flat && v.Nulls == nil
+}
+
+// textArraysSize is arraySize for many lists, whose elements are isFlatText.
+func textArraysSize(lists *vector.Vector, rows []int32) (size int) {
+	spans, views := vector.Values[vector.Span](lists), vector.Values[vector.View](lists.Children[0])
+	for _, row := range rows {
+		if lists.Nulls != nil && lists.Nulls[row] {
+			continue
+		}
+		span := spans[row]
+		size += 8 + bitsetSize(int(span.Len))
+		for _, view := range views[span.Offset:][:span.Len] {
+			size += 8 + wholeWords(view.Len())
+		}
 	}
 	return size
 }

@@ -95,6 +95,9 @@ func (g *generate) pick() {
 	limit := g.env.BatchRows
 	room := func(list []int32) []int32 { return memory.Resize(g.env.Scratch, list, limit)[:0] }
 	g.parents, g.filled, g.elements = room(g.parents), room(g.filled), room(g.elements)
+	if g.done == 0 && g.collections.Type.Kind != vector.Int64 {
+		g.pickSingles(limit)
+	}
 	for len(g.rows) > 0 && len(g.parents) < limit {
 		row, span := g.rows[0], g.span(g.rows[0])
 		if span.Len == 0 && g.rel.Outer {
@@ -108,6 +111,21 @@ func (g *generate) pick() {
 			g.rows, g.done = g.rows[1:], 0
 		}
 	}
+}
+
+// pickSingles starts the lists with the rows that have just one element, for as long as all do.
+func (g *generate) pickSingles(limit int) {
+	spans, nulls := vector.Values[vector.Span](g.collections), g.collections.Nulls
+	elements, n := g.elements[:limit], 0
+	for _, row := range g.rows[:min(len(g.rows), limit)] {
+		if spans[row].Len != 1 || nulls != nil && nulls[row] {
+			break
+		}
+		elements[n] = spans[row].Offset
+		n++
+	}
+	g.parents, g.filled = append(g.parents, g.rows[:n]...), append(g.filled, vector.Iota(n)...)
+	g.elements, g.rows = elements[:n], g.rows[n:]
 }
 
 func (g *generate) span(row int32) vector.Span {

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.exec
 
+import org.apache.spark.sql.accel.translate.Aggregates
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
@@ -25,7 +26,9 @@ private[exec] object Retries {
     case _: FileSourceScanExec | _: RangeExec | _: ProjectExec | _: FilterExec | _: ExpandExec |
         _: GenerateExec | _: UnionExec | _: SortExec | _: BaseJoinExec =>
       true
-    case aggregate: BaseAggregateExec => aggregate.aggregateExpressions.forall(ignoresOrder)
+    case aggregate: BaseAggregateExec =>
+      aggregate.getTagValue(Aggregates.MergedLater).isDefined ||
+      aggregate.aggregateExpressions.forall(ignoresOrder)
     case _ => false
   }
 

@@ -17,8 +17,7 @@ class AccelExtensions extends (SparkSessionExtensions => Unit) {
     extensions.injectPlannerStrategy(_ => RowOrder.NoteSorts)
     extensions.injectQueryStagePrepRule(new BroadcastFilters(_))
     extensions.injectQueryStagePrepRule(new JoinFilters(_))
-    extensions.injectQueryStagePrepRule(session =>
-      new CollectAfterShuffle(new ReplaceOperators(session)))
+    extensions.injectQueryStagePrepRule(session => new PartialLists(new ReplaceOperators(session)))
     extensions.injectQueryStageOptimizerRule(_ => HeldShuffleExec.Release)
     extensions.injectColumnar(session => new AccelColumnarRule(new ReplaceOperators(session)))
   }

@@ -8,13 +8,17 @@ import io.substrait.proto.{AggregateFunction => Function, AggregateRel, Aggregat
 import org.apache.spark.sql.accel.boundary.Types
 import org.apache.spark.sql.accel.translate.functions.{Call, Functions}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 
 /**
  * Aggregates in every mode. `isDistinct` is left out on purpose: Spark has already planned the
  * removal of duplicates as a grouping below, and keeps the flag only for display.
  */
-private[translate] object Aggregates {
+private[accel] object Aggregates {
+
+  /** On an aggregate that finishes its calls, and may yet emit a group more than once. */
+  val MergedLater: TreeNodeTag[Unit] = TreeNodeTag("accel.mergedLater")
 
   def translate(writer: PlanWriter, agg: BaseAggregateExec, input: Rel): Translated[Rel] = {
     val scope = new Scope(writer, agg.child.output)
@@ -28,7 +32,8 @@ private[translate] object Aggregates {
         measure(writer, scope, calls(i), buffer = starts(i) until starts(i + 1))
       }
       result <- {
-        val partial = agg.requiredChildDistributionExpressions.isEmpty && !calls.exists(finishes)
+        val partial = agg.getTagValue(MergedLater).isDefined ||
+          agg.requiredChildDistributionExpressions.isEmpty && !calls.exists(finishes)
         val options = AggregateOptions.newBuilder().setPartial(partial).build()
         val rel = AggregateRel
           .newBuilder()

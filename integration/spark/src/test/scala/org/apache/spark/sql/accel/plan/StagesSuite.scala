@@ -52,36 +52,26 @@ class StagesSuite extends AccelSuite {
 
   private val Lists = "SELECT k, collect_list(if(k = 7, null, id)) AS ids FROM facts GROUP BY k"
 
-  private def shuffledLast(plan: ExecutedPlan): Seq[String] =
-    (plan.native[ShuffleExchangeExec] ++ plan.all[ShuffleExchangeExec])
-      .map(_.output.last.dataType.simpleString)
-
-  test("a lone collect_list shuffles its values, which both sides of a join may read") {
+  test("a lone collect_list shuffles arrays, which both sides of a join may read") {
     val plan =
       withConf(NoBroadcasts)(checkNative(sql(s"SELECT * FROM ($Lists) JOIN ($Lists) USING (k)")))
-    assert(shuffledLast(plan) == Seq("bigint") && plan.all[ReusedExchangeExec].size == 1, plan)
+    val shuffled = plan.native[ShuffleExchangeExec].map(_.output.last.dataType.simpleString)
+    assert(shuffled == Seq("array<bigint>") && plan.all[ReusedExchangeExec].size == 1, plan)
   }
 
-  test("a lone collect_list shuffles values above pruning, a subquery and another stage too") {
+  test("a lone collect_list shuffles arrays above pruning, a subquery and another stage too") {
     val plan = checkNative(sql("""SELECT n, sort_array(collect_list(k)) FROM (
       SELECT facts.k, count(*) + (SELECT max(kind) FROM days) AS n
       FROM facts JOIN days USING (day) WHERE kind = 3 GROUP BY 1) GROUP BY n"""))
-    assert(!shuffledLast(plan).contains("binary"), plan)
+    assert(plan.native[GenerateExec].size == 1, plan)
   }
 
-  test("a lone collect_list evaluates its argument only where its filter holds") {
-    val plan =
-      checkNative(sql("""SELECT id % 4, collect_list(9 div (id % 2)) FILTER (WHERE id % 2 = 1)
-      FROM range(0, 90, 1, 3) GROUP BY 1"""))
-    assert(shuffledLast(plan) == Seq("bigint"), plan)
-  }
-
-  for (operator <- Seq("ObjectHashAggregate", "Exchange")) {
+  for (operator <- Seq("ObjectHashAggregate", "Exchange", "Generate")) {
     test(s"a collect_list keeps Spark's buffers if Spark would run its $operator") {
       val plan = withConf("spark.accel.disabledOperators" -> operator) {
         checkAnswer(sql("SELECT id div 3, collect_list(id) FROM range(0, 900, 1, 10) GROUP BY 1"))
       }
-      assert(shuffledLast(plan) == Seq("binary"), plan)
+      assert(plan.all[GenerateExec].isEmpty && plan.native[GenerateExec].isEmpty, plan)
     }
   }
 

@@ -1,20 +1,21 @@
 package org.apache.spark.sql.accel.plan
 
 import org.apache.spark.sql.accel.exec.AccelExec
-import org.apache.spark.sql.catalyst.expressions.{Alias, If, Literal}
+import org.apache.spark.sql.accel.translate.Aggregates
+import org.apache.spark.sql.catalyst.expressions.{AttributeReference, Explode, NamedExpression}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.rules.Rule
-import org.apache.spark.sql.execution.{ProjectExec, SparkPlan}
+import org.apache.spark.sql.execution.{GenerateExec, SparkPlan}
 import org.apache.spark.sql.execution.aggregate.ObjectHashAggregateExec
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.ArrayType
 
 /**
- * Has a lone `collect_list` shuffle its rows as they are. A partial list saves no value the trip, and
- * Spark's buffer puts 40 bytes around a list of one string.
+ * Has a lone `collect_list` shuffle arrays, which are exploded and collected again. Spark's own
+ * buffer is a row in a binary, with 40 bytes around a list of one string.
  */
-private final class CollectAfterShuffle(replace: ReplaceOperators) extends Rule[SparkPlan] {
+private final class PartialLists(replace: ReplaceOperators) extends Rule[SparkPlan] {
   override def conf: SQLConf = replace.conf
 
   override def apply(plan: SparkPlan): SparkPlan =
@@ -24,7 +25,7 @@ private final class CollectAfterShuffle(replace: ReplaceOperators) extends Rule[
         case upper: ObjectHashAggregateExec if collects(upper, Final) =>
           upper.child match {
             case shuffle @ Shuffled(lower) if collects(lower, Partial) =>
-              val rewritten = collecting(upper, shuffle.withNewChildren(Seq(values(lower))))
+              val rewritten = merging(upper, shuffle.withNewChildren(Seq(listing(lower))))
               if (wouldBeNative(rewritten)) rewritten else upper
             case _ => upper
           }
@@ -32,10 +33,11 @@ private final class CollectAfterShuffle(replace: ReplaceOperators) extends Rule[
     }
 
   /** Spark's own aggregate would sort the elements, where it otherwise sorts whole lists. */
-  private def wouldBeNative(rewritten: SparkPlan): Boolean = {
-    val aggregate = replace.rehearse(rewritten)
-    (aggregate +: aggregate.children).forall(_.isInstanceOf[AccelExec])
-  }
+  private def wouldBeNative(rewritten: SparkPlan): Boolean =
+    Iterator
+      .iterate(replace.rehearse(rewritten))(_.children.head)
+      .take(4)
+      .forall(_.isInstanceOf[AccelExec])
 
   private object Shuffled {
     def unapply(shuffle: ShuffleExchangeExec): Option[ObjectHashAggregateExec] =
@@ -49,24 +51,34 @@ private final class CollectAfterShuffle(replace: ReplaceOperators) extends Rule[
       case _ => false
     })
 
-  /** A row that the call's filter drops gives a null, which keeps its group and is not collected. */
-  private def values(lower: ObjectHashAggregateExec): SparkPlan = {
+  private def listing(lower: ObjectHashAggregateExec): SparkPlan = {
     val call = lower.aggregateExpressions.head
-    val value = call.aggregateFunction.children.head
-    val kept = call.filter.fold(value)(If(_, value, Literal(null, value.dataType)))
-    val rows = ProjectExec(lower.groupingExpressions :+ Alias(kept, "element")(), lower.child)
-    // Adaptive execution then takes the stage for a part of the aggregate, and plans it no further.
-    rows.copyTagsFrom(lower)
-    rows
+      .copy(mode = Complete, resultId = NamedExpression.newExprId)
+    val lists = lower.copy(
+      aggregateExpressions = Seq(call),
+      aggregateAttributes = Seq(call.resultAttribute),
+      resultExpressions = lower.groupingExpressions.map(_.toAttribute) :+ call.resultAttribute
+    )
+    lists.copyTagsFrom(lower)
+    lists.setTagValue(Aggregates.MergedLater, ())
+    lists
   }
 
-  private def collecting(upper: ObjectHashAggregateExec, rows: SparkPlan): SparkPlan = {
+  /** An empty list becomes a null, which keeps its group and is not collected. */
+  private def merging(upper: ObjectHashAggregateExec, lists: SparkPlan): SparkPlan = {
     val call = upper.aggregateExpressions.head
-    val function = call.aggregateFunction.withNewChildren(Seq(rows.output.last))
+    val element = AttributeReference("element", call.aggregateFunction.children.head.dataType)()
+    val function = call.aggregateFunction.withNewChildren(Seq(element))
     upper.copy(
       aggregateExpressions =
         Seq(call.copy(function.asInstanceOf[AggregateFunction], Complete, filter = None)),
       initialInputBufferOffset = 0,
-      child = rows)
+      child = GenerateExec(
+        Explode(lists.output.last),
+        lists.output.init,
+        outer = true,
+        Seq(element),
+        lists)
+    )
   }
 }
