@@ -1,13 +1,17 @@
 """Shows results: a line per query as it ends, then a table and a chart."""
 
+import math
 from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from bench import engines
 from bench.results import Outcome, Results
 
 MIB = 1 << 20
+QUERIES_IN_A_ROW = 26
 COLOURS = {
     "spark": "#6b6b6b",
     "spark-tuned": "#b3b3b3",
@@ -63,23 +67,38 @@ def table(results: Results) -> str:
 def chart(results: Results, path: Path) -> None:
     """Draws each query's times as a group of bars. Failures and wrong answers get none."""
     names, queries = _engines(results), list(results.queries)
-    figure = Figure(figsize=(max(7, len(queries) * (len(names) + 3) / 11), 4), layout="constrained")
-    axes = figure.subplots()
+    rows = math.ceil(len(queries) / QUERIES_IN_A_ROW)
+    columns = math.ceil(len(queries) / rows)
+    size = max(7, columns * (len(names) + 3) / 16), 1.5 + 2.5 * rows
+    figure = Figure(figsize=size, layout="constrained")
+    for row in range(rows):
+        axes = figure.add_subplot(rows, 1, row + 1)
+        _draw_row(axes, results, queries[row * columns :][:columns])
+        axes.set_xlim(-0.6, columns - 0.4)
+    keys = [Patch(color=COLOURS[name], label=_label(results, name)) for name in names]
+    figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
+    figure.suptitle(_title(results))
+    figure.supylabel("seconds (lower is better)")
+    figure.savefig(path, dpi=120)
+
+
+def _draw_row(axes: Axes, results: Results, queries: list[str]) -> None:
+    names = _engines(results)
     width = 0.8 / len(names)
     for index, name in enumerate(names):
         times = _times(results, name)
+        shown = [query for query in queries if query in times]
         offset = (index - (len(names) - 1) / 2) * width
-        label = f"{name}: {sum(times.values()):.1f} s"
-        if len(times) < len(queries):
-            label += f" for {len(times)} of {len(queries)}"
-        positions = [queries.index(query) + offset for query in times]
-        axes.bar(positions, list(times.values()), width, label=label, color=COLOURS[name])
+        positions = [queries.index(query) + offset for query in shown]
+        axes.bar(positions, [times[query] for query in shown], width, color=COLOURS[name])
     axes.set_xticks(range(len(queries)), queries)
-    axes.set(title=_title(results), ylabel="seconds (lower is better)")
-    axes.set_xlim(-0.6, len(queries) - 0.4)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    figure.savefig(path, dpi=120)
+
+
+def _label(results: Results, engine: str) -> str:
+    times, asked = _times(results, engine), len(results.queries)
+    label = f"{engine}: {sum(times.values()):.1f} s"
+    return label if len(times) == asked else f"{label} for {len(times)} of {asked}"
 
 
 def _engines(results: Results) -> list[str]:
