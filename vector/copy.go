@@ -1,6 +1,10 @@
 package vector
 
-import "accel/memory"
+import (
+	"unsafe"
+
+	"accel/memory"
+)
 
 // Flatten returns src if it is flat, and otherwise builds its flat equal at the active rows. Strings
 // stay where src has them.
@@ -150,11 +154,21 @@ func (b *Builder) copySpans(to target, src *Vector, from []int32, deep bool) {
 
 // ownStrings moves the bytes of n copied views into the builder's arena.
 func (b *Builder) ownStrings(to target, n int) {
-	views := Values[View](&b.Vector)
-	for i := range n {
-		row := to.row(i)
-		if view := &views[row]; !view.Inline() && (b.Nulls == nil || !b.Nulls[row]) {
-			*view = b.NewView(view.Bytes())
+	views, nulls := Values[View](&b.Vector), b.Nulls
+	var long [256]int32
+	for done := 0; done < n; done += len(long) {
+		count, size := 0, 0
+		for i := done; i < min(done+len(long), n); i++ {
+			row := to.row(i)
+			owned := Bit(!views[row].Inline()) & Bit(nulls == nil || !nulls[row])
+			long[count] = int32(row)
+			count, size = count+owned, size+views[row].Len()&-owned
+		}
+		data := b.Arena.Alloc(size)
+		for _, row := range long[:count] {
+			view, at := &views[row], unsafe.Pointer(unsafe.SliceData(data))
+			view.CopyTo(at)
+			view.Tail, data = uint64(uintptr(at)), data[view.Len():]
 		}
 	}
 }

@@ -43,14 +43,14 @@ var inlineMasks = func() (masks [InlineLen + 1]View) {
 }()
 
 // ViewAt is ViewOf for the n bytes at data, for hot loops. It reads InlineLen bytes whatever n is,
-// which the Slack of a buffer allows.
+// which the Slack of a buffer allows. It does not branch, since many a column has both kinds of view.
 func ViewAt(data unsafe.Pointer, n int) View {
-	head := uint64(*(*uint32)(data)) << 32
-	if uint(n) > InlineLen {
-		return View{head | uint64(n), uint64(uintptr(data))}
+	long := uint64((InlineLen - int64(uint32(n))) >> 63)
+	mask := &inlineMasks[uint64(n)&^long|InlineLen&long]
+	return View{
+		uint64(*(*uint32)(data))<<32&mask.Head | uint64(n),
+		*(*uint64)(unsafe.Add(data, 4))&mask.Tail&^long | uint64(uintptr(data))&long,
 	}
-	mask := &inlineMasks[n]
-	return View{head&mask.Head | uint64(n), *(*uint64)(unsafe.Add(data, 4)) & mask.Tail}
 }
 
 // CopyView returns a view of a copy of b, which takes space in arena only if it is long.
@@ -74,6 +74,22 @@ func (v *View) Bytes() []byte {
 		data = *(*unsafe.Pointer)(unsafe.Pointer(&v.Tail))
 	}
 	return unsafe.Slice((*byte)(data), v.Len())
+}
+
+// CopyTo writes the value at dst, which must also have room for InlineLen bytes. For short values it
+// neither branches nor calls, where copy would do both.
+func (v *View) CopyTo(dst unsafe.Pointer) {
+	n := v.Len()
+	if n > 3*8 {
+		copy(unsafe.Slice((*byte)(dst), n), v.Bytes())
+		return
+	}
+	long := (InlineLen - n) >> 63
+	src := unsafe.Add(unsafe.Pointer(v), int(uintptr(v.Tail)-uintptr(unsafe.Pointer(v)))&long|4&^long)
+	last := (n-InlineLen)&long + InlineLen - 8
+	*(*uint64)(dst) = *(*uint64)(src)
+	*(*uint64)(unsafe.Add(dst, last>>1)) = *(*uint64)(unsafe.Add(src, last>>1))
+	*(*uint64)(unsafe.Add(dst, last)) = *(*uint64)(unsafe.Add(src, last))
 }
 
 // Text is Bytes as a string, with no copy and no longer a life.

@@ -52,13 +52,18 @@ func (g *bag) addTexts(ids []int32, texts *vector.Vector, rows []int32) error {
 		g.prefetchEnds(ids, block)
 		for _, row := range block {
 			v, at := resolve(texts, int(row))
-			text := vector.Values[vector.View](v)[at].Bytes()
-			entry, err := g.extend(ids[row], 4+len(text))
-			if err != nil {
-				return err
+			text, group := &vector.Values[vector.View](v)[at], ids[row]
+			b := &g.groups.of[group]
+			if room := int(b.len) + 4 + max(text.Len(), vector.InlineLen); room > int(b.cap) {
+				if err := g.grow(group, room); err != nil {
+					return err
+				}
 			}
-			le.PutUint32(entry, uint32(copy(entry[4:], text)))
-			g.counts.of[ids[row]]++
+			entry := unsafe.Add(unsafe.Pointer(unsafe.SliceData(b.bytes())), b.len)
+			*(*uint32)(entry) = uint32(text.Len())
+			text.CopyTo(unsafe.Add(entry, 4))
+			b.len += int32(4 + text.Len())
+			g.counts.of[group]++
 		}
 	}
 	return nil

@@ -90,12 +90,7 @@ func (e *Encoder) putTexts(views []vector.View) {
 	}
 	text, at := temporary[byte](&e.scratch, total+vector.InlineLen), 0
 	for i := range views {
-		if view := &views[i]; view.Inline() {
-			le.PutUint32(text[at:], uint32(view.Head>>32))
-			le.PutUint64(text[at+4:], view.Tail)
-		} else {
-			copy(text[at:], view.Bytes())
-		}
+		views[i].CopyTo(unsafe.Pointer(&text[at]))
 		at += int(lengths[i])
 	}
 	text = text[:total]
