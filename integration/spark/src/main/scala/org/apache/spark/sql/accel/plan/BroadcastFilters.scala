@@ -29,11 +29,11 @@ private final class BroadcastFilters(session: SparkSession) extends Rule[SparkPl
     lazy val bounds = plan.collect { case join: BroadcastHashJoinExec => boundsOf(join) }.flatten
     lazy val shuffles = everyShuffle(plan)
     def boundsOn(shuffle: SparkPlan) = bounds.filter(_.target.shuffle eq shuffle)
-    def pays(shuffle: ShuffleExchangeExec) = isWorthThinning(shuffle, conf) && {
-      val copies = shuffles.filter(_.sameResult(shuffle))
-      copies.size == 1 ||
-      copies.size <= MostCopies && copies.forall(boundsOn(_).nonEmpty) && isRepeatable(shuffle)
-    }
+    def pays(shuffle: ShuffleExchangeExec) =
+      isWorthThinning(shuffle, conf) && isRepeatable(shuffle) && !isObserved(plan) && {
+        val copies = shuffles.filter(_.sameResult(shuffle))
+        copies.size <= MostCopies && copies.forall(boundsOn(_).nonEmpty)
+      }
     def thin(node: SparkPlan): SparkPlan = node match {
       case shuffle: ShuffleExchangeExec if boundsOn(shuffle).nonEmpty && pays(shuffle) =>
         val child = boundsOn(shuffle).foldLeft(thin(shuffle.child)) { (rows, bound) =>
@@ -44,7 +44,7 @@ private final class BroadcastFilters(session: SparkSession) extends Rule[SparkPl
       case _: BroadcastExchangeExec if prunesPartitions(plan) => node.mapChildren(apply)
       case _ => node.mapChildren(thin)
     }
-    if (isOn(conf) && bounds.nonEmpty && !isObserved(plan)) thin(plan) else plan
+    if (isOn(conf) && bounds.nonEmpty) thin(plan) else plan
   }
 }
 

@@ -91,12 +91,11 @@ class JoinFiltersSuite extends AccelSuite {
     assert(most("left join others using (k) where k is not null") > Rows / 2)
   }
 
-  test("a shared shuffle of a sample stays shared") {
-    val rows = "(select * from facts tablesample (90 percent) repeatable (1))"
-    def joined(small: String) =
-      s"select /*+ broadcast($small) */ v from $rows left join dims using (k) join $small using (k)"
-    assert(mostShuffled(run(joined("few"))) < Rows / 10)
-    assert(mostShuffled(run(s"${joined("few")} union all ${joined("others")}")) > Rows / 2)
+  test("a shuffle of a sample is left whole, since another join may share it") {
+    def most(rows: String) = mostShuffled(
+      run(s"select /*+ broadcast(few) */ v from $rows left join dims using (k) join few using (k)"))
+    assert(most("facts") < Rows / 10)
+    assert(most("facts tablesample (90 percent) repeatable (1)") > Rows / 2)
   }
 
   test("session windows are joined only once they are merged") {
@@ -109,14 +108,17 @@ class JoinFiltersSuite extends AccelSuite {
         |join (select w from flagged where tag = 0) f using (w)""".stripMargin)))
   }
 
-  test("a thinned broadcast still prunes partitions") {
+  test("a thinned broadcast still prunes partitions, below an observation too") {
     table("parts", spark.range(0, 2000, 1, 1).selectExpr("id", "id % 10 * 25 as p"), "p")
-    val plan = run("""select /*+ broadcast(d) */ * from parts join (
+    def rows = spark.sql("""select /*+ broadcast(d) */ * from parts join (
         |  select /*+ broadcast(few) */ k, m
         |  from (select id as k, max(v) as m from facts group by id) join few using (k)
         |) d on p = k""".stripMargin)
-    val read = plan.native[FileSourceScanExec].flatMap(_.metrics.get("numPartitions"))
-    assert(read.map(_.value).contains(5L), plan)
+    for (query <- Seq(() => rows, () => rows.observe("seen", expr("count(1)")))) {
+      val plan = withConf(small: _*)(checkAnswer(query()))
+      val read = plan.native[FileSourceScanExec].flatMap(_.metrics.get("numPartitions"))
+      assert(read.map(_.value).contains(5L), plan)
+    }
   }
 
   test("an observation beside a side that would be thinned to nothing is reported") {
