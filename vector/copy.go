@@ -141,7 +141,10 @@ func (b *Builder) copySpans(to target, src *Vector, from []int32, deep bool) {
 		}
 		at := len(elements)
 		spans[to.row(i)] = Span{base + int32(at), span.Len}
-		elements = memory.Grow(b.mem, elements, at+int(span.Len))
+		if at+int(span.Len) > cap(elements) {
+			elements = memory.Grow(b.mem, elements, at+int(span.Len))
+		}
+		elements = elements[:at+int(span.Len)]
 		for j := range span.Len {
 			elements[at+int(j)] = span.Offset + j
 		}

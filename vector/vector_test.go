@@ -57,6 +57,19 @@ func TestViewsCompareAsTheirBytes(t *testing.T) {
 	}
 }
 
+func TestCopyToWritesTheValueAndLittleElse(t *testing.T) {
+	text := memory.Make[byte](vectortest.Memory(t), 64)
+	for i := range text {
+		text[i] = byte(i + 1)
+	}
+	for n := range text {
+		view, out := vector.ViewOf(text[:n]), make([]byte, 64)
+		view.CopyTo(unsafe.Pointer(&out[0]))
+		require.Equal(t, text[:n], out[:n])
+		require.Equal(t, make([]byte, 64-n), out[n:])
+	}
+}
+
 func TestInt128AgreesWithBigIntegers(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 0))
 	for range 5000 {

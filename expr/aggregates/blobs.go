@@ -90,6 +90,17 @@ func (s *blobs) prefetchEnds(ids, rows []int32) {
 	simd.PrefetchAddresses(ends[:len(rows)])
 }
 
+// prefetch starts loading the first kilobyte of a group's string.
+func (s *blobs) prefetch(group int32) {
+	var lines [16]uintptr
+	b := &s.groups.of[group]
+	n := min(int(b.len+63)/64, len(lines))
+	for i := range n {
+		lines[i] = b.address + uintptr(64*i)
+	}
+	simd.PrefetchAddresses(lines[:n])
+}
+
 // grow moves a group's string to where it has room for at least n bytes.
 func (s *blobs) grow(group int32, n int) error {
 	if n > maxBlob {

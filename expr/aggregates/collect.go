@@ -198,6 +198,7 @@ func (c *collection) result(scratch *memory.Consumer) output {
 	return output{typ: vector.ListOf(c.element), emit: func(out *vector.Builder, groups []int32) error {
 		spans, elements := vector.Values[vector.Span](out.Reset(len(groups))), out.Child(0)
 		for i, group := range groups {
+			c.prefetch(groups[min(i+2, len(groups)-1)])
 			n, entries := int(c.counts.of[group]), c.get(group)
 			first := elements.Extend(n)
 			spans[i] = vector.Span{Offset: int32(first), Len: int32(n)}
