@@ -133,8 +133,14 @@ func (b *Builder) copyNulls(to target, nulls []bool, from []int32) {
 func (b *Builder) copySpans(to target, src *Vector, from []int32, deep bool) {
 	spans, srcSpans := Values[Span](&b.Vector), Values[Span](src)
 	base := int32(b.children[0].Len)
-	elements := b.childSources[:0]
-	for i, row := range from {
+	elements := memory.Resize(b.mem, b.childSources, len(from))
+	singles := 0
+	if to.rows == nil && src.Nulls == nil {
+		singles = copySingles(spans[to.first:], elements, base, srcSpans, from)
+	}
+	elements = elements[:singles]
+	for i := singles; i < len(from); i++ {
+		row := from[i]
 		span := srcSpans[row]
 		if src.Nulls != nil && src.Nulls[row] {
 			span = Span{}
@@ -153,6 +159,18 @@ func (b *Builder) copySpans(to target, src *Vector, from []int32, deep bool) {
 	for i, child := range b.children {
 		child.append(src.Children[i], elements, deep)
 	}
+}
+
+// copySingles copies spans for as long as each has one element, and returns how many did.
+func copySingles(dst []Span, elements []int32, base int32, src []Span, from []int32) int {
+	dst, elements = dst[:len(from)], elements[:len(from)]
+	for i, row := range from {
+		if src[row].Len != 1 {
+			return i
+		}
+		dst[i], elements[i] = Span{base + int32(i), 1}, src[row].Offset
+	}
+	return len(from)
 }
 
 // ownStrings moves the bytes of n copied views into the builder's arena.

@@ -49,6 +49,9 @@ func (g *bag) add(group int32, value []byte) ([]byte, error) {
 // addTexts is add for the listed rows of a vector of strings, in a bag with no extra bytes.
 func (g *bag) addTexts(ids []int32, texts *vector.Vector, rows []int32) error {
 	for block := range slices.Chunk(rows, prefetchedEnds) {
+		for _, row := range block {
+			g.counts.of[ids[row]]++
+		}
 		g.prefetchEnds(ids, block)
 		for _, row := range block {
 			v, at := resolve(texts, int(row))
@@ -63,7 +66,6 @@ func (g *bag) addTexts(ids []int32, texts *vector.Vector, rows []int32) error {
 			*(*uint32)(entry) = uint32(text.Len())
 			text.CopyTo(unsafe.Add(entry, 4))
 			b.len += int32(4 + text.Len())
-			g.counts.of[group]++
 		}
 	}
 	return nil

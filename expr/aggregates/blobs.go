@@ -82,12 +82,12 @@ const prefetchedEnds = 128
 
 // prefetchEnds starts loading the places where the listed rows' groups will next be extended.
 func (s *blobs) prefetchEnds(ids, rows []int32) {
-	var ends [prefetchedEnds]uintptr
+	var ends [2 * prefetchedEnds]uintptr
 	for i, row := range rows {
 		b := &s.groups.of[ids[row]]
-		ends[i] = b.address + uintptr(b.len) + 8
+		ends[2*i], ends[2*i+1] = b.address+uintptr(b.len), b.address+uintptr(b.len)+16
 	}
-	simd.PrefetchAddresses(ends[:len(rows)])
+	simd.PrefetchAddresses(ends[:2*len(rows)])
 }
 
 // prefetch starts loading the first kilobyte of a group's string.
