@@ -176,10 +176,12 @@ func copySingles(dst []Span, elements []int32, base int32, src []Span, from []in
 // ownStrings moves the bytes of n copied views into the builder's arena.
 func (b *Builder) ownStrings(to target, n int) {
 	views, nulls := Values[View](&b.Vector), b.Nulls
-	var long [256]int32
-	for done := 0; done < n; done += len(long) {
+	// Room is taken for a few kilobytes at a time, so that little is left over at the end of a chunk.
+	const step = 2 << 10
+	var long [step/InlineLen + 1]int32
+	for i := 0; i < n; {
 		count, size := 0, 0
-		for i := done; i < min(done+len(long), n); i++ {
+		for ; i < n && size < step; i++ {
 			row := to.row(i)
 			owned := Bit(!views[row].Inline()) & Bit(nulls == nil || !nulls[row])
 			long[count] = int32(row)

@@ -57,6 +57,17 @@ func TestViewsCompareAsTheirBytes(t *testing.T) {
 	}
 }
 
+func TestWideStringsFillTheArena(t *testing.T) {
+	const rows, width = 4096, 4200
+	mem := vectortest.Memory(t)
+	one, many := vector.NewBuilder(mem, vector.String.Type()), vector.NewBuilder(mem, vector.String.Type())
+	one.Reset(0)
+	one.AppendValue(strings.Repeat("x", width))
+	many.Reset(0)
+	many.Append(&one.Vector, make([]int32, rows))
+	require.Less(t, many.Arena.Size(), rows*width*5/4)
+}
+
 func TestCopyToWritesTheValueAndLittleElse(t *testing.T) {
 	text := memory.Make[byte](vectortest.Memory(t), 64)
 	for i := range text {

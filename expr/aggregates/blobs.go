@@ -94,7 +94,7 @@ func (s *blobs) prefetchEnds(ids, rows []int32) {
 func (s *blobs) prefetch(group int32) {
 	var lines [16]uintptr
 	b := &s.groups.of[group]
-	n := min(int(b.len+63)/64, len(lines))
+	n := min((int(b.len)+63)/64, len(lines))
 	for i := range n {
 		lines[i] = b.address + uintptr(64*i)
 	}
@@ -129,7 +129,8 @@ func (s *blobs) release(b *blob) {
 
 // growth allows for every row to grow a string, and for a new chunk of the arena.
 func (s *blobs) growth(rows int) int64 {
-	return int64(2*s.incoming() + 2*min(s.held, rows*s.largest) + 2*min(s.held, rows*smallBlob) +
+	incoming := s.incoming()
+	return int64(2*incoming + 2*min(s.held, rows*s.largest) + 4*min(s.held+incoming, rows*smallBlob) +
 		min(2*s.arena.Size(), 2<<20) + largeBlob)
 }
 
