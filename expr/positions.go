@@ -9,8 +9,9 @@ import (
 // RowBuffer makes sets of rows. A set lasts until the buffer makes the next, for which it may be
 // the first argument.
 type RowBuffer struct {
-	mem *memory.Consumer
-	sel []int32
+	mem     *memory.Consumer
+	sel     []int32
+	dropped []bool
 }
 
 // NewRowBuffer returns a buffer, which allocates nothing until it is used.
@@ -44,13 +45,13 @@ func (r *RowBuffer) Without(rows, subset vector.Rows) vector.Rows {
 	if subset.Count() == 0 || subset.Count() == rows.Count() {
 		return allOrNone(rows, subset.Count() == 0)
 	}
-	out, dropped, n, next := r.Room(rows.N), subset.Sel, 0, 0
-	for _, row := range rows.Positions() {
-		out[n] = row
-		hit := vector.Bit(row == dropped[min(next, len(dropped)-1)])
-		n, next = n+1-hit, next+hit
+	r.dropped = memory.Resize(r.mem, r.dropped, rows.N)
+	dropped := r.dropped
+	clear(dropped)
+	for _, row := range subset.Sel {
+		dropped[row] = true
 	}
-	return rows.With(out[:n])
+	return rows.With(simd.SelectBools(dropped, false, rows.Sel, r.Room(rows.N)))
 }
 
 func allOrNone(rows vector.Rows, all bool) vector.Rows {

@@ -98,9 +98,12 @@ func floats[T expr.Float](op simd.Op) expr.Selector {
 func equalStrings(f *expr.Frame, out []int32) []int32 {
 	a, b, n := expr.Arg[vector.View](f, 0), expr.Arg[vector.View](f, 1), 0
 	for _, row := range f.Rows.Positions() {
-		// The heads, a length and a prefix, settle most rows without a call.
-		if x, y := a.Ref(row), b.Ref(row); x.Head == y.Head && x.Equal(y) {
-			out[n] = row
+		// The views settle short strings with no branch on the outcome, and most long ones with no call.
+		x, y := a.Ref(row), b.Ref(row)
+		out[n] = row
+		if y.Inline() {
+			n += vector.Bit((x.Head^y.Head)|(x.Tail^y.Tail) == 0)
+		} else if x.Head == y.Head && x.Equal(y) {
 			n++
 		}
 	}
