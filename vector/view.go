@@ -103,10 +103,13 @@ func (v *View) Equal(w *View) bool {
 	return v.Head == w.Head && (v.Tail == w.Tail || !v.Inline() && v.Text() == w.Text())
 }
 
+// Prefix is the first four bytes as a number. Values whose prefixes differ are in the order of those.
+func (v View) Prefix() uint32 { return bits.ReverseBytes32(uint32(v.Head >> 32)) }
+
 // Compare orders values by their unsigned bytes, as Spark's UTF8_BINARY does.
 func (v *View) Compare(w *View) int {
-	if a, b := uint32(v.Head>>32), uint32(w.Head>>32); a != b {
-		return cmp.Compare(bits.ReverseBytes32(a), bits.ReverseBytes32(b))
+	if a, b := v.Prefix(), w.Prefix(); a != b {
+		return cmp.Compare(a, b)
 	}
 	return bytes.Compare(v.Bytes(), w.Bytes())
 }

@@ -1,8 +1,6 @@
 package collection
 
 import (
-	"math/bits"
-
 	"accel/expr"
 	"accel/expr/comparison"
 	"accel/vector"
@@ -68,7 +66,6 @@ func bindExtreme(sign int) func(*expr.Binding) (expr.Body, error) {
 		chosen := newChooser(b.Memory)
 		return ifTyped(b.Typ.Equal(elementOf(b.Args[0])) && comparison.Ordered(b.Typ), func(f *expr.Frame) error {
 			spans, elements := spansOf(f.Args[0]), f.Args[0].Children[0]
-			order := ordering(elements, elements)
 			if elements.Type.Layout() == vector.LayoutView && elements.Form == vector.Flat && elements.Nulls == nil {
 				return chosen.choose(f, elements, func(row int32) (int32, expr.Outcome) {
 					span := spans.At(row)
@@ -76,6 +73,7 @@ func bindExtreme(sign int) func(*expr.Binding) (expr.Body, error) {
 					return span.Offset + int32(best), expr.Null.Unless(span.Len > 0)
 				})
 			}
+			order := ordering(elements, elements)
 			return chosen.choose(f, elements, func(row int32) (int32, expr.Outcome) {
 				span, best := spans.At(row), int32(-1)
 				for i := span.Offset; i < span.Offset+span.Len; i++ {
@@ -93,7 +91,7 @@ func bindExtreme(sign int) func(*expr.Binding) (expr.Body, error) {
 func extremeText(views []vector.View, sign int) (best int) {
 	flip, bound := uint32(sign>>1), uint32(0)
 	for i := range views {
-		if prefix := bits.ReverseBytes32(uint32(views[i].Head>>32)) ^ flip; prefix >= bound && sign*views[i].Compare(&views[best]) >= 0 {
+		if prefix := views[i].Prefix() ^ flip; prefix >= bound && sign*views[i].Compare(&views[best]) >= 0 {
 			best, bound = i, prefix
 		}
 	}

@@ -4,8 +4,6 @@
 package comparison
 
 import (
-	"math/bits"
-
 	"accel/expr"
 	"accel/vector"
 	"accel/vector/simd"
@@ -119,7 +117,7 @@ func selectStrings(f *expr.Frame, verdict int, out []int32) []int32 {
 	for _, row := range f.Rows.Positions() {
 		// The first four bytes settle most rows without a call or a branch on the outcome.
 		x, y := a.Ref(row), b.Ref(row)
-		p, q := bits.ReverseBytes64(x.Head)<<32, bits.ReverseBytes64(y.Head)<<32
+		p, q := x.Prefix(), y.Prefix()
 		order := vector.Bit(p > q) - vector.Bit(p < q)
 		if p == q {
 			order = x.Compare(y)

@@ -28,9 +28,10 @@ private final class BroadcastFilters(session: SparkSession) extends Rule[SparkPl
   override def apply(plan: SparkPlan): SparkPlan = {
     lazy val bounds = plan.collect { case join: BroadcastHashJoinExec => boundsOf(join) }.flatten
     lazy val shuffles = everyShuffle(plan)
+    lazy val observed = isObserved(plan)
     def boundsOn(shuffle: SparkPlan) = bounds.filter(_.target.shuffle eq shuffle)
     def pays(shuffle: ShuffleExchangeExec) =
-      isWorthThinning(shuffle, conf) && isRepeatable(shuffle) && !isObserved(plan) && {
+      isWorthThinning(shuffle, conf) && isRepeatable(shuffle) && !observed && {
         val copies = shuffles.filter(_.sameResult(shuffle))
         copies.size <= MostCopies && copies.forall(boundsOn(_).nonEmpty)
       }
