@@ -34,6 +34,13 @@ func (v *Vector) SumOfLengths(rows []int32, short, unit int) (sum int) {
 		return sum
 	}
 	views := Values[View](v)
+	if nulls == nil {
+		for _, row := range rows {
+			n := views[row].Len()
+			sum += (n + unit - 1) & -unit & ((short - n) >> 63)
+		}
+		return sum
+	}
 	for _, row := range rows {
 		sum += counted(&views[row], row)
 	}

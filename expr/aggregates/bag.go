@@ -46,29 +46,56 @@ func (g *bag) add(group int32, value []byte) ([]byte, error) {
 	return extra, nil
 }
 
-// addTexts is add for the listed rows of a vector of strings, in a bag with no extra bytes.
+// textBlock is how many strings addTexts takes at once: few enough for their pages to stay in the TLB.
+const textBlock = 128
+
+// addTexts is add for the listed rows of a vector of strings, in a bag with no extra bytes. It makes
+// room for a block of entries before it writes any, so that their cache misses overlap.
 func (g *bag) addTexts(ids []int32, texts *vector.Vector, rows []int32) error {
-	for block := range slices.Chunk(rows, prefetchedEnds) {
-		for _, row := range block {
-			g.counts.of[ids[row]]++
-		}
-		g.prefetchEnds(ids, block)
-		for _, row := range block {
-			v, at := resolve(texts, int(row))
-			text, group := &vector.Values[vector.View](v)[at], ids[row]
-			b := &g.groups.of[group]
-			if room := int(b.len) + 4 + max(text.Len(), vector.InlineLen); room > int(b.cap) {
+	var (
+		views   [textBlock]vector.View
+		offsets [textBlock]int32
+		lines   [2 * textBlock]uintptr
+	)
+	groups, counts := g.groups.of, g.counts.of
+	for block := range slices.Chunk(rows, textBlock) {
+		gatherViews(views[:len(block)], texts, block)
+		for i, row := range block {
+			group, n := ids[row], views[i].Len()
+			b := &groups[group]
+			if room := int(b.len) + 4 + max(n, vector.InlineLen); room > int(b.cap) {
 				if err := g.grow(group, room); err != nil {
 					return err
 				}
 			}
-			entry := unsafe.Add(unsafe.Pointer(unsafe.SliceData(b.bytes())), b.len)
-			*(*uint32)(entry) = uint32(text.Len())
-			text.CopyTo(unsafe.Add(entry, 4))
-			b.len += int32(4 + text.Len())
+			end := b.address + uintptr(b.len)
+			offsets[i], lines[2*i], lines[2*i+1] = b.len, end, end+16
+			b.len += int32(4 + n)
+			counts[group]++
+		}
+		simd.PrefetchAddresses(lines[:2*len(block)])
+		for i, row := range block {
+			entry := unsafe.Add(groups[ids[row]].data(), offsets[i])
+			*(*uint32)(entry) = uint32(views[i].Len())
+			views[i].CopyTo(unsafe.Add(entry, 4))
 		}
 	}
 	return nil
+}
+
+// gatherViews sets out to the listed strings, which are not null, of a vector in any form.
+func gatherViews(out []vector.View, texts *vector.Vector, rows []int32) {
+	if texts.Form == vector.Flat {
+		views := vector.Values[vector.View](texts)
+		for i, row := range rows {
+			out[i] = views[row]
+		}
+		return
+	}
+	for i, row := range rows {
+		v, at := resolve(texts, int(row))
+		out[i] = vector.Values[vector.View](v)[at]
+	}
 }
 
 // split parses the first of some entries.

@@ -26,9 +26,9 @@ type blob struct {
 	len, cap int32
 }
 
-func (b *blob) bytes() []byte {
-	return unsafe.Slice(*(**byte)(unsafe.Pointer(&b.address)), b.cap)[:b.len]
-}
+func (b *blob) data() unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&b.address)) }
+
+func (b *blob) bytes() []byte { return unsafe.Slice((*byte)(b.data()), b.cap)[:b.len] }
 
 // blobs is a string of bytes for each group. A string's room at least doubles when it grows, so what
 // it leaves behind in the arena is less than it holds. Strings are aligned to 8 bytes.
@@ -75,19 +75,6 @@ func (s *blobs) extend(group int32, n int) ([]byte, error) {
 	}
 	b.len += int32(n)
 	return b.bytes()[old:], nil
-}
-
-// prefetchedEnds is how many strings prefetchEnds takes: few enough for their pages to stay in the TLB.
-const prefetchedEnds = 128
-
-// prefetchEnds starts loading the places where the listed rows' groups will next be extended.
-func (s *blobs) prefetchEnds(ids, rows []int32) {
-	var ends [2 * prefetchedEnds]uintptr
-	for i, row := range rows {
-		b := &s.groups.of[ids[row]]
-		ends[2*i], ends[2*i+1] = b.address+uintptr(b.len), b.address+uintptr(b.len)+16
-	}
-	simd.PrefetchAddresses(ends[:2*len(rows)])
 }
 
 // prefetch starts loading the first kilobyte of a group's string.

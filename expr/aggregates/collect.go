@@ -207,7 +207,7 @@ func (c *collection) result(scratch *memory.Consumer) output {
 				continue
 			}
 			if !c.distinct && c.element.Layout() == vector.LayoutView {
-				c.copyTexts(elements, first, n, entries)
+				copyTexts(elements, first, n, entries)
 				continue
 			}
 			order = c.arrange(memory.Resize(scratch, order, n), entries)
@@ -221,13 +221,13 @@ func (c *collection) result(scratch *memory.Consumer) output {
 }
 
 // copyTexts sets n elements from first on to the strings of a group's entries, which it copies at once.
-func (c *collection) copyTexts(elements *vector.Builder, first, n int, entries []byte) {
-	rest := append(elements.Arena.Alloc(len(entries))[:0], entries...)
+func copyTexts(elements *vector.Builder, first, n int, entries []byte) {
+	entry := unsafe.Pointer(unsafe.SliceData(append(elements.Arena.Alloc(len(entries))[:0], entries...)))
 	views := vector.Values[vector.View](&elements.Vector)[first:][:n]
 	for i := range views {
-		var text []byte
-		text, _, rest = c.split(rest)
-		views[i] = vector.ViewAt(unsafe.Pointer(unsafe.SliceData(text)), len(text))
+		length := int(*(*uint32)(entry))
+		views[i] = vector.ViewAt(unsafe.Add(entry, 4), length)
+		entry = unsafe.Add(entry, 4+length)
 	}
 }
 
