@@ -22,33 +22,57 @@ linters:
           deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback}]
         operators:
           files: ["${base-path}/operators/**"]
-          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback}, {pkg: accel/rewrite}]
+          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback},
+            {pkg: accel/rewrite}]
         expr:
           files: ["${base-path}/expr/**"]
-          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback}, {pkg: accel/rewrite}, {pkg: accel/operators}]
+          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback},
+            {pkg: accel/rewrite}, {pkg: accel/operators}]
+        sortkey:
+          files: ["${base-path}/sortkey/**"]
+          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback},
+            {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}]
         transition:
           files: ["${base-path}/transition/**"]
-          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback}, {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}]
+          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback},
+            {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/sortkey}]
         substrait:
           files: ["${base-path}/substrait/**"]
-          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback}, {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/transition}]
+          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback},
+            {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/sortkey},
+            {pkg: accel/transition}]
         parquet:
           files: ["${base-path}/parquet/**"]
-          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback}, {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/transition}, {pkg: accel/substrait}]
+          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback},
+            {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/sortkey},
+            {pkg: accel/transition}, {pkg: accel/substrait}]
         spill:
           files: ["${base-path}/spill/**"]
-          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback}, {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/transition}, {pkg: accel/substrait}, {pkg: accel/parquet}]
+          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback},
+            {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/sortkey},
+            {pkg: accel/transition}, {pkg: accel/substrait}, {pkg: accel/parquet}]
         fault:
           files: ["${base-path}/fault/**"]
-          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback}, {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/transition}, {pkg: accel/substrait}, {pkg: accel/parquet}, {pkg: accel/spill}]
+          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback},
+            {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/sortkey},
+            {pkg: accel/transition}, {pkg: accel/substrait}, {pkg: accel/parquet}, {pkg: accel/spill}]
         vector:
           files: ["${base-path}/vector/**"]
-          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback}, {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/transition}, {pkg: accel/substrait}, {pkg: accel/parquet}, {pkg: accel/spill}, {pkg: accel/fault}]
+          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback},
+            {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/sortkey},
+            {pkg: accel/transition}, {pkg: accel/substrait}, {pkg: accel/parquet}, {pkg: accel/spill},
+            {pkg: accel/fault}]
         memory:
           files: ["${base-path}/memory/**"]
-          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback}, {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/transition}, {pkg: accel/substrait}, {pkg: accel/parquet}, {pkg: accel/spill}, {pkg: accel/fault}, {pkg: accel/vector}]
+          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback},
+            {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/sortkey},
+            {pkg: accel/transition}, {pkg: accel/substrait}, {pkg: accel/parquet}, {pkg: accel/spill},
+            {pkg: accel/fault}, {pkg: accel/vector}]
         proto:
           files: ["${base-path}/proto/**"]
-          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback}, {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/transition}, {pkg: accel/substrait}, {pkg: accel/parquet}, {pkg: accel/spill}, {pkg: accel/fault}, {pkg: accel/vector}, {pkg: accel/memory}]
+          deny: [{pkg: accel/cmd}, {pkg: accel/integration}, {pkg: accel/server}, {pkg: accel/fallback},
+            {pkg: accel/rewrite}, {pkg: accel/operators}, {pkg: accel/expr}, {pkg: accel/sortkey},
+            {pkg: accel/transition}, {pkg: accel/substrait}, {pkg: accel/parquet}, {pkg: accel/spill},
+            {pkg: accel/fault}, {pkg: accel/vector}, {pkg: accel/memory}]
 formatters:
   enable: [gofmt]

@@ -16,10 +16,10 @@ import (
 	"accel/expr"
 	"accel/expr/aggregates"
 	"accel/memory"
-	"accel/operators/hashtable"
 	"accel/operators/op"
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/hashtable"
 )
 
 // New returns the operator for an aggregate.

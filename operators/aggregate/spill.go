@@ -2,10 +2,10 @@ package aggregate
 
 import (
 	"accel/memory"
-	"accel/operators/hashtable"
 	"accel/operators/op"
 	"accel/spill"
 	"accel/vector"
+	"accel/vector/hashtable"
 )
 
 const (

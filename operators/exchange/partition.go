@@ -12,7 +12,7 @@ import (
 	"accel/expr/maths"
 	"accel/memory"
 	"accel/operators/op"
-	"accel/operators/sort/sortkey"
+	"accel/sortkey"
 	"accel/substrait"
 	"accel/vector"
 	"accel/vector/murmur3"

@@ -4,10 +4,10 @@ import (
 	"math/bits"
 
 	"accel/memory"
-	"accel/operators/hashtable"
 	"accel/operators/op"
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/hashtable"
 	"accel/vector/simd"
 )
 

@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"accel/memory"
-	"accel/operators/hashtable"
 	"accel/operators/op"
 	"accel/spill"
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/hashtable"
 )
 
 const (

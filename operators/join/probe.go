@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"accel/memory"
-	"accel/operators/hashtable"
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/hashtable"
 )
 
 // prober joins one batch at a time with a pass's table. Its memory is of a batch's size.

@@ -4,8 +4,8 @@ import (
 	"math/bits"
 
 	"accel/memory"
-	"accel/operators/hashtable"
 	"accel/vector"
+	"accel/vector/hashtable"
 	"accel/vector/simd"
 )
 

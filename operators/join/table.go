@@ -2,8 +2,8 @@ package join
 
 import (
 	"accel/memory"
-	"accel/operators/hashtable"
 	"accel/vector"
+	"accel/vector/hashtable"
 )
 
 // table is a build side. An index gives each key an id, and the rows are placed in order of id, so

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"accel/memory"
-	"accel/operators/sort/sortkey"
+	"accel/sortkey"
 	"accel/substrait"
 	"accel/vector"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"accel/operators/op/optest"
-	"accel/operators/sort/sortkey"
+	"accel/sortkey"
 	"accel/substrait"
 	"accel/vector"
 	"accel/vector/vectortest"

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"accel/memory"
-	"accel/operators/sort/sortkey"
+	"accel/sortkey"
 	"accel/spill"
 	"accel/vector"
 )

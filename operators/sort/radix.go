@@ -7,7 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"accel/operators/sort/sortkey"
+	"accel/sortkey"
 	"accel/vector"
 )
 

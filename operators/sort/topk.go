@@ -5,7 +5,7 @@ import (
 
 	"accel/memory"
 	"accel/operators/op"
-	"accel/operators/sort/sortkey"
+	"accel/sortkey"
 	"accel/substrait"
 	"accel/vector"
 )

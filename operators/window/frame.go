@@ -3,7 +3,7 @@ package window
 import (
 	"accel/expr"
 	"accel/memory"
-	"accel/operators/sort/sortkey"
+	"accel/sortkey"
 	"accel/substrait"
 	"accel/vector"
 )

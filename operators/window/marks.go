@@ -7,7 +7,7 @@ import (
 	"accel/expr"
 	"accel/memory"
 	"accel/operators/op"
-	"accel/operators/sort/sortkey"
+	"accel/sortkey"
 	"accel/substrait"
 	"accel/vector"
 )

@@ -20,7 +20,7 @@ class AccelExtensions extends (SparkSessionExtensions => Unit) {
     extensions.injectQueryStagePrepRule(new JoinFilters(_))
     extensions.injectQueryStagePrepRule(session => new PartialLists(new ReplaceOperators(session)))
     extensions.injectQueryStagePrepRule(_ => ObservedStageExec.Insert)
-    extensions.injectQueryStageOptimizerRule(_ => HeldShuffleExec.Release)
+    extensions.injectQueryStageOptimizerRule(_ => HeldShuffleExec.Unhold)
     extensions.injectQueryStageOptimizerRule(_ => ObservedStageExec.Remove)
     extensions.injectColumnar(new ObservedPartitions(_))
     extensions.injectColumnar(session => new AccelColumnarRule(new ReplaceOperators(session)))

@@ -34,7 +34,7 @@ final case class HeldShuffleExec(shuffle: ShuffleExchangeExec) extends LeafExecN
 }
 
 object HeldShuffleExec {
-  private[plan] object Release extends Rule[SparkPlan] {
+  private[plan] object Unhold extends Rule[SparkPlan] {
     override def apply(stage: SparkPlan): SparkPlan = stage.transformUp {
       case HeldShuffleExec(shuffle) => shuffle
     }

@@ -11,7 +11,7 @@ import org.apache.spark.SparkEnv
 import org.apache.spark.internal.config
 import org.apache.spark.shuffle.sort.SortShuffleManager
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.accel.{AccelConf, Release, SparkCalls, Spelling}
+import org.apache.spark.sql.accel.{AccelConf, VersionSupport, SparkCalls, Spelling}
 import org.apache.spark.sql.accel.AccelConf.Modes
 import org.apache.spark.sql.accel.exec.{AccelAdapterExec, AccelExec}
 import org.apache.spark.sql.accel.sidecar.Sidecar
@@ -44,7 +44,7 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
 
   /** What `plan` would become. The result cannot run, and `plan` is left as it is. */
   def rehearse(plan: SparkPlan): SparkPlan = session.withActive {
-    replaced(ObservedStageExec.Remove(HeldShuffleExec.Release(plan)).clone(), rehearsal = true)
+    replaced(ObservedStageExec.Remove(HeldShuffleExec.Unhold(plan)).clone(), rehearsal = true)
   }
 
   private def replaced(plan: SparkPlan, rehearsal: Boolean): SparkPlan = obstacle(plan) match {
@@ -79,7 +79,7 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
   }
 
   private def stage(plan: SparkPlan, rehearsal: Boolean): SparkPlan =
-    Release.stageObstacle(plan).toLeft(()).flatMap { _ =>
+    VersionSupport.stageObstacle(plan).toLeft(()).flatMap { _ =>
       InputFile.resolve(plan).toRight("the stage asks which file each row comes from")
     } match {
       case Left(why) => Fallbacks.leaveAll(plan, why)

@@ -5,7 +5,7 @@ import scala.jdk.CollectionConverters._
 import io.accel.proto.Sequence
 import io.substrait.proto.{FetchRel, FilterRel, Rel, SetRel, SortRel}
 
-import org.apache.spark.sql.accel.{Release, SparkCalls}
+import org.apache.spark.sql.accel.{VersionSupport, SparkCalls}
 import org.apache.spark.sql.accel.boundary.Types
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, Sequence => _, _}
 import org.apache.spark.sql.execution._
@@ -69,7 +69,7 @@ object Operators {
     }
     val columns = (op +: op.children).flatMap(_.output)
     for {
-      _ <- Release.obstacle(op).toLeft(())
+      _ <- VersionSupport.obstacle(op).toLeft(())
       _ <- Types.struct(columns.map(_.dataType).distinct)
       rel <- relations
     } yield if (writer.executing && WholeStage.defersColumns(op)) Rels.pipelined(rel) else rel

@@ -6,7 +6,7 @@ import scala.jdk.CollectionConverters._
 import io.substrait.proto.{FunctionArgument, FunctionOption, SortField, Expression => Rex}
 import io.substrait.proto.SortField.SortDirection
 
-import org.apache.spark.sql.accel.Release
+import org.apache.spark.sql.accel.VersionSupport
 import org.apache.spark.sql.accel.boundary.{Literals, Types}
 import org.apache.spark.sql.accel.translate.functions.{Call, Functions}
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
@@ -175,7 +175,7 @@ private[translate] final class Scope(
         "host",
         arguments,
         e.dataType,
-        options ++ Release.obstacle(e).map("reason" -> _))
+        options ++ VersionSupport.obstacle(e).map("reason" -> _))
     } yield result
   }
 

@@ -5,7 +5,7 @@ import java.nio.file.{Files, Path}
 import scala.jdk.CollectionConverters._
 
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.accel.{AccelConf, Release, SparkLine}
+import org.apache.spark.sql.accel.{AccelConf, VersionSupport, SparkLine}
 
 /** A file of SQL statements, in the format that `integration/conformance/README.md` describes. */
 final case class SqlCase(statements: Seq[SqlCase.Statement]) {
@@ -53,7 +53,7 @@ object SqlCase {
       if (SparkLine.Name == "4.1") error else Answers.conditionOf(spark.sql(sql))
 
     private def meetsNovelty(plan: ExecutedPlan): Boolean =
-      (plan.reasons ++ plan.hostCalls).exists(_.contains(Release.Refusal))
+      (plan.reasons ++ plan.hostCalls).exists(_.contains(VersionSupport.Refusal))
 
     /** The stages above the one that failed are never planned, so only reasons count against it. */
     private def assertNative(plan: ExecutedPlan, failed: Boolean): Unit =

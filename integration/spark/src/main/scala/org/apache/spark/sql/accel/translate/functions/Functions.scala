@@ -1,6 +1,6 @@
 package org.apache.spark.sql.accel.translate.functions
 
-import org.apache.spark.sql.accel.Release
+import org.apache.spark.sql.accel.VersionSupport
 import org.apache.spark.sql.accel.translate.Translated
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
 import org.apache.spark.sql.catalyst.expressions.{Expression, UserDefinedExpression}
@@ -43,7 +43,7 @@ private[accel] object Functions {
   /** The call that `e` is. */
   private[translate] def describe(e: Expression): Translated[Call] = {
     val attempts = entries.getOrElse(Key.of(e), Nil).map(_.describe(e))
-    Release
+    VersionSupport
       .obstacle(e)
       .map(Left(_))
       .orElse(attempts.find(_.isRight))

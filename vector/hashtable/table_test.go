@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"accel/operators/hashtable"
 	"accel/vector"
+	"accel/vector/hashtable"
 	"accel/vector/vectortest"
 )
 

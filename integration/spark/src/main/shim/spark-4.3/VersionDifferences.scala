@@ -9,7 +9,7 @@ import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
 /** Where this release of Spark departs from 4.1, whose answers the engine gives. */
-private[accel] object Novelties {
+private[accel] object VersionDifferences {
 
   /** What keeps an operator or a call with Spark. */
   def of(node: TreeNode[_]): Option[String] = PartialFunction.condOpt(node) {

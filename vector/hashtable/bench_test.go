@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"accel/operators/hashtable"
 	"accel/vector"
+	"accel/vector/hashtable"
 	"accel/vector/vectortest"
 )
 
