@@ -1,12 +1,10 @@
 package memory
 
-// poisoned is set by the linker for tests: -ldflags=-X=accel/memory.poisoned=yes. A build tag would
-// compile every package above this one a second time.
-var poisoned string
+import "accel/invariants"
 
-// poison fills a released buffer, so that a use after free gives wrong answers in tests.
+// poison overwrites a buffer that returns to the pool, so that a use after free gives wrong answers in tests.
 func poison(mapping []byte) {
-	if poisoned == "" {
+	if !invariants.Enabled {
 		return
 	}
 	for filled := copy(mapping, []byte{0xdb}); filled < len(mapping); {
