@@ -1,7 +1,7 @@
 """Benchmarks of Accel against Spark, Comet and DuckDB, and the data that they run on.
 
-Every engine runs in a process of its own, one at a time, on the same files. A time counts only
-beside an answer that agrees with plain Spark's.
+Every engine runs in a process of its own, one at a time, on the same files. A query's time
+counts only if its answer agrees with plain Spark's.
 """
 
 from pathlib import Path
@@ -10,4 +10,4 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 class UsageError(Exception):
-    """A request that cannot be carried out; the message is for the user."""
+    """The command's arguments cannot be carried out. The message is shown to the user."""

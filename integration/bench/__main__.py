@@ -1,4 +1,4 @@
-"""Runs make bench."""
+"""The entry point of `make bench`."""
 
 import signal
 import sys
@@ -6,5 +6,6 @@ import sys
 from bench.cli import main
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that engines are cleaned up.
+    # SIGTERM raises KeyboardInterrupt, as Ctrl-C does, so that the running engine is stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(main())

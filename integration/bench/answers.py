@@ -1,4 +1,4 @@
-"""Query answers in a form that survives JSON, and their comparison with Spark's."""
+"""Stores query answers in a form that JSON keeps exactly, and compares them with Spark's."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ Row = list[str | None]
 
 @dataclass
 class Answer:
-    """The rows of a query, each cell as text that loses nothing."""
+    """The rows of a query. Each cell is stored as text, so that JSON cannot round a number."""
 
     # The Python type of each column; None where it holds only nulls.
     types: list[str | None]
@@ -23,7 +23,7 @@ class Answer:
 
 
 def encode(rows: Iterable[Sequence[object]], order_by: Sequence[int] = ()) -> Answer:
-    """Returns the answer made of an engine's rows."""
+    """Converts the rows that an engine returned into an Answer."""
     rows = list(rows)
     types = [
         next((type(cell).__name__ for cell in column if cell is not None), None)
@@ -34,10 +34,11 @@ def encode(rows: Iterable[Sequence[object]], order_by: Sequence[int] = ()) -> An
 
 
 def difference(want: Answer, got: Answer, *, same_types: bool = True) -> str | None:
-    """Describes the first way in which got is not Spark's answer want, if there is one.
+    """Describes the first difference between `got` and Spark's answer `want`, or returns None.
 
-    Floats agree to TOLERANCE, relative; everything else is exact. Without same_types, numbers
-    are compared by value, and a float stands for a decimal if it is right to the last place.
+    Floats must agree to the relative TOLERANCE, and all other values must be equal. Pass
+    same_types=False for an engine that picks other numeric types than Spark. Numbers are then
+    compared by value, and a float matches a decimal if they agree to the decimal's last place.
     """
     if len(want.rows) != len(got.rows):
         return f"{len(got.rows)} rows, but Spark has {len(want.rows)}"
@@ -51,7 +52,8 @@ def difference(want: Answer, got: Answer, *, same_types: bool = True) -> str | N
     def agree(a: Row, b: Row, columns: Iterable[int]) -> bool:
         return all(_same(a[c], b[c], *types[c], same_types) for c in columns)
 
-    # Inexact columns sort last, so that rounding cannot pair the wrong rows.
+    # Both answers are sorted and then compared row by row. Float columns are the last sort keys,
+    # so that rounding differences cannot put the two answers in different orders.
     columns = sorted(range(len(types)), key=lambda c: "float" in types[c])
 
     def key(row: Row) -> list[tuple[int, Decimal | str]]:

@@ -1,4 +1,4 @@
-"""Times a suite of queries on Spark, Accel and their peers, and checks the answers."""
+"""Times a suite of queries on Spark, Accel, Comet and DuckDB, and checks the answers."""
 
 import argparse
 import re
@@ -16,7 +16,7 @@ OUTPUT = ROOT / "build" / "bench"
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Returns 0 if all is well and 1 after a fault; exits with 2 on a bad request."""
+    """Returns 1 if the benchmark found a fault, or else 0. Exits with 2 on invalid arguments."""
     parser = _parser()
     try:
         args = parser.parse_args(argv)
@@ -106,15 +106,37 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--suite", choices=[*suites.DATA, "write"], default="tpch", help="default: tpch")
     source = parser.add_mutually_exclusive_group().add_argument
-    source("--scale", type=generate.scale_factor, default=10, help="made if missing; default: 10")
+    source(
+        "--scale",
+        type=generate.scale_factor,
+        default=10,
+        help="the scale factor of the data, which is generated if missing; default: 10",
+    )
     source("--data", type=Path, metavar="DIR", help="a folder that scripts/gen-data wrote")
-    add("--queries", type=_names, metavar="1,6,...", help="default: all")
-    add("--engines", type=_names, metavar="A,B,...", help=f"of {', '.join(engines.NAMES)}")
-    add("--reuse", type=Path, metavar="FILE", help="earlier results, for the engines not run")
-    add("--runs", type=_positive, default=1, metavar="N", help="take the median of N; default: 1")
-    add("--memory", type=_mebibytes, default="12g", metavar="SIZE", help="each; default: 12g")
-    add("--heap", type=_mebibytes, metavar="SIZE", help="of every Spark engine")
-    add("--off-heap", type=_mebibytes, metavar="SIZE", help="of every Spark engine")
+    add("--queries", type=_names, metavar="1,6,...", help="the queries to run; default: all")
+    add("--engines", type=_names, metavar="A,B,...", help=f"any of {', '.join(engines.NAMES)}")
+    add("--reuse", type=Path, metavar="FILE", help="take the other engines' results from FILE")
+    add(
+        "--runs",
+        type=_positive,
+        default=1,
+        metavar="N",
+        help="run each query N times and report the median; default: 1",
+    )
+    add(
+        "--memory",
+        type=_mebibytes,
+        default="12g",
+        metavar="SIZE",
+        help="the memory of each engine; default: 12g",
+    )
+    add("--heap", type=_mebibytes, metavar="SIZE", help="the JVM heap of every Spark engine")
+    add(
+        "--off-heap",
+        type=_mebibytes,
+        metavar="SIZE",
+        help="the off-heap memory of every Spark engine",
+    )
     add(
         "--conf",
         type=_setting,
@@ -123,8 +145,19 @@ def _parser() -> argparse.ArgumentParser:
         metavar="KEY=VALUE",
         help="a setting for every Spark engine; repeatable",
     )
-    add("--timeout", type=_positive, default=1800, metavar="SECONDS", help="default: 1800 a query")
-    add("--output", type=Path, metavar="FILE", help="a new file; default: under build/bench")
+    add(
+        "--timeout",
+        type=_positive,
+        default=1800,
+        metavar="SECONDS",
+        help="the time limit for one query, and for starting an engine; default: 1800",
+    )
+    add(
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="the results file, which must not exist; default: under build/bench",
+    )
     return parser
 
 

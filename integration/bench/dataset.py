@@ -13,7 +13,7 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Dataset:
-    """What a data set holds. Equal values mean equal rows."""
+    """Describes a data set. Two data sets with equal descriptions have the same rows."""
 
     benchmark: str
     scale: float
@@ -34,7 +34,7 @@ class Dataset:
             raise UsageError(f"{folder} is not a data set of scripts/gen-data: {error}") from error
 
     def write(self, folder: Path) -> None:
-        """Marks folder as holding this data set."""
+        """Writes the manifest, which marks the folder as holding this complete data set."""
         (folder / MANIFEST).write_text(json.dumps({"version": VERSION, **asdict(self)}) + "\n")
 
 

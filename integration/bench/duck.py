@@ -15,18 +15,18 @@ class DuckDB:
     """A DuckDB connection under test."""
 
     def __init__(self, settings: dict[str, str], scratch: Path) -> None:
-        # Without its file cache, DuckDB reads the files for each query as the others do.
+        # The file cache is off, so that DuckDB reads the files for each query as Spark does.
         own = {"temp_directory": str(scratch), "enable_external_file_cache": "false"}
         self._db = duckdb.connect(config={**own, **settings})
 
     def use(self, folder: Path) -> None:
-        """Points the table names at the data set in folder."""
+        """Creates a view for each table of the data set in `folder`, replacing earlier views."""
         for table in dataset.tables(folder):
             files = [str(file) for file in sorted(table.rglob("*.parquet"))]
             self._db.read_parquet(files).create_view(table.name, replace=True)
 
     def run(self, query: Query) -> Outcome:
-        """Times query from its text to its last row."""
+        """Runs a query, and times it from submitting the text to holding the last row."""
         sql = _dialect(query.sql)
         began = time.perf_counter()
         rows = self._db.execute(sql).fetchall()
@@ -38,5 +38,5 @@ class DuckDB:
 
 
 def _dialect(sql: str) -> str:
-    """Quotes names in DuckDB's way, including the bare aliases that are its keywords."""
+    """Turns backticks into double quotes, and quotes the aliases that are DuckDB keywords."""
     return re.sub(r"\)\s*(at|returns)\b", r') "\1"', sql.replace("`", '"'))

@@ -32,10 +32,10 @@ _TUNING = {
 
 @dataclass(frozen=True)
 class Resources:
-    """What the user grants every engine. Sizes are in MiB."""
+    """The memory and settings that the command line gives every engine. Sizes are in MiB."""
 
     memory: int
-    # When set, these two replace the split of memory in every Spark engine, plain Spark too.
+    # When set, these override how `memory` is split in every Spark engine, including plain Spark.
     heap: int | None = None
     off_heap: int | None = None
     conf: dict[str, str] = field(default_factory=dict)
@@ -47,12 +47,12 @@ def mebibytes(size: str) -> int:
 
 
 def family(engine: str) -> str:
-    """Returns the engine that a tuned one is a variant of."""
+    """Returns an engine's name without its tuning: "comet" for "comet-tuned" or "comet"."""
     return engine.removesuffix("-tuned")
 
 
 def node_prefix(engine: str) -> str | None:
-    """Returns what starts the names of an accelerator's plan nodes; None for other engines."""
+    """Returns the prefix of an accelerator's plan node names, or None for Spark and DuckDB."""
     return {"accel": "Accel", "comet": "Comet"}.get(family(engine))
 
 
@@ -94,7 +94,7 @@ def _plugin(engine: str) -> dict[str, str]:
         return {
             "spark.jars": str(ACCEL_JAR),
             "spark.plugins": "io.accel.spark.AccelPlugin",
-            # A failure of the engine must show as one, and not as Spark's time.
+            # A rescue would rerun a failed native task on Spark, and so hide the failure.
             "spark.accel.rescue": "false",
         }
     if family(engine) == "comet":

@@ -1,4 +1,4 @@
-"""The data of the everyday jobs: a shop's clicks, its web log, and its customers.
+"""The data of the "jobs" suite: a shop's clicks, its web log, and its customers.
 
 Every value is a hash of the row's number, so the rows do not depend on how Spark splits the work.
 """
@@ -39,7 +39,7 @@ def tables(spark: SparkSession, scale: float) -> dict[str, DataFrame]:
         "events": rows(
             events,
             event_id="id",
-            # One user in all makes a tenth of the events.
+            # User 0 has a tenth of all events, which skews joins and windows on user_id.
             user_id=f"IF({_draw('robot', 10)} = 0, 0, {_draw('user', users)})",
             at=moment,
             kind=_one_of("kind", "view", "view", "view", "search", "cart", "buy"),
@@ -75,6 +75,7 @@ def tables(spark: SparkSession, scale: float) -> dict[str, DataFrame]:
 
 
 def _draw(salt: str, below: int) -> str:
+    """Returns SQL for a pseudorandom integer in [0, below). Each salt gives other numbers."""
     return f"pmod(xxhash64(id, '{salt}'), {below})"
 
 

@@ -1,6 +1,6 @@
 """Generates benchmark data: a folder per table, of Snappy Parquet written by Spark.
 
-The data is built beside DIR and moved there when whole. Nothing in DIR is ever overwritten.
+The data is built beside DIR and moved there when complete. Nothing in DIR is ever overwritten.
 """
 
 import argparse
@@ -39,7 +39,7 @@ def scale_factor(text: str) -> float:
 
 
 def ensure(dataset: Dataset, folder: Path) -> None:
-    """Makes folder hold dataset. Refuses a folder that holds anything else."""
+    """Generates `dataset` in `folder` unless it is there. Fails if the folder holds other files."""
     if dataset.partitioned and dataset.benchmark != "tpcds":
         raise UsageError("--partitioned is for tpcds only")
     folder = folder.resolve()
@@ -54,7 +54,7 @@ def ensure(dataset: Dataset, folder: Path) -> None:
         print(f"generating {dataset}", flush=True)
         if dataset.benchmark.startswith("tpc"):
             _run_tpcgen(dataset, raw)
-        # In a process of its own, so that the JVM and its memory are gone afterwards.
+        # Spark runs in a child process, so that the JVM and its memory are gone afterwards.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             process.submit(_write, dataset, raw, staged).result()
         dataset.write(staged)
@@ -68,7 +68,7 @@ def _run_tpcgen(dataset: Dataset, raw: Path) -> None:
 
 
 def _write(dataset: Dataset, raw: Path, staged: Path) -> None:
-    """Writes the tables in staged."""
+    """Writes the data set's tables into the folder `staged`. `raw` has tpcgen's output, if any."""
     if dataset.benchmark == "files":
         small_files.write(dataset.scale, staged)
         return
@@ -92,7 +92,7 @@ def _write(dataset: Dataset, raw: Path, staged: Path) -> None:
 
 
 def _tables(session: SparkSession, dataset: Dataset, raw: Path) -> Iterator[tuple[str, DataFrame]]:
-    """Yields each table's name and rows. A file of the generator's goes once it has been used."""
+    """Yields each table's name and rows. Deletes each of tpcgen's files after use, to save disk."""
     if dataset.benchmark == "events":
         yield from events.tables(session, dataset.scale).items()
     if dataset.benchmark == "micro":
@@ -104,7 +104,7 @@ def _tables(session: SparkSession, dataset: Dataset, raw: Path) -> Iterator[tupl
 
 
 def _conform(rows: DataFrame) -> DataFrame:
-    """Widens TPC-DS's surrogate keys to bigint, and names a column as query 30 does."""
+    """Widens TPC-DS's surrogate keys to bigint, and renames a column to match query 30's text."""
     keys = {name: rows[name].cast("bigint") for name in rows.columns if name.endswith("_sk")}
     return rows.withColumns(keys).withColumnRenamed("c_last_review_date_sk", "c_last_review_date")
 
@@ -115,13 +115,19 @@ def main() -> None:
     parser.add_argument(
         "benchmark", choices=["tpch", "tpcds", "events", "micro", "files", "hostile"]
     )
-    parser.add_argument("scale", metavar="SCALE", type=scale_factor, help="1 is about 1 GB of text")
+    parser.add_argument(
+        "scale",
+        metavar="SCALE",
+        type=scale_factor,
+        help="the scale factor; for TPC data, 1 is about 1 GB as text",
+    )
     parser.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder")
     parser.add_argument(
         "--partitioned", action="store_true", help="partition TPC-DS's fact tables by date"
     )
     args = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that scratch files are removed.
+    # SIGTERM raises KeyboardInterrupt, as Ctrl-C does, so that scratch files are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     dataset = Dataset(args.benchmark, args.scale, args.partitioned)
     try:
         ensure(dataset, args.folder)

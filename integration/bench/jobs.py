@@ -1,6 +1,7 @@
 """Everyday PySpark jobs, on the tables of bench.events.
 
-A job with many rows ends in a digest of all their columns, which stands for writing them out.
+A job with a large result returns a hash of all its rows. That makes the engine compute every
+column, as writing the rows out would, and gives a small answer to compare.
 """
 
 from collections.abc import Callable
@@ -27,7 +28,7 @@ def latest(spark: SparkSession) -> DataFrame:
 
 
 def sessions(spark: SparkSession) -> DataFrame:
-    """Visits, which half an hour of silence ends."""
+    """Groups each user's events into visits. Half an hour with no event ends a visit."""
     in_turn = Window.partitionBy("user_id").orderBy("at", "event_id")
     gap = f.unix_timestamp("at") - f.unix_timestamp(f.lag("at").over(in_turn))
     starts = f.when(gap <= SESSION_GAP_SECONDS, 0).otherwise(1)
@@ -101,7 +102,7 @@ def clean(spark: SparkSession) -> DataFrame:
 
 
 def salted_join(spark: SparkSession) -> DataFrame:
-    """Joins events to users, spreading the one busy user over several keys."""
+    """Joins events to users, with a random salt that spreads the skewed user over several keys."""
     events = spark.table("events").withColumn("salt", f.floor(f.rand(7) * SALTS))
     salts = f.explode(f.sequence(f.lit(0), f.lit(SALTS - 1))).alias("salt")
     users = spark.table("users").select("*", salts).hint("merge")
@@ -118,14 +119,14 @@ def reuse(spark: SparkSession) -> DataFrame:
 
 
 def python_udf(spark: SparkSession) -> DataFrame:
-    """Groups purchases by what a Python function makes of their page."""
+    """Groups purchases by the result of a Python UDF on their page."""
     area = f.udf(lambda page: page.split("/")[1].title(), "string")
     purchases = spark.table("events").where("kind = 'buy'")
     return digest(purchases.groupBy(area("page"), "user_id").agg(f.sum("amount")))
 
 
 def pandas_udf(spark: SparkSession) -> DataFrame:
-    """Groups events by what a pandas function makes of their user."""
+    """Groups events by the result of a pandas UDF on their user id."""
     vectorized: Any = pandas_functions.pandas_udf  # PySpark's stubs have only the deprecated form.
     cohort = vectorized(lambda users: users * 31 % 100_000, "long")
     events = spark.table("events")
@@ -133,7 +134,7 @@ def pandas_udf(spark: SparkSession) -> DataFrame:
 
 
 def digest(rows: DataFrame) -> DataFrame:
-    """Returns one row that depends on every value of rows, and not on their order."""
+    """Returns the row count and a hash that depends on every value, but not on row order."""
     return rows.select(f.xxhash64("*").alias("hash")).agg(f.count("*"), f.bit_xor("hash"))
 
 

@@ -1,4 +1,4 @@
-"""The suites "micro" and "fallback": single operators, and work in which Accel can gain nothing."""
+"""The suites "micro" (single operators) and "fallback" (work that Accel can barely speed up)."""
 
 import tempfile
 from pathlib import Path
@@ -28,7 +28,7 @@ BOUNDARY_CHECK = "SELECT sum(v) FROM pairs"
 
 
 def tables(spark: SparkSession, scale: float) -> dict[str, DataFrame]:
-    """Returns the tables, by name. Each key of pairs is once in other_pairs, in another order."""
+    """Returns the tables by name. `pairs` and `other_pairs` have the same keys in other orders."""
     count = int(ROWS_PER_SCALE * scale)
 
     def rows(share: float, *columns: str) -> DataFrame:
@@ -47,13 +47,13 @@ def tables(spark: SparkSession, scale: float) -> dict[str, DataFrame]:
 
 
 def write_csv(spark: SparkSession, folder: Path) -> None:
-    """Adds a tenth of the table words to the data set in folder, as CSV."""
+    """Writes a tenth of the table `words` as CSV, inside the data set's folder."""
     words = spark.read.parquet(str(folder / "words"))
     words.where("k % 10 = 0").write.csv(str(folder / CSV))
 
 
 def udf_pipeline(spark: SparkSession) -> DataFrame:
-    """Python functions, with a little of Spark's own work between them."""
+    """Runs two Python UDFs, with a filter and a concat between them."""
     shout = f.udf(lambda word: word.upper(), "string")
     vowels = f.udf(lambda word: sum(map(word.count, "AEIOU")), "int")
     loud = spark.table("words").where("k % 20 = 0").select("k", shout("word").alias("word"))
@@ -61,7 +61,7 @@ def udf_pipeline(spark: SparkSession) -> DataFrame:
 
 
 def csv_to_json(spark: SparkSession) -> DataFrame:
-    """Converts files, neither of whose formats is native."""
+    """Converts CSV to JSON. Accel neither reads nor writes these formats natively."""
     data = Path(unquote(urlparse(spark.table("words").inputFiles()[0]).path)).parents[1]
     rows = spark.read.csv(str(data / CSV / "*.csv"), "k int, word string")
     with tempfile.TemporaryDirectory() as scratch:
@@ -71,14 +71,14 @@ def csv_to_json(spark: SparkSession) -> DataFrame:
 
 
 def wide_projection(spark: SparkSession) -> DataFrame:
-    """Computes each of many columns, for a sink that takes rows."""
+    """Computes 200 columns and writes them to the noop sink, which needs them as Spark rows."""
     rows = spark.table("wide").selectExpr(*(f"c{n} + {n} AS c{n}" for n in range(WIDE_COLUMNS)))
     rows.write.format("noop").mode("overwrite").save()
     return rows.where("c0 = 1 AND c1 < 20")
 
 
 def tiny_queries(spark: SparkSession) -> DataFrame:
-    """A stream of queries on a hundred rows, which is all planning and scheduling."""
+    """Runs many queries on a table of 100 rows, so that planning and scheduling dominate."""
     shapes = [
         "SELECT id FROM tiny WHERE id = {}",
         "SELECT sum(id) FROM tiny WHERE id <= {} GROUP BY k",

@@ -23,7 +23,7 @@ COLOURS = {
 
 
 def describe(engine: str, outcome: Outcome) -> str:
-    """Returns one line on how a query went."""
+    """Returns a one-line summary of a query's time, its answer and how much of it was native."""
     if outcome.seconds is None:
         return f"FAILED: {outcome.error}"
     parts = [f"{outcome.seconds:.2f} s"]
@@ -65,7 +65,7 @@ def table(results: Results) -> str:
 
 
 def chart(results: Results, path: Path) -> None:
-    """Draws each query's times as a group of bars. Failures and wrong answers get none."""
+    """Draws each query's times as a group of bars. A failure or wrong answer gets no bar."""
     names, queries = _engines(results), list(results.queries)
     rows = math.ceil(len(queries) / QUERIES_IN_A_ROW)
     columns = math.ceil(len(queries) / rows)

@@ -1,4 +1,4 @@
-"""What a benchmark found, and the JSON file that keeps it."""
+"""The results of a benchmark, and the JSON file that stores them."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -11,7 +11,8 @@ from bench.dataset import Dataset
 
 VERSION = 1
 
-# Plan nodes that do no work on rows, the step to rows, and the sink that discards them.
+# Spark's plan nodes that do not count as fallbacks: wrappers that do no work on rows, the
+# conversion of batches to rows, and the noop sink (OverwriteByExpression).
 _WRAPPERS = (
     "AdaptiveSparkPlan",
     "AQEShuffleRead",
@@ -26,16 +27,16 @@ _WRAPPERS = (
 
 @dataclass
 class Outcome:
-    """One query on one engine. It has either seconds or an error."""
+    """The result of one query on one engine. Either `seconds` or `error` is set."""
 
     seconds: float | None = None
     error: str | None = None
-    # Kept for Spark, and for an engine that disagrees with it.
+    # The rows. To keep the results file small, they are dropped once they agree with Spark's.
     answer: Answer | None = None
     # Whether the answer was compared with Spark's, and how it differed.
     checked: bool = False
     difference: str | None = None
-    # How Spark failed at a forced hash join, if the time is that of its sort-merge plan.
+    # Spark's error from a forced hash join. If set, `seconds` is for a retry by sort-merge join.
     first_error: str | None = None
     # The names of the final plan's nodes.
     nodes: list[str] = field(default_factory=list)
@@ -44,7 +45,7 @@ class Outcome:
 
     @property
     def valid_seconds(self) -> float | None:
-        """The time, unless the query failed or gave a wrong answer."""
+        """The time, or None if the query failed or gave a wrong answer."""
         return None if self.difference else self.seconds
 
     def ran_on(self, prefix: str) -> bool:
@@ -67,7 +68,7 @@ class Run:
 
 @dataclass
 class Results:
-    """A suite on one data set."""
+    """The outcomes of every engine for one suite on one data set."""
 
     suite: str
     dataset: Dataset
@@ -77,16 +78,16 @@ class Results:
 
     @property
     def reference(self) -> str:
-        """The engine that the others are held against: Spark, on its defaults if it ran so."""
+        """The engine that others are compared with: "spark", or "spark-tuned" if only that ran."""
         plain, tuned = engines.REFERENCE, engines.TUNED_REFERENCE
         return tuned if tuned in self.runs and plain not in self.runs else plain
 
     def outcome(self, engine: str, query: str) -> Outcome | None:
-        """Returns what engine made of query, if it ran it."""
+        """Returns an engine's outcome for a query, or None if the engine did not run it."""
         return self.runs[engine].outcomes.get(query) if engine in self.runs else None
 
     def reuse(self, earlier: Self, rerun: list[str]) -> None:
-        """Takes over earlier's outcomes of these queries, for every engine not in rerun."""
+        """Copies the outcomes of our queries from `earlier`, for every engine not in `rerun`."""
         if (earlier.suite, earlier.dataset) != (self.suite, self.dataset):
             raise UsageError(
                 f"cannot reuse {earlier.suite} on {earlier.dataset} "
@@ -95,7 +96,7 @@ class Results:
         for name, digest in self.queries.items():
             if earlier.queries.get(name) != digest:
                 raise UsageError(
-                    f"cannot reuse results that lack {name}, or ran another text of it"
+                    f"cannot reuse results that lack {name}, or that ran a different text for it"
                 )
         for engine, run in earlier.runs.items():
             if engine not in rerun:
@@ -103,7 +104,7 @@ class Results:
                 self.runs[engine] = Run(run.settings, kept, reused=True)
 
     def faults(self) -> list[str]:
-        """Returns what makes the benchmark fail: Accel's errors, and an idle accelerator."""
+        """Returns why the benchmark fails: Accel's errors, or an accelerator that never ran."""
         faults = []
         for engine, run in self.runs.items():
             if run.reused:
@@ -125,16 +126,18 @@ class Results:
         return faults
 
     def _past_limits(self, query: str, accel: Outcome, settings: dict[str, str]) -> list[str]:
-        """Returns the limits of the hostile suite that Accel broke on query."""
+        """Returns a fault for each of the hostile suite's limits that Accel exceeded on a query."""
         faults = []
         spark = self.outcome(self.reference, query)
         if spark and spark.seconds and accel.seconds:
             allowed = spark.seconds * hostile.SLOWEST_RATIO + hostile.SLOWEST_EXTRA_SECONDS
             if accel.seconds > allowed:
-                faults.append(f"accel took {accel.seconds:.2f} s at {query}, past {allowed:.2f} s")
+                faults.append(
+                    f"accel took {accel.seconds:.2f} s at {query}; the limit is {allowed:.2f} s"
+                )
         most = engines.mebibytes(settings["spark.memory.offHeap.size"]) + hostile.MOST_MIB_PAST_POOL
         if (peak := (accel.sidecar_peak_bytes or 0) >> 20) > most:
-            faults.append(f"accel's sidecar took {peak} MiB at {query}, past {most} MiB")
+            faults.append(f"accel's sidecar took {peak} MiB at {query}; the limit is {most} MiB")
         return faults
 
     def save(self, path: Path) -> None:
@@ -143,7 +146,7 @@ class Results:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """Reads what save wrote."""
+        """Reads a results file that `save` wrote."""
         try:
             data = json.loads(path.read_text())
             if data["version"] != VERSION:

@@ -1,4 +1,4 @@
-"""Takes one engine through a suite, and checks its answers against Spark's."""
+"""Runs a suite on one engine, and checks its answers against Spark's."""
 
 import contextlib
 from dataclasses import replace
@@ -10,7 +10,7 @@ from bench.worker import Job, StartError, Worker
 
 
 def measure(job: Job, queries: list[Query], repeats: int, results: Results) -> None:
-    """Adds the engine's outcomes to results, printing each as it comes."""
+    """Runs the queries, adds their outcomes to `results`, and prints each as it finishes."""
     run = results.runs[job.engine] = Run(job.settings)
     print(f"{job.engine}: starting and warming up; its log is {job.log}", flush=True)
     with contextlib.closing(Worker(job)) as worker:
@@ -42,6 +42,6 @@ def _once(worker: Worker, engine: str, query: Query, spark: Outcome | None) -> O
 
 
 def _representative(tries: list[Outcome]) -> Outcome:
-    """Returns a try that went wrong if there is one, and otherwise the median."""
+    """Returns a run that failed or was wrong if there is one, or else the median by time."""
     ordered = sorted(tries, key=lambda outcome: outcome.valid_seconds or 0)
     return ordered[0] if ordered[0].valid_seconds is None else ordered[len(ordered) // 2]

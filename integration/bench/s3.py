@@ -1,4 +1,4 @@
-"""An S3 server on loopback, for Spark's s3a connector to read from."""
+"""A mock S3 server on the loopback address, for Spark's s3a connector to read from."""
 
 import contextlib
 import http.client
@@ -13,7 +13,7 @@ BUCKET = "tables"
 
 
 class Server(contextlib.AbstractContextManager["Server"]):
-    """Holds one bucket until it is closed."""
+    """Serves one bucket until the `with` block ends."""
 
     def __init__(self) -> None:
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
@@ -26,7 +26,7 @@ class Server(contextlib.AbstractContextManager["Server"]):
         self._server.stop()
 
     def settings(self) -> dict[str, str]:
-        """Returns what points Spark at this server, and at no other endpoint or credentials."""
+        """Returns Spark settings that use only this server, and never real credentials."""
         s3a = {
             "endpoint": f"http://{HOST}:{self._port}",
             "endpoint.region": "us-east-1",

@@ -1,4 +1,4 @@
-"""The suite "files": one table in very many small files, so that the cost of a file shows."""
+"""The suite "files": one table in many small files, to measure the overhead per file."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ QUERIES = {
 
 
 def write(scale: float, folder: Path) -> None:
-    """Makes folder, with the table in it."""
+    """Creates `folder`, and writes the table `readings` in it."""
     folder.mkdir()
     rows = f"""
         SELECT i AS id, 'kind ' || (hash(i) % 20) AS kind, (i % 997)::DECIMAL(9, 2) AS price

@@ -1,4 +1,4 @@
-"""Runs many mixed queries at once, and checks that the sidecar stays flat. Linux only."""
+"""Runs many mixed queries concurrently, and checks that the sidecar leaks nothing. Linux only."""
 
 import argparse
 import gc
@@ -21,7 +21,7 @@ ROUNDS = 5
 ROWS = 300_000
 POOL_MIB = 64
 
-# Each query, and how often it is drawn.
+# Each query, with its weight in the random choice.
 QUERIES = {
     "SELECT count(*), sum(price) FROM facts WHERE id % 7 = 0": 8,
     "SELECT kind, count(*), max(label) FROM facts GROUP BY kind": 8,
@@ -29,15 +29,16 @@ QUERIES = {
     "SELECT id, label FROM facts ORDER BY price DESC, id LIMIT 10": 6,
     "SELECT count(*) FROM (SELECT * FROM facts LIMIT 5)": 6,
     "SELECT id FROM facts WHERE id = (SELECT max(kind) FROM kinds)": 4,
-    "SELECT sum(100 div (id - 1000)) FROM facts": 2,  # Fails.
-    "SELECT java_method('java.lang.Math', 'abs', kind) FROM kinds": 2,  # Falls back.
+    "SELECT sum(100 div (id - 1000)) FROM facts": 2,  # Fails with DIVIDE_BY_ZERO.
+    "SELECT java_method('java.lang.Math', 'abs', kind) FROM kinds": 2,  # Falls back to Spark.
     "SELECT count(DISTINCT label) FROM facts": 1,
     "SELECT /*+ MERGE(b) */ max(b.label) FROM facts a JOIN facts b ON a.label = b.label": 1,
 }
 
 ENDLESS = "SELECT max(a.id * b.id) FROM facts a JOIN facts b ON a.id div 999999 = b.id div 999999"
 
-# How far a figure may exceed the first round's. Go's heap is collected at up to 128 MiB.
+# How far a measurement may exceed the first round's before it counts as a leak. Resident memory
+# varies because Go's heap may grow to 128 MiB between garbage collections.
 ALLOWANCE = {"resident MiB": 64, "goroutines": 2, "descriptors": 2}
 
 
@@ -65,10 +66,11 @@ def answer(session: SparkSession, sql: str) -> object:
 
 
 def measure(session: SparkSession, scratch: Path) -> dict[str, int]:
-    """Returns what the sidecar and Spark hold once the queries are over."""
+    """Returns the resources that the sidecar and Spark still hold after a round of queries."""
     jvm: Any = session._jvm
     gateway: Any = session.sparkContext._gateway
-    # Spark deletes a shuffle's files some time after its plan has been collected.
+    # Spark deletes a shuffle's files some time after its plan is garbage collected, so force
+    # collections until the number of files stops falling.
     files: list[int] = []
     while len(files) < 3 or files[-1] < files[-3]:
         gc.collect()
@@ -110,7 +112,7 @@ def seconds_to_stop(session: SparkSession) -> float:
 
 
 def soak(session: SparkSession, scratch: Path, queries: int) -> list[str]:
-    """Runs the rounds, and returns what went wrong."""
+    """Runs the rounds, and returns a message for each wrong answer and each leak."""
     session.conf.set("spark.accel.enabled", "false")
     expected = {sql: answer(session, sql) for sql in QUERIES}
     session.conf.set("spark.accel.enabled", "true")
@@ -141,9 +143,9 @@ def soak(session: SparkSession, scratch: Path, queries: int) -> list[str]:
 
 
 def main() -> int:
-    """Runs the soak, and returns the exit status."""
+    """Runs the soak test, and returns the exit status."""
     parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__)
-    parser.add_argument("--queries", type=int, default=2000)
+    parser.add_argument("--queries", type=int, default=2000, help="how many to run; default: 2000")
     queries = parser.parse_args().queries
     if queries < ROUNDS:
         parser.error(f"--queries must be at least {ROUNDS}")
@@ -155,7 +157,7 @@ def main() -> int:
         create_tables(session, Path(data))
         problems = soak(session, Path(scratch), queries)
         session.stop()
-    print("\n".join(problems) or "Every answer was right, and every figure stayed flat.")
+    print("\n".join(problems) or "Every answer was right, and nothing leaked.")
     return 1 if problems else 0
 
 

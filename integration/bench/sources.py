@@ -1,6 +1,7 @@
 """Runs TPC-H on Accel from S3, Iceberg and Delta, and checks the answers against Spark's.
 
-Every source has the same rows: those of the generated data that a DELETE leaves.
+Every source has the same rows: the generated data, minus some rows of lineitem and orders. Iceberg
+and Delta remove those rows with a DELETE, so that their readers have deletes to apply.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from bench.suites import Query
 SOURCES = ["s3", "iceberg", "delta"]
 DELETED = {"lineitem": "(l_orderkey + l_linenumber) % 11 = 0", "orders": "o_orderkey % 13 = 0"}
 
-# Each table format's settings, the start of its tables' names, and their properties.
+# Each table format's settings, the prefix of its table names, and its table properties.
 SETTINGS = {
     "iceberg": {
         "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
@@ -44,12 +45,16 @@ PROPERTIES = {
 
 
 def surviving(session: SparkSession, table: Path, address: str) -> DataFrame:
-    """Returns a table's Parquet files at an address, less the deleted rows."""
+    """Reads a table's Parquet files at `address`, and filters out the rows that DELETED names."""
     return session.read.parquet(address).where(f"NOT ({DELETED.get(table.name, 'false')})")
 
 
 def converted(session: SparkSession, source: str, table: Path) -> DataFrame:
-    """Returns a copy in a table format, after a renaming and a DELETE."""
+    """Copies a table into Iceberg or Delta, and returns the copy.
+
+    For the tables in DELETED it also renames a column and runs the DELETE, so that reading the
+    copy needs column mapping and merge-on-read deletes.
+    """
     name = PREFIX[source] + table.name
     rows = session.read.parquet(str(table))
     key, deleted = rows.columns[0], DELETED.get(table.name)
@@ -66,13 +71,13 @@ def converted(session: SparkSession, source: str, table: Path) -> DataFrame:
             deferred = int(last.operationMetrics["numDeletionVectorsAdded"])
         if not deferred:
             raise UsageError(
-                f"{source} rewrote {table.name}, so its readers have nothing to delete"
+                f"{source} rewrote {table.name}, so its reader has no deletes to apply"
             )
     return session.table(name)
 
 
 def host_splits(session: SparkSession) -> list[int]:
-    """Returns, for each native scan of the last query, how many splits Spark's reader took."""
+    """Returns, for each native scan of the last query, how many splits Spark's reader read."""
     jvm_session: Any = session._jsparkSession
     store = jvm_session.sharedState().statusStore()
     last = store.executionsList().last().executionId()
@@ -81,7 +86,7 @@ def host_splits(session: SparkSession) -> list[int]:
 
 
 def fault(session: SparkSession, source: str, want: Outcome, got: Outcome) -> str | None:
-    """Describes what is wrong with the last query's answer, or with who computed it."""
+    """Returns a message if the last query's answer is wrong or too much of it ran on Spark."""
     assert want.answer
     assert got.answer
     if difference := answers.difference(want.answer, got.answer):
@@ -108,16 +113,16 @@ def settings_for(sources: list[str], scratch: Path) -> dict[str, str]:
 
 
 def run(engine: Spark, query: Query, tables: dict[str, DataFrame], *, accel: bool) -> Outcome:
-    """Runs query on these tables."""
+    """Runs a query on the given tables, with Accel on or off."""
     engine.session.conf.set("spark.accel.enabled", accel)
     for name, rows in tables.items():
         rows.createOrReplaceTempView(name)
-    with contextlib.redirect_stdout(None):  # The plan.
+    with contextlib.redirect_stdout(None):  # Hides the plan that engine.run prints.
         return engine.run(query)
 
 
 def check(sources: list[str], queries: list[Query], data: Path, scratch: Path) -> int:
-    """Prints a line for each query and source, and counts the faults."""
+    """Prints a line for each query and source, and returns the number of faults."""
     settings, tables, faults = settings_for(sources, scratch), dataset.tables(data), 0
     with (
         s3.Server() as server,
@@ -143,12 +148,22 @@ def check(sources: list[str], queries: list[Query], data: Path, scratch: Path) -
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Returns 0 if all is well and 1 after a fault; exits with 2 on a bad request."""
+    """Returns 1 if the check found a fault, or else 0. Exits with 2 on invalid arguments."""
     parser = argparse.ArgumentParser(prog="scripts/check-sources", description=__doc__)
     add = parser.add_argument
-    add("--scale", type=generate.scale_factor, default=1, help="made if missing; default: 1")
-    add("--queries", metavar="1,6,...", help="default: all")
-    add("--source", choices=SOURCES, action="append", help="repeatable; default: all")
+    add(
+        "--scale",
+        type=generate.scale_factor,
+        default=1,
+        help="the scale factor of the data, which is generated if missing; default: 1",
+    )
+    add("--queries", metavar="1,6,...", help="the queries to run; default: all")
+    add(
+        "--source",
+        choices=SOURCES,
+        action="append",
+        help="a source to check; repeatable; default: all",
+    )
     args = parser.parse_args(argv)
     tpch = Dataset("tpch", args.scale)
     try:

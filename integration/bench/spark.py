@@ -42,9 +42,9 @@ class Spark:
         self._jvm = gateway.proc
 
     def use(self, folder: Path) -> None:
-        """Points the table names at the data set in folder."""
+        """Creates a view for each table of the data set in `folder`, replacing earlier views."""
         for table in dataset.tables(folder):
-            # Spark would infer int for a key that is a partition column.
+            # Keys are bigint, but Spark would infer int for a key that is a partition column.
             fields = [
                 StructField(column.name, LongType()) if column.name.endswith("_sk") else column
                 for column in self.session.read.parquet(str(table)).schema
@@ -53,9 +53,10 @@ class Spark:
             rows.createOrReplaceTempView(table.name)
 
     def run(self, query: Query) -> Outcome:
-        """Times query from its text to its last row, and prints its final plan."""
+        """Times a query from submitting it to holding the last row, and prints its final plan."""
         for sidecar in sidecars(self._jvm.pid):
-            (sidecar / "clear_refs").write_text("5")  # Resets the peak; see proc(5).
+            # Resets the peak resident memory (VmHWM); see proc(5).
+            (sidecar / "clear_refs").write_text("5")
         shuffled = self._shuffle_bytes()
         began = time.perf_counter()
         frame = query.job(self.session) if query.job else self.session.sql(query.sql)
@@ -86,7 +87,8 @@ class Spark:
         self.session.stop()
         self._jvm.stdin.close()
         self._jvm.wait()
-        SparkContext._gateway = SparkContext._jvm = None  # So that this process can start another.
+        # PySpark forgets the stopped JVM, so that this process can start another.
+        SparkContext._gateway = SparkContext._jvm = None
 
     def _shuffle_bytes(self) -> int:
         """Returns the bytes shuffled so far, once Spark's status stores have caught up."""
@@ -107,7 +109,7 @@ def sidecars(jvm_pid: int) -> list[Path]:
 
 
 def status(process: Path) -> dict[str, str]:
-    """Returns the fields of a process's status; none if it has ended."""
+    """Returns the fields of /proc/PID/status, or an empty dict if the process has ended."""
     try:
         lines = (process / "status").read_text(errors="replace").splitlines()
     except OSError:
@@ -120,7 +122,7 @@ def _items(seq: Any) -> list[Any]:
 
 
 def _order_by(frame: DataFrame) -> list[int]:
-    """Returns the positions of the leading sort keys of frame that are among its columns."""
+    """Returns the column positions of the sort keys, up to the first that is not selected."""
     plan: Any = frame._jdf.queryExecution().optimizedPlan()
     output = [column.exprId().id() for column in _items(plan.output())]
     while plan.nodeName() in ("GlobalLimit", "LocalLimit", "Project", "Filter"):

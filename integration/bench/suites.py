@@ -37,16 +37,16 @@ class Query:
 
     name: str
     sql: str
-    # If set, the rows of sql are discarded, and this untimed statement gives the answer.
+    # If set, the rows of `sql` go to the noop sink, and this untimed statement gives the answer.
     check: str | None = None
-    # If set, what plain Spark runs once it has failed at sql.
+    # If set, the same query with a sort-merge join, which plain Spark runs if `sql` fails.
     sort_merge: str | None = None
-    # If set, builds what is run, and sql is its source.
+    # If set, the function that builds the DataFrame to run. `sql` then holds its source code.
     job: jobs.Job | None = None
 
     @property
     def digest(self) -> str:
-        """Identifies the text, whatever its layout."""
+        """A hash of the text, ignoring its whitespace. --reuse uses it to spot changed queries."""
         return hashlib.sha256(" ".join(self.sql.split()).encode()).hexdigest()[:16]
 
 
@@ -70,7 +70,7 @@ _SPILL = [
 
 
 def load(suite: str, names: list[str] | None = None, scale: float = 1) -> list[Query]:
-    """Returns the named queries of suite, or all. The q of a numbered query is optional."""
+    """Returns the named queries of a suite, or all of them. "6" means the same as "q6"."""
     queries = {query.name: query for query in _all(suite, scale)}
     wanted = [f"q{name}" if name[:1].isdigit() else name for name in names or queries]
     for name in wanted:

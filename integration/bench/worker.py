@@ -1,4 +1,4 @@
-"""An engine in a process of its own, so that its crash or hang costs one query."""
+"""Runs an engine in a child process, so that a crash or a hang fails only one query."""
 
 import contextlib
 import multiprocessing
@@ -28,7 +28,7 @@ class Job:
     data: Path
     warm_up_data: Path
     warm_up: list[Query]
-    # Receives all that the engine prints.
+    # The file that receives everything that the engine prints.
     log: Path
     # Seconds allowed for getting ready, and for each query.
     timeout: float
@@ -39,7 +39,7 @@ class StartError(Exception):
 
 
 class Worker:
-    """Starts its engine when needed: at first, and again after any failure."""
+    """Runs queries on one engine, which it starts on first use and restarts after any failure."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -47,9 +47,9 @@ class Worker:
         self._pipe: Connection | None = None
 
     def run(self, query: Query) -> Outcome:
-        """Runs query on a warm engine. Raises StartError if there is none to be had."""
+        """Runs a query on a warmed-up engine. Raises StartError if the engine cannot start."""
         pipe = self._pipe or self._start()
-        with contextlib.suppress(BrokenPipeError):  # The reply reports the death.
+        with contextlib.suppress(BrokenPipeError):  # If the process died, _reply says so.
             pipe.send(query)
         outcome = self._reply(pipe)
         if outcome.error:
@@ -128,8 +128,9 @@ def _attempt(engine: Spark | DuckDB, query: Query, title: str) -> Outcome:
 
 
 def _failure(error: Exception) -> Outcome:
-    """Logs error in full, and returns its start."""
+    """Logs the whole traceback, and returns an outcome with the start of the error message."""
     traceback.print_exception(error)
-    # Py4J puts the Java exception on the second line, and asks a JVM that may be dead for it.
+    # Py4J puts the Java exception on the message's second line. It fetches that text from the
+    # JVM, which may be dead, so str(error) could raise; format_exception_only does not.
     summary = traceback.format_exception_only(error)[0]
     return Outcome(error=" ".join(summary.splitlines()[:2])[:500])

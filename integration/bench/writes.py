@@ -35,7 +35,7 @@ SOURCE = [
 
 @dataclass(frozen=True)
 class Write:
-    """What to write of the first so many files of the source table."""
+    """One timed write. It reads the first `files` files of the source and selects `columns`."""
 
     files: int
     columns: tuple[str, ...] = ("*",)
@@ -65,7 +65,7 @@ class Measured:
     seconds: list[float] = field(default_factory=list)
     native: bool = False
     bytes: int = 0
-    # What each reader makes of the files.
+    # By reader (Spark, pyarrow, DuckDB): the column types, row count and row hash that it found.
     digests: dict[str, str] = field(default_factory=dict)
 
 
@@ -77,7 +77,7 @@ def run(
     data: Path,
     output: Path,
 ) -> list[str]:
-    """Runs the named writes, or all, on each engine of settings. Returns the faults."""
+    """Runs the named writes, or all of them, on each engine in `settings`. Returns the faults."""
     names = names or list(WRITES)
     for name in names:
         if name not in WRITES:
@@ -140,7 +140,7 @@ T = TypeVar("T")
 
 
 def _in_spark(settings: dict[str, str], work: Callable[..., T], *arguments: Any) -> T:
-    """Calls work with a session in a process of its own, since a JVM's settings are for good."""
+    """Calls `work` with a session in a child process, since a JVM's settings cannot change."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(_with_session, settings, work, *arguments).result()
 

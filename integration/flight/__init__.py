@@ -34,7 +34,7 @@ class Server:
             return cursor.fetch_arrow_table()
 
     def metrics(self) -> dict[str, int]:
-        """Returns each series by its name and labels."""
+        """Returns the server's metrics, keyed by name and labels as /metrics prints them."""
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(f"http://{self.metrics_address}/metrics") as page:
             series = re.findall(r"^(\S+) (\d+)$", page.read().decode(), re.MULTILINE)
@@ -58,7 +58,7 @@ def serve(*flags: str | Path, env: dict[str, str] | None = None) -> Iterator[Ser
 
 
 def session(folder: Path) -> SessionContext:
-    """Returns a DataFusion session of one partition, with the tables that the server would have."""
+    """Returns a single-partition DataFusion session with the same tables as the server."""
     context = SessionContext(SessionConfig().with_target_partitions(1))
     for table in folder.iterdir():
         if table.is_dir() or table.suffix == ".parquet":
@@ -73,12 +73,12 @@ def plan_of(context: SessionContext, sql: str) -> bytes:
 
 
 def tpch() -> dict[str, str]:
-    """Returns TPC-H's queries, with Spark's year(x) written as the standard has it."""
+    """Returns TPC-H's queries, with Spark's year(x) rewritten as extract(year from x)."""
     return {q.name: re.sub(r"\byear\(", "extract(year from ", q.sql) for q in suites.load("tpch")}
 
 
 def difference(want: pa.Table, got: pa.Table, *, ordered: bool = True) -> str | None:
-    """Describes how got is not DataFusion's answer want, if it is not.
+    """Describes the first difference between `got` and DataFusion's `want`, or returns None.
 
     A decimal average may be one higher in its last place: DataFusion truncates, and Accel rounds.
     """

@@ -14,15 +14,18 @@ from flight import difference, plan_of, serve, session, tpch
 def main() -> int:
     """Prints a table in Markdown. Returns 1 if an answer differs."""
     parser = argparse.ArgumentParser(prog="scripts/bench-flight", description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder that scripts/gen-data tpch wrote")
-    parser.add_argument("--memory", default="8GiB", help="Accel's limit; DataFusion has none")
+    parser.add_argument("data", type=Path, help="a folder written by `scripts/gen-data tpch`")
+    parser.add_argument(
+        "--memory", default="8GiB", help="Accel's memory limit (DataFusion has none); default: 8GiB"
+    )
     options = parser.parse_args()
     if not (options.data / "lineitem").is_dir():
         parser.error(f"{options.data} does not hold TPC-H")
-    # The threads that have started are pinned here. Later ones, and the server, inherit the core.
+    # Pin every existing thread to one core. Later threads, and the server, inherit the affinity.
     core = {max(os.sched_getaffinity(0))}
     for thread in Path("/proc/self/task").iterdir():
         os.sched_setaffinity(int(thread.name), core)
+    # Read the files once, so that both engines find them in the page cache.
     for file in options.data.rglob("*.parquet"):
         file.read_bytes()
     context, totals, wrong = session(options.data), [0.0, 0.0], 0

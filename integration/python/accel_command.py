@@ -1,4 +1,4 @@
-"""The accel command. It lies outside accel_spark, so that it starts without importing PySpark."""
+"""The `accel` command. It is outside the package accel_spark, to avoid importing PySpark."""
 
 import os
 import platform

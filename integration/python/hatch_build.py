@@ -1,4 +1,4 @@
-"""Has make build the jars and the binaries, and puts them in the wheel."""
+"""A build hook that runs `make dist`, and adds the jars and the binaries to the wheel."""
 
 import shutil
 import subprocess

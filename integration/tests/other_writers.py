@@ -1,4 +1,4 @@
-"""Fills a new folder with files of pyarrow and DuckDB, for the plugin's OtherWritersSuite.
+"""Writes Parquet files with pyarrow and DuckDB into a new folder, for OtherWritersSuite.
 
 Files named same-* have the same rows and columns. Spark cannot read those named refused-*.
 """
@@ -54,7 +54,7 @@ def column(kind, value):
 
 
 def table():
-    """Returns rows of most types, with values at their edges."""
+    """Returns rows of most types, including edge values."""
     epoch = datetime(1969, 12, 31, tzinfo=UTC)
     nested = pa.struct([("n", pa.int32()), ("tags", pa.list_(pa.string()))])
     columns = {

@@ -1,4 +1,4 @@
-"""The suite "hostile": queries that strain an engine's memory, or tempt it into quadratic work.
+"""The suite "hostile": queries that strain an engine's memory, or can take quadratic time.
 
 The scale multiplies the number of rows. The values keep their size, so that plain Spark can still
 answer every query with 1g of memory.
@@ -9,12 +9,14 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-# The limits that Accel is held to, against plain Spark's time and against its own pool.
+# A query is a fault if Accel takes longer than Spark's time * SLOWEST_RATIO plus
+# SLOWEST_EXTRA_SECONDS, or if the sidecar's peak exceeds the off-heap pool by MOST_MIB_PAST_POOL.
 SLOWEST_RATIO = 1.2
 SLOWEST_EXTRA_SECONDS = 0.5
 MOST_MIB_PAST_POOL = 256
 
-# Spark's default memory, the pool that the plugin adds to it, and many more tasks than cores.
+# Spark's default heap, the off-heap pool that the plugin adds to such a heap, and 16 concurrent
+# tasks, which leaves each task little memory.
 HEAP_MIB = 1024
 POOL_MIB = 413
 MASTER = "local[16]"
@@ -30,7 +32,7 @@ def queries(scale: float) -> dict[str, str]:
 
 
 def write(spark: SparkSession, scale: float, folder: Path) -> None:
-    """Writes the tables in folder."""
+    """Writes the tables of tables.sql into `folder`."""
     for name, text in _statements(_FOLDER / "tables.sql", scale).items():
         print(f"  writing {name}", flush=True)
         options = dict(re.findall(r"^-- option (\S+) (\S+)$", text, re.MULTILINE))
@@ -38,7 +40,7 @@ def write(spark: SparkSession, scale: float, folder: Path) -> None:
 
 
 def _statements(file: Path, scale: float) -> dict[str, str]:
-    """Reads a file in the format that the head of queries.sql describes."""
+    """Reads a file in the format that the comment at the top of queries.sql describes."""
     _, *parts = re.split(r"^-- name: (\w+)\n", file.read_text(encoding="utf-8"), flags=re.MULTILINE)
     return {name: _expand(text, scale) for name, text in zip(parts[::2], parts[1::2], strict=True)}
 

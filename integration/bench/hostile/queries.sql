@@ -1,7 +1,8 @@
--- The queries of the hostile suite. Each follows a line "-- name: NAME".
+-- The queries of the hostile suite. Each follows a line "-- name: NAME". Two macros are expanded:
 --
---   {1000}               that number times the scale
---   {3 of c# by ,}       c0 , c1 , c2
+--   {1000}               becomes 1000 times the scale factor.
+--   {3 of c# by ,}       becomes "c0 , c1 , c2": 3 copies of the text, with # counting from 0, joined by the
+--                        separator after "by". This macro must stay on one line.
 
 -- name: explode_timestamps
 SELECT count(*), max(t) FROM (
@@ -43,7 +44,8 @@ SELECT sum(size(regexp_extract_all(text, '(\\w+) é', 1))), sum(length(regexp_re
 FROM documents
 
 -- name: json_paths
-SELECT sum(length(get_json_object(json, '$.items[*].s'))), sum(size(from_json(json, 'items ARRAY<STRUCT<n: INT>>').items))
+SELECT sum(length(get_json_object(json, '$.items[*].s'))),
+  sum(size(from_json(json, 'items ARRAY<STRUCT<n: INT>>').items))
 FROM documents
 
 -- name: json_of_arrays
@@ -79,7 +81,8 @@ SELECT sum(crc32(format_string('%300000d', id))) FROM range(0, {300}, 1, 1)
 SELECT {10 of sum(length(sentences(string(v))[0][0]) + #) by ,} FROM facts WHERE id % 20 = 0
 
 -- name: large_scalar_subquery
-SELECT count_if((SELECT repeat(string(max(id) + 1), 36000000) FROM range(10)) > string(id)) FROM range(0, {100000}, 1, 2)
+SELECT count_if((SELECT repeat(string(max(id) + 1), 36000000) FROM range(10)) > string(id))
+FROM range(0, {100000}, 1, 2)
 
 -- name: long_in_list
 SELECT count(*) FROM facts WHERE id IN ({100000 of #7 by ,})
@@ -120,26 +123,31 @@ FROM (SELECT id, repeat(substr(string(id + 1000), 1, 2), {2500000}) AS s FROM ra
 
 -- name: range_bounds_of_texts
 SELECT sum(crc32(s)) FROM (
-  SELECT /*+ REPARTITION_BY_RANGE(200, s) */ s FROM (SELECT repeat('x', 400000) || hash(id) AS s FROM range(0, {20}, 1, 2)))
+  SELECT /*+ REPARTITION_BY_RANGE(200, s) */ s
+  FROM (SELECT repeat('x', 400000) || hash(id) AS s FROM range(0, {20}, 1, 2)))
 
 -- name: top_of_texts
 SELECT id FROM range(0, {500}, 1, 1) ORDER BY repeat(string(hash(id)), 15000) LIMIT 3
 
 -- name: large_group_keys
-SELECT sum(crc32(s) * n) FROM (SELECT repeat(string(id div 2 + 1000), 25000) AS s, count(*) AS n FROM range(0, {400}, 1, 1) GROUP BY 1)
+SELECT sum(crc32(s) * n)
+FROM (SELECT repeat(string(id div 2 + 1000), 25000) AS s, count(*) AS n FROM range(0, {400}, 1, 1) GROUP BY 1)
 
 -- name: max_of_texts
-SELECT sum(crc32(m)) FROM (SELECT max(repeat(string(id + 1000), 125000)) AS m FROM range(0, {60}, 1, 2) GROUP BY id div 2)
+SELECT sum(crc32(m))
+FROM (SELECT max(repeat(string(id + 1000), 125000)) AS m FROM range(0, {60}, 1, 2) GROUP BY id div 2)
 
 -- name: collect_heavy_key
 SELECT sum(size(l)), sum(size(s)), sum(p) FROM (
-  SELECT collect_list(v) AS l, collect_set(v % 100000) AS s, percentile(v % 1000, 0.5) AS p FROM facts GROUP BY heavy % 100)
+  SELECT collect_list(v) AS l, collect_set(v % 100000) AS s, percentile(v % 1000, 0.5) AS p
+  FROM facts GROUP BY heavy % 100)
 
 -- name: semi_join_heavy_key
 SELECT count(*) FROM facts a LEFT SEMI JOIN facts b ON a.k = b.k AND a.v <> b.v
 
 -- name: anti_join_heavy_key
-SELECT /*+ BROADCAST(b) */ count(*) FROM facts a LEFT ANTI JOIN (SELECT * FROM facts WHERE id % 10 < 2) b ON a.k = b.k AND a.id <> b.id
+SELECT /*+ BROADCAST(b) */ count(*)
+FROM facts a LEFT ANTI JOIN (SELECT * FROM facts WHERE id % 10 < 2) b ON a.k = b.k AND a.id <> b.id
 
 -- name: exists_without_keys
 SELECT count(*) FROM facts a WHERE a.id < 0 OR EXISTS (SELECT 1 FROM range(50000) b WHERE a.id + b.id > 5)
@@ -151,7 +159,8 @@ SELECT /*+ MERGE(b) */ count(*), sum(b.v) FROM range(0, 5) a FULL JOIN facts b O
 SELECT sum(xs[k]), sum(ascii(substr(s, k + 1, 1))) FROM facts CROSS JOIN lookup
 
 -- name: join_of_texts
-SELECT /*+ MERGE(b) */ count(*), sum(length(a.json) + length(b.text)) FROM documents a JOIN documents b ON a.text = b.text
+SELECT /*+ MERGE(b) */ count(*), sum(length(a.json) + length(b.text))
+FROM documents a JOIN documents b ON a.text = b.text
 
 -- name: intersect_texts
 SELECT count(*) FROM (SELECT text FROM documents INTERSECT ALL SELECT text FROM documents WHERE id % 2 = 0)

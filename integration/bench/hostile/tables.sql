@@ -1,4 +1,5 @@
--- The tables of the hostile suite, in the format of queries.sql. "-- option KEY VALUE" goes to the Parquet writer.
+-- The tables of the hostile suite, in the format of queries.sql. A line "-- option KEY VALUE" sets an option of
+-- the Parquet writer for its table.
 
 -- name: wide
 SELECT id, {200 of concat('v', pmod(hash(id, #), 100000)) AS c# by ,} FROM range(0, {16000}, 1, 16)

@@ -22,5 +22,5 @@ def faults(seconds, peak_mib):
 
 def test_time_and_memory_past_the_limits_are_faults():
     assert faults(12.4, 669) == []
-    assert faults(12.6, 669) == ["accel took 12.60 s at q, past 12.50 s"]
-    assert faults(1.0, 670) == ["accel's sidecar took 670 MiB at q, past 669 MiB"]
+    assert faults(12.6, 669) == ["accel took 12.60 s at q; the limit is 12.50 s"]
+    assert faults(1.0, 670) == ["accel's sidecar took 670 MiB at q; the limit is 669 MiB"]

@@ -1,4 +1,4 @@
-"""The everyday jobs, at a tiny scale, with Accel off and on."""
+"""Runs the "jobs" suite at a tiny scale, with Accel off and on."""
 
 import contextlib
 

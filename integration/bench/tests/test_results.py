@@ -65,7 +65,7 @@ def test_reuse_takes_the_peers_from_a_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("scale", "queries", "message"),
-    [(10, {"q1": "one"}, "on tpch-1 for tpch on tpch-10"), (1, {"q1": "new"}, "another text")],
+    [(10, {"q1": "one"}, "on tpch-1 for tpch on tpch-10"), (1, {"q1": "new"}, "different text")],
 )
 def test_reuse_needs_the_same_data_and_queries(scale, queries, message):
     with pytest.raises(UsageError, match=message):

@@ -6,7 +6,7 @@ from bench import ROOT
 
 
 def test_s3_is_scanned_natively():
-    # In a process of its own, since a JVM takes its jars once.
+    # The check runs in a child process, since it needs a new JVM that has the connectors' jars.
     options = ["--scale=0.1", "--queries=14", "--source=s3"]
     done = subprocess.run(
         [sys.executable, "-m", "bench.sources", *options],

@@ -1,4 +1,4 @@
-"""The write suite's checks. Spark's side of them is tested in Scala."""
+"""Tests the write suite's checks with pyarrow and DuckDB. Scala tests read back with Spark."""
 
 import pyarrow as pa
 import pyarrow.parquet as pq

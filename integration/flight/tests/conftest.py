@@ -10,7 +10,7 @@ import flight
 
 @pytest.fixture(scope="session")
 def data(tmp_path_factory):
-    """TPC-H, a file for each table."""
+    """A folder of TPC-H data, with one Parquet file for each table."""
     folder = tmp_path_factory.mktemp("tpch")
     generator = Path(sys.executable).with_name("tpcgen-cli")
     options = ["--quiet", "--scale-factor=0.05", f"--output-dir={folder}"]
@@ -26,7 +26,7 @@ def server(data):
 
 @pytest.fixture
 def small_server(data, tmp_path):
-    """A server that soon spills, to tmp_path."""
+    """A server with so little memory that queries spill. Its spill files go to tmp_path."""
     env = {**os.environ, "TMPDIR": str(tmp_path)}
     with flight.serve("--data-dir", data, "--memory", "128MiB", env=env) as server:
         yield server

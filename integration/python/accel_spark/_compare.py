@@ -12,7 +12,7 @@ from accel_spark import _driver, _rows
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """How a query fared on Accel, against plain Spark. It prints as a short report."""
+    """The result of running a query on plain Spark and on Accel. It prints as a short report."""
 
     # How the answers differ; None if they agree.
     difference: str | None
@@ -20,14 +20,14 @@ class Comparison:
     accel_seconds: float
     # What Accel left to Spark, and why.
     fallbacks: list[str]
-    # Why two runs of the query may rightly differ; empty if it is deterministic.
+    # Why two runs of the query may legitimately differ; empty if it is deterministic.
     nondeterminism: list[str]
     # What the comparison could not check.
     unchecked: list[str]
 
     @property
     def agree(self) -> bool:
-        """Whether the answers are the same, but for noise in floating-point numbers."""
+        """Whether the answers are the same, allowing for floating-point rounding differences."""
         return self.difference is None
 
     def __repr__(self) -> str:
@@ -53,8 +53,9 @@ class _Run:
 def compare(df: DataFrame) -> Comparison:
     """Collects the query's rows with Accel off and on, and compares the answers and the times.
 
-    Each side runs twice, in turns, and is given its better time, so that neither pays for warming
-    up the other. If the query fails on plain Spark, this raises that error.
+    Spark and Accel take turns and run twice each. The faster time of each is reported, so that the
+    first run's warm-up counts against neither. If the query fails on plain Spark, this function
+    raises Spark's error.
     """
     _driver.require_accel(df)
     calls = _driver.calls(df)
@@ -86,7 +87,7 @@ def compare(df: DataFrame) -> Comparison:
 def _run(df: DataFrame, on: bool) -> _Run:
     settings = {"spark.accel.enabled": str(on).lower(), "spark.accel.mode": "auto"}
     with _settings(df.sparkSession, settings):
-        # A DataFrame keeps the plan that it first ran with; a new one is planned anew.
+        # A DataFrame keeps its first plan, so a copy is needed for the settings to take effect.
         frame = df.select("*")
         began = time.perf_counter()
         answer: _rows.Rows | Exception

@@ -14,9 +14,9 @@ JARS = Path(__file__).with_name("jars")
 
 
 def configure(builder: SparkSession.Builder) -> SparkSession.Builder:
-    """Returns builder with Accel's jar and plugin added to the user's own.
+    """Adds Accel's jar and plugin to `builder`, keeping the user's own, and returns it.
 
-    Where Accel cannot be switched on, this warns and the session is plain Spark.
+    If Accel cannot be switched on, this function warns and the session is plain Spark.
     """
     options = builder._options
     jar = _jar()
@@ -35,7 +35,8 @@ def configure(builder: SparkSession.Builder) -> SparkSession.Builder:
             _load(jar)
         return start()
 
-    # Only then are all the settings known: the builder's, spark-submit's and spark-defaults.conf.
+    # Jars and plugins may also come from later calls on the builder, from spark-submit and from
+    # spark-defaults.conf. All of them are known only when getOrCreate runs, so we wrap it.
     builder.getOrCreate = get_or_create  # type: ignore[method-assign]
     return builder
 
@@ -63,7 +64,11 @@ def _is_remote(options: Mapping[str, Any]) -> bool:
 
 
 def _prepare_driver(options: dict[str, Any], ours: Mapping[str, str], jar: Path) -> None:
-    """Starts the driver's JVM unless it runs, and adds Accel to the lists that are in force."""
+    """Adds Accel to the values of spark.jars and spark.plugins that would apply without it.
+
+    A builder's value replaces that of spark-submit or spark-defaults.conf, and only the driver's
+    JVM knows those. So this starts the JVM without Accel's entries, and reads the values from it.
+    """
     running = pyspark.SparkContext._active_spark_context
     if running is not None:
         if PLUGIN not in _items(running.getConf().get("spark.plugins")):
@@ -82,7 +87,7 @@ def _prepare_driver(options: dict[str, Any], ours: Mapping[str, str], jar: Path)
 
 
 def _load(jar: Path) -> None:
-    """Gives jar to a driver's JVM that has already started, which spark.jars does not reach."""
+    """Adds the jar to a running driver JVM's class loader, which spark.jars cannot do."""
     jvm: Any = pyspark.SparkContext._jvm
     if jvm is not None:
         loader = jvm.java.lang.Thread.currentThread().getContextClassLoader()

@@ -1,4 +1,4 @@
-"""What the package asks of the plugin in the driver."""
+"""Calls from this package to Accel's plugin in the driver's JVM."""
 
 import contextlib
 import io
@@ -24,7 +24,7 @@ def report(frame: DataFrame) -> list[str]:
 
 
 def calls(frame: DataFrame) -> Any | None:
-    """Returns the plugin's PythonCalls, which is out of reach over Spark Connect."""
+    """Returns the plugin's PythonCalls object, or None over Spark Connect, which has no JVM."""
     if type(frame).__module__.startswith("pyspark.sql.connect"):
         return None
     jvm: Any = frame.sparkSession._jvm
@@ -32,7 +32,7 @@ def calls(frame: DataFrame) -> Any | None:
 
 
 def require_accel(frame: DataFrame) -> None:
-    """Fails unless frame is a DataFrame of a session that has Accel."""
+    """Raises an error unless `frame` is a batch DataFrame in a session where Accel runs."""
     if not isinstance(frame, DataFrame):
         raise TypeError(f"expected a DataFrame, not {type(frame).__name__}")
     if frame.isStreaming:

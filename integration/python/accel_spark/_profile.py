@@ -24,5 +24,5 @@ def profile(df: DataFrame) -> Profile:
     calls = _driver.calls(df)
     if calls is None:
         raise RuntimeError("Over Spark Connect, profiles are in the Accel tab of the server's UI.")
-    # A DataFrame that has run keeps its plan and its shuffles; a new one starts over.
+    # A DataFrame that has run would reuse its plan and its shuffle output, so profile a copy.
     return Profile(*calls.profile(df.select("*")._jdf))

@@ -14,15 +14,15 @@ _Floats = tuple[float, ...]
 def difference(spark: Rows, accel: Rows, sort_columns: Sequence[int] = ()) -> str | None:
     """Describes the first way in which the answers differ, if they do.
 
-    Floats agree to TOLERANCE, relative, and all else is exact. Rows may come in any order, except
-    that their sort_columns must come in the same one.
+    Floats must agree to the relative TOLERANCE, and all other values must be equal. Rows may come
+    in any order, but the values in `sort_columns` must come in the same order in both answers.
     """
     if len(spark) != len(accel):
         return f"Spark has {len(spark)} rows and Accel {len(accel)}"
     candidates = _by_exact_part(accel)
     for exact, rows in _by_exact_part(spark).items():
         others = candidates[exact]
-        # Both are sorted, so the match is nearly always the last.
+        # Both lists are sorted by their floats, so the matching row is nearly always the last one.
         for floats, row in reversed(rows):
             places = reversed(range(len(others)))
             match = next((i for i in places if _close(floats, others[i][0])), None)
@@ -63,7 +63,9 @@ def _split(row: Sequence[object]) -> tuple[Hashable, _Floats]:
             case bytearray():
                 return bytes(value)
             case datetime.datetime():
-                return value, value.fold  # Equality ignores which of a repeated hour it is.
+                # When clocks go back, an hour repeats. Only `fold` tells the two apart, and ==
+                # ignores it.
+                return value, value.fold
             case _ if hasattr(value, "toJson"):  # A VARIANT.
                 return str(value.toJson())
             case None:

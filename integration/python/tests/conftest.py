@@ -17,7 +17,7 @@ os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 def spark(tmp_path_factory):
     folder = tmp_path_factory.mktemp("spark")
     settings = {
-        # No test of native work may pass because Spark took it over.
+        # A rescue would rerun a failed native task on Spark, and so hide the failure.
         "spark.accel.rescue": "false",
         "spark.sql.shuffle.partitions": "4",
         "spark.sql.warehouse.dir": str(folder),

@@ -23,7 +23,8 @@ assert frame.collect()[0][0] == 4950
 frame.explain()
 print(spark.conf.get("spark.jars"), spark.conf.get("spark.plugins"))
 
-# The threads of Java's common pool have this loader, which does not see the jar.
+# Threads of Java's common pool use the system class loader, which cannot see Accel's jar.
+# Queries must work from such a thread too.
 java = spark._jvm.java.lang
 java.Thread.currentThread().setContextClassLoader(java.ClassLoader.getSystemClassLoader())
 assert spark.range(5).count() == 5

@@ -1,4 +1,4 @@
-"""PySpark's actions reach the plugin by other ways than Scala's do."""
+"""Tests rescues under PySpark's actions, which take other paths through Spark than Scala's."""
 
 import json
 
@@ -8,13 +8,13 @@ from pyspark.sql import functions
 import accel_spark
 
 ROWS = 300_000
-# Fragments fail before their first row, or after they have handed some on.
+# Values of spark.accel.test.fault: a task panics before its first row, or after delivering some.
 EARLY, LATE = "PANIC,2", "PANIC,60"
 
 
 @pytest.fixture
 def failing(spark):
-    """Returns numbers in a new session, whose fragments have the given fault."""
+    """Returns a function that makes a DataFrame whose native tasks fail with the given fault."""
 
     def numbers(fault):
         session = spark.newSession()

@@ -16,7 +16,7 @@ NAN = float("nan")
         ([(0.1 + 0.2, NAN)], [(0.3, NAN)]),
         ([([0.1 + 0.2], {"a": 1.0, "b": None})], [([0.3], {"b": None, "a": 1.0})]),
         ([(bytearray(b"x"),)], [(bytearray(b"x"),)]),
-        # Noise in the first column reverses the order of the rows.
+        # A rounding difference in the first column makes the rows sort in opposite orders.
         ([(0.3, 1.0), (0.1 + 0.2, 2.0)], [(0.1 + 0.2, 1.0), (0.3, 2.0)]),
     ],
 )

@@ -1,4 +1,4 @@
-"""The Spark UI, as headless Chromium shows it once its scripts have run."""
+"""Tests the Spark UI as headless Chromium shows it, after the pages' scripts have run."""
 
 import html
 import json
