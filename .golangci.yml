@@ -1,10 +1,11 @@
 version: "2"
 linters:
   default: standard
-  enable: [depguard, errorlint, misspell, unconvert, unparam, copyloopvar]
+  enable: [depguard, errorlint, lll, misspell, unconvert, unparam, copyloopvar]
   exclusions:
     presets: [std-error-handling]
   settings:
+    lll: {line-length: 120, tab-width: 4}
     # Imports point down the layout in docs/architecture.md, never up.
     depguard:
       rules:

@@ -7,12 +7,13 @@ import (
 )
 
 const (
-	// minChunk is the least that is asked of a Source, which may be a round trip away.
+	// minChunk is the smallest request that an account makes of its Source, since each may be a round trip to Spark.
 	minChunk = 8 << 20
 	// DefaultGrace is how far an account may exceed its grant once nothing is left to spill, so that
 	// a few batches in flight never fail a task that Spark would finish.
 	DefaultGrace = 32 << 20
-	// DefaultLeastSpill is how much must be able to spill before an account within its grace does so.
+	// DefaultLeastSpill avoids tiny spill files: an account that is over its grant by less than its grace spills only
+	// if it has at least this many bytes that can be spilled.
 	DefaultLeastSpill = 2 << 20
 )
 
@@ -23,13 +24,15 @@ type ExhaustedError struct {
 }
 
 func (e *ExhaustedError) Error() string {
-	return fmt.Sprintf("out of memory: %s needs %d more bytes; its task uses %d, was granted %d and has nothing left to spill",
+	return fmt.Sprintf(
+		"out of memory: %s needs %d more bytes; its task uses %d, was granted %d and has nothing left to spill",
 		e.Consumer, e.Needed, e.Used, e.Granted)
 }
 
-// Account is the memory of one running fragment. It is not safe for concurrent use.
+// Account tracks the bytes that one running fragment uses against the bytes that its Source has granted. It is not
+// safe for concurrent use.
 type Account struct {
-	// Grace and LeastSpill start as their defaults.
+	// Grace starts as DefaultGrace, and LeastSpill as DefaultLeastSpill.
 	Grace, LeastSpill int64
 	// ForceSpill is for tests. It is asked at every point where a spill can occur, and every
 	// consumer spills when it answers true.
@@ -49,8 +52,8 @@ func NewAccount(source Source) *Account {
 // Used is the number of bytes allocated.
 func (a *Account) Used() int64 { return a.used }
 
-// Settle covers what has been allocated without a reservation, which may spill anyone, and hands
-// a large surplus back. It is called between batches.
+// Settle brings the grant in line with the bytes in use, and is called between batches. It reserves whatever was
+// allocated without a reservation, which may make any consumer spill, and returns a large unused grant to the Source.
 func (a *Account) Settle() error {
 	if a.granted-a.used > 4*a.chunk() {
 		a.releaseSurplus(a.chunk())
@@ -58,9 +61,9 @@ func (a *Account) Settle() error {
 	return a.reserve("a batch", func() int64 { return 0 })
 }
 
-// Yield serves the host's request for n bytes. It spills until that many are free or nothing is
-// left to spill, and gives up all of the grant that is then unused. The caller returns those bytes
-// to the Source.
+// Yield answers Spark's request that the fragment free n bytes for another memory consumer. It spills until that many
+// are free or nothing is left to spill. It then gives up the whole unused part of the grant and returns its size, which
+// the caller must report to Spark.
 func (a *Account) Yield(n int64) (int64, error) {
 	if _, err := a.spillUntil(func() int64 { return a.used + n - a.granted }); err != nil {
 		return 0, err
@@ -91,11 +94,11 @@ func (a *Account) releaseSurplus(keep int64) {
 
 func (a *Account) chunk() int64 { return max(minChunk, a.used/8) }
 
-// acquire asks the source for what n more bytes lack, and reports whether they now fit.
+// acquire asks the source to extend the grant if n more bytes would not fit in it, and reports whether they now fit.
 func (a *Account) acquire(n int64) (bool, error) {
 	if short := a.used + n - a.granted; short > 0 {
 		if a.spilling {
-			return false, nil // The host may be waiting for this very spill.
+			return false, nil // Spark may be blocked on this spill, so asking it for memory could deadlock.
 		}
 		got, err := a.source.Acquire(max(short, a.chunk()))
 		a.granted += got
@@ -106,7 +109,7 @@ func (a *Account) acquire(n int64) (bool, error) {
 
 func (a *Account) reserve(who string, need func() int64) error {
 	if a.spilling {
-		return nil // What a spill allocates is small, and is settled after it.
+		return nil // A spill allocates little, and the next Settle reserves it.
 	}
 	if a.ForceSpill != nil && a.ForceSpill() {
 		if _, err := a.spillUntil(func() int64 { return 1 }); err != nil {
@@ -116,7 +119,7 @@ func (a *Account) reserve(who string, need func() int64) error {
 	if fits, err := a.acquire(need()); fits || err != nil {
 		return err
 	}
-	// While memory that cannot spill exceeds the grant, each batch would otherwise get a file.
+	// If memory that cannot be spilled already exceeds the grant, spilling here would write a tiny file for each batch.
 	if a.used+need()-a.granted <= a.Grace && a.spillable() < a.LeastSpill {
 		return nil
 	}
@@ -136,8 +139,8 @@ func (a *Account) spillable() (bytes int64) {
 	return bytes
 }
 
-// spillUntil spills until nothing is short or no consumer can free more, and returns what is still
-// short. A consumer is asked again for as long as it frees something.
+// spillUntil makes consumers spill until short, the number of missing bytes, is no longer positive or no consumer can
+// free more. It returns the last value of short. A consumer is asked again for as long as its spills free something.
 func (a *Account) spillUntil(short func() int64) (int64, error) {
 	a.spilling = true
 	defer func() { a.spilling = false }()
@@ -159,8 +162,8 @@ func (a *Account) spillUntil(short func() int64) (int64, error) {
 	return short(), nil
 }
 
-// victim sorts consumers by what they hold and picks the first that holds at least n, which spills
-// no more than is needed; failing that the largest, which makes the fewest spills.
+// victim chooses the consumer to spill, as Spark's TaskMemoryManager does. That is the smallest one that holds at least
+// n bytes, so that no more is spilled than needed. If none holds that much, it is the largest, for the fewest spills.
 func victim(consumers []*Consumer, n int64) int {
 	slices.SortStableFunc(consumers, func(x, y *Consumer) int { return cmp.Compare(x.used, y.used) })
 	if i := slices.IndexFunc(consumers, func(c *Consumer) bool { return c.used >= n }); i >= 0 {

@@ -5,7 +5,7 @@ const (
 	maxArenaChunk = 2 << 20
 )
 
-// Arena hands out bytes that never move, and frees them together.
+// Arena is a bump allocator, for example for the bytes of strings. What it allocates never moves, and is freed at once.
 type Arena struct {
 	owner  *Consumer
 	chunks [][]byte
@@ -29,7 +29,7 @@ func (a *Arena) Alloc(n int) []byte {
 // Size is the number of bytes that the arena holds.
 func (a *Arena) Size() int { return a.size }
 
-// Reset invalidates all that was handed out, and keeps the last chunk for reuse unless it is huge.
+// Reset invalidates every slice that Alloc returned. It keeps the last chunk for reuse, unless that is oversized.
 func (a *Arena) Reset() {
 	if len(a.chunks) == 0 {
 		return
@@ -45,7 +45,7 @@ func (a *Arena) Reset() {
 	a.chunks, a.free, a.size = append(a.chunks, last), last, len(last)
 }
 
-// Free invalidates all that was handed out and frees every chunk.
+// Free invalidates every slice that Alloc returned, and frees every chunk.
 func (a *Arena) Free() {
 	for _, chunk := range a.chunks {
 		Free(a.owner, chunk)

@@ -2,22 +2,23 @@ package memory
 
 import "slices"
 
-// NewChild returns a consumer whose buffers can be freed apart from c's. They count in the Used and Peak of the
-// consumer that the account made, and not in those of a child in between. Whatever frees all of c's buffers frees the
-// child's too, and ends its use.
+// NewChild returns a consumer whose buffers can be freed without freeing c's. They also count in the Used and Peak of
+// the root consumer, the one that NewConsumer made, but not of any parent in between. c.FreeAll frees the child's
+// buffers too, after which the child must not be used.
 func (c *Consumer) NewChild() *Consumer {
 	child := &Consumer{account: c.account, name: c.name, parent: c, root: c.root}
 	c.children = append(c.children, child)
 	return child
 }
 
-// Close frees a child's buffers and ends its use.
+// Close frees the buffers of a consumer that NewChild made, and detaches it from its parent.
 func (c *Consumer) Close() {
 	c.FreeAll()
 	c.parent.children = slices.DeleteFunc(c.parent.children, func(child *Consumer) bool { return child == c })
 }
 
-// Exempt returns a child for buffers that go with c's, and that Attempt neither counts nor refuses.
+// Exempt returns a child whose allocations c's Attempt does not check. It is for buffers that would be no smaller with
+// fewer rows, such as those of a constant.
 func (c *Consumer) Exempt() *Consumer {
 	if c.exempt == nil {
 		c.exempt = c.NewChild()
@@ -25,7 +26,8 @@ func (c *Consumer) Exempt() *Consumer {
 	return c.exempt
 }
 
-// Excess is what the consumer holds beyond the one page that any buffer takes, however little it has to hold.
+// Excess is Used without the first page of each buffer. Even a buffer for one row takes a page, so this is the most
+// that the consumer could save by working on fewer rows.
 func (c *Consumer) Excess() int64 { return c.used - int64(len(c.mappings))<<pageBits }
 
 // Attempt runs work, and asks admit before each of c's allocations of more than a page. If admit returns an error, work
@@ -44,8 +46,8 @@ func (c *Consumer) Attempt(admit func(bytes int64) error, work func() error) (ab
 	return false, work()
 }
 
-// Expect treats n bytes that are about to be taken elsewhere, such as on Go's heap, as an allocation that the running
-// Attempt may refuse. It counts nothing.
+// Expect lets the running Attempt refuse n bytes that the caller is about to allocate outside the pool, for example
+// on Go's heap. The bytes are not charged to the consumer.
 func (c *Consumer) Expect(n int64) {
 	if c.admit == nil || n <= 1<<pageBits {
 		return
@@ -55,8 +57,9 @@ func (c *Consumer) Expect(n int64) {
 	}
 }
 
-// Overdraw is Reserve for a caller that cannot let anyone spill just now. It counts on the next Settle to spill what
-// the Source does not grant, and fails if that could not be enough.
+// Overdraw is like Reserve, for a caller that is in the middle of a batch and so cannot let any consumer spill. If the
+// Source grants too little, the account exceeds its grant until the next Settle spills. Overdraw fails if even
+// spilling everything would leave the account beyond its grace.
 func (c *Consumer) Overdraw(n int64) error {
 	a := c.account
 	if fits, err := a.acquire(n); fits || err != nil {

@@ -10,10 +10,10 @@ type Consumer struct {
 	mappings   map[unsafe.Pointer][]byte
 	used, peak int64
 
-	// root is the consumer that the account made: this one, or the furthest of its parents.
+	// root is the top of the chain of parents that NewChild makes. A consumer with no parent is its own root.
 	root, parent, exempt *Consumer
 	children             []*Consumer
-	// admit is set during an Attempt, and refused from the moment that it refuses until the Attempt ends.
+	// admit is the check of the running Attempt, if any. refused is the error with which it refused an allocation.
 	admit   func(bytes int64) error
 	refused error
 }
@@ -22,7 +22,7 @@ type Consumer struct {
 //
 // spill frees some or all of the consumer's buffers, and is called again while that helps and more
 // is needed. It may be called inside any Reserve or Settle of the account and during any wait for
-// the host's input: that is, whenever its operator is reserving, is waiting on an input, or is
+// input from Spark: that is, whenever its operator is reserving, is waiting on an input, or is
 // idle. It must leave intact the batch that the operator last returned.
 func (a *Account) NewConsumer(name string, spill func() error) *Consumer {
 	c := &Consumer{account: a, name: name, spill: spill}
@@ -43,13 +43,15 @@ func (c *Consumer) Reserve(n int64) error {
 	return c.account.reserve(c.name, func() int64 { return n })
 }
 
-// ReserveFor is Reserve for a need that changes when the consumer spills, such as doubling a table.
+// ReserveFor is like Reserve, but calls need again after each spill. For example, a hash table that has just spilled
+// no longer needs the bytes to double in size.
 func (c *Consumer) ReserveFor(need func() int64) error { return c.account.reserve(c.name, need) }
 
-// TryReserve is Reserve that reports false rather than spill anyone in this account.
+// TryReserve is like Reserve, but returns false where Reserve would make a consumer of this account spill.
 func (c *Consumer) TryReserve(n int64) (bool, error) { return c.account.acquire(n) }
 
-// Charge counts n bytes that live elsewhere, such as a shared region; negative n takes them off.
+// Charge counts n bytes that the pool did not allocate, such as memory shared with the JVM, against the consumer.
+// A negative n removes the charge.
 func (c *Consumer) Charge(n int64) {
 	c.used += n
 	c.peak = max(c.peak, c.used)
@@ -113,7 +115,7 @@ func Resize[T any](c *Consumer, s []T, n int) []T {
 	return Make[T](c, n)
 }
 
-// Grow is Resize that keeps the elements of s.
+// Grow is like Resize, but copies the elements of s into the replacement.
 func Grow[T any](c *Consumer, s []T, n int) []T {
 	if n <= cap(s) && s != nil {
 		return s[:n]

@@ -1,10 +1,22 @@
 // Package memory holds the engine's bulk memory: reservations, consumers, the spill policy and the
 // buffer pool.
 //
-// Buffers are mapped outside Go's heap, so they must hold no Go pointers, and their addresses are
-// stable. Each belongs to a Consumer, which counts it against an Account, which is covered by
-// grants from a Source. An operator reserves first, which may spill someone, and then allocates,
-// which cannot. Work whose need is not known beforehand runs as an Attempt, which checks each allocation.
+// Buffers are mapped outside Go's heap, so they must hold no Go pointers, and they never move. Three layers count them:
+//
+//	Source    grants bytes: Spark's task memory manager, or a fixed Limit
+//	Account   holds the grant of one fragment (the native part of a task), and chooses what to spill
+//	Consumer  owns the buffers of one operator, and may have a function that spills them
+//
+// An operator first reserves and then allocates. Reserving may fail, or make any consumer of the account spill.
+// Allocating does neither, so it is safe in the middle of an update:
+//
+//	if err := consumer.Reserve(memory.Footprint(8 * n)); err != nil {
+//		return err
+//	}
+//	sums := memory.Make[int64](consumer, n)
+//
+// Work that cannot know its need beforehand, such as evaluating repeat(s, n), runs inside Consumer.Attempt, which
+// checks each allocation.
 package memory
 
 import (
@@ -15,7 +27,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Slack is how far past a buffer's capacity a kernel may read or write.
+// Slack is how many bytes past a buffer's capacity may be read or written, so that SIMD loops need no scalar tail.
 const Slack = 64
 
 const (
@@ -37,14 +49,14 @@ func sizeClass(n int) (class, size int) {
 	return 2*log - 1, 1 << (log + pageBits)
 }
 
-// Footprint is what an allocation of n bytes counts for, and so what to reserve for it.
+// Footprint is n bytes rounded up to their size class. That is what an allocation is charged, and so what to reserve.
 func Footprint(n int) int64 {
 	_, size := sizeClass(n)
 	return int64(size)
 }
 
-// pool recycles mappings, since the first touch of fresh memory is 15 times slower than a copy.
-// A mapping's length is its class's size, and its capacity includes the padding.
+// pool keeps freed buffers for reuse, since the page faults of freshly mapped memory are 15 times slower than a copy.
+// The length of a buffer's mapping is the size of its size class, and its capacity includes the padding for Slack.
 type pool struct {
 	mu               sync.Mutex
 	free             [classes][][]byte
@@ -54,8 +66,8 @@ type pool struct {
 
 var buffers = pool{limit: 1 << 62, idleLimit: 1 << 30}
 
-// SetPoolLimit makes idle buffers give way so that they and those in use stay within limit. Idle
-// ones take at most half of it, which is what one of two tasks frees when it spills.
+// SetPoolLimit makes the pool unmap idle buffers whenever the idle and the used ones together would exceed limit.
+// Idle buffers alone may take half of limit, which is enough to keep what one of two tasks frees when it spills.
 func SetPoolLimit(limit int64) {
 	buffers.mu.Lock()
 	defer buffers.mu.Unlock()

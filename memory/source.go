@@ -4,8 +4,9 @@ import "sync"
 
 // Source grants the right to use memory: Spark's task memory manager, or a local Limit.
 type Source interface {
-	// Acquire grants at most n bytes. It may block, and may make the host's own operators spill.
+	// Acquire grants at most n bytes. It may block, and may make Spark's own operators spill.
 	Acquire(n int64) (int64, error)
+	// Release gives back n bytes that were granted.
 	Release(n int64)
 }
 

@@ -23,7 +23,7 @@ final class Fuzzer(application: SparkSession, journal: Journal, seed: Long, fami
   private val judge = new Judge(spark)
   spark.conf.set(AccelConf.Enabled.key, "false")
 
-  /** Runs those of the first `count` queries that the journal lacks. */
+  /** Runs the first `count` queries of the seed, skipping those that the journal already has. */
   def run(count: Int): Unit = {
     val done = journal.entries.map(_.name).toSet
     val numbers = (0 until count).filterNot(n => done(name(n)))
@@ -129,7 +129,7 @@ private object Fuzzer {
     half <- table.ids.grouped((table.ids.size + 1) / 2)
   } yield tables.updated(i, table.copy(ids = half))
 
-  /** The smallest form that still fails, of those found in so many tries. */
+  /** Shrinks `start` for as long as it still fails, calling `fails` at most `tries` times. */
   @tailrec
   private def shrink[T](start: T, tries: Int)(smaller: T => LazyList[T])(fails: T => Boolean): T =
     smaller(start).take(tries).zipWithIndex.find(candidate => fails(candidate._1)) match {

@@ -15,9 +15,12 @@ import org.apache.spark.sql.catalyst.plans.logical.Project
 import org.apache.spark.sql.classic.SparkSession
 
 /**
- * With edge-heavy data nearly every wide query would raise some error, and show nothing else. So
- * Spark's interpreter tries each expression on each row first, and the query skips the rows that
- * fail. This only shapes the query: both engines then run the same text.
+ * Writes a random query's text with guards. A guard is a `CASE WHEN id NOT IN (3, 17) THEN e END`
+ * that keeps the expression `e` away from the rows on which it raises an error.
+ *
+ * The tables are full of edge values, so without guards nearly every query would raise some error,
+ * and its other results would go unchecked. The failing rows are found by running each expression
+ * in Spark's interpreter. Both engines then run the same text.
  */
 private final class Guards(spark: SparkSession, tables: Seq[Table]) {
   private val rows: Map[String, Seq[InternalRow]] = tables.map { table =>
@@ -25,10 +28,10 @@ private final class Guards(spark: SparkSession, tables: Seq[Table]) {
     table.name -> all.toSeq.distinctBy(_.getInt(0))
   }.toMap
 
-  /** An expression that Spark rejects becomes a null. */
+  /** The query's SQL. An expression that Spark's analyzer rejects is replaced by a null. */
   def text(query: Sql): String = text(query, guardAll = false)
 
-  /** The same with a guard on every expression, so that a row that would fail gives null. */
+  /** The query's SQL with a guard on every expression, so that a failing row gives null. */
   def guardedText(query: Sql): String = text(query, guardAll = true)
 
   private def text(query: Sql, guardAll: Boolean): String = spark.withActive {
@@ -47,7 +50,7 @@ private final class Guards(spark: SparkSession, tables: Seq[Table]) {
     query.text(guarded, failing = (-1 +: exposed.distinct.sorted).mkString(", "))
   }
 
-  /** Those of the expressions that raise an error on some rows and not on all, or else the first. */
+  /** The calls that fail on some rows but not on all. If there are none, just the first call. */
   def partlyFailing(calls: Seq[Guarded]): Seq[Guarded] = spark.withActive {
     val failing = failingIn(calls)
     val chosen =
@@ -55,7 +58,7 @@ private final class Guards(spark: SparkSession, tables: Seq[Table]) {
     if (chosen.isEmpty) calls.take(1) else chosen
   }
 
-  /** By call and settings. A query asks for each of its calls several times. */
+  /** Caches the ids of the failing rows by call, ANSI mode and time zone. */
   private val known = mutable.Map.empty[(Guarded, Boolean, String), Option[Seq[Int]]]
 
   private def failingIn(calls: Seq[Guarded]): Map[Guarded, Option[Seq[Int]]] = {
@@ -76,7 +79,10 @@ private final class Guards(spark: SparkSession, tables: Seq[Table]) {
       case Left(_) => calls.grouped((calls.size + 1) / 2).flatMap(failingRows(table, _)).toSeq
     }
 
-  /** Nothing if Spark asks for gigabytes, as it does when the end of a binary substring overflows. */
+  /**
+   * The ids of the rows on which `e` raises an error. None if Spark runs out of memory, as it does
+   * when the end position of a binary `substring` overflows.
+   */
   private def failingIds(table: String, e: Expression): Option[Seq[Int]] =
     try Some(rows(table).filter(row => Raised.catching(e.eval(row)).isLeft).map(_.getInt(0)))
     catch { case _: OutOfMemoryError => None }

@@ -8,6 +8,7 @@ import org.apache.spark.sql.accel.testing.{Answers, ExecutedPlan}
 import org.apache.spark.sql.catalyst.CatalystTypeConverters
 import org.apache.spark.sql.classic.{DataFrame, SparkSession}
 import org.apache.spark.sql.execution.SQLExecution
+import org.apache.spark.util.ShutdownHookManager
 
 /** An error, of which only the condition is compared. */
 final case class Raised(condition: String, message: String)
@@ -48,7 +49,10 @@ object Outcome {
           frame.queryExecution.executedPlan
           frame
         }
-        Outcome(planned.flatMap(frame => Raised.catching(rows(frame))), planned.toOption)
+        val result = planned.flatMap(frame => Raised.catching(rows(frame)))
+        // A signal stops Spark under the query, and the error that follows is not the query's.
+        if (ShutdownHookManager.inShutdown()) throw new InterruptedException("Spark is stopping")
+        Outcome(result, planned.toOption)
       }
     }
 
@@ -57,7 +61,7 @@ object Outcome {
     SQLExecution.withSQLConfPropagated(frame.sparkSession) {
       val convert = CatalystTypeConverters.createToScalaConverter(frame.schema)
       val collected = frame.queryExecution.executedPlan.executeCollect().toSeq
-      // Spark can write a row with rubbish for a string's length.
+      // Some of Spark's own bugs write a row with a garbage string length, which exhausts the heap.
       try collected.map(convert(_).asInstanceOf[Row])
       catch { case e: OutOfMemoryError => throw new IllegalStateException("a corrupt row", e) }
     }

@@ -13,7 +13,7 @@ private final case class Query(
     ordered: Boolean = false,
     dropsFailingRows: Boolean = false)
 
-/** Draws queries. `tables` are small, and `large` fills several batches. */
+/** Generates random queries over the small `tables`, and over `large`, which fills several batches. */
 private final class Queries(
     templates: Templates,
     guards: Guards,
@@ -23,7 +23,10 @@ private final class Queries(
   private val Seq(first, second) = random.shuffle(tables).take(2): @unchecked
   private val table = if (random.percent(6)) large else first
 
-  /** In some queries each expression reads one very large value. Two would make some calls quadratic. */
+  /**
+   * In some queries, each expression reads one very large value. It never reads two, since some
+   * functions take time in proportion to the product of their arguments' sizes.
+   */
   private val readsLargeValues = random.percent(10)
   private var largeLeft = false
 
@@ -52,7 +55,7 @@ private final class Queries(
     Query(q"SELECT id, ${Items(calls)} FROM ${source(table)}", ordered = true)
   }
 
-  /** Of many calls, the first that can raise an error does. */
+  /** Selects many calls, and lets one failing row reach the first call that can raise an error. */
   private def failure = {
     val calls = Seq.fill(8)(guarded(first, Guard.Leaky)(anyCall(first, random.nextInt(2))))
     Query(q"SELECT id, ${Items(calls)} FROM ${first.name}")
@@ -79,7 +82,7 @@ private final class Queries(
     })
   }
 
-  /** A template may start with a choice of names, in brackets. */
+  /** Whether an aggregate's template, which may start with `[[`, depends on the order of rows. */
   private def seesOrder(call: String) =
     call.matches("(?s)\\[*(first|last|m.._by|collect_list|approx_percentile).*")
 
@@ -217,7 +220,7 @@ private final class Queries(
     case lines => apply(random.pick(random.pick(lines)), t, depth)
   }
 
-  /** Spark folds a call of constants, so the first argument is none. */
+  /** The first argument is never a constant, since Spark would fold a call of only constants. */
   private def apply(template: Template, t: Table, depth: Int): Typed = {
     val constants = Iterator(0) ++ Iterator.continually(30)
     val body = template.fill(random) { kind =>

@@ -85,7 +85,7 @@ private object SparkSqlTests {
   private val Query =
     """(?is)(--[^\n]*\n\s*)*(\(|(SELECT|WITH|VALUES|FROM|TABLE)\b)(?!.*\bINSERT\s+(INTO|OVERWRITE)).*""".r
 
-  /** It pipes rows through programs of the machine. */
+  /** A file that is skipped, because its queries pipe rows through other programs. */
   private val Skipped = Set("transform.sql")
 
   private def readsTable(plan: LogicalPlan): Boolean =
@@ -94,7 +94,7 @@ private object SparkSqlTests {
           _: UnresolvedTableValuedFunction =>
     }.nonEmpty
 
-  /** What Spark's own runner sets for each folder. */
+  /** The settings that Spark's own `SQLQueryTestSuite` applies to the files of each folder. */
   private def dialect(name: String): Settings =
     Seq("spark.sql.session.timeZone" -> "America/Los_Angeles") ++ (name match {
       case s"nonansi/$_" => Seq("spark.sql.ansi.enabled" -> "false")
@@ -119,7 +119,7 @@ private object SparkSqlTests {
   private def selected(table: String, select: String): (String, SparkSession => Unit) =
     table -> (_.sql(s"CREATE TABLE $table USING parquet AS SELECT $select"))
 
-  /** The rows are in the tests jar of spark-sql. Without it, queries on the table are rejected. */
+  /** Loads a table from spark-sql's tests jar. Without that jar, Spark rejects queries on it. */
   private def loaded(table: String, file: String, schema: String): (String, SparkSession => Unit) =
     table -> { spark =>
       for (url <- Option(Utils.getSparkClassLoader.getResource(s"test-data/postgresql/$file"))) {

@@ -1,6 +1,6 @@
 package org.apache.spark.sql.accel.conformance
 
-/** A piece of a query that knows how to become smaller. */
+/** A piece of a random query, as a tree, so that a query that shows a difference can be shrunk. */
 private sealed trait Sql {
   import Sql._
 
@@ -19,7 +19,7 @@ private sealed trait Sql {
     case _ => children.flatMap(_.guarded)
   }
 
-  /** @param failing the text of `Failing` */
+  /** @param failing the list of row ids to write wherever the query has a `Failing` */
   def text(guard: Guarded => String, failing: String): String = this match {
     case Text(text) => text
     case Failing => failing
@@ -30,7 +30,7 @@ private sealed trait Sql {
 
   def unguarded: String = text(_.body.unguarded, failing = "")
 
-  /** The same with one thing less, the boldest cuts first. */
+  /** The queries that have one piece removed, starting with those that remove the most. */
   def smaller: LazyList[Sql] = this match {
     case _: Text | Failing => LazyList.empty
     case Joined(parts) => oneSmaller(parts).map(Joined)
@@ -46,7 +46,7 @@ private sealed trait Sql {
       (inner #::: body.smaller.collect { case b: Typed => b }).map(b => one.copy(body = b))
   }
 
-  /** The same with one list cut down to one item, in every way. */
+  /** Every query that results from cutting one list down to one of its items. */
   def parts: Seq[Sql] = this match {
     case Items(items) => if (items.size > 1) items else Nil
     case Joined(all) => all.indices.flatMap(i => all(i).parts.map(p => Joined(all.updated(i, p))))
@@ -58,11 +58,11 @@ private object Sql {
   final case class Text(value: String) extends Sql
   final case class Joined(all: Seq[Sql]) extends Sql
 
-  /** A list with commas, of which any one item would do. */
+  /** A comma-separated list that stays valid when cut down to any one item. */
   final case class Items(items: Seq[Sql]) extends Sql
   final case class Optional(part: Sql) extends Sql
 
-  /** An expression, with a null of its kind. */
+  /** An expression, and a null of the same type that can replace it during shrinking. */
   final case class Typed(kind: String, nullLiteral: String, body: Sql) extends Sql {
     def arguments: Seq[Typed] = body.children.collect { case argument: Typed => argument }
   }
@@ -78,10 +78,10 @@ private object Sql {
   object Guard {
     case object Full extends Guard
 
-    /** Of all such expressions in a query, the first that can fail meets one failing row. */
+    /** Guarded, except that the query's first such expression that can fail sees one failing row. */
     case object Leaky extends Guard
 
-    /** The expression stands as it is. The query around it may drop the failing rows. */
+    /** The expression has no guard. The query around it may drop the failing rows. */
     case object Absent extends Guard
   }
 

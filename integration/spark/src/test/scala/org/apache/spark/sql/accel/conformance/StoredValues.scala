@@ -23,7 +23,7 @@ private final class StoredValues(application: SparkSession) extends Rule[Logical
   writer.conf.set(AccelConf.Enabled.key, "false")
   writer.conf.set("spark.sql.leafNodeDefaultParallelism", "1")
 
-  /** None for values that Parquet cannot hold. */
+  /** The Parquet table of each set of values so far, or None if Parquet cannot hold their types. */
   private val stored = mutable.Map.empty[(Seq[DataType], Seq[InternalRow]), Option[LogicalRelation]]
 
   override def apply(plan: LogicalPlan): LogicalPlan = plan match {

@@ -8,7 +8,7 @@ import scala.util.Random
 /** A call with holes for its arguments. `integration/conformance/templates.txt` has the notation. */
 private final case class Template(kind: String, text: String) {
 
-  /** Makes the choices, and fills each hole with an argument of its kind. */
+  /** Picks among the template's alternatives, and fills each hole with an argument of its kind. */
   def fill(random: Random)(argument: String => Sql): Sql = {
     val chosen = Templates.Choice.replaceAllIn(
       text,
@@ -21,7 +21,10 @@ private final case class Template(kind: String, text: String) {
   }
 }
 
-/** Each line is held as all the templates that its variables allow, so that lines weigh the same. */
+/**
+ * The templates, grouped by their line of the file. A line with a type variable expands to many
+ * templates, so a line is drawn first and then a template, which makes all lines equally likely.
+ */
 private final class Templates(families: Map[String, Seq[Seq[Template]]]) {
   val aggregates: Seq[Seq[Template]] = families("aggregate")
   val windows: Seq[Seq[Template]] = families("window")

@@ -14,7 +14,10 @@ private final class UnguardedQueries(table: Table, calls: Seq[Guarded], random: 
   private val read = table.narrowedTo(columns.unguarded).columns
   private val computed = q"(SELECT id, $columns FROM $t) l"
 
-  /** The ids of the harmless rows, as a key from which Spark infers no filter for the other side. */
+  /**
+   * A relation with the ids of the rows on which no call fails. Its key is computed, so that Spark
+   * infers no filter from it for the other side of a join.
+   */
   private val harmless = q"(SELECT int(id div 1) AS k FROM $t WHERE id NOT IN ($Failing)) r"
 
   private val limit = q"LIMIT ${random.oneOf(1, 2, 3, 7)}"
@@ -52,7 +55,7 @@ private final class UnguardedQueries(table: Table, calls: Seq[Guarded], random: 
     )
   }
 
-  /** A pair fails only after the pairs of harmless rows, one of which may match. */
+  /** A join whose condition fails on a pair only after the pairs that may already have matched. */
   private def inCondition = {
     val strategy = random.oneOf("BROADCAST", "MERGE", "SHUFFLE_HASH", "SHUFFLE_REPLICATE_NL")
     val keys = random.oneOf("", "k % 4 = id % 4 AND ")

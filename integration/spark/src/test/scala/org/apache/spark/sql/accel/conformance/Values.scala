@@ -22,7 +22,7 @@ private object Values {
   val Maps: Seq[String] = Seq("map<string,int>", "map<int,string>")
   val Orderable: Seq[String] = Scalar ++ Arrays :+ "struct"
 
-  /** Kinds that no function returns. */
+  /** Kinds that only columns and constants have, since no function is known to return them. */
   val Narrow: Seq[String] = Seq("small", "measure", "numeral", "timetext", "json", "url")
 
   /** Texts of up to half a megabyte, and arrays of up to 50,000 elements. */
@@ -186,7 +186,7 @@ private object Values {
     "small" -> Domain("INT", _.between(-3, 14).toString),
     "float" -> floating("FLOAT", "3.4028235e38 1.4e-45 16777217"),
     "double" -> floating("DOUBLE", "1.7976931348623157e308 4.9e-324 9007199254740993 2e23"),
-    // Sums of these do not depend on their order.
+    // These values add up exactly, so their sum does not depend on the order of the rows.
     "measure" -> Domain("DOUBLE", random => s"${random.between(-100, 4000) / 8.0}"),
     "string" -> texts("STRING")(random => random.several(1, 3)(random.pick(Pieces)).mkString),
     "numeral" -> texts("STRING")(_.pick(Numerals)),
@@ -201,7 +201,7 @@ private object Values {
         zoned,
         random.pick(TimeTexts))
     },
-    // None ends within a character: as a string, Spark would read past its end.
+    // No value ends within a UTF-8 character, since Spark reads past the end of such a string.
     "binary" -> Domain(
       "BINARY",
       random =>
