@@ -62,6 +62,26 @@ func (v *Vector) IsNull(row int) bool {
 	return v.Nulls != nil && v.Nulls[row]
 }
 
+// Resolve finds where the value of a row is stored: in row 0 of a constant, in an entry of a dictionary, or else in
+// the row itself. Read the result as a Flat vector, unless it is Narrow. Check IsNull first, on the original vector.
+func (v *Vector) Resolve(row int) (*Vector, int) {
+	switch v.Form {
+	case Constant:
+		return v, 0
+	case Dictionary:
+		return v.Dict, int(Values[int32](v)[row])
+	}
+	return v, row
+}
+
+// Int128At reads a decimal of more than 18 digits from a vector and a row that Resolve has returned.
+func (v *Vector) Int128At(row int) Int128 {
+	if v.Form == Narrow {
+		return Int128Of(Values[int64](v)[row])
+	}
+	return Values[Int128](v)[row]
+}
+
 // Repeat makes a constant of n rows from a flat vector of one, sharing its memory.
 func Repeat(one *Vector, n int) Vector {
 	v := *one
