@@ -103,7 +103,8 @@ func (f *fragment) run(start *accelpb.Start) error {
 	task := &op.Task{
 		Context: f.work, Spec: start.GetTask(), Settings: start.GetSettings(), Memory: f.account, Shared: f.host.shared,
 		Host: transition.NewRemote(regions, f.ask), Spill: spill.NewStore(start.GetTask().GetSpillDirs()),
-		BatchRows: min(cmp.Or(max(int(start.GetSettings().GetBatchRows()), 0), vector.MaxRows), vector.MaxRows),
+		BatchRows:   min(cmp.Or(max(int(start.GetSettings().GetBatchRows()), 0), vector.MaxRows), vector.MaxRows),
+		ReadAsSpark: true,
 	}
 	task.Spill.Inject = func() error { return context.Cause(f.ctx) }
 	defer task.Spill.Close()

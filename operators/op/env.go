@@ -21,6 +21,9 @@ type Task struct {
 	Memory   *memory.Account
 	Spill    *spill.Store
 	Shared   *Shared
+	// ReadAsSpark makes a scan give exactly the rows or the error that Spark's Parquet reader would. The scan then hands
+	// any split that it is unsure of to Spark's reader, through Host. It is set for the sidecar's fragments only.
+	ReadAsSpark bool
 	// BatchRows is the most rows to put in a batch, from 1 to vector.MaxRows.
 	BatchRows int
 }

@@ -199,9 +199,12 @@ type Settings struct {
 	// Functions to treat as unsupported.
 	Disabled []string `protobuf:"bytes,2,rep,name=disabled,proto3" json:"disabled,omitempty"`
 	// Rows per batch; 0 for the default.
-	BatchRows     int32 `protobuf:"varint,3,opt,name=batch_rows,json=batchRows,proto3" json:"batch_rows,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	BatchRows int32 `protobuf:"varint,3,opt,name=batch_rows,json=batchRows,proto3" json:"batch_rows,omitempty"`
+	// The optional rewrites to skip, by name, in any case. The sidecar ignores names that are not in
+	// package rewrite's list, because the plugin's own rewrites share this setting.
+	DisabledRewrites []string `protobuf:"bytes,4,rep,name=disabled_rewrites,json=disabledRewrites,proto3" json:"disabled_rewrites,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
@@ -253,6 +256,13 @@ func (x *Settings) GetBatchRows() int32 {
 		return x.BatchRows
 	}
 	return 0
+}
+
+func (x *Settings) GetDisabledRewrites() []string {
+	if x != nil {
+		return x.DisabledRewrites
+	}
+	return nil
 }
 
 type PlanRequest struct {
@@ -2265,12 +2275,13 @@ var File_accel_v1_sidecar_proto protoreflect.FileDescriptor
 
 const file_accel_v1_sidecar_proto_rawDesc = "" +
 	"\n" +
-	"\x16accel/v1/sidecar.proto\x12\baccel.v1\x1a\x13accel/v1/task.proto\x1a\x17substrait/algebra.proto\"p\n" +
+	"\x16accel/v1/sidecar.proto\x12\baccel.v1\x1a\x13accel/v1/task.proto\x1a\x17substrait/algebra.proto\"\x9d\x01\n" +
 	"\bSettings\x12)\n" +
 	"\x10host_expressions\x18\x01 \x01(\bR\x0fhostExpressions\x12\x1a\n" +
 	"\bdisabled\x18\x02 \x03(\tR\bdisabled\x12\x1d\n" +
 	"\n" +
-	"batch_rows\x18\x03 \x01(\x05R\tbatchRows\"Q\n" +
+	"batch_rows\x18\x03 \x01(\x05R\tbatchRows\x12+\n" +
+	"\x11disabled_rewrites\x18\x04 \x03(\tR\x10disabledRewrites\"Q\n" +
 	"\vPlanRequest\x12\x12\n" +
 	"\x04plan\x18\x01 \x01(\fR\x04plan\x12.\n" +
 	"\bsettings\x18\x02 \x01(\v2\x12.accel.v1.SettingsR\bsettings\"=\n" +
