@@ -6,12 +6,13 @@ import (
 	"accel/vector"
 )
 
-// The arithmetic functions fill all of out, which may be an operand, with results that wrap around,
-// and report whether any of them did.
+// The arithmetic functions fill all of out, which may be the same slice as an operand. A result that overflows wraps
+// around, and the function reports whether any did.
 
 // Add sets out[i] to a[i] + b[i].
 func Add[T Integer](out, a, b []T) (overflow bool) {
-	done, lanes := addBlocks(level, sizeOf[T](), len(out), start(out, 0), start(a, len(out)), start(b, len(out)), columnColumn)
+	done, lanes := addBlocks(level, sizeOf[T](), len(out),
+		start(out, 0), start(a, len(out)), start(b, len(out)), columnColumn)
 	var signs T
 	for i := done; i < len(out); i++ {
 		x, y := a[i], b[i]
@@ -23,7 +24,8 @@ func Add[T Integer](out, a, b []T) (overflow bool) {
 
 // AddConst sets out[i] to a[i] + c.
 func AddConst[T Integer](out, a []T, c T) (overflow bool) {
-	done, lanes := addBlocks(level, sizeOf[T](), len(out), start(out, 0), start(a, len(out)), address(&c), columnConstant)
+	done, lanes := addBlocks(level, sizeOf[T](), len(out),
+		start(out, 0), start(a, len(out)), address(&c), columnConstant)
 	var signs T
 	for i := done; i < len(out); i++ {
 		x := a[i]
@@ -35,7 +37,8 @@ func AddConst[T Integer](out, a []T, c T) (overflow bool) {
 
 // Sub sets out[i] to a[i] - b[i].
 func Sub[T Integer](out, a, b []T) (overflow bool) {
-	done, lanes := subBlocks(level, sizeOf[T](), len(out), start(out, 0), start(a, len(out)), start(b, len(out)), columnColumn)
+	done, lanes := subBlocks(level, sizeOf[T](), len(out),
+		start(out, 0), start(a, len(out)), start(b, len(out)), columnColumn)
 	var signs T
 	for i := done; i < len(out); i++ {
 		x, y := a[i], b[i]
@@ -47,7 +50,8 @@ func Sub[T Integer](out, a, b []T) (overflow bool) {
 
 // SubConst sets out[i] to a[i] - c.
 func SubConst[T Integer](out, a []T, c T) (overflow bool) {
-	done, lanes := subBlocks(level, sizeOf[T](), len(out), start(out, 0), start(a, len(out)), address(&c), columnConstant)
+	done, lanes := subBlocks(level, sizeOf[T](), len(out),
+		start(out, 0), start(a, len(out)), address(&c), columnConstant)
 	var signs T
 	for i := done; i < len(out); i++ {
 		x := a[i]
@@ -59,7 +63,8 @@ func SubConst[T Integer](out, a []T, c T) (overflow bool) {
 
 // ConstSub sets out[i] to c - b[i].
 func ConstSub[T Integer](out []T, c T, b []T) (overflow bool) {
-	done, lanes := subBlocks(level, sizeOf[T](), len(out), start(out, 0), address(&c), start(b, len(out)), constantColumn)
+	done, lanes := subBlocks(level, sizeOf[T](), len(out),
+		start(out, 0), address(&c), start(b, len(out)), constantColumn)
 	var signs T
 	for i := done; i < len(out); i++ {
 		y := b[i]
@@ -91,7 +96,7 @@ func MulConst[T Integer](out, a []T, c T) (overflow bool) {
 	return lost != 0
 }
 
-// multiply returns the wrapped product, and a word that is zero only if it is exact.
+// multiply returns the product, wrapped around, and a word that is nonzero if the product overflowed.
 func multiply[T Integer](a, b T) (product T, lost int64) {
 	x, y := int64(a), int64(b)
 	hi, lo := bits.Mul64(uint64(x), uint64(y))
@@ -99,9 +104,10 @@ func multiply[T Integer](a, b T) (product T, lost int64) {
 	return T(lo), (signedHi ^ int64(lo)>>63) | (int64(T(lo)) ^ int64(lo))
 }
 
-// Sum adds up the values at sel, exactly. There must be fewer than 2^31.
+// Sum returns the exact sum of the values at sel. There must be fewer than 2^31 of them.
 func Sum[T Integer](values []T, sel []int32) vector.Int128 {
-	// The sum modulo 2^64 and the sum of the upper halves together give it, with no carry per row.
+	// Keep two sums: of the values modulo 2^64, and of their upper 32 bits. The exact sum follows from those two at the
+	// end, so the loop needs no carry.
 	var wrapped, high int64
 	if sel == nil {
 		var done int

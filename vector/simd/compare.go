@@ -23,13 +23,8 @@ func (op Op) Swapped() Op {
 	return [...]Op{Equal, NotEqual, Greater, GreaterEqual, Less, LessEqual}[op]
 }
 
-// Negated is the comparison that gives the opposite answer.
-func (op Op) Negated() Op {
-	return [...]Op{NotEqual, Equal, GreaterEqual, Greater, LessEqual, Less}[op]
-}
-
-// SelectConst returns, in out, the positions of sel at which "values[i] op c" holds. out has room for
-// every candidate and may be sel itself.
+// SelectConst returns the rows of sel for which "values[row] op c" holds. It writes them to out, which must have room
+// for all the rows that are tested, and may be the same slice as sel.
 func SelectConst[T Integer](op Op, values []T, c T, sel, out []int32) []int32 {
 	lowest := T(-1) << (8*sizeOf[T]() - 1)
 	highest := ^lowest
@@ -58,13 +53,14 @@ func SelectBetween[T Integer](values []T, lo, hi T, sel, out []int32) []int32 {
 	return selectRange(values, lo, hi, sel, out)
 }
 
-// selectRange selects the values from lo up to hi, wrapping around if hi is the smaller. That is one
-// unsigned comparison, which serves for every Op.
+// selectRange selects the values from lo up to hi. If hi is less than lo the range wraps around, so "not equal to c" is
+// the range from c+1 to c-1. The test is one unsigned comparison, and can express every Op.
 func selectRange[T Integer](values []T, lo, hi T, sel, out []int32) []int32 {
 	span := uint64(hi - lo)
 	if sel == nil {
 		out = out[:len(values)]
-		done, n := selectRangeBlocks(level, sizeOf[T](), len(out), start(values, len(out)), start(out, len(out)), int64(lo), int64(span))
+		done, n := selectRangeBlocks(level, sizeOf[T](), len(out),
+			start(values, len(out)), start(out, len(out)), int64(lo), int64(span))
 		for row := done; row < len(values); row++ {
 			out[n] = int32(row)
 			n += int64(vector.Bit(uint64(values[row]-lo) <= span))
@@ -75,8 +71,9 @@ func selectRange[T Integer](values []T, lo, hi T, sel, out []int32) []int32 {
 	if len(sel) == 0 {
 		return out
 	}
-	_, _ = values[sel[0]], values[sel[len(sel)-1]] // The kernel trusts the positions between these.
-	done, n := selectRangeAtBlocks(level, sizeOf[T](), len(sel), start(values, 0), start(sel, 0), start(out, 0), int64(lo), int64(span))
+	_, _ = values[sel[0]], values[sel[len(sel)-1]] // The kernel checks no bounds, so check both ends here.
+	done, n := selectRangeAtBlocks(level, sizeOf[T](), len(sel),
+		start(values, 0), start(sel, 0), start(out, 0), int64(lo), int64(span))
 	for _, row := range sel[done:] {
 		out[n] = row
 		n += int64(vector.Bit(uint64(values[row]-lo) <= span))
@@ -93,7 +90,8 @@ func SelectColumns[T Integer](op Op, a, b []T, sel, out []int32) []int32 {
 	out = out[:vector.Rows{N: len(a), Sel: sel}.Count()]
 	n := 0
 	if sel == nil {
-		done, count := selectColumnsBlocks(level, sizeOf[T](), len(a), start(a, 0), start(b, len(a)), start(out, 0), vector.Bit(equal), flip)
+		done, count := selectColumnsBlocks(level, sizeOf[T](), len(a),
+			start(a, 0), start(b, len(a)), start(out, 0), vector.Bit(equal), flip)
 		sel, n = vector.Iota(len(a))[done:], int(count)
 	}
 	if equal {
@@ -118,9 +116,9 @@ func SelectBools(values []bool, want bool, sel, out []int32) []int32 {
 	if sel == nil {
 		done, count := selectBoolsBlocks(level, 1, len(values), start(values, 0), start(out, 0), 1-flip)
 		sel, n = vector.Iota(len(values))[done:], int(count)
-	} else if followed := len(sel) - 3; followed > 0 {
-		_, _ = values[sel[0]], values[sel[followed-1]+3] // The kernel reads three more bytes at each position.
-		done, count := selectBoolsAtBlocks(level, 1, followed, start(values, 0), start(sel, 0), start(out, 0), 1-flip)
+	} else if safe := len(sel) - 3; safe > 0 {
+		_, _ = values[sel[0]], values[sel[safe-1]+3] // The kernel reads three more bytes at each position.
+		done, count := selectBoolsAtBlocks(level, 1, safe, start(values, 0), start(sel, 0), start(out, 0), 1-flip)
 		sel, n = sel[done:], int(count)
 	}
 	for _, row := range sel {

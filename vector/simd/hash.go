@@ -7,8 +7,8 @@ const (
 	mixB = 0xd6e8feb86659fd93
 )
 
-// HashWord mixes a word into a seed or into the hash of the words before it. Every bit of the result
-// depends on every bit of both. It is for hash tables, and is never stored.
+// HashWord mixes a word into seed, which may be the hash of earlier words. Every bit of the result depends on every bit
+// of both. It is meant for hash tables in memory, and no stored format depends on it.
 func HashWord(word, seed uint64) uint64 {
 	x := word ^ seed
 	x = (x ^ x>>32) * mixA
@@ -19,16 +19,8 @@ func HashWord(word, seed uint64) uint64 {
 // Hash sets every hashes[i] to HashWord(words[i], seed). The two may be the same memory.
 func Hash[W int64 | uint64](hashes []uint64, words []W, seed uint64) {
 	n := len(hashes)
-	for i := hashBlocks(level, 8, n, start(hashes, 0), start(words, n), address(&seed), columnConstant); i < n; i++ {
+	for i := hashBlocks(level, 8, n, start(hashes, 0), start(words, n), address(&seed)); i < n; i++ {
 		hashes[i] = HashWord(uint64(words[i]), seed)
-	}
-}
-
-// HashCombine sets every hashes[i] to HashWord(words[i], hashes[i]).
-func HashCombine[W int64 | uint64](hashes []uint64, words []W) {
-	n := len(hashes)
-	for i := hashBlocks(level, 8, n, start(hashes, 0), start(words, n), start(hashes, 0), columnColumn); i < n; i++ {
-		hashes[i] = HashWord(uint64(words[i]), hashes[i])
 	}
 }
 
@@ -38,7 +30,7 @@ func Murmur3Mix(hash, word uint32) uint32 {
 	return bits.RotateLeft32(hash, 13)*5 + 0xe6546b64
 }
 
-// Murmur3Finish ends a Murmur3_x86_32 of length bytes.
+// Murmur3Finish is the last step of Murmur3_x86_32, for an input of length bytes.
 func Murmur3Finish(hash, length uint32) uint32 {
 	hash ^= length
 	hash = (hash ^ hash>>16) * 0x85ebca6b
@@ -46,7 +38,7 @@ func Murmur3Finish(hash, length uint32) uint32 {
 	return hash ^ hash>>16
 }
 
-// Murmur3Int32 replaces every hashes[i] by Spark's hashInt of values[i] with it as the seed.
+// Murmur3Int32 sets every hashes[i] to Spark's Murmur3_x86_32.hashInt(values[i], hashes[i]).
 func Murmur3Int32(hashes []uint32, values []int32) {
 	n := len(hashes)
 	for i := murmur3Blocks(level, 4, n, start(hashes, 0), start(values, n)); i < n; i++ {
@@ -54,7 +46,7 @@ func Murmur3Int32(hashes []uint32, values []int32) {
 	}
 }
 
-// Murmur3Int64 replaces every hashes[i] by Spark's hashLong of values[i] with it as the seed.
+// Murmur3Int64 sets every hashes[i] to Spark's Murmur3_x86_32.hashLong(values[i], hashes[i]).
 func Murmur3Int64(hashes []uint32, values []int64) {
 	n := len(hashes)
 	for i := murmur3Blocks(level, 8, n, start(hashes, 0), start(values, n)); i < n; i++ {

@@ -59,7 +59,7 @@ func gatherBlocks(level int, size int, n int, out *byte, dict *byte, indices *by
 func spreadBlocks(level int, size int, n int, values *byte, nulls *byte, first int) (done int, next int64)
 
 //go:noescape
-func hashBlocks(level int, size int, n int, hashes *byte, words *byte, seeds *byte, shape int) (done int)
+func hashBlocks(level int, size int, n int, hashes *byte, words *byte, seed *byte) (done int)
 
 //go:noescape
 func murmur3Blocks(level int, size int, n int, hashes *byte, values *byte) (done int)
@@ -68,4 +68,4 @@ func murmur3Blocks(level int, size int, n int, hashes *byte, values *byte) (done
 func prefetch32(n int, table *byte, stride int, words *byte)
 
 //go:noescape
-func prefetch64(n int, table *byte, stride int, words *byte, shift uint, mask uint64)
+func prefetch64(n int, table *byte, stride int, words *byte)

@@ -4285,9 +4285,9 @@ l252:
 	MOVQ AX, next+56(FP)
 	RET
 
-// func hashBlocks(level int, size int, n int, hashes *byte, words *byte, seeds *byte, shape int) (done int)
+// func hashBlocks(level int, size int, n int, hashes *byte, words *byte, seed *byte) (done int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
-TEXT ·hashBlocks(SB), NOSPLIT, $0-64
+TEXT ·hashBlocks(SB), NOSPLIT, $0-56
 	MOVQ         level+0(FP), AX
 	CMPQ         AX, $0x02
 	JLT          l255
@@ -4303,45 +4303,13 @@ TEXT ·hashBlocks(SB), NOSPLIT, $0-64
 	MOVQ         $0xd6e8feb86659fd93, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Z1
-	MOVQ         shape+48(FP), BX
-	CMPQ         BX, $0x00
-	JNE          l257
-	MOVQ         seeds+40(FP), BX
-	MOVQ         n+16(FP), SI
-	ANDQ         $-8, SI
-	JZ           l259
-
-l258:
-	VMOVDQU64 (DX)(AX*8), Z2
-	VMOVDQU64 (BX)(AX*8), Z3
-	VXORPS    Z3, Z2, Z2
-	VPSRLQ    $0x20, Z2, Z3
-	VXORPS    Z3, Z2, Z2
-	VPMULLQ   Z0, Z2, Z2
-	VPSRLQ    $0x20, Z2, Z3
-	VXORPS    Z3, Z2, Z2
-	VPMULLQ   Z1, Z2, Z2
-	VPSRLQ    $0x20, Z2, Z3
-	VXORPS    Z3, Z2, Z2
-	VMOVDQU64 Z2, (CX)(AX*8)
-	ADDQ      $0x08, AX
-	CMPQ      AX, SI
-	JLT       l258
-
-l259:
-	JMP l256
-
-l257:
-	MOVQ         shape+48(FP), BX
-	CMPQ         BX, $0x01
-	JNE          l260
-	MOVQ         seeds+40(FP), BX
+	MOVQ         seed+40(FP), BX
 	VPBROADCASTQ (BX), Z2
 	MOVQ         n+16(FP), BX
 	ANDQ         $-8, BX
-	JZ           l262
+	JZ           l257
 
-l261:
+l256:
 	VMOVDQU64 (DX)(AX*8), Z3
 	VXORPS    Z2, Z3, Z3
 	VPSRLQ    $0x20, Z3, Z4
@@ -4355,24 +4323,20 @@ l261:
 	VMOVDQU64 Z3, (CX)(AX*8)
 	ADDQ      $0x08, AX
 	CMPQ      AX, BX
-	JLT       l261
+	JLT       l256
 
-l262:
-	JMP l256
-
-l260:
-l256:
-	MOVQ AX, done+56(FP)
+l257:
+	MOVQ AX, done+48(FP)
 	VZEROUPPER
 	RET
 
 l255:
 	MOVQ         level+0(FP), AX
 	CMPQ         AX, $0x01
-	JLT          l263
+	JLT          l258
 	MOVQ         size+8(FP), AX
 	CMPQ         AX, $0x08
-	JNE          l263
+	JNE          l258
 	XORQ         AX, AX
 	MOVQ         hashes+24(FP), CX
 	MOVQ         words+32(FP), DX
@@ -4382,59 +4346,13 @@ l255:
 	MOVQ         $0xd6e8feb86659fd93, BX
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         shape+48(FP), BX
-	CMPQ         BX, $0x00
-	JNE          l265
-	MOVQ         seeds+40(FP), BX
-	MOVQ         n+16(FP), SI
-	ANDQ         $-4, SI
-	JZ           l267
-
-l266:
-	VMOVDQU  (DX)(AX*8), Y2
-	VMOVDQU  (BX)(AX*8), Y3
-	VXORPS   Y3, Y2, Y2
-	VPSRLQ   $0x20, Y2, Y3
-	VXORPS   Y3, Y2, Y2
-	VPSRLQ   $0x20, Y2, Y3
-	VPMULUDQ Y3, Y0, Y3
-	VPSRLQ   $0x20, Y0, Y4
-	VPMULUDQ Y4, Y2, Y4
-	VPADDQ   Y4, Y3, Y3
-	VPMULUDQ Y2, Y0, Y2
-	VPSLLQ   $0x20, Y3, Y3
-	VPADDQ   Y3, Y2, Y2
-	VPSRLQ   $0x20, Y2, Y3
-	VXORPS   Y3, Y2, Y2
-	VPSRLQ   $0x20, Y2, Y3
-	VPMULUDQ Y3, Y1, Y3
-	VPSRLQ   $0x20, Y1, Y4
-	VPMULUDQ Y4, Y2, Y4
-	VPADDQ   Y4, Y3, Y3
-	VPMULUDQ Y2, Y1, Y2
-	VPSLLQ   $0x20, Y3, Y3
-	VPADDQ   Y3, Y2, Y2
-	VPSRLQ   $0x20, Y2, Y3
-	VXORPS   Y3, Y2, Y2
-	VMOVDQU  Y2, (CX)(AX*8)
-	ADDQ     $0x04, AX
-	CMPQ     AX, SI
-	JLT      l266
-
-l267:
-	JMP l264
-
-l265:
-	MOVQ         shape+48(FP), BX
-	CMPQ         BX, $0x01
-	JNE          l268
-	MOVQ         seeds+40(FP), BX
+	MOVQ         seed+40(FP), BX
 	VPBROADCASTQ (BX), Y2
 	MOVQ         n+16(FP), BX
 	ANDQ         $-4, BX
-	JZ           l270
+	JZ           l260
 
-l269:
+l259:
 	VMOVDQU  (DX)(AX*8), Y3
 	VXORPS   Y2, Y3, Y3
 	VPSRLQ   $0x20, Y3, Y4
@@ -4462,20 +4380,16 @@ l269:
 	VMOVDQU  Y3, (CX)(AX*8)
 	ADDQ     $0x04, AX
 	CMPQ     AX, BX
-	JLT      l269
+	JLT      l259
 
-l270:
-	JMP l264
-
-l268:
-l264:
-	MOVQ AX, done+56(FP)
+l260:
+	MOVQ AX, done+48(FP)
 	VZEROUPPER
 	RET
 
-l263:
+l258:
 	XORQ AX, AX
-	MOVQ AX, done+56(FP)
+	MOVQ AX, done+48(FP)
 	RET
 
 // func murmur3Blocks(level int, size int, n int, hashes *byte, values *byte) (done int)
@@ -4483,10 +4397,10 @@ l263:
 TEXT ·murmur3Blocks(SB), NOSPLIT, $0-48
 	MOVQ         level+0(FP), AX
 	CMPQ         AX, $0x02
-	JLT          l271
+	JLT          l261
 	MOVQ         size+8(FP), AX
 	CMPQ         AX, $0x04
-	JNE          l271
+	JNE          l261
 	XORQ         AX, AX
 	MOVQ         hashes+24(FP), CX
 	MOVQ         values+32(FP), DX
@@ -4511,9 +4425,9 @@ TEXT ·murmur3Blocks(SB), NOSPLIT, $0-48
 	VPBROADCASTD X5, Z5
 	MOVQ         n+16(FP), BX
 	ANDQ         $-16, BX
-	JZ           l273
+	JZ           l263
 
-l272:
+l262:
 	VMOVDQU64 (CX)(AX*4), Z6
 	VMOVDQU64 (DX)(AX*4), Z7
 	VPMULLD   Z0, Z7, Z7
@@ -4536,20 +4450,20 @@ l272:
 	VMOVDQU64 Z6, (CX)(AX*4)
 	ADDQ      $0x10, AX
 	CMPQ      AX, BX
-	JLT       l272
+	JLT       l262
 
-l273:
+l263:
 	MOVQ AX, done+40(FP)
 	VZEROUPPER
 	RET
 
-l271:
+l261:
 	MOVQ         level+0(FP), AX
 	CMPQ         AX, $0x02
-	JLT          l274
+	JLT          l264
 	MOVQ         size+8(FP), AX
 	CMPQ         AX, $0x08
-	JNE          l274
+	JNE          l264
 	XORQ         AX, AX
 	MOVQ         hashes+24(FP), CX
 	MOVQ         values+32(FP), DX
@@ -4574,9 +4488,9 @@ l271:
 	VPBROADCASTD X6, Z6
 	MOVQ         n+16(FP), BX
 	ANDQ         $-16, BX
-	JZ           l276
+	JZ           l266
 
-l275:
+l265:
 	VMOVDQU64 (CX)(AX*4), Z7
 	VMOVDQU64 (DX)(AX*8), Z8
 	VMOVDQU64 64(DX)(AX*8), Z9
@@ -4612,20 +4526,20 @@ l275:
 	VMOVDQU64 Z7, (CX)(AX*4)
 	ADDQ      $0x10, AX
 	CMPQ      AX, BX
-	JLT       l275
+	JLT       l265
 
-l276:
+l266:
 	MOVQ AX, done+40(FP)
 	VZEROUPPER
 	RET
 
-l274:
+l264:
 	MOVQ         level+0(FP), AX
 	CMPQ         AX, $0x01
-	JLT          l277
+	JLT          l267
 	MOVQ         size+8(FP), AX
 	CMPQ         AX, $0x04
-	JNE          l277
+	JNE          l267
 	XORQ         AX, AX
 	MOVQ         hashes+24(FP), CX
 	MOVQ         values+32(FP), DX
@@ -4650,9 +4564,9 @@ l274:
 	VPBROADCASTD X5, Y5
 	MOVQ         n+16(FP), BX
 	ANDQ         $-8, BX
-	JZ           l279
+	JZ           l269
 
-l278:
+l268:
 	VMOVDQU (CX)(AX*4), Y6
 	VMOVDQU (DX)(AX*4), Y7
 	VPMULLD Y0, Y7, Y7
@@ -4679,20 +4593,20 @@ l278:
 	VMOVDQU Y6, (CX)(AX*4)
 	ADDQ    $0x08, AX
 	CMPQ    AX, BX
-	JLT     l278
+	JLT     l268
 
-l279:
+l269:
 	MOVQ AX, done+40(FP)
 	VZEROUPPER
 	RET
 
-l277:
+l267:
 	MOVQ         level+0(FP), AX
 	CMPQ         AX, $0x01
-	JLT          l280
+	JLT          l270
 	MOVQ         size+8(FP), AX
 	CMPQ         AX, $0x08
-	JNE          l280
+	JNE          l270
 	XORQ         AX, AX
 	MOVQ         hashes+24(FP), CX
 	MOVQ         values+32(FP), DX
@@ -4717,9 +4631,9 @@ l277:
 	VPBROADCASTD X6, Y6
 	MOVQ         n+16(FP), BX
 	ANDQ         $-8, BX
-	JZ           l282
+	JZ           l272
 
-l281:
+l271:
 	VMOVDQU (CX)(AX*4), Y7
 	VMOVDQU (DX)(AX*8), Y8
 	VMOVDQU 32(DX)(AX*8), Y9
@@ -4763,14 +4677,14 @@ l281:
 	VMOVDQU Y7, (CX)(AX*4)
 	ADDQ    $0x08, AX
 	CMPQ    AX, BX
-	JLT     l281
+	JLT     l271
 
-l282:
+l272:
 	MOVQ AX, done+40(FP)
 	VZEROUPPER
 	RET
 
-l280:
+l270:
 	XORQ AX, AX
 	MOVQ AX, done+40(FP)
 	RET
@@ -4784,41 +4698,37 @@ TEXT ·prefetch32(SB), NOSPLIT, $0-32
 	XORQ BX, BX
 	MOVQ n+0(FP), SI
 	ANDQ $-1, SI
-	JZ   l284
+	JZ   l274
 
-l283:
+l273:
 	MOVL       (DX)(BX*4), DI
 	IMULQ      CX, DI
 	PREFETCHT0 (AX)(DI*1)
 	ADDQ       $0x01, BX
 	CMPQ       BX, SI
-	JLT        l283
+	JLT        l273
 
-l284:
+l274:
 	RET
 
-// func prefetch64(n int, table *byte, stride int, words *byte, shift uint, mask uint64)
+// func prefetch64(n int, table *byte, stride int, words *byte)
 // Requires: MMX+
-TEXT ·prefetch64(SB), NOSPLIT, $0-48
+TEXT ·prefetch64(SB), NOSPLIT, $0-32
 	MOVQ table+8(FP), AX
-	MOVQ stride+16(FP), DX
-	MOVQ words+24(FP), BX
-	XORQ SI, SI
-	MOVQ n+0(FP), DI
-	ANDQ $-1, DI
-	JZ   l286
+	MOVQ stride+16(FP), CX
+	MOVQ words+24(FP), DX
+	XORQ BX, BX
+	MOVQ n+0(FP), SI
+	ANDQ $-1, SI
+	JZ   l276
 
-l285:
-	MOVQ       (BX)(SI*8), R8
-	MOVQ       shift+32(FP), CX
-	SHRQ       CL, R8
-	MOVQ       mask+40(FP), CX
-	ANDQ       CX, R8
-	IMULQ      DX, R8
-	PREFETCHT0 (AX)(R8*1)
-	ADDQ       $0x01, SI
-	CMPQ       SI, DI
-	JLT        l285
+l275:
+	MOVQ       (DX)(BX*8), DI
+	IMULQ      CX, DI
+	PREFETCHT0 (AX)(DI*1)
+	ADDQ       $0x01, BX
+	CMPQ       BX, SI
+	JLT        l275
 
-l286:
+l276:
 	RET

@@ -56,10 +56,10 @@ func gatherBlocks(level, size, n int, out, dict, indices *byte, last int) (done 
 
 func spreadBlocks(level, size, n int, values, nulls *byte, first int) (done int, next int64) { return }
 
-func hashBlocks(level, size, n int, hashes, words, seeds *byte, shape int) (done int) { return }
+func hashBlocks(level, size, n int, hashes, words, seed *byte) (done int) { return }
 
 func murmur3Blocks(level, size, n int, hashes, values *byte) (done int) { return }
 
 func prefetch32(n int, table *byte, stride int, words *byte) {}
 
-func prefetch64(n int, table *byte, stride int, words *byte, shift uint, mask uint64) {}
+func prefetch64(n int, table *byte, stride int, words *byte) {}

@@ -8,7 +8,7 @@ func bestLevel() int {
 	switch x := cpu.X86; {
 	case !x.HasAVX2 || !x.HasPOPCNT:
 		return plain
-	// VBMI2 is not used. It marks the processors, from Ice Lake and Zen 4 on, that keep their clock
+	// No kernel uses VBMI2. It identifies the processors, from Ice Lake and Zen 4 on, that do not lower their clock
 	// rate under AVX-512.
 	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512VBMI2:
 		return avx512

@@ -2,8 +2,8 @@ package simd
 
 import "iter"
 
-// Levels runs a loop's body once with each level of instructions that the processor has, best first,
-// and gives the level's name. No other goroutine may use the package meanwhile.
+// Levels lets a test run once with each instruction set that the processor has, best first. It switches the package to
+// each level in turn and yields its name, so no other goroutine may use the package meanwhile.
 func Levels() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		defer func(before int) { level = before }(level)

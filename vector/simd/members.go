@@ -5,8 +5,8 @@ import "accel/vector"
 // Bitset is a set of integers, with a bit for each from Base on.
 type Bitset struct {
 	Base int64
-	// Words each stand for 1<<Shift integers, in their low bits. The last is empty, and stands for all
-	// that are out of range.
+	// Each word has the bits of 1<<Shift consecutive integers, in its low bits. The last word must be empty: it is the
+	// one that is read for every integer out of range.
 	Words []uint64
 	Shift int
 }
@@ -17,14 +17,16 @@ func SelectMembers(values []int64, set Bitset, sel, out []int32) []int32 {
 	out = out[:vector.Rows{N: len(values), Sel: sel}.Count()]
 	switch words := start(set.Words, 1); {
 	case sel == nil:
-		done, n = selectMembersBlocks(level, 8, len(out), start(values, 0), start(out, 0), words, set.Base, set.Shift, last)
+		done, n = selectMembersBlocks(level, 8, len(out),
+			start(values, 0), start(out, 0), words, set.Base, set.Shift, last)
 		sel = vector.Iota(len(values))
 	case len(sel) > 0:
-		_, _ = values[sel[0]], values[sel[len(sel)-1]] // The kernel trusts the positions between these.
-		done, n = selectMembersAtBlocks(level, 8, len(out), start(values, 0), start(sel, 0), start(out, 0), words, set.Base, set.Shift, last)
+		_, _ = values[sel[0]], values[sel[len(sel)-1]] // The kernel checks no bounds, so check both ends here.
+		done, n = selectMembersAtBlocks(level, 8, len(out),
+			start(values, 0), start(sel, 0), start(out, 0), words, set.Base, set.Shift, last)
 	}
-	// Listing the members in the loop that tests them would make each store wait for the loads before
-	// it, and cache misses would no longer overlap.
+	// Test a block of rows in one loop, and list the members in a second. In a single loop the address of each store
+	// would depend on the earlier loads, and their cache misses would not overlap.
 	var found [256]uint8
 	shift, mask := set.Shift&63, uint64(1)<<set.Shift-1
 	for sel = sel[done:]; len(sel) > 0; {
@@ -42,7 +44,8 @@ func SelectMembers(values []int64, set Bitset, sel, out []int32) []int32 {
 	return out[:n]
 }
 
-// clamp is min for values below 2^63. The compiler makes a branch of a min that feeds a load.
+// clamp returns min(x, limit) for values below 2^63, with no branch. The compiler would use a branch for a min whose
+// result is the index of a load.
 func clamp(x, limit uint64) uint64 {
 	excess := int64(x - limit)
 	return limit + uint64(excess&(excess>>63))

@@ -7,7 +7,7 @@ import (
 	"accel/vector"
 )
 
-// boolsOfByte has a boolean for each bit of its index.
+// boolsOfByte[b] has the eight bits of b as booleans, lowest first.
 var boolsOfByte = func() (table [256][8]bool) {
 	for i := range table {
 		for bit := range table[i] {
@@ -42,8 +42,9 @@ func PackBools(bitmap []byte, values []bool) {
 	}
 }
 
-// Spread takes a value of the given width for each row of nulls. It moves the last count, in order,
-// to the rows that are not null, of which there are just as many, and zeroes the others.
+// Spread moves values that were decoded without their nulls to their own rows, in place. data has room for a value of
+// width bytes for each element of nulls. Its last count values are those of the rows that are not null. Null rows are
+// set to zero. For example, with nulls in rows 1 and 2, [? ? a b] becomes [a 0 0 b].
 func Spread(data []byte, width int, nulls []bool, count int) {
 	switch width {
 	case 1:

@@ -1,30 +1,31 @@
-// Package simd holds the loops that gain from vector instructions.
+// Package simd holds the loops that are faster with SIMD instructions.
 //
-// Each has a plain Go twin, which runs on other platforms, under the build tag purego, and on the
-// rows that are left after the last whole block. So no function touches memory outside the slices
-// that it is given, and none needs alignment. Results are the same at every level.
+// Each function calls an assembly kernel, which the program in _asm generates, for as many whole blocks of rows as it
+// can. A plain Go loop then does the remaining rows. On other platforms, and under the build tag purego, that loop does
+// all the rows. So no function touches memory outside the slices that it is given, none needs aligned data, and the
+// results are the same with any instruction set.
 //
-// Where a function takes sel, it is a list of ascending positions as in vector.Rows: nil means all.
+// A parameter called sel is a selection vector, as in vector.Rows: ascending row positions, or nil for all rows.
 package simd
 
 import "unsafe"
 
 //go:generate go run -C _asm . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg simd
 
-// Integer is a lane that the kernels compute on.
+// Integer is a type that the kernels have SIMD lanes for.
 type Integer interface{ int32 | int64 }
 
-// The levels of instructions. A kernel that has no variant for a level uses the one below.
+// The levels of instruction set. A kernel that has no variant for a level uses that of the level below.
 const (
 	plain = iota
 	avx2
 	avx512
 )
 
-// level changes only in tests and in Levels.
+// level is the instruction set in use. Only tests change it, directly or through Levels.
 var level = bestLevel()
 
-// The shapes of a kernel's two operands.
+// The shapes of a kernel's two operands: whether each is a column or a single constant.
 const (
 	columnColumn = iota
 	columnConstant
@@ -36,7 +37,7 @@ func sizeOf[T any]() int {
 	return int(unsafe.Sizeof(value))
 }
 
-// start is the address of the first n elements of s, which must be there.
+// start returns the address of the first element of s, for a kernel. It panics if s has fewer than n elements.
 func start[T any](s []T, n int) *byte { return (*byte)(unsafe.Pointer(unsafe.SliceData(s[:n:len(s)]))) }
 
 func address[T any](value *T) *byte { return (*byte)(unsafe.Pointer(value)) }

@@ -18,16 +18,17 @@ import (
 
 var levelNames = []string{"plain", "avx2", "avx512"}
 
-// trial is one length of input, at one level.
+// trial is one run of a test, with n rows of input and one instruction set.
 type trial struct {
 	*testing.T
 	*rand.Rand
 	n int
 }
 
-// everyWay runs check at each level that the processor has, on every length of tail. All levels face
-// the same plain definition, so they agree with each other.
-func everyWay(t *testing.T, check func(trial)) {
+// atEveryLevel runs check with each instruction set that the processor has, on inputs whose lengths leave every
+// possible partial block. Every level is checked against the same plain definition, so the levels agree with each
+// other.
+func atEveryLevel(t *testing.T, check func(trial)) {
 	defer func() { level = bestLevel() }()
 	lengths := []int{255, 1000}
 	for n := range 70 {
@@ -35,13 +36,16 @@ func everyWay(t *testing.T, check func(trial)) {
 	}
 	for level = range bestLevel() + 1 {
 		for _, n := range lengths {
-			t.Run(fmt.Sprint(levelNames[level], "/", n), func(t *testing.T) { check(trial{t, rand.New(rand.NewPCG(uint64(n), 0)), n}) })
+			t.Run(fmt.Sprint(levelNames[level], "/", n), func(t *testing.T) {
+				check(trial{t, rand.New(rand.NewPCG(uint64(n), 0)), n})
+			})
 		}
 	}
 }
 
-// fenced returns n elements that end where a touch faults. Their alignment varies with n.
-func fenced[T any](t trial, n int) []T {
+// beforeGuardPage returns n elements that end just before an unreadable page, so that any access past their end
+// crashes. Their alignment varies with n.
+func beforeGuardPage[T any](t trial, n int) []T {
 	page, size := os.Getpagesize(), n*sizeOf[T]()
 	end := (size/page + 1) * page
 	mapping, err := unix.Mmap(-1, 0, end+page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
@@ -52,14 +56,14 @@ func fenced[T any](t trial, n int) []T {
 }
 
 func filled[T any](t trial, n int, value func(i int) T) []T {
-	s := fenced[T](t, n)
+	s := beforeGuardPage[T](t, n)
 	for i := range s {
 		s[i] = value(i)
 	}
 	return s
 }
 
-// extreme is a small number, a limit of T, or a number of any magnitude.
+// extreme returns a small number, the least or the greatest T, or a number of random magnitude.
 func extreme[T Integer](t trial) T {
 	lowest := T(-1) << (8*sizeOf[T]() - 1)
 	return []T{T(t.IntN(5) - 2), lowest, ^lowest, T(t.Uint64()) >> t.IntN(8*sizeOf[T]())}[t.IntN(4)]
@@ -78,37 +82,47 @@ func positions(n int, keep func(row int) bool) []int32 {
 }
 
 func checkSelection(t trial, holds func(row int) bool, selection func(sel, out []int32) []int32) {
-	require.Equal(t, positions(t.n, holds), selection(nil, fenced[int32](t, t.n)), "dense")
+	require.Equal(t, positions(t.n, holds), selection(nil, beforeGuardPage[int32](t, t.n)), "dense")
 	some := positions(t.n, func(int) bool { return t.IntN(4) > 0 })
 	sel := filled(t, len(some), func(i int) int32 { return some[i] })
-	require.Equal(t, slices.DeleteFunc(some, func(row int32) bool { return !holds(int(row)) }), selection(sel, sel), "in place")
+	want := slices.DeleteFunc(some, func(row int32) bool { return !holds(int(row)) })
+	require.Equal(t, want, selection(sel, sel), "in place")
 }
 
 func checkComparisons[T Integer](t trial) {
 	a, b, c, d := extremes[T](t), extremes[T](t), extreme[T](t), extreme[T](t)
 	for op := range GreaterEqual + 1 {
 		holds := func(x, y T) bool { return []bool{x == y, x != y, x < y, x <= y, x > y, x >= y}[op] }
-		checkSelection(t, func(i int) bool { return holds(a[i], c) }, func(sel, out []int32) []int32 { return SelectConst(op, a, c, sel, out) })
-		checkSelection(t, func(i int) bool { return !holds(b[i], a[i]) }, func(sel, out []int32) []int32 {
-			return SelectColumns(op.Negated().Swapped(), a, b, sel, out)
+		checkSelection(t, func(i int) bool { return holds(a[i], c) }, func(sel, out []int32) []int32 {
+			return SelectConst(op, a, c, sel, out)
+		})
+		checkSelection(t, func(i int) bool { return holds(b[i], a[i]) }, func(sel, out []int32) []int32 {
+			return SelectColumns(op.Swapped(), a, b, sel, out)
 		})
 	}
-	checkSelection(t, func(i int) bool { return c <= a[i] && a[i] <= d }, func(sel, out []int32) []int32 { return SelectBetween(a, c, d, sel, out) })
+	checkSelection(t, func(i int) bool { return c <= a[i] && a[i] <= d }, func(sel, out []int32) []int32 {
+		return SelectBetween(a, c, d, sel, out)
+	})
 }
 
 func TestComparisons(t *testing.T) {
-	everyWay(t, func(t trial) {
+	atEveryLevel(t, func(t trial) {
 		checkComparisons[int32](t)
 		checkComparisons[int64](t)
 		values, want := filled(t, t.n, func(int) bool { return t.IntN(2) == 0 }), t.IntN(2) == 0
-		checkSelection(t, func(i int) bool { return values[i] == want }, func(sel, out []int32) []int32 { return SelectBools(values, want, sel, out) })
+		checkSelection(t, func(i int) bool { return values[i] == want }, func(sel, out []int32) []int32 {
+			return SelectBools(values, want, sel, out)
+		})
 	})
 }
 
 func TestSelectMembers(t *testing.T) {
-	everyWay(t, func(t trial) {
-		set := Bitset{Base: extreme[int64](t), Shift: 5 + t.IntN(2), Words: filled(t, 4, func(i int) uint64 { return t.Uint64() * uint64(min(3-i, 1)) })}
-		values := filled(t, t.n, func(int) int64 { return []int64{extreme[int64](t), set.Base + t.Int64N(300) - 20}[t.IntN(2)] })
+	atEveryLevel(t, func(t trial) {
+		set := Bitset{Base: extreme[int64](t), Shift: 5 + t.IntN(2)}
+		set.Words = filled(t, 4, func(i int) uint64 { return t.Uint64() * uint64(min(3-i, 1)) })
+		values := filled(t, t.n, func(int) int64 {
+			return []int64{extreme[int64](t), set.Base + t.Int64N(300) - 20}[t.IntN(2)]
+		})
 		checkSelection(t, func(i int) bool {
 			offset, perWord := uint64(values[i]-set.Base), uint64(1)<<set.Shift
 			return offset < 3*perWord && set.Words[offset/perWord]&(1<<(offset%perWord)) != 0
@@ -117,8 +131,9 @@ func TestSelectMembers(t *testing.T) {
 }
 
 func TestPackedBools(t *testing.T) {
-	everyWay(t, func(t trial) {
-		values, bitmap, back := filled(t, t.n, func(int) bool { return t.IntN(2) == 0 }), fenced[byte](t, (t.n+7)/8), fenced[bool](t, t.n)
+	atEveryLevel(t, func(t trial) {
+		values := filled(t, t.n, func(int) bool { return t.IntN(2) == 0 })
+		bitmap, back := beforeGuardPage[byte](t, (t.n+7)/8), beforeGuardPage[bool](t, t.n)
 		PackBools(bitmap, values)
 		for i, value := range values {
 			require.Equal(t, value, bitmap[i/8]>>(i%8)&1 == 1)
@@ -129,8 +144,8 @@ func TestPackedBools(t *testing.T) {
 }
 
 func checkSpread[T uint8 | uint32 | uint64](t trial) {
-	share := t.Float64()
-	nulls := filled(t, t.n, func(int) bool { return t.Float64() < share*share })
+	nullRate := t.Float64()
+	nulls := filled(t, t.n, func(int) bool { return t.Float64() < nullRate*nullRate })
 	values := filled(t, t.n, func(int) T { return T(t.Uint64()) })
 	rows, want := positions(t.n, func(row int) bool { return !nulls[row] }), make([]T, t.n)
 	for i, row := range rows {
@@ -141,7 +156,7 @@ func checkSpread[T uint8 | uint32 | uint64](t trial) {
 }
 
 func TestSpread(t *testing.T) {
-	everyWay(t, func(t trial) {
+	atEveryLevel(t, func(t trial) {
 		checkSpread[uint8](t)
 		checkSpread[uint32](t)
 		checkSpread[uint64](t)
@@ -149,7 +164,7 @@ func TestSpread(t *testing.T) {
 }
 
 func checkArithmetic[T Integer](t trial) {
-	// One extreme row among small ones shows that no lane's overflow is lost.
+	// Only one row can overflow, so the test fails if a kernel loses the overflow of any single lane.
 	operand := func(at int) []T {
 		return filled(t, t.n, func(i int) T {
 			if i == at {
@@ -201,7 +216,7 @@ func checkReductions[T Integer](t trial, values []T) {
 }
 
 func TestArithmetic(t *testing.T) {
-	everyWay(t, func(t trial) {
+	atEveryLevel(t, func(t trial) {
 		for range 3 {
 			checkArithmetic[int32](t)
 			checkArithmetic[int64](t)
@@ -214,11 +229,11 @@ func TestArithmetic(t *testing.T) {
 }
 
 func TestPacking(t *testing.T) {
-	everyWay(t, func(t trial) {
-		values, out := fenced[int32](t, t.n), fenced[int32](t, t.n)
+	atEveryLevel(t, func(t trial) {
+		values, out := beforeGuardPage[int32](t, t.n), beforeGuardPage[int32](t, t.n)
 		for width := range 33 {
 			size := (t.n*width + 7) / 8
-			want, packed := fenced[byte](t, size+width%2*t.IntN(80)), fenced[byte](t, size+PackSlack)
+			want, packed := beforeGuardPage[byte](t, size+width%2*t.IntN(80)), beforeGuardPage[byte](t, size+PackSlack)
 			for i := range values {
 				values[i] = int32(t.Uint64() >> (64 - width))
 				for bit := range width {
@@ -240,7 +255,7 @@ func TestPacking(t *testing.T) {
 
 func checkGather[T any](t trial, value func(i int) T) {
 	dict := filled(t, 1+t.IntN(50), value)
-	indices, out := filled(t, t.n, func(int) int32 { return t.Int32N(int32(len(dict))) }), fenced[T](t, t.n)
+	indices, out := filled(t, t.n, func(int) int32 { return t.Int32N(int32(len(dict))) }), beforeGuardPage[T](t, t.n)
 	require.True(t, Gather(out, dict, indices))
 	require.Equal(t, filled(t, t.n, func(i int) T { return dict[indices[i]] }), out)
 	if t.n > 0 {
@@ -252,7 +267,7 @@ func checkGather[T any](t trial, value func(i int) T) {
 }
 
 func TestGather(t *testing.T) {
-	everyWay(t, func(t trial) {
+	atEveryLevel(t, func(t trial) {
 		checkGather(t, func(i int) int16 { return int16(i) })
 		checkGather(t, func(int) uint32 { return t.Uint32() })
 		checkGather(t, func(int) uint64 { return t.Uint64() })
@@ -261,13 +276,11 @@ func TestGather(t *testing.T) {
 }
 
 func TestHashes(t *testing.T) {
-	everyWay(t, func(t trial) {
+	atEveryLevel(t, func(t trial) {
 		ints, a, b, seed := extremes[int32](t), extremes[int64](t), extremes[int64](t), t.Uint64()
-		hashes := fenced[uint64](t, t.n)
-		Hash(hashes, a, seed)
-		HashCombine(hashes, b)
-		require.Equal(t, filled(t, t.n, func(i int) uint64 { return HashWord(uint64(b[i]), HashWord(uint64(a[i]), seed)) }), hashes)
-		PrefetchHashed(a, hashes, 7, math.MaxUint64)
+		hashes := beforeGuardPage[uint64](t, t.n)
+		Hash(hashes, b, seed)
+		require.Equal(t, filled(t, t.n, func(i int) uint64 { return HashWord(uint64(b[i]), seed) }), hashes)
 		PrefetchAddresses(hashes)
 
 		murmurs := filled(t, t.n, func(i int) uint32 { return uint32(i) })

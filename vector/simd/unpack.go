@@ -2,8 +2,9 @@ package simd
 
 import "encoding/binary"
 
-// Unpack fills out with unsigned values of width bits, from 0 to 32, packed from the lowest bit of
-// the first byte up as in Parquet. packed must hold them all; it is faster when it goes on past them.
+// Unpack fills out with bit-packed unsigned values of width bits each, from 0 to 32. As in Parquet, the first value
+// starts at the lowest bit of the first byte. packed must hold all the values, and Unpack is faster if packed has at
+// least 64 more bytes after them.
 func Unpack(out []int32, packed []byte, width int) {
 	size := (len(out)*width + 7) / 8
 	_ = packed[:size:len(packed)]
@@ -11,7 +12,8 @@ func Unpack(out []int32, packed []byte, width int) {
 		clear(out)
 		return
 	}
-	// The values near the end of packed are read from a copy, where whole loads are safe.
+	// The kernel loads whole registers, which would run past the end of packed. So the last values are read from a
+	// padded copy.
 	const load = 64
 	if len(packed) < size+load {
 		safe := max(len(packed)-load, 0) / width * 8
@@ -38,14 +40,15 @@ func Widen(out []int64, offsets []int32, base int64) {
 	}
 }
 
-// Narrow sets every offsets[i] to the 32 bits of values[i] - base from bit shift up.
+// Narrow sets every offsets[i] to the low 32 bits of (values[i] - base) >> shift.
 func Narrow(offsets []int32, values []int64, base int64, shift int) {
-	for i := narrowBlocks(level, 8, len(offsets), start(offsets, 0), start(values, len(offsets)), base, shift); i < len(offsets); i++ {
+	n := len(offsets)
+	for i := narrowBlocks(level, 8, n, start(offsets, 0), start(values, n), base, shift); i < n; i++ {
 		offsets[i] = int32(uint64(values[i]-base) >> (shift & 63))
 	}
 }
 
-// PackSlack is how many bytes Pack needs after the packed values. It leaves them arbitrary.
+// PackSlack is how many spare bytes Pack needs after the packed values. It may overwrite them.
 const PackSlack = 32
 
 // Pack is the reverse of Unpack. Every value must fit in width bits.

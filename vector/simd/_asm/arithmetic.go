@@ -8,7 +8,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The shapes of simd's operands.
+// The shapes of a kernel's operands. They must match the constants of package simd.
 const (
 	columnColumn = iota
 	columnConstant
@@ -17,7 +17,8 @@ const (
 )
 
 func arithmetic() {
-	// step returns a result, and lanes whose sign bit says that it overflowed.
+	// checked emits a kernel that detects overflow. step returns the result, and a register whose sign bit is set in
+	// each lane that overflowed.
 	checked := func(name string, shapes int, step func(v variant, x, y vec) (result, signs vec)) {
 		kernel(name, "out, a, b *byte, shape int", "overflow int64", both, integers, func(v variant) {
 			out, signs := param("out"), v.constant(0)
@@ -41,7 +42,7 @@ func arithmetic() {
 		return difference, v.and(v.xor(x, y), v.xor(x, difference))
 	})
 
-	// Multiplication stops at the first block that might overflow.
+	// Multiplication stops at the first block that might overflow, and leaves the rest to the exact Go loop.
 	kernel("mulBlocks", "out, a, b *byte, shape int", "", both, integers, func(v variant) {
 		out := param("out")
 		risky, multiply := productBound(v), v.mul
@@ -61,7 +62,8 @@ func arithmetic() {
 	})
 }
 
-// productBound marks the lanes whose product in floating point is within 1% of overflow, or beyond.
+// productBound returns a test for the lanes whose product may overflow. It multiplies in floating point, and flags a
+// magnitude above 99% of the limit.
 func productBound(v variant) func(x, y vec) reg.GPVirtual {
 	limit := math.Float64bits(0.99 * (1 << 63))
 	if v.size == 4 {
@@ -74,14 +76,15 @@ func productBound(v variant) func(x, y vec) reg.GPVirtual {
 	}
 }
 
-// beyondInt32 marks the lanes in which an operand needs more than 32 bits.
+// beyondInt32 returns a test for the lanes in which an operand needs more than 32 bits.
 func beyondInt32(v variant) func(x, y vec) reg.GPVirtual {
 	bias, none := v.constant(1<<31), v.constant(0)
 	return func(x, y vec) reg.GPVirtual { return v.greater(v.shr(v.or(v.add(x, bias), v.add(y, bias)), 32), none) }
 }
 
 func reductions() {
-	// wrapped is the sum modulo 2^64, and high that of the upper halves with 2^31 added to each.
+	// wrapped is the sum modulo 2^64. high is the sum of the values' upper 32 bits, each with 2^31 added to make it
+	// unsigned.
 	kernel("sumBlocks", "values *byte", "wrapped, high int64", both, integers, func(v variant) {
 		values, wide := param("values"), v.sized(8)
 		wrapped, high, signs := wide.constant(0), wide.constant(0), wide.signBits()

@@ -3,11 +3,11 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
-// gathers stop at the first block with an index above last. Only that check uses vectors: single
-// loads take 0.26 ns for 8 bytes, where VPGATHERDQ takes 0.38 with AVX2 and 0.30 with AVX-512.
+// gathers emits the gather kernel, which stops at the first block that has an index above last. Only that check uses
+// SIMD, because scalar loads are faster than the gather instructions: 0.26 ns for 8 bytes, where VPGATHERDQ takes 0.38
+// with AVX2 and 0.30 with AVX-512.
 func gathers() {
 	kernel("gatherBlocks", "out, dict, indices *byte, last int", "", []int{avx2}, []int{4, 8, 16}, func(v variant) {
 		ints := v.sized(4)
@@ -21,7 +21,8 @@ func gathers() {
 			for i := range ints.lanes() {
 				index := GP64()
 				MOVL(ints.at(indices).Offset(4*i), index.As32())
-				from, to := Mem{Base: dict, Index: index, Scale: uint8(min(v.size, 8))}, Mem{Base: out, Disp: i * v.size}
+				from := Mem{Base: dict, Index: index, Scale: uint8(min(v.size, 8))}
+				to := Mem{Base: out, Disp: i * v.size}
 				switch v.size {
 				case 4:
 					MOVL(from, index.As32())
@@ -42,8 +43,8 @@ func gathers() {
 }
 
 func prefetches() {
-	prefetch := func(name, params string, size int, index func(word reg.GPVirtual)) {
-		function(name, "(n int, table *byte, stride int, words *byte"+params+")", "")
+	prefetch := func(name string, size int) {
+		function(name, "(n int, table *byte, stride int, words *byte)", "")
 		table, stride, words, v := param("table"), param("stride"), param("words"), variant{size: size, row: zero()}
 		v.loop(1, func(LabelRef) {
 			word := GP64()
@@ -52,16 +53,11 @@ func prefetches() {
 			} else {
 				MOVQ(v.at(words), word)
 			}
-			index(word)
 			IMULQ(stride, word)
 			PREFETCHT0(Mem{Base: table, Index: word, Scale: 1})
 		})
 		RET()
 	}
-	prefetch("prefetch32", "", 4, func(reg.GPVirtual) {})
-	prefetch("prefetch64", ", shift uint, mask uint64", 8, func(word reg.GPVirtual) {
-		Load(Param("shift"), reg.RCX)
-		SHRQ(reg.CL, word)
-		ANDQ(param("mask"), word)
-	})
+	prefetch("prefetch32", 4)
+	prefetch("prefetch64", 8)
 }

@@ -7,15 +7,13 @@ import (
 
 // hashes follows simd's HashWord, Murmur3Mix and Murmur3Finish line by line.
 func hashes() {
-	kernel("hashBlocks", "hashes, words, seeds *byte, shape int", "", both, []int{8}, func(v variant) {
+	kernel("hashBlocks", "hashes, words, seed *byte", "", both, []int{8}, func(v variant) {
 		out, words := param("hashes"), v.operand("words", false)
 		mixA, mixB := v.constant(0x9e3779b97f4a7c15), v.constant(0xd6e8feb86659fd93)
 		fold := func(x vec) vec { return v.xor(x, v.shr(x, 32)) }
-		cases("shape", constantColumn, func(shape int) {
-			seeds := v.operand("seeds", shape == columnConstant)
-			v.loop(v.lanes(), func(LabelRef) {
-				v.move(fold(v.mul(fold(v.mul(fold(v.xor(words(), seeds())), mixA)), mixB)), v.at(out))
-			})
+		seeds := v.operand("seed", true)
+		v.loop(v.lanes(), func(LabelRef) {
+			v.move(fold(v.mul(fold(v.mul(fold(v.xor(words(), seeds())), mixA)), mixB)), v.at(out))
 		})
 	})
 	kernel("murmur3Blocks", "hashes, values *byte", "", both, integers, murmur3)

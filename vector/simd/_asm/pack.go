@@ -20,7 +20,8 @@ func packing() {
 	})
 }
 
-// unpack loads a register's worth of bytes, and gives each lane the two words that its value may span.
+// unpack emits the loop of unpackBlocks. It loads a register of packed bytes, moves to each lane the two 32-bit words
+// that the lane's value may span, and shifts the value out of them.
 func unpack(v variant) {
 	out, packed, step := param("out"), param("packed"), param("width")
 	width, one := v.broadcast(step), v.constant(1)
@@ -32,13 +33,15 @@ func unpack(v variant) {
 	nextWord, left, mask := v.add(word, one), v.sub(v.constant(32), right), v.sub(v.shlBy(one, width), one)
 	v.loop(v.lanes(), func(LabelRef) {
 		x := v.load(Mem{Base: packed})
-		v.move(v.and(v.or(v.shrBy(v.do(VPERMD, x, word), right), v.shlBy(v.do(VPERMD, x, nextWord), left)), mask), v.at(out))
+		low, high := v.shrBy(v.do(VPERMD, x, word), right), v.shlBy(v.do(VPERMD, x, nextWord), left)
+		v.move(v.and(v.or(low, high), mask), v.at(out))
 		ADDQ(step, packed)
 	})
 }
 
-// pack joins eight values in pairs, then in fours, and stores the two fours one after the other. With
-// an odd width the second starts in the middle of the first one's last byte.
+// pack emits the loop of packBlocks, which packs eight values at a time. It joins them into pairs, joins the pairs into
+// two groups of four, and stores one group after the other. If the width is odd, the first group ends in the middle of
+// a byte, and the second group starts in that byte.
 func pack(v variant) {
 	q := v.sized(8)
 	packed, values, step, middle := param("packed"), param("values"), param("width"), param("width")
@@ -47,7 +50,8 @@ func pack(v variant) {
 	lowHalves, lowWords := q.shr(ones, 32), v.do(ternary(VPSRLDQ), Imm(8), ones)
 	pairBits, nibble := q.add(width, width), q.shr(q.shl(width, 63), 61)
 	pairRest, nibbleRest := q.sub(sixtyFour, pairBits), q.sub(sixtyFour, nibble)
-	// shared picks that last byte with VPSHUFB, for which a byte with its top bit set picks zero.
+	// shared is the VPSHUFB control that extracts the byte that the two groups share. A control byte with its top bit
+	// set gives zero, so nothing is extracted for an even width.
 	control, index := GP64(), GP64()
 	MOVQ(I32(-1), control)
 	LEAQ(Mem{Base: middle, Disp: -256}, index)
@@ -59,7 +63,8 @@ func pack(v variant) {
 		x := v.load(v.at(values))
 		pairs := v.or(v.and(x, lowHalves), q.shlBy(q.shr(x, 32), width))
 		first := v.and(pairs, lowWords)
-		fours := v.or(v.or(first, q.shlBy(v.do(ternary(VPSRLDQ), Imm(8), pairs), pairBits)), q.shrBy(v.xor(pairs, first), pairRest))
+		joined := v.or(first, q.shlBy(v.do(ternary(VPSRLDQ), Imm(8), pairs), pairBits))
+		fours := v.or(joined, q.shrBy(v.xor(pairs, first), pairRest))
 		shifted := v.or(q.shlBy(fours, nibble), q.shrBy(v.do(ternary(VPSLLDQ), Imm(8), fours), nibbleRest))
 		second, carried := XMM(), XMM()
 		VEXTRACTI128(Imm(1), shifted, second)

@@ -7,7 +7,8 @@ import (
 )
 
 func selections() {
-	// A value is in range unless value - lo exceeds span without sign, which is with the signs flipped.
+	// A value is out of range if value - lo is greater than span as unsigned numbers. AVX2 has only a signed
+	// comparison, which gives the same answer once both sign bits are flipped.
 	outside := func(v variant) func(vec) reg.GPVirtual {
 		lo, span := v.xor(v.broadcast(param("lo")), v.signBits()), v.xor(v.broadcast(param("span")), v.signBits())
 		return func(x vec) reg.GPVirtual { return v.greater(v.sub(x, lo), span) }
@@ -19,20 +20,29 @@ func selections() {
 	}
 	kernel("selectRangeBlocks", "values, out *byte, lo, span int64", "count int64", both, integers, func(v variant) {
 		values, test := param("values"), outside(v)
-		selectLoop(v, nil, always(), func(first int) reg.GPVirtual { return test(v.load(v.at(values).Offset(first * v.size))) })
+		selectLoop(v, nil, always(), func(first int) reg.GPVirtual {
+			return test(v.load(v.at(values).Offset(first * v.size)))
+		})
 	})
-	kernel("selectRangeAtBlocks", "values, sel, out *byte, lo, span int64", "count int64", both, integers, func(v variant) {
+	const rangeAt = "values, sel, out *byte, lo, span int64"
+	kernel("selectRangeAtBlocks", rangeAt, "count int64", both, integers, func(v variant) {
 		values, sel, test := param("values"), param("sel"), outside(v)
-		selectLoop(v, sel, always(), func(first int) reg.GPVirtual { return test(v.gather(values, v.sized(4).at(sel).Offset(4*first))) })
+		selectLoop(v, sel, always(), func(first int) reg.GPVirtual {
+			return test(v.gather(values, v.sized(4).at(sel).Offset(4*first)))
+		})
 	})
 	const set = "words *byte, base int64, shift, last int"
 	kernel("selectMembersBlocks", "values, out *byte, "+set, "count int64", both, []int{8}, func(v variant) {
 		values, test := param("values"), missingFromSet(v)
-		selectLoop(v, nil, always(), func(first int) reg.GPVirtual { return test(v.load(v.at(values).Offset(first * v.size))) })
+		selectLoop(v, nil, always(), func(first int) reg.GPVirtual {
+			return test(v.load(v.at(values).Offset(first * v.size)))
+		})
 	})
 	kernel("selectMembersAtBlocks", "values, sel, out *byte, "+set, "count int64", both, []int{8}, func(v variant) {
 		values, sel, test := param("values"), param("sel"), missingFromSet(v)
-		selectLoop(v, sel, always(), func(first int) reg.GPVirtual { return test(v.gather(values, v.sized(4).at(sel).Offset(4*first))) })
+		selectLoop(v, sel, always(), func(first int) reg.GPVirtual {
+			return test(v.gather(values, v.sized(4).at(sel).Offset(4*first)))
+		})
 	})
 	kernel("selectColumnsBlocks", "a, b, out *byte, equal, flip int", "count int64", both, integers, func(v variant) {
 		a, b := param("a"), param("b")
@@ -46,9 +56,11 @@ func selections() {
 	kernel("selectBoolsBlocks", "values, out *byte, want int", "count int64", both, []int{1}, func(v variant) {
 		values, ints := param("values"), v.sized(4)
 		none := ints.constant(0)
-		selectLoop(ints, nil, param("want"), func(int) reg.GPVirtual { return ints.equal(v.do(VPMOVZXBD, v.at(values)), none) })
+		selectLoop(ints, nil, param("want"), func(int) reg.GPVirtual {
+			return ints.equal(v.do(VPMOVZXBD, v.at(values)), none)
+		})
 	})
-	// It reads four bytes at each position.
+	// This kernel gathers 32 bits at each position, so it reads three bytes past each boolean.
 	kernel("selectBoolsAtBlocks", "values, sel, out *byte, want int", "count int64", both, []int{1}, func(v variant) {
 		values, sel, ints := param("values"), param("sel"), v.sized(4)
 		none := ints.constant(0)
@@ -58,9 +70,11 @@ func selections() {
 	})
 }
 
-// missingFromSet returns a test of 64-bit lanes against the parameters that make a simd.Bitset.
+// missingFromSet returns a test for the 64-bit lanes that are not in a simd.Bitset, whose fields are the kernel's
+// parameters.
 func missingFromSet(v variant) func(vec) reg.GPVirtual {
-	words, base, shift, last := param("words"), v.broadcast(param("base")), v.broadcast(param("shift")), v.broadcast(param("last"))
+	words := param("words")
+	base, shift, last := v.broadcast(param("base")), v.broadcast(param("shift")), v.broadcast(param("last"))
 	none, one := v.constant(0), v.constant(1)
 	bitMask := v.sub(v.shlBy(one, shift), one)
 	return func(x vec) reg.GPVirtual {
@@ -72,8 +86,9 @@ func missingFromSet(v variant) func(vec) reg.GPVirtual {
 	}
 }
 
-// selectLoop writes the positions, from sel or else counting up, whose bit from test differs from
-// flip. A block is a register of positions, and test is called for each register of values in it.
+// selectLoop emits a loop that writes a selection vector. It takes the rows from sel, or all rows if sel is nil, and
+// keeps each row whose bit from test differs from flip. A block is one register of 32-bit row positions. For 64-bit
+// values that is two registers of values, so test is called twice, with the first row of each.
 func selectLoop(v variant, sel reg.Register, flip reg.GPVirtual, test func(first int) reg.GPVirtual) {
 	ints := v.sized(4)
 	rows, out, count, table := ints.lanes(), param("out"), zero(), GP64()

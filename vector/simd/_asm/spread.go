@@ -5,8 +5,8 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// spreads stop where less than a register of values is left. AVX2 moves 32-bit lanes, two for
-// a value of 64 bits.
+// spreads emits the kernel of simd.Spread, which stops when less than a register of values is left. AVX2 can only
+// permute 32-bit lanes, so it moves a 64-bit value as two lanes.
 func spreads() {
 	expansion := GLOBL("expansion", RODATA|NOPTR) // For each mask of eight lanes, how many are set before each.
 	for mask := range 256 {

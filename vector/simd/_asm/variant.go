@@ -21,8 +21,9 @@ type variant struct {
 	row reg.GPVirtual
 }
 
-// ascending holds the int32 from 0 to 15. compaction holds, for each mask of eight lanes, the numbers
-// of the lanes that are set. paired holds the order in which VSHUFPS leaves the lanes of two registers.
+// Constant tables. ascending holds the int32s from 0 to 15. compaction holds, for each 8-bit mask, the numbers of the
+// lanes that are set. paired holds the permutation that puts lanes back in order after VSHUFPS has interleaved two
+// registers; its key is variant.zmm.
 var ascending, compaction Mem
 var paired = map[bool]Mem{}
 
@@ -77,7 +78,8 @@ func (v variant) half() vec {
 	return XMM()
 }
 
-// loop runs body on each whole block of rows. The body may jump to stop, leaving its block undone.
+// loop emits a loop that runs body on each whole block of rows. The body may jump to stop, which ends the loop and does
+// not count the current block as done.
 func (v variant) loop(rows int, body func(stop LabelRef)) {
 	top, stop, end := newLabel(), newLabel(), param("n")
 	ANDQ(I32(-rows), end)
@@ -90,7 +92,7 @@ func (v variant) loop(rows int, body func(stop LabelRef)) {
 	Label(string(stop))
 }
 
-// at is the current row of an array of lanes.
+// at returns the memory operand for the current row of the array at base.
 func (v variant) at(base reg.Register) Mem {
 	return Mem{Base: base, Index: v.row, Scale: uint8(v.size)}
 }
@@ -137,7 +139,8 @@ func (v variant) constant(value uint64) vec {
 
 func (v variant) signBits() vec { return v.constant(1 << (8*v.size - 1)) }
 
-// operand returns how to get the current rows of a parameter that points to a column or to a constant.
+// operand returns a function that emits the load of a parameter's current rows. The parameter points to a column or, if
+// constant is set, to one value for all lanes.
 func (v variant) operand(name string, constant bool) func() vec {
 	base := param(name)
 	if constant {
@@ -147,7 +150,7 @@ func (v variant) operand(name string, constant bool) func() vec {
 	return func() vec { return v.load(v.at(base)) }
 }
 
-// The floating-point forms of the logical instructions have one name at both widths.
+// The logical operations use the floating-point instructions, which have the same names in AVX2 and AVX-512.
 func (v variant) and(a, b vec) vec { return v.do(VANDPS, b, a) }
 func (v variant) or(a, b vec) vec  { return v.do(VORPS, b, a) }
 func (v variant) xor(a, b vec) vec { return v.do(VXORPS, b, a) }
@@ -157,7 +160,7 @@ func (v variant) sub(a, b vec) vec { return v.do(v.bySize(VPSUBD, VPSUBQ), b, a)
 func (v variant) shl(a vec, n uint64) vec { return v.do(v.bySize(VPSLLD, VPSLLQ), Imm(n), a) }
 func (v variant) shr(a vec, n uint64) vec { return v.do(v.bySize(VPSRLD, VPSRLQ), Imm(n), a) }
 
-// A lane's shift by its size or more gives zero.
+// shlBy and shrBy shift each lane by its own count. A count of the lane's width or more gives zero.
 func (v variant) shlBy(a, n vec) vec { return v.do(v.bySize(VPSLLVD, VPSLLVQ), n, a) }
 func (v variant) shrBy(a, n vec) vec { return v.do(v.bySize(VPSRLVD, VPSRLVQ), n, a) }
 
