@@ -8,7 +8,9 @@ import (
 	"accel/vector/simd"
 )
 
-// denseIndex has an entry for each integer from base on, then one for null, then one that stays empty.
+// denseIndex maps an integer key to its id with no hashing: ids[key-base] is id+1, or 0 if the key is absent. Two more
+// entries follow those of the range. The first is for the null key, and the second stays empty, for lookups of keys
+// that are out of range.
 type denseIndex struct {
 	ids  []int32
 	base int64
@@ -23,7 +25,7 @@ func (d *denseIndex) covers(b Bounds) bool {
 // Bounds are the least and the greatest of some integers.
 type Bounds struct{ Lowest, Highest int64 }
 
-// NoBounds returns the bounds of no integers.
+// NoBounds returns empty bounds, which With can then widen.
 func NoBounds() Bounds { return Bounds{math.MaxInt64, math.MinInt64} }
 
 // Empty reports whether there are no integers.
@@ -32,7 +34,7 @@ func (b Bounds) Empty() bool { return b.Lowest > b.Highest }
 // Width is Highest - Lowest.
 func (b Bounds) Width() uint64 { return uint64(b.Highest - b.Lowest) }
 
-// With widens the bounds to hold the active values of a flat integer vector that are not null.
+// With returns the bounds widened to include the values of a flat integer vector, in its active rows that are not null.
 func (b Bounds) With(v *vector.Vector, rows vector.Rows) Bounds {
 	switch v.Type.Layout() {
 	case vector.LayoutInt8:
@@ -66,7 +68,7 @@ func widen[T integer](b Bounds, v *vector.Vector, rows vector.Rows) Bounds {
 	return Bounds{lowest, highest}
 }
 
-func (c *cursor) bounds(v *vector.Vector, rows vector.Rows) Bounds {
+func (c *lookupState) bounds(v *vector.Vector, rows vector.Rows) Bounds {
 	if v.Form == vector.Dictionary && v.Dict.Len <= rows.Count() {
 		return NoBounds().With(v.Dict, vector.All(v.Dict.Len))
 	}
@@ -84,8 +86,8 @@ func (t *Table) eachInteger(visit func(x int64, null bool, idPlusOne int32)) {
 	})
 }
 
-// makeDense builds a dense index of at most limit entries for the stored keys and for new ones
-// within b, and reports whether there is one with room to grow.
+// makeDense tries to build a dense index, of at most limit entries, for the stored keys and for new keys within b. It
+// returns false and changes nothing if their range would leave less than a quarter of limit to grow into.
 func (t *Table) makeDense(b Bounds, limit int) bool {
 	fits := func() bool { return b.Empty() || b.Width() < uint64(limit-limit/4) }
 	if !fits() {
@@ -104,10 +106,11 @@ func (t *Table) makeDense(b Bounds, limit int) bool {
 		b = Bounds{}
 	}
 	d := &t.dense
-	release(t.mem, &t.slots)
-	release(t.mem, &d.ids)
+	freeBuffer(t.mem, &t.slots)
+	freeBuffer(t.mem, &d.ids)
 	d.ids = memory.MakeZeroed[int32](t.mem, min(limit, 2*int(b.Width())+minSlots))
-	// Keys that ascend get all the spare entries above them.
+	// If the new keys lie in the upper half of the range, the keys probably ascend, and all the spare entries go above
+	// the range. Otherwise half of them go below.
 	if d.base = b.Lowest; incoming.Lowest-b.Lowest < int64(b.Width()/2) {
 		d.base -= int64(d.size()-b.Width()) / 2
 	}
@@ -120,8 +123,8 @@ func (t *Table) makeDense(b Bounds, limit int) bool {
 	return true
 }
 
-// locate sets c.slotOf to the entry of each active row.
-func (d *denseIndex) locate(c *cursor, v *vector.Vector, rows vector.Rows) {
+// locate sets c.slotOf[i] to the index in d.ids for the key of the i-th active row.
+func (d *denseIndex) locate(c *lookupState, v *vector.Vector, rows vector.Rows) {
 	c.resize(rows.Count())
 	v = c.flat[0].Flatten(v, rows)
 	positions := rows.Positions()
@@ -153,7 +156,7 @@ func locate[T integer](d *denseIndex, values []T, positions, entries []int32) {
 	}
 }
 
-func (t *Table) findDense(c *cursor, v *vector.Vector, rows vector.Rows, ids []int32) {
+func (t *Table) findDense(c *lookupState, v *vector.Vector, rows vector.Rows, ids []int32) {
 	t.dense.locate(c, v, rows)
 	entries, index := c.slotOf, t.dense.ids
 	for i, row := range rows.Positions() {
@@ -162,16 +165,16 @@ func (t *Table) findDense(c *cursor, v *vector.Vector, rows vector.Rows, ids []i
 }
 
 func (t *Table) insertDense(keys []*vector.Vector, rows vector.Rows, ids []int32) {
-	c := &t.cursor
+	c := &t.lookup
 	t.dense.locate(c, keys[0], rows)
 	if len(t.dense.ids) > 2*cachedWords {
 		simd.Prefetch(t.dense.ids, c.slotOf)
 	}
-	fresh := c.pending[:claim(t.dense.ids, c.slotOf, rows.Positions(), ids, c.pending, int32(t.n))]
-	if len(fresh) == 0 {
+	newRows := c.pending[:assignIDs(t.dense.ids, c.slotOf, rows.Positions(), ids, c.pending, int32(t.n))]
+	if len(newRows) == 0 {
 		return
 	}
-	c.pack(keys, rows.With(fresh))
+	c.pack(keys, rows.With(newRows))
 	for packed := c.keys; len(packed) > 0; packed = packed[2:] {
 		row := t.row(t.n)
 		t.n++
@@ -179,16 +182,17 @@ func (t *Table) insertDense(keys []*vector.Vector, rows vector.Rows, ids []int32
 	}
 }
 
-// claim gives the ids from next on to the empty entries, and counts the rows that it lists in fresh
-// for doing so. It has no branch, since runs of equal keys end unpredictably.
-func claim(index, entries, positions, ids, fresh []int32, next int32) int {
+// assignIDs sets ids[row] for each row in positions, whose entry in index is entries[i]. An empty entry gets a new id,
+// counting from next. It lists the rows that brought a new key in newRows, and returns their number. The loop has no
+// branch, because whether a key is new is hard to predict.
+func assignIDs(index, entries, positions, ids, newRows []int32, next int32) int {
 	n := int32(0)
 	for i, row := range positions {
 		entry := at(index, int(*at(entries, i)))
 		isNew := int32(vector.Bit(*entry == 0))
 		id := *entry | (next+n+1)&-isNew
 		*entry, ids[row] = id, id-1
-		*at(fresh, int(n)) = row
+		*at(newRows, int(n)) = row
 		n += isNew
 	}
 	return int(n)

@@ -8,27 +8,33 @@ import (
 const (
 	// maxCodes is the most combinations of dictionary entries that are cached.
 	maxCodes = 1 << 17
-	// A cached id is at least Absent, or one of these.
+	// Besides an id or Absent, a cache entry can be unknown (not looked up yet) or claimed (being looked up for this
+	// batch).
 	unknown, claimed = -2, -3
 )
 
-// dictionaryCache remembers the id of each combination of entries, when all keys are dictionaries
-// or constants. A row's code has a digit per dictionary: the entry's index, or Dict.Len for null.
+// dictionaryCache remembers the id of each combination of dictionary entries, when every key column is a dictionary or
+// a constant. It is indexed by a row's code, a mixed-radix number with one digit for each dictionary: the index of the
+// entry, or Dict.Len for null. With dictionaries of 3 and 2 entries, the indices (2, 1) have the code 2*3 + 1.
 type dictionaryCache struct {
-	// dictIDs are those of the last batch. ids is theirs if filled says so.
+	// dictIDs has the DictID of each key column in the last batch. filled says that ids is a cache for those
+	// dictionaries.
 	dictIDs       []uint64
 	filled        bool
 	ids           []int32
 	codes, misses []int32
 }
 
-// lookup sets the ids of the active rows. It calls resolve to set those that it does not know.
-func (d *dictionaryCache) lookup(mem *memory.Consumer, keys []*vector.Vector, rows vector.Rows, ids []int32, resolve func(vector.Rows)) {
+// lookup sets ids[row] for every active row. It calls findInTable to set the ids that are not cached, with one row for
+// each unknown combination, or with all the rows if the cache does not apply.
+func (d *dictionaryCache) lookup(
+	mem *memory.Consumer, keys []*vector.Vector, rows vector.Rows, ids []int32, findInTable func(vector.Rows),
+) {
 	if rows.Count() == 0 {
 		return
 	}
 	if !d.prepare(mem, keys, rows.Count()) {
-		resolve(rows)
+		findInTable(rows)
 		return
 	}
 	d.encode(mem, keys, rows)
@@ -41,14 +47,15 @@ func (d *dictionaryCache) lookup(mem *memory.Consumer, keys []*vector.Vector, ro
 			*id, d.misses = claimed, append(d.misses, row)
 		}
 	}
-	resolve(rows.With(d.misses))
+	findInTable(rows.With(d.misses))
 	for _, row := range d.misses {
 		d.ids[d.codes[row]] = ids[row]
 	}
 	d.read(rows, ids)
 }
 
-// prepare reports whether the cache pays for these keys, and then makes it theirs.
+// prepare reports whether the cache is worth using for these key columns. If so, it empties the cache unless their
+// dictionaries are those of the last batch.
 func (d *dictionaryCache) prepare(mem *memory.Consumer, keys []*vector.Vector, count int) bool {
 	if d.dictIDs == nil {
 		d.dictIDs = make([]uint64, len(keys))
@@ -67,7 +74,8 @@ func (d *dictionaryCache) prepare(mem *memory.Consumer, keys []*vector.Vector, c
 		d.dictIDs[i] = v.DictID * uint64(vector.Bit(v.Form == vector.Dictionary))
 	}
 	d.filled = d.filled && same
-	// Large dictionaries are worth a cache only once they have outlasted a batch.
+	// If there are more combinations than rows, a cache pays only if the dictionaries last for several batches. So wait
+	// until a second batch has the same ones.
 	if !d.filled && (same || size <= count) {
 		d.ids, d.filled = memory.Resize(mem, d.ids, size), true
 		vector.Fill(d.ids, unknown)
@@ -75,7 +83,7 @@ func (d *dictionaryCache) prepare(mem *memory.Consumer, keys []*vector.Vector, c
 	return d.filled
 }
 
-// encode sets the codes of the active rows. Inactive rows get rubbish.
+// encode sets the code of each active row. The codes of inactive rows are arbitrary.
 func (d *dictionaryCache) encode(mem *memory.Consumer, keys []*vector.Vector, rows vector.Rows) {
 	d.codes = memory.Resize(mem, d.codes, rows.N)
 	codes, started := d.codes, false

@@ -8,7 +8,8 @@ import (
 	"accel/vector"
 )
 
-// Odd constants with no pattern: the fractions of the golden ratio and of the roots of 3 and 5.
+// Odd multipliers with no pattern in their bits: the fractional parts of the golden ratio and of the square roots of 3
+// and 5.
 const (
 	golden    = 0x9e3779b97f4a7c15
 	root3     = 0xbb67ae8584caa73b
@@ -21,24 +22,24 @@ func fold(a, b uint64) uint64 {
 	return hi ^ lo
 }
 
-// mix adds two words to a hash.
+// mix mixes two words into the hash h.
 func mix(h, a, b uint64) uint64 { return fold(fold(h^a, golden)^b, root5) }
 
-// mixLong adds more than eight bytes to a hash.
+// mixLong mixes b, which must be longer than eight bytes, into the hash h.
 func mixLong(h uint64, b []byte) uint64 {
-	order := binary.LittleEndian
-	last := order.Uint64(b[len(b)-8:])
+	le := binary.LittleEndian
+	last := le.Uint64(b[len(b)-8:])
 	h += uint64(len(b)) * root3
 	for ; len(b) > 16; b = b[16:] {
-		h = mix(h, order.Uint64(b), order.Uint64(b[8:]))
+		h = mix(h, le.Uint64(b), le.Uint64(b[8:]))
 	}
 	if len(b) < 8 {
 		return mix(h, 0, last)
 	}
-	return mix(h, order.Uint64(b), last)
+	return mix(h, le.Uint64(b), last)
 }
 
-// hashInline hashes a key of two or three words; of two, first and middle are the same word.
+// hashInline hashes a key of two or three words. For a key of two words, first and middle are the same word.
 func hashInline(first, middle, last uint64) uint64 {
 	return mix(tableSeed^last*root3, first, middle)
 }
@@ -66,8 +67,9 @@ func (p *packer) hash(seed uint64) {
 	}
 }
 
-// Partitioner hashes keys to split rows for a spill. Equal keys hash alike in any form. Each level's
-// hash is independent of the other levels', of a Table's and of the shuffle's.
+// Partitioner splits rows by the hash of their keys, for a spill. Equal keys get equal hashes, whatever the form of
+// their vectors. Each level of recursive partitioning uses a hash that is independent of the other levels', of a
+// Table's and of the shuffle's, so rows that one of those put together are spread out again.
 type Partitioner struct {
 	packer     packer
 	partitions []int32
@@ -78,7 +80,8 @@ func NewPartitioner(mem *memory.Consumer, types []vector.Type) *Partitioner {
 	return &Partitioner{packer: newPacker(mem, newLayout(types))}
 }
 
-// Hash returns a hash for each active row, in their order. It lasts until the next call.
+// Hash returns one hash for each active row, in the order of the selection vector. The result is valid until the next
+// call.
 func (p *Partitioner) Hash(keys []*vector.Vector, rows vector.Rows, level int) []uint64 {
 	if rows.Count() == 0 {
 		return nil
@@ -88,7 +91,8 @@ func (p *Partitioner) Hash(keys []*vector.Vector, rows vector.Rows, level int) [
 	return p.packer.hashes
 }
 
-// Split returns the active rows of each of n partitions, ascending. They last until the next call.
+// Split divides the active rows among n partitions, and returns a selection vector for each. The result is valid until
+// the next call.
 func (p *Partitioner) Split(keys []*vector.Vector, rows vector.Rows, level, n int) [][]int32 {
 	hashes := p.Hash(keys, rows, level)
 	counts := make([]int, n)
@@ -110,5 +114,5 @@ func (p *Partitioner) Split(keys []*vector.Vector, rows vector.Rows, level, n in
 // Free gives the buffers back, and leaves the partitioner usable.
 func (p *Partitioner) Free() {
 	p.packer.free()
-	release(p.packer.mem, &p.partitions)
+	freeBuffer(p.packer.mem, &p.partitions)
 }

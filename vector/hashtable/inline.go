@@ -8,11 +8,12 @@ import (
 	"accel/vector/simd"
 )
 
-// An inline slot is a packed key of two or three words, with id+1 in the upper half of the last.
-// The loops read words 0, n-2 and n-1, which serves both widths.
+// An inline slot is a packed key of two or three words, with id+1 in the upper half of the last word. For a slot of n
+// words, the loops read words 0, n-2 and n-1. That covers both widths with no branch: for two words, word 0 is read
+// twice.
 
-// startInline packs the keys and works out their first slots.
-func (t *Table) startInline(c *cursor, keys []*vector.Vector, rows vector.Rows) {
+// startInline packs the keys, and sets c.slotOf to the first slot of each.
+func (t *Table) startInline(c *lookupState, keys []*vector.Vector, rows vector.Rows) {
 	c.pack(keys, rows)
 	c.resize(rows.Count())
 	packed, slotOf, words, shift := c.keys, c.slotOf, t.words, t.shift&63
@@ -23,27 +24,28 @@ func (t *Table) startInline(c *cursor, keys []*vector.Vector, rows vector.Rows) 
 }
 
 const (
-	// cachedWords is the size up to which slots stay in a core's own cache.
+	// cachedWords is the number of words up to which the slots stay in a core's own cache, and need no prefetching.
 	cachedWords = 1 << 16
-	// touchedAtOnce is few enough slots for their pages to stay in the TLB.
-	touchedAtOnce = 256
+	// prefetchBlock is how many slots are prefetched at once. It is small enough for their pages to stay in the TLB.
+	prefetchBlock = 256
 )
 
-// compareInline compares the listed keys with the slots that they have reached. It sets their ids to
-// the slots', and returns those that met another key, and with keepEmpty those that met none. list
-// may be c.pending.
-func (t *Table) compareInline(c *cursor, list, positions, ids []int32, keepEmpty bool) []int32 {
-	for block := range slices.Chunk(list, touchedAtOnce) {
+// compareInline compares each listed key with the slot that its probe has reached, and sets the key's id to that of the
+// slot. It returns the keys that found a different key there. With keepEmpty it also returns those that found an empty
+// slot. list may be c.pending.
+func (t *Table) compareInline(c *lookupState, list, positions, ids []int32, keepEmpty bool) []int32 {
+	for block := range slices.Chunk(list, prefetchBlock) {
 		if len(t.slots) > cachedWords {
-			c.touched += touchSlots(t.slots, c.slotOf, block, t.words)
+			c.prefetchSink += prefetchSlots(t.slots, c.slotOf, block, t.words)
 		}
 		t.compareBlock(c, block, positions, ids, keepEmpty)
 	}
-	return simd.SelectBools(c.again, true, list, c.pending)
+	return simd.SelectBools(c.unresolved, true, list, c.pending)
 }
 
-// touchSlots loads slots in a loop so short that many cache misses overlap, on any platform.
-func touchSlots(slots []uint64, slotOf, list []int32, words int) (sum uint64) {
+// prefetchSlots loads the slots of the listed keys into the cache. The loop is so short that many cache misses overlap,
+// on any platform and with no prefetch instruction.
+func prefetchSlots(slots []uint64, slotOf, list []int32, words int) (sum uint64) {
 	for _, i := range list {
 		s := int(uint32(*at(slotOf, int(i)))) * words
 		sum += *at(slots, s) + *at(slots, s+words-1)
@@ -51,9 +53,10 @@ func touchSlots(slots []uint64, slotOf, list []int32, words int) (sum uint64) {
 	return sum
 }
 
-// compareBlock has no branch, and no store whose address waits for a slot, so that misses overlap.
-func (t *Table) compareBlock(c *cursor, list, positions, ids []int32, keepEmpty bool) {
-	packed, slots, slotOf, again, words := c.keys, t.slots, c.slotOf, memory.Cast[uint8](c.again), t.words
+// compareBlock does the comparisons of compareInline. It has no branch, and no store whose address depends on a slot's
+// contents, so the processor can overlap the cache misses of many keys.
+func (t *Table) compareBlock(c *lookupState, list, positions, ids []int32, keepEmpty bool) {
+	packed, slots, slotOf, unresolved, words := c.keys, t.slots, c.slotOf, memory.Cast[uint8](c.unresolved), t.words
 	empty := vector.Bit(keepEmpty)
 	for _, i := range list {
 		k, s := int(i)*words, int(uint32(*at(slotOf, int(i))))*words
@@ -63,11 +66,11 @@ func (t *Table) compareBlock(c *cursor, list, positions, ids []int32, keepEmpty 
 		id := int32(last >> 32)
 		*at(ids, int(*at(positions, int(i)))) = id - 1
 		used := vector.Bit(id != 0)
-		*at(again, int(i)) = uint8(used&vector.Bit(differ != 0) | (used^1)&empty)
+		*at(unresolved, int(i)) = uint8(used&vector.Bit(differ != 0) | (used^1)&empty)
 	}
 }
 
-func (t *Table) findInline(c *cursor, keys []*vector.Vector, rows vector.Rows, ids []int32) {
+func (t *Table) findInline(c *lookupState, keys []*vector.Vector, rows vector.Rows, ids []int32) {
 	t.startInline(c, keys, rows)
 	mask, slotOf := int32(len(t.slots)/t.words-1), c.slotOf
 	for list := vector.Iota(rows.Count()); len(list) > 0; {
@@ -79,10 +82,11 @@ func (t *Table) findInline(c *cursor, keys []*vector.Vector, rows vector.Rows, i
 }
 
 func (t *Table) insertInline(keys []*vector.Vector, rows vector.Rows, ids []int32) {
-	c, positions := &t.cursor, rows.Positions()
+	c, positions := &t.lookup, rows.Positions()
 	t.startInline(c, keys, rows)
 	slots, words := t.slots, t.words
-	// The misses go one by one, which keeps ids in order. Their slots are in the cache by now.
+	// The keys that were not in their first slot are handled one at a time, so that new ids are in order of first
+	// appearance. Their slots are already in the cache.
 	for _, i := range t.compareInline(c, vector.Iota(len(positions)), positions, ids[:rows.N], true) {
 		key := c.key(int(i))
 		first, middle, last := key[0], key[words-2], key[words-1]
@@ -103,8 +107,9 @@ func (t *Table) insertInline(keys []*vector.Vector, rows vector.Rows, ids []int3
 	}
 }
 
-// placeInline adds the used ones of entries, which are slots of distinct keys.
-func (t *Table) placeInline(entries []uint64) {
+// reinsertInline copies entries into the new slots after a rehash. The entries have the format of slots, and their keys
+// are distinct. Empty entries are skipped.
+func (t *Table) reinsertInline(entries []uint64) {
 	slots, words := t.slots, t.words
 	for ; len(entries) > 0; entries = entries[words:] {
 		first, middle, last := entries[0], entries[words-2], entries[words-1]

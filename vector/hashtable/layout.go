@@ -7,22 +7,22 @@ import (
 	"accel/vector"
 )
 
-// maxInlineBytes is the widest key that shares three words with its id.
+// maxInlineBytes is the size of the widest key that fits in three words together with its 4-byte id.
 const maxInlineBytes = 20
 
-// layout says how a key is packed into a row of words:
+// layout says how a key is packed into a row of 64-bit words:
 //
 //	views | other values, widest first | a null bit per column | zeros
 //
-// Null values are zero, floats are canonical and nested values are views of their serial form, so
-// keys are equal exactly when their words are, but for the addresses in long views.
+// A null value is stored as zeros, a float is normalized, and a nested value is a view of its serialized bytes. So two
+// keys are equal exactly when their words are, except that long views must be compared by their bytes.
 type layout struct {
 	types []vector.Type
 	// offsets and nullsAt are in bytes.
 	offsets      []int
 	nullsAt      int
 	views, words int
-	// inline says that the upper half of the last word is spare, and that a row can be a slot.
+	// inline says that the key uses the inline index. The upper half of its last word is then left free for the id.
 	inline bool
 }
 
@@ -83,13 +83,13 @@ func (l *layout) equal(a, b []uint64) bool {
 
 func viewAt(key []uint64, i int) *vector.View { return (*vector.View)(unsafe.Pointer(&key[2*i])) }
 
-// at is &s[i] with no bounds check, for indices that a mask or a batch's contract keeps in range.
+// at returns &s[i] with no bounds check. The caller must know that i is in range, for example because it is masked.
 func at[T any](s []T, i int) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), i*int(unsafe.Sizeof(s[0]))))
 }
 
-// release frees a buffer and forgets it.
-func release[T any](mem *memory.Consumer, s *[]T) {
+// freeBuffer frees a buffer and sets it to nil.
+func freeBuffer[T any](mem *memory.Consumer, s *[]T) {
 	memory.Free(mem, *s)
 	*s = nil
 }

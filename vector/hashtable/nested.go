@@ -5,31 +5,28 @@ import (
 	"math"
 
 	"accel/vector"
+	"accel/vector/order"
 )
 
-// serialize appends the serial form of a value, which is the same exactly for equal values: 0 for
-// null, or else 1 and then the value. Strings, lists and maps start with their length.
+// serialize appends a value as bytes that are the same exactly for equal values: 0 for null, or else 1 and then the
+// value. Strings, lists and maps start with their length. Unlike order.AppendKey, this encoding does not keep the order
+// of values, but it takes maps and can be decoded.
 func serialize(out []byte, v *vector.Vector, row int) []byte {
 	if v.IsNull(row) {
 		return append(out, 0)
 	}
 	out = append(out, 1)
-	order := binary.LittleEndian
-	switch v.Form {
-	case vector.Constant:
-		row = 0
-	case vector.Dictionary:
-		v, row = v.Dict, int(vector.Values[int32](v)[row])
-	case vector.Narrow:
-		x := vector.Values[int64](v)[row]
-		return order.AppendUint64(order.AppendUint64(out, uint64(x)), uint64(x>>63))
-	}
+	le := binary.LittleEndian
+	v, row = v.Resolve(row)
 	span := vector.Span{Offset: int32(row), Len: 1}
 	switch layout := v.Type.Layout(); layout {
+	case vector.LayoutInt128:
+		x := v.Int128At(row)
+		return le.AppendUint64(le.AppendUint64(out, x.Lo), uint64(x.Hi))
 	case vector.LayoutFloat32:
-		return order.AppendUint32(out, math.Float32bits(canonical(vector.Values[float32](v)[row])))
+		return le.AppendUint32(out, math.Float32bits(order.NormalizeFloat(vector.Values[float32](v)[row])))
 	case vector.LayoutFloat64:
-		return order.AppendUint64(out, math.Float64bits(canonical(vector.Values[float64](v)[row])))
+		return le.AppendUint64(out, math.Float64bits(order.NormalizeFloat(vector.Values[float64](v)[row])))
 	case vector.LayoutView:
 		text := vector.Values[vector.View](v)[row].Bytes()
 		return append(binary.AppendUvarint(out, uint64(len(text))), text...)
@@ -47,7 +44,7 @@ func serialize(out []byte, v *vector.Vector, row int) []byte {
 	return out
 }
 
-// deserialize sets a row of out from the serial form that starts in, and returns what follows it.
+// deserialize decodes the serialized value at the start of in, into one row of out. It returns the rest of in.
 func deserialize(out *vector.Builder, row int, in []byte) []byte {
 	null, in := in[0] == 0, in[1:]
 	if null {

@@ -1,23 +1,23 @@
 package hashtable
 
 import (
-	"math"
 	"unsafe"
 
 	"accel/memory"
 	"accel/vector"
+	"accel/vector/order"
 )
 
-// packer packs and hashes the keys of a batch. Its results are indexed by place in the position
-// list, and last until its next use.
+// packer packs and hashes the keys of a batch. Key i and hash i are those of the i-th active row. They are valid until
+// the packer's next use.
 type packer struct {
 	*layout
 	mem    *memory.Consumer
 	keys   []uint64
 	hashes []uint64
-	// flat has a builder per column, whose arena also holds the serial forms of nested values.
-	flat   []*vector.Builder
-	serial []byte
+	// flat has a builder for each column, to flatten it. For a nested column, its arena holds the serialized values.
+	flat       []*vector.Builder
+	serialized []byte
 }
 
 func newPacker(mem *memory.Consumer, l *layout) packer {
@@ -56,8 +56,8 @@ func (p *packer) packNested(c int, v *vector.Vector, positions []int32) {
 	arena := &p.flat[c].Arena
 	arena.Reset()
 	for i, row := range positions {
-		p.serial = serialize(p.serial[:0], v, int(row))
-		*viewAt(p.key(i), p.offsets[c]/16) = vector.CopyView(arena, p.serial)
+		p.serialized = serialize(p.serialized[:0], v, int(row))
+		*viewAt(p.key(i), p.offsets[c]/16) = vector.CopyView(arena, p.serialized)
 	}
 }
 
@@ -90,22 +90,11 @@ func scatter[T any](field []byte, stride int, v *vector.Vector, positions []int3
 func scatterFloats[T float32 | float64](field []byte, stride int, v *vector.Vector, positions []int32) {
 	values := vector.Values[T](v)
 	for i, row := range positions {
-		*(*T)(unsafe.Pointer(at(field, i*stride))) = canonical(values[row])
+		*(*T)(unsafe.Pointer(at(field, i*stride))) = order.NormalizeFloat(values[row])
 	}
 }
 
-// canonical maps -0.0 to 0.0, and every NaN to Java's.
-func canonical[T float32 | float64](x T) T {
-	switch {
-	case x == 0:
-		return 0
-	case x != x:
-		return T(math.Float64frombits(0x7ff8 << 48))
-	}
-	return x
-}
-
-// unpack appends column c of the packed keys to out, deeply.
+// unpack appends a deep copy of column c of the packed keys to out.
 func (l *layout) unpack(keys []uint64, c int, out *vector.Builder) {
 	n := len(keys) / l.words
 	first, packed, stride := out.Extend(n), memory.Cast[byte](keys), 8*l.words
@@ -130,7 +119,7 @@ func (l *layout) unpack(keys []uint64, c int, out *vector.Builder) {
 		gather(views, field, stride)
 		if isView(out.Type) {
 			for i := range views {
-				own(&out.Arena, &views[i])
+				copyToArena(&out.Arena, &views[i])
 			}
 		}
 	}
@@ -148,18 +137,18 @@ func gather[T any](out []T, field []byte, stride int) {
 	}
 }
 
-// own moves the bytes of a long view to arena.
-func own(arena *memory.Arena, view *vector.View) {
+// copyToArena copies the bytes of a long string to arena, and points the view there.
+func copyToArena(arena *memory.Arena, view *vector.View) {
 	if !view.Inline() {
 		*view = vector.CopyView(arena, view.Bytes())
 	}
 }
 
 func (p *packer) free() {
-	release(p.mem, &p.keys)
-	release(p.mem, &p.hashes)
+	freeBuffer(p.mem, &p.keys)
+	freeBuffer(p.mem, &p.hashes)
 	for _, b := range p.flat {
 		b.Free()
 	}
-	p.serial = nil
+	p.serialized = nil
 }

@@ -1,15 +1,18 @@
-// Package hashtable maps keys to dense ids, a batch at a time, for aggregates and joins.
+// Package hashtable gives each distinct key an id, counting from 0, for aggregates and joins. It works on a batch of
+// keys at a time, so that the cache misses of different rows overlap.
 //
-// Keys are equal as Spark's grouping keys are: null equals null, NaN equals NaN and -0.0 equals 0.0.
-// They are stored as packed rows (see layout) in order of id, under one of three indexes:
+// Keys are equal as Spark's grouping keys are (see package order): null equals null, NaN equals NaN, and -0.0 equals
+// 0.0. The table stores each key as a packed row (see layout), in order of id. It finds keys through one of three
+// indexes:
 //
-//	dense    one integer key of a small range: an array of ids, and no hash
-//	inline   up to 20 bytes of fixed-width values: slots that hold the key and its id
-//	tagged   any other key: slots that hold half of the hash and the id
+//	dense    for one integer key with a small range: an array of ids, indexed by the key with no hashing
+//	inline   for up to 20 bytes of fixed-width values: hash slots that hold the whole key and its id
+//	tagged   for any other key: hash slots that hold half of the hash, as a tag, and the id
 //
-// Slots are probed linearly from the top bits of the hash, so that doubling writes in order, and are
-// at most half full. Every index stores id+1, and zero where there is no key. In front of it a cache
-// looks up each combination of dictionary entries once.
+// Hash slots use linear probing, and are at most half full. A key's first slot comes from the top bits of its hash, so
+// doubling the table writes the new slots in order. Every index stores id+1, so that zero means empty.
+//
+// If all the key columns are dictionaries, a cache in front of the index looks up each combination of entries once.
 package hashtable
 
 import (
@@ -22,7 +25,8 @@ import (
 const (
 	// Absent is the id of a key that is not in the table.
 	Absent = -1
-	// MaxLen is the most keys in a table. Growth asks for more memory than there is to exceed it.
+	// MaxLen is the most keys in a table. If a batch could exceed it, Growth returns more bytes than can be reserved,
+	// which makes the caller spill.
 	MaxLen = 1 << 30
 
 	minSlots = 256
@@ -36,53 +40,56 @@ type Table struct {
 	*layout
 	mem *memory.Consumer
 	n   int
-	// pages hold pageRows packed keys each, so that growing copies none but the first page's.
+	// pages hold pageRows packed keys each. Only the first page is ever reallocated, so a growing table copies few
+	// keys.
 	pages   [][]uint64
 	strings memory.Arena
 
-	// slots are in use unless dense.ids are. A hash's first slot is hash >> shift.
+	// slots are the hash slots, which are unused while the dense index is. A key's first slot is its hash >> shift.
 	slots []uint64
 	shift uint
 	dense denseIndex
 
-	cursor cursor
+	lookup lookupState
 }
 
-// cursor is the memory that one goroutine needs to look keys up.
-type cursor struct {
+// lookupState holds the buffers that one goroutine needs to look keys up. They are indexed by key number: key i is that
+// of the i-th active row.
+type lookupState struct {
 	packer
 	cache dictionaryCache
-	// pending lists places in the position list, and slotOf the slot that each place has reached.
+	// pending lists the keys that are not resolved yet, and slotOf has the slot that each key's probe has reached.
 	pending, slotOf []int32
-	// again says by place that the slot did not settle the key.
-	again []bool
-	// touched keeps the compiler from dropping loads that only warm the cache.
-	touched uint64
+	// unresolved says for each key that its current slot did not give an answer, so that probing must go on.
+	unresolved []bool
+	// prefetchSink receives the values of loads that only warm the cache, so that the compiler does not remove them.
+	prefetchSink uint64
 }
 
-func (c *cursor) resize(n int) {
+func (c *lookupState) resize(n int) {
 	c.pending, c.slotOf = memory.Resize(c.mem, c.pending, n), memory.Resize(c.mem, c.slotOf, n)
-	c.again = memory.Resize(c.mem, c.again, n)
+	c.unresolved = memory.Resize(c.mem, c.unresolved, n)
 }
 
-func (c *cursor) free() {
+func (c *lookupState) free() {
 	c.packer.free()
 	c.cache.free(c.mem)
-	release(c.mem, &c.pending)
-	release(c.mem, &c.slotOf)
-	release(c.mem, &c.again)
+	freeBuffer(c.mem, &c.pending)
+	freeBuffer(c.mem, &c.slotOf)
+	freeBuffer(c.mem, &c.unresolved)
 }
 
 // New returns an empty table, which allocates from mem when it is used.
 func New(mem *memory.Consumer, types []vector.Type) *Table {
 	l := newLayout(types)
-	return &Table{layout: l, mem: mem, strings: memory.NewArena(mem), cursor: cursor{packer: newPacker(mem, l)}}
+	return &Table{layout: l, mem: mem, strings: memory.NewArena(mem), lookup: lookupState{packer: newPacker(mem, l)}}
 }
 
 // Len is the number of keys.
 func (t *Table) Len() int { return t.n }
 
-// Growth is the number of bytes to reserve before inserting the keys, buffers of a batch's size aside.
+// Growth returns the number of bytes to reserve before inserting the keys of the active rows. It does not count scratch
+// buffers, which are proportional to one batch.
 func (t *Table) Growth(keys []*vector.Vector, rows vector.Rows) int64 {
 	count := rows.Count()
 	if t.n+count > MaxLen {
@@ -97,15 +104,16 @@ func (t *Table) Growth(keys []*vector.Vector, rows vector.Rows) int64 {
 	}
 	for _, v := range keys {
 		if isView(v.Type) {
-			size += int64(indirectBytes(v, rows))
+			size += int64(outOfLineBytes(v, rows))
 		}
 	}
 	return size
 }
 
-// indirectBytes bounds the bytes that a column's values take outside the packed rows.
-func indirectBytes(v *vector.Vector, rows vector.Rows) int {
-	const short = 256 // A bound from the longest entry is close enough up to here.
+// outOfLineBytes returns an upper bound on the bytes that a column's values take outside the packed rows.
+func outOfLineBytes(v *vector.Vector, rows vector.Rows) int {
+	// If no dictionary entry is longer than this, it is close enough to count the longest entry for every row.
+	const short = 256
 	if v.Form == vector.Dictionary && v.Dict.Len <= rows.Count() {
 		longest := 0
 		for _, view := range vector.Values[vector.View](v.Dict)[:v.Dict.Len] {
@@ -118,19 +126,19 @@ func indirectBytes(v *vector.Vector, rows vector.Rows) int {
 	return v.DeepSize(rows.Positions())
 }
 
-// SizeFor is the most that a table of n keys holds after Presize(n), long values and buffers of a
-// batch's size aside.
+// SizeFor returns the most bytes that the table takes for n keys after Presize(n). It does not count long strings,
+// nested values or scratch buffers.
 func (t *Table) SizeFor(n int) int64 {
 	rows := int64(n/pageRows+1) * memory.Footprint(8*t.words*min(n, pageRows))
 	return rows + memory.Footprint(t.slotBytes(n))
 }
 
-// Presize makes an empty table ready for n keys, so that it need not be rebuilt as they come.
+// Presize sizes the hash slots for n keys, so that the table need not be rehashed as they arrive.
 func (t *Table) Presize(n int) { t.rehash(n) }
 
-// Insert adds the keys of the active rows that are new, and sets ids[row] for every active row.
+// Insert sets ids[row] to the id of each active row's key. It adds the keys that are not in the table yet.
 func (t *Table) Insert(keys []*vector.Vector, rows vector.Rows, ids []int32) {
-	t.cursor.cache.lookup(t.mem, keys, rows, ids, func(rows vector.Rows) {
+	t.lookup.cache.lookup(t.mem, keys, rows, ids, func(rows vector.Rows) {
 		if !t.hasRoom(keys, rows) {
 			t.grow(keys, rows)
 		}
@@ -141,14 +149,14 @@ func (t *Table) Insert(keys []*vector.Vector, rows vector.Rows, ids []int32) {
 		case t.inline:
 			t.insertInline(keys, rows, ids)
 		default:
-			t.lookupTagged(&t.cursor, keys, rows, ids, true)
+			t.lookupTagged(&t.lookup, keys, rows, ids, true)
 		}
 	})
 }
 
 // Keys appends deep copies of the listed keys to out, which has a flat vector for each column.
 func (t *Table) Keys(ids []int32, out []*vector.Builder) {
-	c := &t.cursor
+	c := &t.lookup
 	for len(ids) > 0 {
 		n := min(len(ids), vector.MaxRows)
 		c.keys = memory.Resize(t.mem, c.keys, n*t.words)
@@ -169,17 +177,17 @@ func (t *Table) Free() {
 	}
 	t.n, t.pages = 0, nil
 	t.strings.Free()
-	release(t.mem, &t.slots)
-	release(t.mem, &t.dense.ids)
-	t.cursor.free()
+	freeBuffer(t.mem, &t.slots)
+	freeBuffer(t.mem, &t.dense.ids)
+	t.lookup.free()
 }
 
 func (t *Table) row(id int) []uint64 {
 	return t.pages[id>>pageBits][id&(pageRows-1)*t.words:][:t.words]
 }
 
-// add stores a packed key under the next id, and returns the stored row. An inline key is stored
-// as its slot is, with the id.
+// add stores a packed key under the next id, and returns the stored row. An inline key is stored together with id+1,
+// exactly as its slot is.
 func (t *Table) add(key []uint64) []uint64 {
 	row := t.row(t.n)
 	copyKey(row, key)
@@ -188,12 +196,12 @@ func (t *Table) add(key []uint64) []uint64 {
 		row[len(row)-1] |= uint64(t.n) << 32
 	}
 	for i := range t.views {
-		own(&t.strings, viewAt(row, i))
+		copyToArena(&t.strings, viewAt(row, i))
 	}
 	return row
 }
 
-// copyKey is copy without the call, which costs more than a few words do.
+// copyKey copies a packed key. A key has few words, so this loop is faster than the call that copy would make.
 func copyKey(to, from []uint64) {
 	for i, word := range from {
 		*at(to, i) = word
@@ -235,34 +243,34 @@ func (t *Table) slotWords() int {
 
 func (t *Table) slotBytes(n int) int { return 8 * t.slotWords() * slotsFor(n) }
 
-// hasRoom reports whether the index can take the keys, were they all new.
+// hasRoom reports whether the index could take the keys of the active rows even if all of them were new.
 func (t *Table) hasRoom(keys []*vector.Vector, rows vector.Rows) bool {
 	if t.dense.ids != nil {
-		return t.dense.covers(t.cursor.bounds(keys[0], rows))
+		return t.dense.covers(t.lookup.bounds(keys[0], rows))
 	}
 	return 2*(t.n+rows.Count())*t.slotWords() <= len(t.slots)
 }
 
-// grow rebuilds the index with room for the keys, as a dense one if that is no larger.
+// grow rebuilds the index with room for the keys. It chooses a dense index if that is no larger than hash slots.
 func (t *Table) grow(keys []*vector.Vector, rows vector.Rows) {
 	n := t.n + rows.Count()
-	if len(keys) != 1 || !IsInteger(t.types[0]) || !t.makeDense(t.cursor.bounds(keys[0], rows), t.slotBytes(n)/4) {
+	if len(keys) != 1 || !IsInteger(t.types[0]) || !t.makeDense(t.lookup.bounds(keys[0], rows), t.slotBytes(n)/4) {
 		t.rehash(n)
 	}
 }
 
 func (t *Table) rehash(n int) {
-	release(t.mem, &t.dense.ids)
+	freeBuffer(t.mem, &t.dense.ids)
 	old := t.slots
 	t.slots = memory.MakeZeroed[uint64](t.mem, t.slotBytes(n)/8)
 	t.shift = uint(64 - bits.TrailingZeros(uint(slotsFor(n))))
 	switch {
 	case !t.inline:
-		t.placeTagged(old)
+		t.reinsertTagged(old)
 	case old != nil:
-		t.placeInline(old)
+		t.reinsertInline(old)
 	default:
-		t.eachPage(t.placeInline)
+		t.eachPage(t.reinsertInline)
 	}
 	memory.Free(t.mem, old)
 }
@@ -270,17 +278,17 @@ func (t *Table) rehash(n int) {
 // Prober finds keys in a table that no longer changes. It serves one goroutine.
 type Prober struct {
 	table  *Table
-	cursor cursor
+	lookup lookupState
 }
 
 // NewProber returns a prober whose buffers, of a batch's size, belong to mem.
 func (t *Table) NewProber(mem *memory.Consumer) *Prober {
-	return &Prober{table: t, cursor: cursor{packer: newPacker(mem, t.layout)}}
+	return &Prober{table: t, lookup: lookupState{packer: newPacker(mem, t.layout)}}
 }
 
 // Find sets ids[row] for every active row, to its key's id or to Absent.
 func (p *Prober) Find(keys []*vector.Vector, rows vector.Rows, ids []int32) {
-	t, c := p.table, &p.cursor
+	t, c := p.table, &p.lookup
 	c.cache.lookup(c.mem, keys, rows, ids, func(rows vector.Rows) {
 		switch {
 		case t.n == 0:
@@ -296,4 +304,4 @@ func (p *Prober) Find(keys []*vector.Vector, rows vector.Rows, ids []int32) {
 }
 
 // Free gives the prober's buffers back.
-func (p *Prober) Free() { p.cursor.free() }
+func (p *Prober) Free() { p.lookup.free() }

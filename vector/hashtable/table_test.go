@@ -16,7 +16,7 @@ import (
 
 var negativeZero = regexp.MustCompile(`([{ ])-0([,}])`)
 
-// texts are equal exactly for equal keys.
+// texts prints each row so that two texts are equal exactly when the keys are. It prints -0.0 as 0.0.
 func texts(rows [][]any) []string {
 	printed := vectortest.Print(rows)
 	for i, text := range printed {
@@ -134,7 +134,8 @@ func TestGrowthCoversInsert(t *testing.T) {
 	const batchBuffers = 256 << 10
 	for _, stride := range []int64{1, 1 << 20} {
 		mem, ids := vectortest.Memory(t), make([]int32, vector.MaxRows)
-		table, b := hashtable.New(mem, []vector.Type{vector.Int64.Type()}), vector.NewBuilder(vectortest.Memory(t), vector.Int64.Type())
+		table := hashtable.New(mem, []vector.Type{vector.Int64.Type()})
+		b := vector.NewBuilder(vectortest.Memory(t), vector.Int64.Type())
 		for range 100 {
 			keys, rows := []*vector.Vector{b.Reset(len(ids))}, vector.All(len(ids))
 			for i := range ids {

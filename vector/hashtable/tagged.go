@@ -2,17 +2,18 @@ package hashtable
 
 import "accel/vector"
 
-// A tagged slot is one word: the upper half of the key's hash, then id+1.
+// A tagged slot is one word. Its upper half is the tag, which is the upper half of the key's hash, and its lower half
+// is id+1. The stored key is read only if the tag matches.
 const tagMask = 0xffffffff << 32
 
-// lookupTagged finds the keys, and with insert adds those that are absent.
-func (t *Table) lookupTagged(c *cursor, keys []*vector.Vector, rows vector.Rows, ids []int32, insert bool) {
+// lookupTagged sets ids[row] for every active row. If insert is set it adds the keys that are absent.
+func (t *Table) lookupTagged(c *lookupState, keys []*vector.Vector, rows vector.Rows, ids []int32, insert bool) {
 	c.pack(keys, rows)
 	c.hash(tableSeed)
 	slots, mask, large := t.slots, uint64(len(t.slots)-1), t.n*t.words > cachedWords
 	for i, row := range rows.Positions() {
-		if large && i%touchedAtOnce == 0 {
-			c.touched += t.touchTagged(c.hashes[i:min(i+touchedAtOnce, len(c.hashes))])
+		if large && i%prefetchBlock == 0 {
+			c.prefetchSink += t.prefetchTagged(c.hashes[i:min(i+prefetchBlock, len(c.hashes))])
 		}
 		hash, key := c.hashes[i], c.key(i)
 		s := hash >> t.shift
@@ -30,10 +31,11 @@ func (t *Table) lookupTagged(c *cursor, keys []*vector.Vector, rows vector.Rows,
 	}
 }
 
-// touchTagged loads the first slot of each hash, and then the rows of those whose tags match.
-func (t *Table) touchTagged(hashes []uint64) (sum uint64) {
-	var firsts [touchedAtOnce]uint64
-	var rows [touchedAtOnce][]uint64
+// prefetchTagged loads into the cache the first slot of each hash, and then the stored key of each slot whose tag
+// matches.
+func (t *Table) prefetchTagged(hashes []uint64) (sum uint64) {
+	var firsts [prefetchBlock]uint64
+	var rows [prefetchBlock][]uint64
 	slots, shift := t.slots, t.shift&63
 	for i, hash := range hashes {
 		firsts[i] = slots[hash>>shift]
@@ -48,7 +50,7 @@ func (t *Table) touchTagged(hashes []uint64) (sum uint64) {
 	return sum
 }
 
-func (t *Table) placeTagged(old []uint64) {
+func (t *Table) reinsertTagged(old []uint64) {
 	slots, mask := t.slots, uint64(len(t.slots)-1)
 	for _, slot := range old {
 		if slot == 0 {

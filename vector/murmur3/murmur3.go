@@ -1,5 +1,6 @@
-// Package murmur3 hashes vectors exactly as Spark's Murmur3Hash does, which decides a row's shuffle
-// partition. Spark's variant differs from the standard one in how it mixes the last bytes of a string.
+// Package murmur3 hashes vectors exactly as Spark's Murmur3Hash expression does. That hash decides a row's shuffle
+// partition, so Accel and Spark must agree on it. Spark's variant differs from standard MurmurHash3 in the last bytes
+// of a string, which it mixes in one at a time (Murmur3_x86_32.hashUnsafeBytes).
 package murmur3
 
 import (
@@ -8,20 +9,15 @@ import (
 	"math/bits"
 
 	"accel/vector"
+	"accel/vector/order"
 	"accel/vector/simd"
 )
 
-// Seed starts the hash of a row in Spark's partitioning and its hash function.
+// Seed is the initial hash of a row, in Spark's HashPartitioning and in its hash() function.
 const Seed = 42
 
-// The bits that Java gives every NaN.
-const (
-	nan32 = 0x7fc00000
-	nan64 = 0x7ff8000000000000
-)
-
-// Update replaces hashes[i] by the hash of row rows[i] of v, in any form, with it as the seed. A null
-// leaves it as it is.
+// Update mixes one more column into the hashes of some rows: it sets hashes[i] to the hash of row rows[i] of v, with
+// the old hashes[i] as the seed. v may be in any form. A null leaves the hash unchanged.
 func Update(hashes []uint32, v *vector.Vector, rows []int32) {
 	hashes = hashes[:len(rows)]
 	switch layout, flat := v.Type.Layout(), v.Form == vector.Flat; {
@@ -36,12 +32,12 @@ func Update(hashes []uint32, v *vector.Vector, rows []int32) {
 		}
 	default:
 		for i, row := range rows {
-			hashes[i] = value(v, row, hashes[i])
+			hashes[i] = hashValue(v, int(row), hashes[i])
 		}
 	}
 }
 
-// updateIntegers gathers the values a block at a time, so that the kernels can hash them.
+// updateIntegers gathers the values into a contiguous block at a time, so that the SIMD kernels can hash them.
 func updateIntegers[T simd.Integer](hashes []uint32, v *vector.Vector, rows []int32) {
 	const block = 256
 	var (
@@ -73,18 +69,11 @@ func updateIntegers[T simd.Integer](hashes []uint32, v *vector.Vector, rows []in
 	}
 }
 
-func value(v *vector.Vector, row int32, hash uint32) uint32 {
-	if v.IsNull(int(row)) {
+func hashValue(v *vector.Vector, row int, hash uint32) uint32 {
+	if v.IsNull(row) {
 		return hash
 	}
-	switch v.Form {
-	case vector.Constant:
-		row = 0
-	case vector.Dictionary:
-		v, row = v.Dict, vector.Values[int32](v)[row]
-	case vector.Narrow:
-		return wideDecimal(vector.Int128Of(vector.Values[int64](v)[row]), hash)
-	}
+	v, row = v.Resolve(row)
 	switch v.Type.Layout() {
 	case vector.LayoutBool, vector.LayoutInt8:
 		return Int32(int32(vector.Values[int8](v)[row]), hash)
@@ -95,41 +84,31 @@ func value(v *vector.Vector, row int32, hash uint32) uint32 {
 	case vector.LayoutInt64:
 		return Int64(vector.Values[int64](v)[row], hash)
 	case vector.LayoutInt128:
-		return wideDecimal(vector.Values[vector.Int128](v)[row], hash)
+		return hashWideDecimal(v.Int128At(row), hash)
 	case vector.LayoutFloat32:
 		x := vector.Values[float32](v)[row]
-		return Int32(int32(canonical(float64(x), uint64(math.Float32bits(x)), nan32)), hash)
+		return Int32(int32(math.Float32bits(order.NormalizeFloat(x))), hash)
 	case vector.LayoutFloat64:
 		x := vector.Values[float64](v)[row]
-		return Int64(int64(canonical(x, math.Float64bits(x), nan64)), hash)
+		return Int64(int64(math.Float64bits(order.NormalizeFloat(x))), hash)
 	case vector.LayoutView:
 		return Bytes(vector.Values[vector.View](v)[row].Bytes(), hash)
 	}
-	span := vector.Span{Offset: row, Len: 1}
+	span := vector.Span{Offset: int32(row), Len: 1}
 	if v.Type.Layout() == vector.LayoutSpan {
 		span = vector.Values[vector.Span](v)[row]
 	}
 	for i := range span.Len {
 		for _, child := range v.Children {
-			hash = value(child, span.Offset+i, hash)
+			hash = hashValue(child, int(span.Offset+i), hash)
 		}
 	}
 	return hash
 }
 
-// canonical gives both zeros the same bits, and every NaN.
-func canonical(x float64, word, nan uint64) uint64 {
-	switch {
-	case x == 0:
-		return 0
-	case math.IsNaN(x):
-		return nan
-	}
-	return word
-}
-
-// wideDecimal hashes what BigInteger.toByteArray gives: the fewest big-endian bytes that keep the sign.
-func wideDecimal(x vector.Int128, seed uint32) uint32 {
+// hashWideDecimal hashes a decimal of more than 18 digits as Spark's HashExpression does. Its input is that of Java's
+// BigInteger.toByteArray: the fewest big-endian bytes that keep the sign.
+func hashWideDecimal(x vector.Int128, seed uint32) uint32 {
 	var bytes [16]byte
 	binary.BigEndian.PutUint64(bytes[:], uint64(x.Hi))
 	binary.BigEndian.PutUint64(bytes[8:], x.Lo)

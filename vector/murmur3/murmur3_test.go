@@ -11,7 +11,7 @@ import (
 	"accel/vector/vectortest"
 )
 
-// The hashes are those of Spark 4.1's hash function.
+// The expected hashes come from Spark 4.1's hash() function.
 func TestHashesAreSparks(t *testing.T) {
 	wide, text, negativeZero := vector.DecimalOf(38, 0), vector.String.Type(), math.Copysign(0, -1)
 	for _, c := range []struct {
@@ -46,12 +46,14 @@ func TestHashesAreSparks(t *testing.T) {
 		{vector.Timestamp.Type(), int64(1000000), -1715802514},
 		{vector.Null.Type(), nil, Seed},
 		{vector.ListOf(text), []any{"a", nil, "bc"}, 204370463},
-		{vector.MapOf(vector.Int32.Type(), vector.Int64.Type()), vector.Entries{Keys: []any{int32(1), int32(3)}, Values: []any{int64(2), int64(4)}}, -48357415},
+		{vector.MapOf(vector.Int32.Type(), vector.Int64.Type()),
+			vector.Entries{Keys: []any{int32(1), int32(3)}, Values: []any{int64(2), int64(4)}}, -48357415},
 		{vector.StructOf(vector.Int32.Type(), text), []any{int32(7), "x"}, -1387796086},
 	} {
 		mem := vectortest.Memory(t)
 		for seed := range uint64(24) {
-			// The value stands alone, or among nulls, in every form and across blocks.
+			// Repeat the value, with or without nulls between, in a random form and over more rows than one block
+			// holds.
 			r := rand.New(rand.NewPCG(seed, 0))
 			rows := make([][]any, 1+r.IntN(300))
 			want, got := make([]uint32, len(rows)), make([]uint32, len(rows))
