@@ -3,14 +3,14 @@ package vector
 const (
 	// MaxRows is the most physical rows in a batch. A nested vector's children may have more.
 	MaxRows = 4096
-	// TargetBytes is the size past which whoever fills a batch should stop adding wide rows.
+	// TargetBytes is the size at which an operator should stop adding rows to a batch, even if it has few rows.
 	TargetBytes = 1 << 20
 )
 
 // Rows says which of N physical rows are active.
 type Rows struct {
 	N int
-	// Sel lists the active rows in ascending order. It is nil when all are active.
+	// Sel is the selection vector: the active rows, in ascending order. It is nil when all rows are active.
 	Sel []int32
 }
 
@@ -25,7 +25,7 @@ func (r Rows) Count() int {
 	return len(r.Sel)
 }
 
-// Positions lists the active rows, also when all are. The list is read-only.
+// Positions returns the active rows as a list, even when Sel is nil. The list is read-only.
 func (r Rows) Positions() []int32 {
 	if r.Sel == nil {
 		return Iota(r.N)
@@ -33,7 +33,7 @@ func (r Rows) Positions() []int32 {
 	return r.Sel
 }
 
-// With returns the same physical rows with those in sel active. An empty or nil sel means none.
+// With returns the same physical rows with sel as the active ones. Unlike a nil Sel, a nil sel means no rows.
 func (r Rows) With(sel []int32) Rows {
 	switch len(sel) {
 	case r.N:
@@ -44,13 +44,14 @@ func (r Rows) With(sel []int32) Rows {
 	return Rows{N: r.N, Sel: sel}
 }
 
-// Batch is columns of the same physical rows. It may have no columns.
+// Batch is a set of columns that share their physical rows and a selection vector. It may have no columns, as the input
+// of count(*) does.
 type Batch struct {
 	Columns []*Vector
 	Rows
 }
 
-// NonNull writes to out, which may be rows itself, those of rows that are not null.
+// NonNull returns the listed rows that are not null. It writes them to out, which may be the same slice as rows.
 func NonNull(nulls []bool, rows, out []int32) []int32 {
 	out = out[:len(rows)]
 	n := 0
@@ -61,7 +62,7 @@ func NonNull(nulls []bool, rows, out []int32) []int32 {
 	return out[:n]
 }
 
-// Bit is 1 for true and 0 for false. It compiles to no branch.
+// Bit returns 1 for true and 0 for false. It compiles to code without a branch.
 func Bit(b bool) int {
 	if b {
 		return 1

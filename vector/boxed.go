@@ -2,13 +2,14 @@ package vector
 
 import "fmt"
 
-// A boxed value is one value on Go's heap, for literals, errors and tests; never for a loop over rows:
+// A boxed value is one SQL value held in an any, on Go's heap. Boxing is slow, so it is for literals, error messages
+// and tests, and never for a loop over rows. The Go types are:
 //
-//	null                  nil
-//	string, binary        string
-//	list, struct          []any
-//	map                   Entries
-//	any other             the Go type of its Layout
+//	null             nil
+//	string, binary   string
+//	list, struct     []any
+//	map              Entries
+//	any other        the Go type of its Layout
 
 // Entries is a boxed map.
 type Entries struct{ Keys, Values []any }
@@ -18,14 +19,7 @@ func (v *Vector) Value(row int) any {
 	if v.IsNull(row) {
 		return nil
 	}
-	switch v.Form {
-	case Constant:
-		row = 0
-	case Dictionary:
-		return v.Dict.Value(int(Values[int32](v)[row]))
-	case Narrow:
-		return Int128Of(Values[int64](v)[row])
-	}
+	v, row = v.Resolve(row)
 	switch v.Type.Layout() {
 	case LayoutBool:
 		return Values[bool](v)[row]
@@ -38,7 +32,7 @@ func (v *Vector) Value(row int) any {
 	case LayoutInt64:
 		return Values[int64](v)[row]
 	case LayoutInt128:
-		return Values[Int128](v)[row]
+		return v.Int128At(row)
 	case LayoutFloat32:
 		return Values[float32](v)[row]
 	case LayoutFloat64:
@@ -70,7 +64,7 @@ func (v *Vector) values(span Span) []any {
 // AppendValue adds a boxed value to a flat vector.
 func (b *Builder) AppendValue(value any) { b.SetValue(b.Extend(1), value) }
 
-// SetValue sets a row of a flat vector, which is not null yet, to a boxed value.
+// SetValue sets a row of a flat vector to a boxed value. The row must not have been made null before.
 func (b *Builder) SetValue(row int, value any) {
 	switch x := value.(type) {
 	case nil:
@@ -109,7 +103,7 @@ func (b *Builder) SetValue(row int, value any) {
 	}
 }
 
-// Constant builds a constant of n rows from a boxed value. Its Len may be set again at will.
+// Constant builds a Constant vector of n rows from a boxed value. The caller may change its Len afterwards.
 func (b *Builder) Constant(value any, n int) *Vector {
 	b.Reset(1)
 	b.SetValue(0, value)

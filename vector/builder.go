@@ -2,8 +2,8 @@ package vector
 
 import "accel/memory"
 
-// Builder owns the memory of one vector and reuses it from batch to batch. It allocates nothing
-// until it is used. After its consumer's FreeAll it must be replaced, not reused.
+// Builder owns the memory of one vector, and reuses it from batch to batch. It allocates nothing until it is used. Once
+// FreeAll has been called on its memory.Consumer, its buffers are gone, and it must not be used again.
 type Builder struct {
 	// Vector is what has been built. It is valid until the next Reset.
 	Vector
@@ -14,13 +14,14 @@ type Builder struct {
 	data     []byte
 	nulls    []bool
 	children []*Builder
-	// Position lists for Copy.
+	// sources and childSources are scratch lists of rows, for copying.
 	sources, childSources []int32
 }
 
 // NewBuilder returns a builder of an empty flat vector.
 func NewBuilder(mem *memory.Consumer, t Type) *Builder {
-	b := &Builder{Vector: Vector{Type: t}, Arena: memory.NewArena(mem), mem: mem, children: NewBuilders(mem, t.Children)}
+	b := &Builder{Vector: Vector{Type: t}, Arena: memory.NewArena(mem), mem: mem}
+	b.children = NewBuilders(mem, t.Children)
 	b.Children = Vectors(b.children)
 	return b
 }
@@ -76,8 +77,8 @@ func (b *Builder) start(form Form, n, width int) {
 	}
 }
 
-// Extend adds n rows with arbitrary values to a flat vector, and returns the first. They are not
-// null. Slices of the vector's values and nulls must be taken anew.
+// Extend adds n rows to a flat vector, and returns the index of the first. The new rows have arbitrary values and are
+// not null. The buffers may move, so slices taken earlier from Values or Nulls are no longer valid.
 func (b *Builder) Extend(n int) int {
 	first := b.Len
 	b.Len += n
@@ -99,8 +100,8 @@ func (b *Builder) Extend(n int) int {
 	return first
 }
 
-// NullMask returns the vector's own Nulls for writing; a new one has no row null. Whoever nulls a
-// struct this way must null its fields too.
+// NullMask returns the vector's Nulls for writing. If it had none, it gets one with no row null. A caller that makes a
+// struct null through the mask must make its fields null too, as SetNull does.
 func (b *Builder) NullMask() []bool {
 	if b.Nulls == nil {
 		b.nulls = memory.Resize(b.mem, b.nulls, b.Len)
@@ -120,7 +121,7 @@ func (b *Builder) SetNull(row int) {
 	}
 }
 
-// NewView returns a view of a copy of s that lasts until the next Reset.
+// NewView copies s and returns a view of the copy, which is valid until the next Reset.
 func (b *Builder) NewView(s []byte) View { return CopyView(&b.Arena, s) }
 
 // Size is the number of bytes that the builder holds.
@@ -130,6 +131,16 @@ func (b *Builder) Size() int {
 		size += child.Size()
 	}
 	return size
+}
+
+// Trim frees the builder's scratch lists. Call it when the vector is finished and will be kept for a long time.
+func (b *Builder) Trim() {
+	memory.Free(b.mem, b.sources)
+	memory.Free(b.mem, b.childSources)
+	b.sources, b.childSources = nil, nil
+	for _, child := range b.children {
+		child.Trim()
+	}
 }
 
 // Free gives the builder's memory back and leaves it empty and usable.
@@ -143,7 +154,8 @@ func (b *Builder) Free() {
 	for _, child := range b.children {
 		child.Free()
 	}
-	*b = Builder{Vector: Vector{Type: b.Type, Children: Vectors(b.children)}, Arena: b.Arena, mem: b.mem, children: b.children}
+	empty := Vector{Type: b.Type, Children: Vectors(b.children)}
+	*b = Builder{Vector: empty, Arena: b.Arena, mem: b.mem, children: b.children}
 }
 
 // Fill sets every element of s to value.

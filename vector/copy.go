@@ -6,8 +6,8 @@ import (
 	"accel/memory"
 )
 
-// Flatten returns src if it is flat, and otherwise builds its flat equal at the active rows. Strings
-// and the elements of lists and maps stay where src has them.
+// Flatten returns src if it is Flat. Otherwise it builds a Flat vector that has the same values in the same active
+// rows. The copy is shallow: long strings, and the elements of lists and maps, stay in src's memory.
 func (b *Builder) Flatten(src *Vector, rows Rows) *Vector {
 	if src.Form == Flat {
 		return src
@@ -27,8 +27,8 @@ func (b *Builder) Flatten(src *Vector, rows Rows) *Vector {
 	return &b.Vector
 }
 
-// Compact builds a vector of the listed rows of src that is flat all the way down, with the spans of
-// its lists and maps in order and without gaps. Strings stay where src has them.
+// Compact builds a vector of the listed rows of src, in that order. The result and all its children are Flat, and the
+// spans of its lists and maps are in order and without gaps. Long strings stay in src's memory.
 func (b *Builder) Compact(src *Vector, rows []int32) *Vector {
 	b.Reset(0)
 	b.append(src, rows, false)
@@ -48,9 +48,9 @@ func (b *Builder) Gather(src *Vector, rows []int32) *Vector {
 	}
 	b.start(src.Form, n, width)
 	b.Dict, b.DictID = src.Dict, src.DictID
-	move(width, b.Data, nil, src.Data, rows)
+	copyByWidth(width, b.Data, nil, src.Data, rows)
 	if src.Nulls != nil {
-		moveValues(b.NullMask(), nil, src.Nulls, rows)
+		copyValues(b.NullMask(), nil, src.Nulls, rows)
 	}
 	for i, child := range src.Children {
 		if src.Type.Kind == Struct {
@@ -64,15 +64,15 @@ func (b *Builder) Gather(src *Vector, rows []int32) *Vector {
 // Append adds the listed rows of src, in any form, to a flat vector. The copy is deep: it outlives src.
 func (b *Builder) Append(src *Vector, rows []int32) { b.append(src, rows, true) }
 
-// Copy sets rows to[i] of a flat vector to rows from[i] of src, in any form. Strings stay where src
-// has them, and rows that share their elements may go on doing so.
+// Copy sets row to[i] of a flat vector to row from[i] of src, which may be in any form. The copy is shallow: long
+// strings stay in src's memory. Lists that share their elements in src may share them in the copy too.
 func (b *Builder) Copy(to []int32, src *Vector, from []int32) {
 	if len(to) > 0 {
 		b.copy(target{rows: to}, src, from, false)
 	}
 }
 
-// CopyDeep is Copy whose rows outlive src.
+// CopyDeep is like Copy, but it copies long strings too, so the result outlives src.
 func (b *Builder) CopyDeep(to []int32, src *Vector, from []int32) {
 	b.copy(target{rows: to}, src, from, true)
 }
@@ -81,7 +81,7 @@ func (b *Builder) append(src *Vector, rows []int32, deep bool) {
 	b.copy(target{first: b.Extend(len(rows))}, src, rows, deep)
 }
 
-// target is where a copy goes: the listed rows, or when there is no list, those from first on.
+// target says which rows a copy writes: the listed rows or, if the list is nil, consecutive rows starting at first.
 type target struct {
 	rows  []int32
 	first int
@@ -106,7 +106,7 @@ func (b *Builder) copy(to target, src *Vector, from []int32, deep bool) {
 	b.copyNulls(to, src.Nulls, from)
 	if src.Form == Dictionary {
 		b.sources = memory.Resize(b.mem, b.sources, len(from))
-		moveValues(b.sources, nil, Values[int32](src), from)
+		copyValues(b.sources, nil, Values[int32](src), from)
 		src, from = src.Dict, b.sources
 	}
 	switch layout := b.Type.Layout(); {
@@ -124,7 +124,7 @@ func (b *Builder) copy(to target, src *Vector, from []int32, deep bool) {
 			b.copySpans(to, src, from, deep)
 		}
 	default:
-		move(layout.Width(), b.Data[to.first*layout.Width():], to.rows, src.Data, from)
+		copyByWidth(layout.Width(), b.Data[to.first*layout.Width():], to.rows, src.Data, from)
 		if deep && layout == LayoutView {
 			b.ownStrings(to, len(from))
 		}
@@ -133,7 +133,7 @@ func (b *Builder) copy(to target, src *Vector, from []int32, deep bool) {
 
 func (b *Builder) copyNulls(to target, nulls []bool, from []int32) {
 	if nulls != nil {
-		moveValues(b.NullMask()[to.first:], to.rows, nulls, from)
+		copyValues(b.NullMask()[to.first:], to.rows, nulls, from)
 	} else if b.Nulls != nil {
 		for _, row := range to.rows {
 			b.Nulls[row] = false
@@ -141,10 +141,11 @@ func (b *Builder) copyNulls(to target, nulls []bool, from []int32) {
 	}
 }
 
-// ownStrings moves the bytes of n copied views into the builder's arena.
+// ownStrings copies the long strings of the n target rows into the builder's arena, and points their views there.
 func (b *Builder) ownStrings(to target, n int) {
 	views, nulls := Values[View](&b.Vector), b.Nulls
-	// Room is taken for a few kilobytes at a time, so that little is left over at the end of a chunk.
+	// Allocate for a few kilobytes of strings at a time, so that little is wasted at the end of each of the arena's
+	// chunks.
 	const step = 2 << 10
 	var long [step/InlineLen + 1]int32
 	for i := 0; i < n; {
@@ -164,23 +165,24 @@ func (b *Builder) ownStrings(to target, n int) {
 	}
 }
 
-// move sets dst[to[i]], or dst[i] when to is nil, to src[from[i]], for values of any width.
-func move(width int, dst []byte, to []int32, src []byte, from []int32) {
+// copyByWidth copies value from[i] of src to value to[i] of dst, or to value i if to is nil. Each value has width
+// bytes.
+func copyByWidth(width int, dst []byte, to []int32, src []byte, from []int32) {
 	switch width {
 	case 1:
-		moveValues(dst, to, src, from)
+		copyValues(dst, to, src, from)
 	case 2:
-		moveValues(memory.Cast[uint16](dst), to, memory.Cast[uint16](src), from)
+		copyValues(memory.Cast[uint16](dst), to, memory.Cast[uint16](src), from)
 	case 4:
-		moveValues(memory.Cast[uint32](dst), to, memory.Cast[uint32](src), from)
+		copyValues(memory.Cast[uint32](dst), to, memory.Cast[uint32](src), from)
 	case 8:
-		moveValues(memory.Cast[uint64](dst), to, memory.Cast[uint64](src), from)
+		copyValues(memory.Cast[uint64](dst), to, memory.Cast[uint64](src), from)
 	case 16:
-		moveValues(memory.Cast[View](dst), to, memory.Cast[View](src), from)
+		copyValues(memory.Cast[View](dst), to, memory.Cast[View](src), from)
 	}
 }
 
-func moveValues[T any](dst []T, to []int32, src []T, from []int32) {
+func copyValues[T any](dst []T, to []int32, src []T, from []int32) {
 	switch {
 	case to != nil:
 		to = to[:len(from)]

@@ -6,11 +6,12 @@ import (
 	"accel/memory"
 )
 
-// Cursor takes a batch apart into pieces of consecutive rows. A piece shares the batch's memory, and has physical rows
-// of its own, numbered from zero, so that what is allocated for each physical row shrinks with it.
+// Cursor splits a batch into smaller batches, called pieces, of consecutive rows. A piece shares the batch's memory,
+// but its physical rows are numbered from zero. So a consumer that allocates for each physical row needs less memory
+// for a piece than it would for the whole batch with a shorter selection vector.
 type Cursor struct {
 	batch *Batch
-	// done counts the active rows that have been passed.
+	// done counts the active rows that Skip has passed.
 	done    int
 	piece   Batch
 	columns []Vector
@@ -20,21 +21,21 @@ type Cursor struct {
 // Start puts the cursor before the first row of b.
 func (c *Cursor) Start(b *Batch) { c.batch, c.done = b, 0 }
 
-// Done reports whether no row is left. So it is before Start.
+// Done reports whether no row is left. It is also true before the first Start.
 func (c *Cursor) Done() bool { return c.batch == nil }
 
-// Left lists the active rows that have not been passed, as physical rows of the batch.
+// Left returns the active rows that remain, as physical rows of the whole batch.
 func (c *Cursor) Left() []int32 { return c.batch.Positions()[c.done:] }
 
-// Skip passes n active rows.
+// Skip moves the cursor past n active rows.
 func (c *Cursor) Skip(n int) {
 	if c.done += n; c.done == c.batch.Count() {
 		c.batch = nil
 	}
 }
 
-// Peek returns the next piece, of at most n physical rows, and the row of the batch at which it starts. The piece is
-// the batch itself if that is small enough, and lasts until the next Peek.
+// Peek returns the next piece, of at most n physical rows, and the row of the batch at which it starts. It does not
+// move the cursor. The piece is valid until the next Peek, and is the batch itself if that is small enough.
 func (c *Cursor) Peek(n int) (piece *Batch, first int32) {
 	b := c.batch
 	if c.done == 0 && b.N <= n || b.Count() == 0 {
@@ -54,7 +55,8 @@ func (c *Cursor) Peek(n int) (piece *Batch, first int32) {
 	}
 	c.columns, c.piece.Columns = slices.Grow(c.columns[:0], len(b.Columns)), c.piece.Columns[:0]
 	for _, column := range b.Columns {
-		// A scan's filter runs before the columns that it does not read are decoded.
+		// A column may be missing or too short, because a scan runs its filter before it decodes the columns that the
+		// filter does not read. Such a column is passed on as it is.
 		if column != nil && column.Len >= b.N {
 			c.columns = append(c.columns, column.slice(int(first), c.piece.N))
 			column = &c.columns[len(c.columns)-1]
@@ -64,7 +66,7 @@ func (c *Cursor) Peek(n int) (piece *Batch, first int32) {
 	return &c.piece, first
 }
 
-// slice returns n rows from first on, in the same memory.
+// slice returns a vector of the n rows that start at first. It shares v's memory.
 func (v *Vector) slice(first, n int) Vector {
 	part := *v
 	if part.Len = n; v.Form == Constant {

@@ -13,7 +13,9 @@ import (
 
 func TestPiecesHaveTheRowsOfTheirBatch(t *testing.T) {
 	text := vector.String.Type()
-	types := []vector.Type{text, vector.DecimalOf(30, 2), vector.ListOf(text), vector.StructOf(text, vector.Int8.Type())}
+	types := []vector.Type{
+		text, vector.DecimalOf(30, 2), vector.ListOf(text), vector.StructOf(text, vector.Int8.Type()),
+	}
 	for seed := range uint64(50) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		batch := vectortest.Batch(r, vectortest.Memory(t), types, vectortest.RandomRows(r, types, 1+r.IntN(40)))

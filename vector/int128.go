@@ -6,7 +6,7 @@ import (
 	"math/bits"
 )
 
-// Int128 is a two's complement integer, laid out little-endian: a wide decimal's unscaled value.
+// Int128 is a 128-bit two's complement integer, laid out little-endian. It holds the unscaled value of a wide decimal.
 type Int128 struct {
 	Lo uint64
 	Hi int64
@@ -15,7 +15,7 @@ type Int128 struct {
 // Int128Of widens x.
 func Int128Of(x int64) Int128 { return Int128{uint64(x), x >> 63} }
 
-// Pow10 holds the powers of ten that an Int128 can.
+// Pow10[i] is 10 to the power i, for i up to MaxPrecision.
 var Pow10 = func() (powers [MaxPrecision + 1]Int128) {
 	powers[0] = Int128Of(1)
 	for i := 1; i < len(powers); i++ {
@@ -24,24 +24,24 @@ var Pow10 = func() (powers [MaxPrecision + 1]Int128) {
 	return powers
 }()
 
-// IsInt64 reports whether int64(x.Lo) is x.
+// IsInt64 reports whether x fits an int64, which is then int64(x.Lo).
 func (x Int128) IsInt64() bool { return x.Hi == int64(x.Lo)>>63 }
 
-// Add wraps around on overflow.
+// Add returns x + y, wrapping around on overflow.
 func (x Int128) Add(y Int128) Int128 {
 	lo, carry := bits.Add64(x.Lo, y.Lo, 0)
 	hi, _ := bits.Add64(uint64(x.Hi), uint64(y.Hi), carry)
 	return Int128{lo, int64(hi)}
 }
 
-// Sub wraps around on overflow.
+// Sub returns x - y, wrapping around on overflow.
 func (x Int128) Sub(y Int128) Int128 {
 	lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
 	hi, _ := bits.Sub64(uint64(x.Hi), uint64(y.Hi), borrow)
 	return Int128{lo, int64(hi)}
 }
 
-// Mul wraps around on overflow.
+// Mul returns x * y, wrapping around on overflow.
 func (x Int128) Mul(y Int128) Int128 {
 	hi, lo := bits.Mul64(x.Lo, y.Lo)
 	return Int128{lo, int64(hi + uint64(x.Hi)*y.Lo + x.Lo*uint64(y.Hi))}

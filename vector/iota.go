@@ -8,25 +8,26 @@ import (
 	"accel/memory"
 )
 
-// shortIota serves the rows of any batch, and the elements of most.
+// shortIota is long enough for the rows of any batch, and for the list elements of most batches.
 var shortIota = countTo(16 * MaxRows)
 
-// longIota is the last longer list, which the collector frees once nobody uses it.
+// longIota caches the latest list that was longer than shortIota. The pointer is weak, so that the garbage collector
+// frees the list once nobody uses it.
 var longIota struct {
 	sync.Mutex
 	first weak.Pointer[int32]
 	n     int
 }
 
-// Iota returns 0, 1, ... n-1, shared and read-only.
+// Iota returns the list 0, 1, ... n-1, which selects all of n rows. The list is shared and read-only.
 func Iota(n int) []int32 {
 	if n <= len(shortIota) {
 		return shortIota[:n:n]
 	}
-	return iotaBeyondShort(n)
+	return longIotaOf(n)
 }
 
-func iotaBeyondShort(n int) []int32 {
+func longIotaOf(n int) []int32 {
 	longIota.Lock()
 	defer longIota.Unlock()
 	if first := longIota.first.Value(); first != nil && n <= longIota.n {

@@ -1,6 +1,6 @@
 package vector
 
-// DeepSize is the number of bytes that a deep copy of the listed rows takes: what to reserve for it.
+// DeepSize returns the number of bytes that a deep copy of the listed rows takes, and so what to reserve for one.
 func (v *Vector) DeepSize(rows []int32) int {
 	layout := v.Type.Layout()
 	size := len(rows) * (layout.Width() + Bit(v.Nulls != nil))
@@ -10,19 +10,19 @@ func (v *Vector) DeepSize(rows []int32) int {
 			size += field.DeepSize(rows)
 		}
 	case v.Form == Constant:
-		size += len(rows) * v.indirectSize(0)
+		size += len(rows) * v.outOfLineSize(0)
 	case layout == LayoutView:
 		size += v.SumOfLengths(rows, InlineLen, 1)
 	case v.Type.Nested():
 		for _, row := range rows {
-			size += v.indirectSize(int(row))
+			size += v.outOfLineSize(int(row))
 		}
 	}
 	return size
 }
 
-// SumOfLengths adds up the lengths of the listed strings that are longer than short, each rounded up
-// to a multiple of unit, a power of two. The vector is flat or a dictionary.
+// SumOfLengths adds up the lengths of the listed strings, skipping nulls and strings of at most short bytes. It rounds
+// each length up to a multiple of unit, which must be a power of two. The vector must be Flat or a Dictionary.
 func (v *Vector) SumOfLengths(rows []int32, short, unit int) (sum int) {
 	nulls := v.Nulls
 	counted := func(view *View, row int32) int {
@@ -58,17 +58,13 @@ func (b *Batch) DeepSize() int {
 	return size
 }
 
-// indirectSize is the number of bytes that one row has outside the vector's Data.
-func (v *Vector) indirectSize(row int) int {
+// outOfLineSize returns the number of bytes that one row has outside the vector's Data: in a long string, or in the
+// children.
+func (v *Vector) outOfLineSize(row int) int {
 	if v.Type.Layout() != LayoutView && !v.Type.Nested() || v.IsNull(row) {
 		return 0
 	}
-	switch v.Form {
-	case Constant:
-		row = 0
-	case Dictionary:
-		v, row = v.Dict, int(Values[int32](v)[row])
-	}
+	v, row = v.Resolve(row)
 	span := Span{int32(row), 1}
 	switch v.Type.Layout() {
 	case LayoutView:
@@ -91,7 +87,7 @@ func (v *Vector) spanSize(span Span) int {
 	switch {
 	case n == 0:
 	case v.Form == Constant:
-		size += n * v.indirectSize(0)
+		size += n * v.outOfLineSize(0)
 	case v.Type.Kind == Struct:
 		for _, field := range v.Children {
 			size += field.spanSize(span)
@@ -102,7 +98,7 @@ func (v *Vector) spanSize(span Span) int {
 		}
 	case v.Type.Layout() == LayoutView || v.Type.Nested():
 		for row := first; row < first+n; row++ {
-			size += v.indirectSize(row)
+			size += v.outOfLineSize(row)
 		}
 	}
 	return size

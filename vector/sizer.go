@@ -1,24 +1,28 @@
 package vector
 
-// MaxBytes is the deep size past which a batch is cut before it goes to an operator that copies its rows.
+// MaxBytes is the largest deep size of a batch that is handed to an operator that copies its rows. A larger batch is
+// split first.
 const MaxBytes = 4 * TargetBytes
 
-// Sizer finds how many rows of a batch can be copied at once. Rows that share one large value, through a constant, a
-// dictionary or equal views or spans, take little memory until each gets its own copy.
+// Sizer finds how many rows of a batch can be copied at once. A batch may be small and its deep copy huge: a constant
+// string of 1 MiB takes 4 GiB when each of 4,096 rows gets its own copy. Dictionaries, and views or spans that point to
+// the same data, have the same effect.
 type Sizer struct{ dictionaries []longestEntry }
 
-// longestEntry is the length of the longest string in the dictionary that a column last had.
+// longestEntry caches the length of the longest string in a column's latest dictionary.
 type longestEntry struct {
 	id     uint64
 	length int
 }
 
-// Fit returns how many of the listed rows, from the first on and at least one, have a deep size within MaxBytes.
+// Fit returns a number n, at least 1, such that the first n of the listed rows have a deep size within MaxBytes or are
+// a single row.
 func (s *Sizer) Fit(columns []*Vector, rows []int32) int {
-	if s.surelyFits(columns, rows) {
+	if s.fitsByEstimate(columns, rows) {
 		return len(rows)
 	}
-	// The steps double, so that the work is in proportion to the rows that fit and not to those left over.
+	// Measure 1, 2, 4, ... more rows at a time. The work is then proportional to the rows that fit, not to all the
+	// rows.
 	n := 0
 	for size := 0; n < len(rows); {
 		step := rows[n:min(2*n+1, len(rows))]
@@ -33,8 +37,9 @@ func (s *Sizer) Fit(columns []*Vector, rows []int32) int {
 	return max(n, 1)
 }
 
-// surelyFits visits the rows only of strings that are flat or have a large dictionary.
-func (s *Sizer) surelyFits(columns []*Vector, rows []int32) bool {
+// fitsByEstimate reports whether a quick upper bound on the deep size is within MaxBytes. It reads single rows only for
+// string columns that are flat or have a large dictionary, and it gives up on nested columns.
+func (s *Sizer) fitsByEstimate(columns []*Vector, rows []int32) bool {
 	if len(s.dictionaries) < len(columns) {
 		s.dictionaries = make([]longestEntry, len(columns))
 	}

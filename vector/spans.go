@@ -6,6 +6,7 @@ import (
 	"accel/memory"
 )
 
+// copySpans copies lists or maps. It appends the elements of each row to the builder's children, one row after another.
 func (b *Builder) copySpans(to target, src *Vector, from []int32, deep bool) {
 	spans, srcSpans := Values[Span](&b.Vector), Values[Span](src)
 	base := int32(b.children[0].Len)
@@ -37,7 +38,8 @@ func (b *Builder) copySpans(to target, src *Vector, from []int32, deep bool) {
 	}
 }
 
-// copySingles copies spans for as long as each has one element, and returns how many did.
+// copySingles is the fast path of copySpans for lists of one element. It stops at the first other list, and returns the
+// number of rows that it has done.
 func copySingles(dst []Span, elements []int32, base int32, src []Span, from []int32) int {
 	dst, elements = dst[:len(from)], elements[:len(from)]
 	for i, row := range from {
@@ -49,8 +51,9 @@ func copySingles(dst []Span, elements []int32, base int32, src []Span, from []in
 	return len(from)
 }
 
-// copySharedSpans copies each element once if the rows have more elements than lie between their first and their last,
-// as those of a constant array do. It reports whether it did.
+// copySharedSpans copies lists whose spans overlap, such as the rows of a constant array. It copies each element once,
+// so that the copies overlap too. It does nothing and returns false unless the rows have more elements in total than
+// the range of the children that they cover.
 func (b *Builder) copySharedSpans(to []int32, src *Vector, from []int32, deep bool) bool {
 	spans, srcSpans := Values[Span](&b.Vector), Values[Span](src)
 	isEmpty := func(row int32) bool { return src.Nulls != nil && src.Nulls[row] || srcSpans[row].Len == 0 }
@@ -63,8 +66,9 @@ func (b *Builder) copySharedSpans(to []int32, src *Vector, from []int32, deep bo
 	if total == 0 || total <= int(end-start) {
 		return false
 	}
-	// For each element, places has first the length of the longest span that starts there, and then its new position.
-	// Elements that none of the rows has may be arbitrary, and are left out.
+	// places has an entry for each element in that range. At first it holds the length of the longest span that starts
+	// at the element, and then the element's position in the copy. An element that is in no span may hold an arbitrary
+	// value, so it is not copied.
 	places := memory.MakeZeroed[int32](b.mem, int(end-start))
 	for _, row := range from {
 		if span := srcSpans[row]; !isEmpty(row) {

@@ -1,9 +1,3 @@
-// Package vector holds the engine's data: types, column vectors and batches.
-//
-// A vector has a value for each physical row of its batch, but only those of active rows mean
-// anything. The value under an inactive or null row is arbitrary: it may be computed on, and never
-// followed (a string's bytes, a list's elements) or allowed to raise an error. A vector that one is
-// handed is read-only, its null mask and children too.
 package vector
 
 import (
@@ -15,8 +9,8 @@ import (
 // Kind is a Spark SQL type without its parameters.
 type Kind uint8
 
-// The kinds. Dates count days and timestamps microseconds from 1970; YearMonth counts months and
-// DayTime microseconds. Every row of a Null vector is null.
+// The kinds. Date counts days since 1970, and Timestamp and TimestampNTZ count microseconds. The intervals YearMonth
+// and DayTime count months and microseconds. Every row of a vector of kind Null is null.
 const (
 	Null Kind = iota
 	Bool
@@ -48,7 +42,7 @@ func (k Kind) String() string { return kindNames[k] }
 // Layout is how a flat vector stores one value.
 type Layout uint8
 
-// The layouts, each named after its Go type. LayoutNone has no values: structs and the null type.
+// The layouts, each named after the Go type of its values. Structs and the null type have LayoutNone, and no Data.
 const (
 	LayoutNone Layout = iota
 	LayoutBool
@@ -66,7 +60,8 @@ const (
 // Width is the number of bytes in one value.
 func (l Layout) Width() int { return [...]int{0, 1, 1, 2, 4, 8, 16, 4, 8, 16, 8}[l] }
 
-// The most digits that a decimal has, and the most that are stored as an int64.
+// MaxPrecision is the most digits that a decimal can have. A decimal of up to MaxPrecision64 digits is stored as an
+// int64, and one with more, a "wide" decimal, as an Int128.
 const (
 	MaxPrecision   = 38
 	MaxPrecision64 = 18
@@ -115,7 +110,7 @@ func (t Type) Layout() Layout {
 // Nested reports whether the type is a list, a map or a struct.
 func (t Type) Nested() bool { return t.Kind >= List }
 
-// Equal reports whether the types are the same but for field names.
+// Equal reports whether the types are the same, ignoring field names.
 func (t Type) Equal(u Type) bool {
 	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale &&
 		slices.EqualFunc(t.Children, u.Children, Type.Equal)

@@ -5,23 +5,25 @@ import (
 	"unsafe"
 )
 
-// Form is how a vector arranges its values. Code with no fast path for a form calls
+// Form is a vector's encoding; the package comment draws each one. Code that has no fast path for a form calls
 // Builder.Flatten.
 type Form uint8
 
 const (
 	// Flat has a value per row in Data, in the type's Layout.
 	Flat Form = iota
-	// Constant is a flat vector of one row, which stands for all Len rows.
+	// Constant stores one row, as Flat would, and that row stands for all Len rows.
 	Constant
 	// Dictionary has an int32 per row in Data, an index into Dict. The index is in range for every
 	// active row, null or not. Nested types never take this form.
 	Dictionary
-	// Narrow is a decimal of more than 18 digits whose values all fit, and are stored as, int64.
+	// Narrow is for a wide decimal column (more than 18 digits) whose values all happen to fit an int64. Data has an
+	// int64 per row instead of an Int128.
 	Narrow
 )
 
-// Span is a list's or a map's range of rows in its children. Spans may overlap or leave gaps.
+// Span is the range of rows in the child vectors that holds the elements of one list or map. The spans of a vector may
+// overlap or leave gaps.
 type Span struct{ Offset, Len int32 }
 
 // Vector is one column of a batch.
@@ -29,14 +31,15 @@ type Vector struct {
 	Type Type
 	Form Form
 	Len  int
-	// Data is read with Values. Kernels may read memory.Slack bytes past its end.
+	// Data holds the values; read it with Values. It is safe to read up to memory.Slack bytes past its end.
 	Data []byte
-	// Nulls is true for a null row, and nil when no active row is null.
+	// Nulls has true for each null row. It may be nil if no active row is null.
 	Nulls []bool
-	// Dict is flat and has no nulls; all its rows are valid, used or not.
+	// Dict holds the entries of a Dictionary vector. It is flat and has no nulls, and every entry is a valid value even
+	// if no row uses it.
 	Dict *Vector
-	// DictID is the same for two vectors only if their Dict holds the same values, so that work
-	// on a dictionary can be kept from batch to batch.
+	// Two vectors have the same DictID only if their Dicts hold the same values. So a result that was computed for each
+	// entry can be reused for later batches with that DictID.
 	DictID uint64
 	// Children, in any form, hold a list's elements, a map's keys and values, or a struct's
 	// fields. The fields of a null struct are null.
@@ -48,13 +51,14 @@ var lastDictID atomic.Uint64
 // NewDictID returns a DictID that has not been used before. It is never zero.
 func NewDictID() uint64 { return lastDictID.Add(1) }
 
-// Values reads the vector's Data as the Go type of its layout and form.
+// Values returns the vector's Data as a slice of T, with no copy. T must suit the vector's layout and form: for
+// example, int32 for the indices of a Dictionary.
 func Values[T any](v *Vector) []T {
 	var value T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(v.Data))), len(v.Data)/int(unsafe.Sizeof(value)))
 }
 
-// IsNull reports whether a row is null, in any form. Loops read Nulls instead.
+// IsNull reports whether a row is null, in a vector of any form. A hot loop should read Nulls directly.
 func (v *Vector) IsNull(row int) bool {
 	if v.Form == Constant {
 		row = 0

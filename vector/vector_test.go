@@ -31,9 +31,15 @@ func TestCopiesKeepValuesInEveryForm(t *testing.T) {
 			}
 			return columns
 		}
-		check("flatten", batch.Rows, each(func(b *vector.Builder, v *vector.Vector) *vector.Vector { return b.Flatten(v, batch.Rows) }))
-		check("gather", dense, each(func(b *vector.Builder, v *vector.Vector) *vector.Vector { return b.Gather(v, positions) }))
-		check("compact", dense, each(func(b *vector.Builder, v *vector.Vector) *vector.Vector { return b.Compact(v, positions) }))
+		check("flatten", batch.Rows, each(func(b *vector.Builder, v *vector.Vector) *vector.Vector {
+			return b.Flatten(v, batch.Rows)
+		}))
+		check("gather", dense, each(func(b *vector.Builder, v *vector.Vector) *vector.Vector {
+			return b.Gather(v, positions)
+		}))
+		check("compact", dense, each(func(b *vector.Builder, v *vector.Vector) *vector.Vector {
+			return b.Compact(v, positions)
+		}))
 		deep := each(func(b *vector.Builder, v *vector.Vector) *vector.Vector {
 			b.Append(v, positions[:len(rows)/2])
 			b.Append(v, positions[len(rows)/2:])
@@ -84,10 +90,14 @@ func TestCopyToWritesTheValueAndLittleElse(t *testing.T) {
 func TestInt128AgreesWithBigIntegers(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 0))
 	for range 5000 {
-		x, y := vectortest.Random(r, vector.DecimalOf(37, 0)).(vector.Int128), vectortest.Random(r, vector.DecimalOf(20, 0)).(vector.Int128)
+		x := vectortest.Random(r, vector.DecimalOf(37, 0)).(vector.Int128)
+		y := vectortest.Random(r, vector.DecimalOf(20, 0)).(vector.Int128)
 		require.Equal(t, x.Big().Cmp(y.Big()), x.Compare(y))
 		require.Equal(t, len(x.Abs().String()) <= 18, x.Fits(18))
-		for got, want := range map[vector.Int128]*big.Int{x.Add(y): new(big.Int).Add(x.Big(), y.Big()), x.Sub(y): new(big.Int).Sub(x.Big(), y.Big())} {
+		for got, want := range map[vector.Int128]*big.Int{
+			x.Add(y): new(big.Int).Add(x.Big(), y.Big()),
+			x.Sub(y): new(big.Int).Sub(x.Big(), y.Big()),
+		} {
 			require.Equal(t, want.String(), got.String())
 		}
 		if product, fits := vector.Int128FromBig(new(big.Int).Mul(x.Big(), y.Big())); fits {

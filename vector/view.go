@@ -9,20 +9,20 @@ import (
 	"accel/memory"
 )
 
-// InlineLen is the longest string that a View holds itself.
+// InlineLen is the length of the longest string that is stored inside its View.
 const InlineLen = 12
 
-// View is a string or a binary value, in 16 bytes that the collector need not scan.
+// View is a string or a binary value in 16 bytes. It has no Go pointer, so the garbage collector need not scan it.
 //
-//	Head                        Tail
-//	length (4) | bytes 0-3      bytes 4-11, padded with zeros     up to InlineLen bytes
-//	length (4) | bytes 0-3      address of all the bytes          longer
+//	         Head                      Tail
+//	inline   length (4) | bytes 0-3    bytes 4-11, padded with zeros    up to InlineLen bytes
+//	long     length (4) | bytes 0-3    address of all the bytes         more than that
 //
-// Two inline views are equal exactly when their words are. The zero View is the empty string. A long
-// one does not keep its bytes alive: they must lie in a buffer of package memory or a shared region.
+// Two inline views are equal exactly when their Head and Tail are. The zero View is the empty string. A long view does
+// not keep its bytes alive, so they must lie outside Go's heap: in a buffer of package memory, or in shared memory.
 type View struct{ Head, Tail uint64 }
 
-// ViewOf returns a view of b, which it copies if short and refers to if long.
+// ViewOf returns a view of b. A short b is copied into the view, and a long one is referred to.
 func ViewOf(b []byte) View {
 	if len(b) > InlineLen {
 		data := unsafe.Pointer(unsafe.SliceData(b))
@@ -33,7 +33,7 @@ func ViewOf(b []byte) View {
 	return v
 }
 
-// inlineMasks keeps the bytes of an inline view that its length uses.
+// inlineMasks[n] has ones in the bytes of a View that hold an inline string of length n.
 var inlineMasks = func() (masks [InlineLen + 1]View) {
 	for n := range masks {
 		masks[n] = ViewOf(bytes.Repeat([]byte{0xff}, n))
@@ -42,8 +42,9 @@ var inlineMasks = func() (masks [InlineLen + 1]View) {
 	return masks
 }()
 
-// ViewAt is ViewOf for the n bytes at data, for hot loops. It reads InlineLen bytes whatever n is,
-// which the Slack of a buffer allows. It does not branch, since many a column has both kinds of view.
+// ViewAt is a faster ViewOf for the n bytes at data. It reads InlineLen bytes even if n is less, which is safe because
+// buffers end with memory.Slack spare bytes. It has no branch, since a column that mixes short and long strings would
+// often mispredict one.
 func ViewAt(data unsafe.Pointer, n int) View {
 	long := uint64((InlineLen - int64(uint32(n))) >> 63)
 	mask := &inlineMasks[uint64(n)&^long|InlineLen&long]
@@ -76,8 +77,8 @@ func (v *View) Bytes() []byte {
 	return unsafe.Slice((*byte)(data), v.Len())
 }
 
-// CopyTo writes the value at dst, which must also have room for InlineLen bytes. For short values it
-// neither branches nor calls, where copy would do both.
+// CopyTo writes the value's bytes at dst, which must have room for at least InlineLen bytes even if the value is
+// shorter. It copies up to 24 bytes with three overlapping 8-byte moves, which is faster than calling copy.
 func (v *View) CopyTo(dst unsafe.Pointer) {
 	n := v.Len()
 	if n > 3*8 {
@@ -92,7 +93,7 @@ func (v *View) CopyTo(dst unsafe.Pointer) {
 	*(*uint64)(unsafe.Add(dst, last)) = *(*uint64)(unsafe.Add(src, last))
 }
 
-// Text is Bytes as a string, with no copy and no longer a life.
+// Text returns Bytes as a string, without a copy. The string is valid only as long as the bytes are.
 func (v *View) Text() string {
 	b := v.Bytes()
 	return unsafe.String(unsafe.SliceData(b), len(b))
@@ -103,10 +104,12 @@ func (v *View) Equal(w *View) bool {
 	return v.Head == w.Head && (v.Tail == w.Tail || !v.Inline() && v.Text() == w.Text())
 }
 
-// Prefix is the first four bytes as a number. Values whose prefixes differ are in the order of those.
+// Prefix returns the first four bytes as a big-endian number. If two values have different prefixes, they are ordered
+// as their prefixes are.
 func (v View) Prefix() uint32 { return bits.ReverseBytes32(uint32(v.Head >> 32)) }
 
-// Compare orders values by their unsigned bytes, as Spark's UTF8_BINARY does.
+// Compare returns -1, 0 or 1. It orders values by their unsigned bytes, as Spark's default collation UTF8_BINARY does
+// (UTF8String.binaryCompare).
 func (v *View) Compare(w *View) int {
 	if a, b := v.Prefix(), w.Prefix(); a != b {
 		return cmp.Compare(a, b)

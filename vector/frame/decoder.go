@@ -10,18 +10,19 @@ import (
 	"accel/vector/simd"
 )
 
-// Decoder builds a batch from one frame or several. Its memory is that of the batch, and is not
-// reserved.
+// Decoder builds one batch from one or more frames. It uses about the memory of that batch, and makes no reservation
+// for it.
 type Decoder struct {
 	scratch  memory.Arena
 	builders []*vector.Builder
-	// narrow has a builder of int64 for each wide decimal column, used while all its values fit.
+	// narrow has an int64 builder for each wide decimal column. It is used for as long as all the column's values fit.
 	narrow  []*vector.Builder
 	vectors []vector.Vector
 	batch   vector.Batch
 	size    int
 
-	// in is the rest of the frame. Once err is set it is empty, and what is decoded is arbitrary.
+	// in is the unread part of the current frame. After an error it is empty, and decoding goes on with arbitrary
+	// values until Append returns err.
 	in  []byte
 	err error
 }
@@ -41,8 +42,8 @@ func NewDecoder(mem *memory.Consumer, types []vector.Type) *Decoder {
 	return d
 }
 
-// Batch is the rows appended since Reset, all active. Its columns are flat, or Narrow where they can
-// be. It does not refer to the frames.
+// Batch returns the rows appended since Reset, all active. Each column is Flat, or Narrow if its values allow. The
+// batch does not refer to the frames' memory.
 func (d *Decoder) Batch() *vector.Batch { return &d.batch }
 
 // Reset empties the batch.
@@ -92,8 +93,8 @@ func (d *Decoder) Append(frame []byte) error {
 	return d.err
 }
 
-// appendNarrow decodes n rows of a wide decimal column that is Narrow so far. If they do not fit it
-// reads nothing, widens the rows before them, and reports false.
+// appendNarrow decodes n rows of a wide decimal column that has been Narrow so far. If the new rows need 128 bits, it
+// consumes no input, converts the earlier rows to Flat, and returns false.
 func (d *Decoder) appendNarrow(column, n int) bool {
 	b, v := d.narrow[column], &d.vectors[column]
 	start := d.in
@@ -115,7 +116,7 @@ func (d *Decoder) appendNarrow(column, n int) bool {
 	return true
 }
 
-// getColumn fills n rows of b, from first on.
+// getColumn decodes a column into the n rows of b that start at first.
 func (d *Decoder) getColumn(b *vector.Builder, first, n int) {
 	if n == 0 || b.Type.Kind == vector.Null || d.err != nil {
 		return
@@ -213,8 +214,8 @@ func (d *Decoder) getSpans(b *vector.Builder, out []vector.Span) {
 	}
 }
 
-// setNulls marks the null rows from first on, and moves the values that were decoded into the last
-// rows to those between them.
+// setNulls applies the null flags to the rows that start at first. A frame stores only the values that are not null,
+// and they have been decoded into the last rows, so setNulls also moves each value to its own row.
 func setNulls(b *vector.Builder, first int, flags []bool, present int) {
 	if flags != nil {
 		width := b.Type.Layout().Width()

@@ -10,14 +10,14 @@ import (
 	"accel/vector/simd"
 )
 
-// Encoder makes frames. Its memory is bounded by a few times the size of a batch, and is not reserved.
+// Encoder makes frames. It uses at most a few times the memory of one batch, and makes no reservation for it.
 type Encoder struct {
 	mem      *memory.Consumer
 	scratch  memory.Arena
 	out      []byte
 	tooLarge bool
-	// run is the last list of rows that EncodeRange made.
-	run []int32
+	// rangeRows is the list of consecutive rows that EncodeRange last made. pick recognizes it by its address.
+	rangeRows []int32
 }
 
 // NewEncoder returns an encoder that has allocated nothing yet.
@@ -25,8 +25,8 @@ func NewEncoder(mem *memory.Consumer) *Encoder {
 	return &Encoder{mem: mem, scratch: memory.NewArena(mem)}
 }
 
-// Encode returns a frame of from 1 to vector.MaxRows rows of the columns, which may have any form, in
-// the order listed. It lasts until the next call.
+// Encode returns a frame of the listed rows, in the order listed. There must be from 1 to vector.MaxRows of them. The
+// columns may be in any form. The frame is valid until the next call.
 func (e *Encoder) Encode(columns []*vector.Vector, rows []int32) ([]byte, error) {
 	e.out, e.tooLarge = memory.Resize(e.mem, e.out, HeaderSize), false
 	for _, column := range columns {
@@ -36,23 +36,23 @@ func (e *Encoder) Encode(columns []*vector.Vector, rows []int32) ([]byte, error)
 	if e.tooLarge || len(e.out) > maxSize {
 		return nil, ErrTooLarge
 	}
-	seal(e.out, len(rows))
+	writeHeader(e.out, len(rows))
 	return e.out, nil
 }
 
-// EncodeRange is Encode for n rows from first on, which it need not gather.
+// EncodeRange is Encode for the n consecutive rows that start at first. It is faster, since it need not gather them.
 func (e *Encoder) EncodeRange(columns []*vector.Vector, first int32, n int) ([]byte, error) {
-	e.run = memory.Resize(e.mem, e.run, n)
-	simd.AddConst(e.run, vector.Iota(n), first)
-	return e.Encode(columns, e.run)
+	e.rangeRows = memory.Resize(e.mem, e.rangeRows, n)
+	simd.AddConst(e.rangeRows, vector.Iota(n), first)
+	return e.Encode(columns, e.rangeRows)
 }
 
 // Free gives the encoder's memory back and leaves it usable.
 func (e *Encoder) Free() {
 	e.scratch.Free()
 	memory.Free(e.mem, e.out)
-	memory.Free(e.mem, e.run)
-	e.out, e.run = nil, nil
+	memory.Free(e.mem, e.rangeRows)
+	e.out, e.rangeRows = nil, nil
 }
 
 func (e *Encoder) putColumn(v *vector.Vector, rows []int32) {
@@ -94,7 +94,7 @@ func (e *Encoder) putColumn(v *vector.Vector, rows []int32) {
 	}
 }
 
-// putNulls returns the rows that are not null.
+// putNulls writes which of the rows are null, and returns the others.
 func (e *Encoder) putNulls(nulls []bool, rows []int32) []int32 {
 	if nulls != nil {
 		nulls = pick(e, nulls, rows)
@@ -112,13 +112,14 @@ func (e *Encoder) putNulls(nulls []bool, rows []int32) []int32 {
 	return pick(e, rows, simd.SelectBools(nulls, false, nil, temporary[int32](&e.scratch, len(rows))))
 }
 
-// gather returns the listed values, read-only.
+// gather returns the values of v in the listed rows. The result is read-only.
 func gather[T any](e *Encoder, v *vector.Vector, rows []int32) []T {
 	return pick(e, vector.Values[T](v), rows)
 }
 
+// pick returns the listed elements of values. If rows is known to be consecutive, it returns a subslice and no copy.
 func pick[T any](e *Encoder, values []T, rows []int32) []T {
-	if &rows[0] == &vector.Iota(1)[0] || &rows[0] == unsafe.SliceData(e.run) {
+	if &rows[0] == &vector.Iota(1)[0] || &rows[0] == unsafe.SliceData(e.rangeRows) {
 		return values[rows[0]:][:len(rows)]
 	}
 	out := temporary[T](&e.scratch, len(rows))
@@ -177,7 +178,8 @@ func (e *Encoder) putSpans(v *vector.Vector, spans []vector.Span) {
 	}
 }
 
-// putLengths writes the lengths after their total, unless that is too large.
+// putLengths writes the total of the lengths, and then the lengths. If the total is too large for a frame, it writes
+// nothing and returns false.
 func (e *Encoder) putLengths(lengths []int32) (total int, ok bool) {
 	total = int(simd.Sum(lengths, nil).Lo)
 	if total > maxSize {
@@ -189,7 +191,7 @@ func (e *Encoder) putLengths(lengths []int32) (total int, ok bool) {
 	return total, true
 }
 
-// extend adds n arbitrary bytes to the frame and returns them.
+// extend adds n uninitialized bytes to the frame and returns them.
 func (e *Encoder) extend(n int) []byte {
 	at := len(e.out)
 	e.out = memory.Grow(e.mem, e.out, at+n)

@@ -25,7 +25,8 @@ func column(t testing.TB, typ vector.Type, n int, value func(i int) any) *vector
 	for i := range values {
 		values[i] = value(i)
 	}
-	return &vector.Batch{Columns: []*vector.Vector{vectortest.Flat(vectortest.Memory(t), typ, values...)}, Rows: vector.All(n)}
+	v := vectortest.Flat(vectortest.Memory(t), typ, values...)
+	return &vector.Batch{Columns: []*vector.Vector{v}, Rows: vector.All(n)}
 }
 
 func roundTrip(t *testing.T, b *vector.Batch) (size int) {
@@ -44,7 +45,8 @@ func TestFramesOfEveryTypeAndFormAppend(t *testing.T) {
 		d.Reset()
 		for range 1 + r.IntN(4) {
 			rows := vectortest.RandomRows(r, vectortest.Types, 1+r.IntN(1<<r.IntN(9)))
-			require.NoError(t, d.Append(encode(t, vectortest.Batch(r, vectortest.Memory(t), vectortest.Types, rows))), "seed %d", seed)
+			batch := vectortest.Batch(r, vectortest.Memory(t), vectortest.Types, rows)
+			require.NoError(t, d.Append(encode(t, batch)), "seed %d", seed)
 			want = append(want, rows...)
 		}
 		require.Equal(t, vectortest.Print(want), vectortest.Print(vectortest.Rows(d.Batch())), "seed %d", seed)
@@ -72,13 +74,17 @@ func TestEncodingFollowsTheData(t *testing.T) {
 		value      func(i int) any
 		bitsPerRow int
 	}{
-		"constant":      {vector.Float64.Type(), func(int) any { return 1.5 }, 0},
-		"all null":      {vector.String.Type(), func(int) any { return nil }, 0},
-		"dates":         {vector.Date.Type(), func(int) any { return 8000 + r.Int32N(2500) }, 12},
-		"sorted keys":   {vector.Int64.Type(), func(i int) any { return int64(1e12 + 1000*i + r.IntN(8)) }, 4},
-		"wide decimals": {vector.DecimalOf(38, 2), func(int) any { return vector.Int128Of(r.Int64N(1<<40) - 1<<39) }, 40},
-		"few strings":   {vector.String.Type(), func(int) any { return fmt.Sprint("a long category ", r.IntN(4)) }, 2},
-		"text":          {vector.String.Type(), func(i int) any { return fmt.Sprint(strings.Repeat("some words ", 9), i) }, 80},
+		"constant":    {vector.Float64.Type(), func(int) any { return 1.5 }, 0},
+		"all null":    {vector.String.Type(), func(int) any { return nil }, 0},
+		"dates":       {vector.Date.Type(), func(int) any { return 8000 + r.Int32N(2500) }, 12},
+		"sorted keys": {vector.Int64.Type(), func(i int) any { return int64(1e12 + 1000*i + r.IntN(8)) }, 4},
+		"wide decimals": {vector.DecimalOf(38, 2), func(int) any {
+			return vector.Int128Of(r.Int64N(1<<40) - 1<<39)
+		}, 40},
+		"few strings": {vector.String.Type(), func(int) any { return fmt.Sprint("a long category ", r.IntN(4)) }, 2},
+		"text": {vector.String.Type(), func(i int) any {
+			return fmt.Sprint(strings.Repeat("some words ", 9), i)
+		}, 80},
 	} {
 		size := roundTrip(t, column(t, c.typ, vector.MaxRows, c.value))
 		require.LessOrEqual(t, size, 100+vector.MaxRows*c.bitsPerRow/8, name)
@@ -103,7 +109,8 @@ func TestWideDecimalsStayNarrowWhileTheyFit(t *testing.T) {
 }
 
 func TestLayout(t *testing.T) {
-	data := encode(t, column(t, vector.Int32.Type(), 4, func(i int) any { return []any{int32(10), nil, int32(13), int32(11)}[i] }))
+	values := []any{int32(10), nil, int32(13), int32(11)}
+	data := encode(t, column(t, vector.Int32.Type(), len(values), func(i int) any { return values[i] }))
 	require.Equal(t, []byte{1, 0, 4, 0, 5, 0, 0, 0}, data[:8])
 	require.Equal(t, []byte{1, 0b0010, 2, 20, 0b01_11_00}, data[HeaderSize:])
 }
@@ -120,8 +127,8 @@ func TestDamageIsAnError(t *testing.T) {
 		damaged[at] ^= byte(1 + r.IntN(255))
 		require.ErrorIs(t, decode(damaged), ErrCorrupt)
 		require.ErrorIs(t, decode(data[:at]), ErrCorrupt)
-		// Behind a good checksum, damage may pass for other data, but that must be safe to read.
-		seal(damaged, rows)
+		// With a matching checksum, a damaged frame may decode as other data. That data must still be safe to read.
+		writeHeader(damaged, rows)
 		if err := decode(damaged); err == nil {
 			require.Len(t, vectortest.Rows(d.Batch()), rows)
 		} else {
@@ -129,7 +136,7 @@ func TestDamageIsAnError(t *testing.T) {
 		}
 		if at >= HeaderSize {
 			cut := slices.Clone(data[:at])
-			seal(cut, rows)
+			writeHeader(cut, rows)
 			require.ErrorIs(t, decode(cut), ErrCorrupt)
 		}
 	}

@@ -13,23 +13,26 @@ func sizeOf[T any]() int {
 	return int(unsafe.Sizeof(value))
 }
 
-// frameOf returns the least value and the number of bits in the greatest offset from it.
-func frameOf[T simd.Integer](values []T) (base int64, width int) {
+// baseAndWidth returns the least of the values, and the number of bits that the greatest offset from it needs.
+func baseAndWidth[T simd.Integer](values []T) (base int64, width int) {
 	lo, hi := simd.Bounds(values, nil)
 	return int64(lo), bits.Len64(uint64(int64(hi) - int64(lo)))
 }
 
+// putIntegers writes values as bit-packed offsets from their minimum (frame-of-reference encoding). It packs the
+// differences between neighbours instead if the values look sorted, and writes them in full if packing saves little.
 func putIntegers[T simd.Integer](e *Encoder, values []T) {
 	n := len(values)
 	if n == 0 {
 		return
 	}
-	base, width := frameOf(values)
+	base, width := baseAndWidth(values)
 	if width > 4 && looksSorted(values) {
 		deltas := temporary[T](&e.scratch, n-1)
 		simd.Sub(deltas, values[1:], values)
-		// Summing the differences is serial, so they must save more than a bit or two.
-		if deltaBase, deltaWidth := frameOf(deltas); deltaWidth+2 < width {
+		// Decoding differences is a serial prefix sum, so they are worth it only if they save more than two bits per
+		// value.
+		if deltaBase, deltaWidth := baseAndWidth(deltas); deltaWidth+2 < width {
 			e.putByte(tagDelta)
 			e.putVarint(int64(values[0]))
 			values, base, width = deltas, deltaBase, deltaWidth
@@ -50,6 +53,7 @@ func putIntegers[T simd.Integer](e *Encoder, values []T) {
 	}
 }
 
+// looksSorted reports whether eight evenly spaced values ascend or descend.
 func looksSorted[T simd.Integer](values []T) bool {
 	step := len(values) / 8
 	ascents := 0
@@ -61,7 +65,7 @@ func looksSorted[T simd.Integer](values []T) bool {
 	return step > 1 && (ascents == 0 || ascents == 7)
 }
 
-// putBits packs width bits of each offset from base, from bit shift up.
+// putBits subtracts base from each value, drops the low shift bits, and writes the next width bits.
 func putBits[T simd.Integer](e *Encoder, values []T, base int64, shift, width int) {
 	offsets := temporary[int32](&e.scratch, len(values))
 	if wide, ok := any(values).([]int64); ok {
@@ -80,11 +84,11 @@ func getIntegers[T simd.Integer](d *Decoder, out []T) {
 	}
 	tag := d.getByte()
 	if tag != tagDelta {
-		getUndifferenced(d, tag, out)
+		getWithoutDeltas(d, tag, out)
 		return
 	}
 	out[0] = T(d.getVarint())
-	getUndifferenced(d, d.getByte(), out[1:])
+	getWithoutDeltas(d, d.getByte(), out[1:])
 	var sum T
 	for i, delta := range out {
 		sum += delta
@@ -92,7 +96,7 @@ func getIntegers[T simd.Integer](d *Decoder, out []T) {
 	}
 }
 
-func getUndifferenced[T simd.Integer](d *Decoder, tag byte, out []T) {
+func getWithoutDeltas[T simd.Integer](d *Decoder, tag byte, out []T) {
 	width, size := int(tag), sizeOf[T]()
 	if tag == tagPlain {
 		copy(memory.Cast[byte](out), d.take(len(out)*size))

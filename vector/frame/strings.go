@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// A dictionary is given up when nearly all of the first sampleRows strings differ, which they do
-	// from about 500 distinct values on.
+	// The encoder gives up on a dictionary if sampleDistinct of the first sampleRows strings are distinct. That tends
+	// to happen for columns with about 500 distinct values or more.
 	sampleRows, sampleDistinct = 64, 60
 	maxEntries                 = vector.MaxRows / 2
-	// minCompressed is the fewest bytes that are worth a try with S2.
+	// minCompressed is the fewest bytes that the encoder tries to compress with S2.
 	minCompressed = 128
 )
 
@@ -27,14 +27,15 @@ func (e *Encoder) putStrings(views []vector.View) {
 	entries, indices := e.findDictionary(views)
 	e.putVarint(int64(len(entries)))
 	if entries == nil {
-		e.putTexts(views)
+		e.putPlainStrings(views)
 		return
 	}
-	e.putTexts(entries)
+	e.putPlainStrings(entries)
 	putIntegers(e, indices)
 }
 
-// prefetchBytes overlaps the cache misses on long strings, which lie anywhere after a sort or a join.
+// prefetchBytes starts loading the long strings into the cache. After a sort or a join they are scattered in memory,
+// and this lets their cache misses overlap.
 func (e *Encoder) prefetchBytes(views []vector.View) {
 	views = views[:min(len(views), vector.MaxRows)]
 	addresses, n := temporary[uint64](&e.scratch, len(views)), 0
@@ -45,11 +46,11 @@ func (e *Encoder) prefetchBytes(views []vector.View) {
 	simd.PrefetchAddresses(addresses[:n])
 }
 
-// findDictionary returns the distinct values in order of appearance and each view's index among them,
-// or nil if fewer than half are repeats.
+// findDictionary returns the distinct values in order of first appearance, and the index of each view among them. It
+// returns nil if there are too many distinct values, such as more than half of the views.
 func (e *Encoder) findDictionary(views []vector.View) (entries []vector.View, indices []int32) {
 	limit := min(len(views)/2, maxEntries)
-	// A slot holds an index plus one. The table stays at most half full.
+	// slots is a hash table that stays at most half full. A slot holds an entry's index plus one, or 0 if it is empty.
 	slots := temporary[uint16](&e.scratch, 2<<bits.Len(uint(limit)))
 	clear(slots)
 	mask := uint64(len(slots) - 1)
@@ -79,7 +80,7 @@ func (e *Encoder) findDictionary(views []vector.View) (entries []vector.View, in
 	return entries, indices
 }
 
-func (e *Encoder) putTexts(views []vector.View) {
+func (e *Encoder) putPlainStrings(views []vector.View) {
 	lengths := temporary[int32](&e.scratch, len(views))
 	for i := range views {
 		lengths[i] = int32(views[i].Len())
@@ -96,7 +97,8 @@ func (e *Encoder) putTexts(views []vector.View) {
 	text = text[:total]
 	compressedSize := 0
 	if total >= minCompressed {
-		if compressed := s2.Encode(temporary[byte](&e.scratch, s2.MaxEncodedLen(total)), text); len(compressed) < total-total/8 {
+		compressed := s2.Encode(temporary[byte](&e.scratch, s2.MaxEncodedLen(total)), text)
+		if len(compressed) < total-total/8 {
 			text, compressedSize = compressed, len(compressed)
 		}
 	}
@@ -107,18 +109,18 @@ func (e *Encoder) putTexts(views []vector.View) {
 func (d *Decoder) getStrings(b *vector.Builder, out []vector.View) {
 	n := d.getCount(len(out))
 	if n == 0 {
-		d.getTexts(b, out)
+		d.getPlainStrings(b, out)
 		return
 	}
 	entries, indices := temporary[vector.View](&d.scratch, n), temporary[int32](&d.scratch, len(out))
-	d.getTexts(b, entries)
+	d.getPlainStrings(b, entries)
 	getIntegers(d, indices)
 	if !simd.Gather(out, entries, indices) {
 		d.fail("an index outside its dictionary")
 	}
 }
 
-func (d *Decoder) getTexts(b *vector.Builder, out []vector.View) {
+func (d *Decoder) getPlainStrings(b *vector.Builder, out []vector.View) {
 	total := d.getCount(maxSize)
 	lengths := d.getLengths(len(out), total)
 	compressedSize := d.getCount(maxSize)

@@ -9,7 +9,8 @@ import (
 	"accel/vector"
 )
 
-// Compare orders boxed values of one type as Spark does: null first, NaN last, the zeros equal.
+// Compare orders boxed values of one type as Spark does: null is least, NaN is greatest, and -0.0 equals 0.0. It shares
+// no code with package order, so that tests can check that package against it.
 func Compare(a, b any) int {
 	if a == nil || b == nil {
 		return vector.Bit(b == nil) - vector.Bit(a == nil)

@@ -1,5 +1,5 @@
-// Package vectortest makes vectors for tests: from boxed values, in every form, with rubbish
-// wherever the contract allows it.
+// Package vectortest builds vectors for tests from boxed values. It picks a random form for each vector, and puts
+// garbage in inactive and null rows, to catch code that depends on either.
 package vectortest
 
 import (
@@ -20,7 +20,7 @@ func Memory(t testing.TB) *memory.Consumer {
 	return account.NewConsumer("test", nil)
 }
 
-// Types has a type of every layout, flat ones first.
+// Types has a type of every layout. The nested types come last.
 var Types = []vector.Type{
 	vector.Bool.Type(), vector.Int8.Type(), vector.Int16.Type(), vector.Int32.Type(), vector.Int64.Type(),
 	vector.Float32.Type(), vector.Float64.Type(), vector.DecimalOf(12, 2), vector.DecimalOf(38, 6),
@@ -61,7 +61,7 @@ func Rows(b *vector.Batch) [][]any {
 	return rows
 }
 
-// Print gives each row a text that is equal only for equal rows, NaN included.
+// Print formats each row as text, so that rows can be compared even if they hold NaN. -0.0 and 0.0 print differently.
 func Print(rows [][]any) []string {
 	texts := make([]string, len(rows))
 	for i, row := range rows {
@@ -70,8 +70,8 @@ func Print(rows [][]any) []string {
 	return texts
 }
 
-// Batch builds a batch of at most vector.MaxRows rows. By chance it has inactive rows among them,
-// and each column takes any form that its values allow.
+// Batch builds a batch whose active rows are the given ones, of which there may be at most vector.MaxRows. At random,
+// it puts inactive rows between them, and gives each column any form that its values allow.
 func Batch(r *rand.Rand, mem *memory.Consumer, types []vector.Type, rows [][]any) *vector.Batch {
 	b := &vector.Batch{Rows: vector.All(len(rows))}
 	if r.IntN(2) == 0 {
@@ -134,16 +134,16 @@ func anyForm(r *rand.Rand, b *vector.Builder, mem *memory.Consumer, values []any
 	return &b.Vector
 }
 
-// RandomRows makes n rows of edge-heavy values with many repeats. By chance a column has no nulls.
+// RandomRows makes n random rows, with many edge cases and repeated values. Some columns get no nulls.
 func RandomRows(r *rand.Rand, types []vector.Type, n int) [][]any {
 	rows := make([][]any, n)
 	for i := range rows {
 		rows[i] = make([]any, len(types))
 	}
 	for j, t := range types {
-		nullShare := pick(r, 0, 0.1, 0.6)
+		nullRate := pick(r, 0, 0.1, 0.6)
 		for _, row := range rows {
-			if r.Float64() >= nullShare {
+			if r.Float64() >= nullRate {
 				row[j] = Random(r, t)
 			}
 		}
@@ -151,25 +151,28 @@ func RandomRows(r *rand.Rand, types []vector.Type, n int) [][]any {
 	return rows
 }
 
-// Random makes a boxed value, which is nil only for the null type.
+// Random makes a random boxed value. It is nil only for the null type.
 func Random(r *rand.Rand, t vector.Type) any {
 	small := int64(r.IntN(21) - 10)
 	integer := func(bits int) int64 {
 		return pick(r, small, small, r.Int64()<<1>>(64-bits), -1<<(bits-1), 1<<(bits-1)-1)
 	}
-	float := pick(r, float64(small), r.NormFloat64()*1e3, r.NormFloat64(), pick(r, math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1)))
+	float := pick(r, float64(small), r.NormFloat64()*1e3, r.NormFloat64(),
+		pick(r, math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1)))
 	switch t.Kind {
 	case vector.Null:
 		return nil
 	case vector.Decimal:
 		largest := vector.Pow10[t.Precision].Sub(vector.Int128Of(1))
-		x := pick(r, vector.Int128Of(small%10), vector.Int128Of(r.Int64N(int64(vector.Pow10[min(t.Precision, 18)].Lo))), pick(r, largest, largest.Neg()))
+		moderate := vector.Int128Of(r.Int64N(int64(vector.Pow10[min(t.Precision, 18)].Lo)))
+		x := pick(r, vector.Int128Of(small%10), moderate, pick(r, largest, largest.Neg()))
 		if t.Layout() == vector.LayoutInt64 {
 			return int64(x.Lo)
 		}
 		return x
 	case vector.String, vector.Binary:
-		return strings.Repeat(pick(r, "", "a", "ab", "é€", "a\x00", "twelve bytes"), r.IntN(4)) + pick(r, "", fmt.Sprint(small))
+		prefix := strings.Repeat(pick(r, "", "a", "ab", "é€", "a\x00", "twelve bytes"), r.IntN(4))
+		return prefix + pick(r, "", fmt.Sprint(small))
 	case vector.List:
 		return Column(RandomRows(r, t.Children, r.IntN(4)), 0)
 	case vector.Map:
