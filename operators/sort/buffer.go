@@ -15,18 +15,19 @@ type buffer struct {
 	mem     *memory.Consumer
 	columns []*vector.Builder
 	keys    *vector.Builder
-	// values has the column of each key of the ordering.
+	// values has the stored column of each key in ordering.
 	ordering []substrait.SortKey
 	values   []*vector.Vector
-	// threshold is the row that a top-k's threshold was taken from, or -1.
+	// threshold is the row whose key is a top-k's threshold, or -1 if that row is not in this buffer.
 	threshold int
 	sizer     vector.Sizer
-	// entries has room for two per row at all times, so that a spill can sort without allocating.
+	// entries always has two elements for each row, one to sort and one as scratch space, so that a spill can sort
+	// without allocating.
 	entries []entry
-	// order lists the rows in sorted order, once sort has run. It lies in entries.
+	// order lists the rows in sorted order, once sort has run. It reuses the scratch half of entries.
 	order []int32
-	// reached is the number of rows that the buffer had when it was last freed.
-	reached int
+	// previousRows is the number of rows that the buffer had when it was last freed.
+	previousRows int
 }
 
 func (s *sorter) newBuffer() *buffer {
@@ -41,13 +42,14 @@ func (b *buffer) compare(i, j int) int { return sortkey.Compare(b.ordering, b.va
 
 func (b *buffer) rows() int { return b.keys.Len }
 
-// growth is what to reserve for n more rows that take size bytes.
+// growth returns the number of bytes to reserve before adding n rows whose deep size is size.
 func (b *buffer) growth(n, size int) int64 {
-	need, largest := int64(size+size/2), 0 // A large value takes a buffer of its own, of the next size class.
+	// Allow half as much again, since a large value gets a buffer of its own, rounded up to a size class.
+	need, largest := int64(size+size/2), 0
 	grow := func(have, want int) {
 		if want > have {
 			need += memory.Footprint(want) - int64(have)
-			largest = max(largest, have) // Each array is freed only after it has been copied.
+			largest = max(largest, have) // While an array grows, its old and its new buffer both exist.
 		}
 	}
 	for _, column := range b.builders() {
@@ -57,11 +59,12 @@ func (b *buffer) growth(n, size int) int64 {
 	return need + int64(largest)
 }
 
-// regrow gives an empty buffer the room that it last had, if that and size more bytes are to be had
-// without a spill. It saves copying each array a dozen times per run, and reuses the same pooled buffers.
-func (b *buffer) regrow(size int) error {
-	n := b.reached
-	if b.reached = 0; n == 0 {
+// presize grows a buffer that has just been spilled straight back to its previous capacity, if that memory and size
+// more bytes can be reserved without another spill. This saves copying each array a dozen times for each run as it
+// doubles, and reuses the same pooled buffers.
+func (b *buffer) presize(size int) error {
+	n := b.previousRows
+	if b.previousRows = 0; n == 0 {
 		return nil
 	}
 	fits, err := b.mem.TryReserve(b.growth(n, size))
@@ -76,7 +79,7 @@ func (b *buffer) regrow(size int) error {
 
 func (b *buffer) builders() []*vector.Builder { return append(slices.Clip(b.columns), b.keys) }
 
-// add copies the listed rows of columns, with the listed keys.
+// add copies the listed rows of columns, and their binary keys, which are the rows keyRows of keys.
 func (b *buffer) add(columns []*vector.Vector, rows []int32, keys *vector.Vector, keyRows []int32) {
 	for i, column := range columns {
 		b.columns[i].Append(column, rows)
@@ -85,23 +88,24 @@ func (b *buffer) add(columns []*vector.Vector, rows []int32, keys *vector.Vector
 	b.entries = memory.Resize(b.mem, b.entries, 2*b.rows())
 }
 
-// sort sets order to the first limit rows. It fails only if ctx ends.
+// sort sorts the buffer, and sets order to the first limit rows. It fails only if ctx is cancelled.
 func (b *buffer) sort(ctx context.Context, limit int64) error {
 	n := b.rows()
-	entries, spare := b.entries[:n], b.entries[n:]
+	entries, scratch := b.entries[:n], b.entries[n:]
 	for i := range entries {
 		entries[i].row = int32(i)
 	}
-	radixSorter{vector.Values[vector.View](&b.keys.Vector), b.compare, ctx}.sort(entries, spare, 0)
-	b.order = memory.Cast[int32](spare)[:min(int64(n), limit)]
+	radixSorter{vector.Values[vector.View](&b.keys.Vector), b.compare, ctx}.sort(entries, scratch, 0)
+	b.order = memory.Cast[int32](scratch)[:min(int64(n), limit)]
 	for i := range b.order {
 		b.order[i] = entries[i].row
 	}
 	return context.Cause(ctx)
 }
 
-// take removes rows from the front of order: at most maxRows, and about maxBytes if all rows are alike.
-// Large rows may sort next to each other, so they are measured as well.
+// take removes the rows of the next batch from the front of order, and returns them. It takes at most maxRows, and
+// about maxBytes going by the mean size of a row. Large rows may sort next to each other, so it also measures the rows
+// and keeps them within vector.MaxBytes.
 func (b *buffer) take(maxRows, maxBytes int) []int32 {
 	size := 1
 	for _, column := range b.columns {
@@ -115,7 +119,7 @@ func (b *buffer) take(maxRows, maxBytes int) []int32 {
 }
 
 func (b *buffer) free() {
-	b.reached = b.rows()
+	b.previousRows = b.rows()
 	free(b.builders())
 	memory.Free(b.mem, b.entries)
 	b.entries, b.order, b.threshold = nil, nil, -1

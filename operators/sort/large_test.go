@@ -16,7 +16,8 @@ import (
 	"accel/vector/vectortest"
 )
 
-// Keys start with about as many equal bytes as a sort encodes, so that every type is compared on both sides of the cut.
+// The keys share a prefix of about sortkey.PrefixBytes. So rows of every type are sometimes ordered by their binary
+// keys, and sometimes by their values because those keys were cut.
 func TestKeysWithALongCommonPrefix(t *testing.T) {
 	for seed := range uint64(200) {
 		run := optest.NewRun(t, seed, optest.Unlimited)

@@ -9,12 +9,13 @@ import (
 	"accel/vector"
 )
 
-// layout is the form in which a sort stores rows, in memory and in runs: the input's columns, packed if
-// they are very many, and then the keys that are computed. So every key is a stored column.
+// layout describes the columns that a sort stores, in memory and in runs. First come the input's columns, which package
+// packing packs into one value if there are very many. Then come the keys that are computed expressions. So every key
+// can be read from a stored column.
 type layout struct {
 	packer *packing.Packer
 	types  []vector.Type
-	// keys has the stored column of each key, and computed lists the keys that the input lacks.
+	// keys has the index of each key's stored column. computed lists the keys that are not plain input columns.
 	keys, computed []int
 	columns        []*vector.Vector
 }
@@ -39,7 +40,7 @@ func newLayout(env *op.Env, rel *substrait.Sort) *layout {
 	return l
 }
 
-// store returns the stored columns of some rows of the input, given the values of their keys.
+// store returns the stored columns for some rows, given the input's columns and the values of the keys.
 func (l *layout) store(input, keys []*vector.Vector, rows vector.Rows) []*vector.Vector {
 	l.columns = append(l.columns[:0], l.packer.Pack(input, rows)...)
 	for _, i := range l.computed {

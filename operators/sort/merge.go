@@ -11,37 +11,39 @@ import (
 
 // cursor is a position in one sorted run.
 type cursor struct {
-	// rank is the run's place in the input, which settles ties.
-	rank    int
-	reader  *spill.Reader
-	encoder *sortkey.Encoder
-	batch   *vector.Batch
-	keys    []vector.View
+	// runIndex is the run's position in input order. A tie goes to the lower one.
+	runIndex int
+	reader   *spill.Reader
+	encoder  *sortkey.Encoder
+	batch    *vector.Batch
+	keys     []vector.View
 	// values are the columns of the batch that the keys were made from.
 	values []*vector.Vector
 	// rowBytes is the mean size of the batch's rows.
 	rowBytes int
-	// Rows from taken up to next go to the output rows in targets.
+	// next is the row of batch that the merge compares next. The rows from taken up to next have been chosen for the
+	// current output batch, and targets has their output rows.
 	taken, next int
 	targets     []int32
 }
 
+// before reports whether the next row of c sorts before the next row of d.
 func (m *merger) before(c, d *cursor) bool {
 	order := c.keys[c.next].Compare(&d.keys[d.next])
 	if order == 0 && sortkey.IsCut(&c.keys[c.next]) {
 		order = sortkey.Compare(m.sorter.rel.Keys, c.values, c.next, d.values, d.next)
 	}
-	return order < 0 || order == 0 && c.rank < d.rank
+	return order < 0 || order == 0 && c.runIndex < d.runIndex
 }
 
-// merger reads sorted runs as one. Its memory is bounded by their number, so it never spills.
+// merger merges sorted runs. It holds one batch of each run, so its memory is bounded and it never spills.
 type merger struct {
 	sorter *sorter
 	mem    *memory.Consumer
 	all    []*cursor
-	// heap has the cursors that have rows, the first row's on top.
+	// heap is a min-heap of the cursors that have rows left in their batch, ordered by their next rows.
 	heap []*cursor
-	// empty has those that need their next batch.
+	// empty has the cursors that must read their next batch.
 	empty []*cursor
 	out   []*vector.Builder
 	batch vector.Batch
@@ -49,17 +51,17 @@ type merger struct {
 
 func (s *sorter) newMerger(runs []run) *merger {
 	m := &merger{sorter: s, mem: s.mergeMem, out: vector.NewBuilders(s.mergeMem, s.layout.types)}
-	for rank, run := range runs {
+	for runIndex, run := range runs {
 		encoder := sortkey.NewPrefixEncoder(m.mem, s.rel.Keys)
-		m.all = append(m.all, &cursor{rank: rank, reader: run.Open(m.mem), encoder: encoder})
+		m.all = append(m.all, &cursor{runIndex: runIndex, reader: run.Open(m.mem), encoder: encoder})
 	}
 	m.empty = slices.Clone(m.all)
 	m.batch.Columns = vector.Vectors(m.out)
 	return m
 }
 
-// next returns at most maxRows rows, and about maxBytes. A batch ends where one of its sources does, since
-// its strings stay in the readers' memory.
+// next returns the next merged rows: at most maxRows, and about maxBytes. The output also ends when any run's batch is
+// used up, because the output's strings point into that batch, and reading the next one overwrites it.
 func (m *merger) next(maxRows, maxBytes int) (*vector.Batch, error) {
 	if err := m.refill(); err != nil || len(m.heap) == 0 {
 		return nil, err

@@ -13,29 +13,31 @@ import (
 
 // entry stands for one row while it is sorted.
 type entry struct {
-	// word is eight bytes of the row's key, big-endian, from the depth reached.
+	// word is the eight bytes of the row's key that are being sorted on, as a big-endian number.
 	word uint64
 	row  int32
 }
 
 const (
 	entryBytes = 16
-	// insertionRows is the size up to which insertion beats a counting pass.
+	// insertionRows is the number of rows up to which an insertion sort is faster than a radix pass.
 	insertionRows = 24
 )
 
-// radixSorter sorts stably by keys, from the most significant bits down. It visits a key once per
-// eight bytes that are needed to tell it from the others, and skips the bits that a group shares.
+// radixSorter is a stable, most-significant-digit radix sort of binary keys. It copies eight bytes of each key into the
+// row's entry and sorts the entries by that word. Only rows whose words tie go on to the next eight bytes. Bits that
+// all the rows of a group have in common are skipped.
 type radixSorter struct {
-	// keys come from a prefix encoder, which bounds the recursion. compare orders the rows whose keys were cut.
+	// keys come from a prefix encoder, so their length, and with it the depth of recursion, is bounded. compare orders
+	// two rows by their values, for keys that were cut short and are equal.
 	keys    []vector.View
 	compare func(i, j int) int
-	// ctx leaves large groups unsorted once it has ended.
+	// Once ctx is cancelled, the sorter leaves large groups unsorted so that it returns soon.
 	ctx context.Context
 }
 
-// sort orders entries, whose keys are equal before depth. spare is as long as entries.
-func (s radixSorter) sort(entries, spare []entry, depth int) {
+// sort orders entries whose keys are all equal in their first depth bytes. scratch is as long as entries.
+func (s radixSorter) sort(entries, scratch []entry, depth int) {
 	if len(entries) < 2 || s.stopped(entries) {
 		return
 	}
@@ -49,7 +51,7 @@ func (s radixSorter) sort(entries, spare []entry, depth int) {
 	for i := range entries {
 		entries[i].word = wordAt(s.keys[entries[i].row].Bytes(), depth)
 	}
-	s.sortWords(entries, spare)
+	s.sortWords(entries, scratch)
 	for start, end := 0, 1; start < len(entries); start, end = end, end+1 {
 		for end < len(entries) && entries[end].word == entries[start].word {
 			end++
@@ -59,12 +61,13 @@ func (s radixSorter) sort(entries, spare []entry, depth int) {
 			if end-start == len(entries) {
 				next = s.commonPrefix(entries, next)
 			}
-			s.sort(entries[start:end], spare[start:end], next)
+			s.sort(entries[start:end], scratch[start:end], next)
 		}
 	}
 }
 
-// commonPrefix skips, in one visit to each key, the words from depth on that all the keys share.
+// commonPrefix returns a depth, no less than the given one, up to which the keys of all the entries are equal. It reads
+// each key once, where sorting a long common prefix would read each key once for every eight bytes.
 func (s radixSorter) commonPrefix(entries []entry, depth int) int {
 	first := s.keys[entries[0].row].Bytes()
 	end := len(first)
@@ -93,6 +96,7 @@ func (s radixSorter) stopped(group []entry) bool {
 	return len(group) > vector.MaxRows && s.ctx.Err() != nil
 }
 
+// wordAt returns the eight bytes of key from depth on, padded with zeros.
 func wordAt(key []byte, depth int) uint64 {
 	if len(key) >= depth+8 {
 		return binary.BigEndian.Uint64(key[depth:])
@@ -102,7 +106,9 @@ func wordAt(key []byte, depth int) uint64 {
 	return binary.BigEndian.Uint64(padded[:])
 }
 
-func (s radixSorter) sortWords(entries, spare []entry) {
+// sortWords sorts entries by their words. It does a counting sort on the highest eight bits in which the words differ,
+// and then sorts each bucket in the same way.
+func (s radixSorter) sortWords(entries, scratch []entry) {
 	if len(entries) <= insertionRows {
 		insertionSort(entries)
 		return
@@ -131,14 +137,14 @@ func (s radixSorter) sortWords(entries, spare []entry) {
 	}
 	for _, e := range entries {
 		digit := byte(e.word >> shift)
-		spare[ends[digit]] = e
+		scratch[ends[digit]] = e
 		ends[digit]++
 	}
-	copy(entries, spare)
+	copy(entries, scratch)
 	var start int32
 	for _, end := range ends {
 		if end-start > 1 && shift > 0 {
-			s.sortWords(entries[start:end], spare[start:end])
+			s.sortWords(entries[start:end], scratch[start:end])
 		}
 		start = end
 	}

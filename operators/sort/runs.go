@@ -9,22 +9,23 @@ import (
 )
 
 const (
-	// runBatchBytes keeps the batches of a run small, as a merge holds one for each run.
+	// runBatchBytes keeps the batches of a run small, because a merge holds one batch of every run in memory.
 	runBatchBytes = 256 << 10
-	// cursorBytes allows for such a batch, its frame and its keys, and columnBytes for the least that a column takes.
+	// cursorBytes is the memory that a merge needs for one run: a batch, its frame and its keys. columnBytes is added
+	// for each column, since even a small column takes that much in buffers.
 	cursorBytes, columnBytes = 4 * runBatchBytes, 12 << 10
-	// A merge may take minMergeBytes even if they are not granted, and reads at most maxFanIn runs.
+	// A merge may use minMergeBytes even if it cannot reserve them. It reads at most maxFanIn runs at once.
 	minMergeBytes, maxFanIn = 10 * cursorBytes, 256
 )
 
-// run is sorted rows on disk.
+// run is a file of sorted rows.
 type run struct {
 	*spill.Run
-	// largest is the size of its largest batch in memory.
+	// largest is the deep size of the run's largest batch.
 	largest int
 }
 
-// spill writes the buffer, or what is left of it to output, as a run.
+// spill writes the buffer to disk as a run. If output has already begun, it writes only the rows not yet output.
 func (s *sorter) spill() error {
 	if !s.sorted {
 		if err := s.buffer.sort(s.env.Context, s.limit); err != nil {
@@ -72,7 +73,8 @@ func (s *sorter) writeRun(next func() (*vector.Batch, error)) (written run, _ er
 	return written, context.Cause(s.env.Context)
 }
 
-// startMerge merges runs with their neighbours until the rest can be read at once.
+// startMerge sets up the final merge. While there are more runs than it can read at once, it first merges groups of
+// adjacent runs into longer ones. Only adjacent runs are merged, to keep the sort stable.
 func (s *sorter) startMerge() error {
 	if s.merger != nil {
 		return nil
@@ -101,8 +103,8 @@ func (s *sorter) startMerge() error {
 	return err
 }
 
-// fanIn is the number of runs that there is memory to read at once. Large batches count twice, so that
-// the operators above have room for them too.
+// fanIn reserves memory for a merge, and returns the number of runs that the merge can read at once. A large batch is
+// counted twice, to leave room for the parent operators to copy it.
 func (s *sorter) fanIn() (int, error) {
 	each := cursorBytes
 	for _, run := range s.runs {

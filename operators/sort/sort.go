@@ -1,7 +1,11 @@
-// Package sort is the stable external sort, and top-k.
+// Package sort is the stable external sort. With a limit it is a top-k.
 //
-// Rows collect in a buffer beside the starts of their normalised keys. A spill sorts the buffer and writes it as
-// a run; runs are merged in input order, which keeps the sort stable.
+// Input rows collect in a buffer, each with a binary sort key from package sortkey, and the buffer is radix-sorted by
+// those keys. When memory runs out, a spill sorts the buffer and writes it to disk as a run. At the end of the input
+// the runs are merged. Runs are kept in input order and a tie goes to the earlier run, so the sort stays stable.
+//
+// A top-k cuts its buffer back to the best k rows whenever it holds 2k. The last of those rows is the threshold, and
+// later input rows that do not sort before the threshold are dropped at once.
 package sort
 
 import (
@@ -15,8 +19,8 @@ import (
 	"accel/vector"
 )
 
-// maxBufferBytes keeps row numbers and list offsets within an int32, and the sort of one buffer
-// within a few seconds.
+// maxBufferBytes is the size at which the buffer spills even if there is more memory. It keeps row numbers and list
+// offsets within an int32, and the time to sort one buffer within a few seconds.
 const maxBufferBytes = 2 << 30
 
 type sorter struct {
@@ -75,7 +79,7 @@ func (s *sorter) Next() (*vector.Batch, error) {
 	return &s.batch, nil
 }
 
-// next returns stored columns.
+// next returns the next sorted rows, as stored columns (see layout).
 func (s *sorter) next() (*vector.Batch, error) {
 	if s.limit == 0 {
 		return nil, nil
@@ -102,12 +106,13 @@ func (s *sorter) next() (*vector.Batch, error) {
 			out.Free()
 		}
 		out.Reset(0)
-		out.Append(&s.buffer.columns[i].Vector, rows) // A deep copy outlives a spill.
+		out.Append(&s.buffer.columns[i].Vector, rows) // A deep copy stays valid if the buffer is spilled.
 	}
 	s.batch = vector.Batch{Columns: vector.Vectors(s.out), Rows: vector.All(len(rows))}
 	return &s.batch, nil
 }
 
+// consume reads the whole input, and sorts the rows that are still in the buffer at its end.
 func (s *sorter) consume() error {
 	for {
 		batch, err := s.input.Next()
@@ -142,13 +147,13 @@ func (s *sorter) add(batch *vector.Batch) error {
 	if err := s.mem.ReserveFor(func() int64 { return s.buffer.growth(len(rows), size) }); err != nil {
 		return err
 	}
-	if err := s.buffer.regrow(size); err != nil {
+	if err := s.buffer.presize(size); err != nil {
 		return err
 	}
 	s.buffer.add(stored.Columns, rows, keys, keyRows)
 	switch {
 	case int64(s.buffer.rows()/2) >= s.limit && len(s.rel.Keys) > 0:
-		return s.prune()
+		return s.keepTopK()
 	case s.mem.Used() > maxBufferBytes:
 		return s.spill()
 	}

@@ -60,7 +60,8 @@ func TestEveryTypeSortsStably(t *testing.T) {
 		run.BatchRows = 64
 		var types []vector.Type
 		for len(types) < 3 {
-			if candidate := vectortest.Types[run.Rand.IntN(len(vectortest.Types))]; candidate.Kind != vector.Map || len(types) == 2 {
+			candidate := vectortest.Types[run.Rand.IntN(len(vectortest.Types))]
+			if candidate.Kind != vector.Map || len(types) == 2 {
 				types = append(types, candidate)
 			}
 		}
@@ -72,7 +73,7 @@ func TestEveryTypeSortsStably(t *testing.T) {
 	}
 }
 
-// filtering applies the key filter that it is offered.
+// filtering is an input that applies the runtime filter that it is offered.
 type filtering struct {
 	op.Operator
 	column int
@@ -84,7 +85,8 @@ func (f *filtering) PushFilter(column int, filter op.KeyFilter) { f.column, f.fi
 func (f *filtering) Next() (*vector.Batch, error) {
 	batch, err := f.Operator.Next()
 	if batch != nil && f.filter != nil {
-		if batch.Rows = batch.With(f.filter.Keep(batch.Columns[f.column], batch.Rows, make([]int32, batch.N))); batch.Count() == 0 {
+		batch.Rows = batch.With(f.filter.Keep(batch.Columns[f.column], batch.Rows, make([]int32, batch.N)))
+		if batch.Count() == 0 {
 			return f.Next()
 		}
 	}
@@ -92,7 +94,8 @@ func (f *filtering) Next() (*vector.Batch, error) {
 }
 
 func TestSpillsAnywhere(t *testing.T) {
-	r, types := rand.New(rand.NewPCG(3, 0)), []vector.Type{vector.Int8.Type(), vector.String.Type(), vector.ListOf(vector.String.Type())}
+	r := rand.New(rand.NewPCG(3, 0))
+	types := []vector.Type{vector.Int8.Type(), vector.String.Type(), vector.ListOf(vector.String.Type())}
 	rows := vectortest.RandomRows(r, types, 150)
 	for _, limit := range []int64{substrait.NoLimit, 20} {
 		rel := plan(r, types, []int{0}, limit)
@@ -111,7 +114,8 @@ func TestMergesInSeveralPassesWhenMemoryIsShort(t *testing.T) {
 	for i := range rows {
 		rows[i] = []any{run.Rand.Int64N(5000), int32(i), fmt.Sprintf("%0100d", i)}
 	}
-	rel := &substrait.Sort{Node: substrait.Node{Schema: types}, Keys: []substrait.SortKey{{Expr: substrait.Fields(types)[0]}}, Limit: substrait.NoLimit}
+	keys := []substrait.SortKey{{Expr: substrait.Fields(types)[0]}}
+	rel := &substrait.Sort{Node: substrait.Node{Schema: types}, Keys: keys, Limit: substrait.NoLimit}
 	got, err := run.Drain(newSort(run, rel, run.Source(types, rows)))
 	require.NoError(t, err)
 	require.Greater(t, run.Metrics["spill_count"], int64(8))

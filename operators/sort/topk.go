@@ -10,12 +10,13 @@ import (
 	"accel/vector"
 )
 
-// maxBoundBytes is the largest value that is boxed for the input. The bound before it stays valid.
+// maxBoundBytes is the size of the largest value that a top-k copies into its runtime filter as a bound. If the
+// threshold is larger, the filter keeps its previous bound, which is looser but still correct.
 const maxBoundBytes = 4 << 10
 
-// prune keeps only the first limit rows of the buffer, and notes the last as the threshold.
-func (s *sorter) prune() error {
-	// The copy is at most half of the buffer, and nothing is left to copy if this spills.
+// keepTopK cuts the buffer back to its first limit rows in sorted order, and makes the last of them the threshold.
+func (s *sorter) keepTopK() error {
+	// The rows to keep are at most half of the buffer. If reserving for them spills the buffer, nothing is left to cut.
 	if err := s.mem.ReserveFor(func() int64 { return s.mem.Used() / 2 }); err != nil || s.buffer.rows() == 0 {
 		return err
 	}
@@ -33,17 +34,19 @@ func (s *sorter) prune() error {
 	return nil
 }
 
-// belowThreshold lists the keys that can still make the cut, and their rows. One that equals the
-// threshold comes later in the input, and so loses. If both were cut, the values of the keys decide.
+// belowThreshold selects the rows that sort before the threshold, and so may still be among the top k. It returns their
+// indices in keys and their physical rows. A row that ties with the threshold is dropped, because it comes later in the
+// input. If both binary keys were cut short, the values decide.
 func (s *sorter) belowThreshold(keys []vector.View, values []*vector.Vector, positions []int32) (_, rows []int32) {
 	if s.threshold == nil {
 		return vector.Iota(len(keys)), positions
 	}
-	s.keyRows, s.rows = memory.Resize(s.env.Scratch, s.keyRows, len(keys))[:0], memory.Resize(s.env.Scratch, s.rows, len(keys))[:0]
+	s.keyRows = memory.Resize(s.env.Scratch, s.keyRows, len(keys))[:0]
+	s.rows = memory.Resize(s.env.Scratch, s.rows, len(keys))[:0]
 	for i := range keys {
 		order := bytes.Compare(keys[i].Bytes(), s.threshold)
 		if b := s.buffer; order == 0 && sortkey.IsCut(&keys[i]) {
-			if order = -1; b.threshold >= 0 { // Otherwise its row has been spilled.
+			if order = -1; b.threshold >= 0 { // If the threshold's row has been spilled, keep this row to be safe.
 				order = sortkey.Compare(b.ordering, values, int(positions[i]), b.values, b.threshold)
 			}
 		}
@@ -54,7 +57,8 @@ func (s *sorter) belowThreshold(keys []vector.View, values []*vector.Vector, pos
 	return s.keyRows, s.rows
 }
 
-// offerThreshold lets the input skip what the first key rules out.
+// offerThreshold pushes a runtime filter to the input, or tightens it, so that a scan can skip rows whose first sort
+// key is beyond that of the threshold row.
 func (s *sorter) offerThreshold(row int) {
 	key := s.rel.Keys[0]
 	field, plain := key.Expr.(*substrait.Field)
@@ -69,7 +73,8 @@ func (s *sorter) offerThreshold(row int) {
 	s.filter.value = column.Value(row)
 }
 
-// thresholdFilter wants the values of the first key up to the threshold's.
+// thresholdFilter is the runtime filter of a top-k. It keeps the values of the first sort key that do not sort after
+// the threshold's.
 type thresholdFilter struct {
 	sorter  *sorter
 	encoder *sortkey.Encoder
