@@ -12,7 +12,7 @@ import (
 	"accel/vector"
 )
 
-// scattered visits 0 to n-1 in no order.
+// scattered returns a function that maps row numbers to pseudo-random integers from 0 to n-1.
 func scattered(n int64) func(int64) int64 {
 	return func(i int64) int64 { return int64(uint64(uint32(i*2654435761)) * uint64(n) >> 32) }
 }
@@ -38,13 +38,19 @@ func BenchmarkJoin(b *testing.B) {
 		build, probe columns
 	}{
 		{"small dense", scenario{keys: 1}, small, columns{number, number}, columns{scattered(small), number}},
-		{"small hashed", scenario{keys: 1}, small, columns{times(number, 1<<20), number}, columns{times(scattered(small), 1<<20), number}},
-		{"large dense", scenario{keys: 1}, large, columns{times(number, 4), number}, columns{times(scattered(large), 4), number}},
-		{"large hashed", scenario{keys: 1}, large, columns{times(number, 1<<20), number}, columns{times(scattered(large), 1<<20), number}},
-		{"two columns", scenario{keys: 2}, medium, columns{number, number, number}, columns{scattered(medium), scattered(medium), number}},
+		{"small hashed", scenario{keys: 1}, small,
+			columns{times(number, 1<<20), number}, columns{times(scattered(small), 1<<20), number}},
+		{"large dense", scenario{keys: 1}, large,
+			columns{times(number, 4), number}, columns{times(scattered(large), 4), number}},
+		{"large hashed", scenario{keys: 1}, large,
+			columns{times(number, 1<<20), number}, columns{times(scattered(large), 1<<20), number}},
+		{"two columns", scenario{keys: 2}, medium,
+			columns{number, number, number}, columns{scattered(medium), scattered(medium), number}},
 		{"duplicates", scenario{keys: 1}, medium, columns{quarter, number}, columns{scattered(medium), number}},
-		{"semi with residual", scenario{keys: 1, typ: substrait.LeftSemi, residual: true}, large, columns{quarter, scattered(100)}, columns{quarter, scattered(99)}},
-		{"outer", scenario{keys: 1, typ: substrait.LeftOuter}, medium, columns{number, number}, columns{scattered(2 * medium), number}},
+		{"semi with residual", scenario{keys: 1, typ: substrait.LeftSemi, residual: true}, large,
+			columns{quarter, scattered(100)}, columns{quarter, scattered(99)}},
+		{"outer", scenario{keys: 1, typ: substrait.LeftOuter}, medium,
+			columns{number, number}, columns{scattered(2 * medium), number}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			s, types := c.scenario, slices.Repeat([]vector.Type{long}, len(c.build))

@@ -9,26 +9,27 @@ import (
 	"accel/operators/op"
 )
 
-// sharedTable is what the tasks of an executor build once from a broadcast.
+// sharedTable is the table of a broadcast. One task builds it, and all the tasks of the executor probe it.
 type sharedTable struct {
 	table *table
 	sets  []*keySet
 	seen  seen
 }
 
-// share starts probing the executor's table if the build side is a broadcast. If that does not fit
-// in memory it leaves the pass to build its own, which can spill.
-func (p *pass) share() error {
+// useSharedTable starts probing the executor's shared table if the build side is a broadcast, and builds that table if
+// no task has yet. If the shared table does not fit in memory, or another task takes too long to build it, the pass
+// stays in the building state. It then builds a table of its own, which can spill.
+func (p *pass) useSharedTable() error {
 	in, probe := p.inputs[p.build], p.inputs[other(p.build)]
 	from, ok := in.operator.(broadcast)
 	if !ok {
 		return nil
 	}
-	key := fmt.Sprintln("join", from.ID(), in.carried, in.keyAt, in.stored, in.preserved, p.keysOnly(p.build))
+	key := fmt.Sprintln("join", from.ID(), in.projected, in.keyAt, in.stored, in.preserved, p.keysOnly(p.build))
 	for i := range probe.keys {
 		key += fmt.Sprintln(probe.pushable(i))
 	}
-	value, release, err := p.env.Shared.Get(p.env.Context, key, p.buildShared)
+	value, unref, err := p.env.Shared.Get(p.env.Context, key, p.buildShared)
 	if exhausted := (*memory.ExhaustedError)(nil); errors.As(err, &exhausted) || errors.Is(err, op.ErrStillBuilding) {
 		from.Rewind()
 		in.ended, in.failure = false, nil
@@ -37,12 +38,12 @@ func (p *pass) share() error {
 		return err
 	}
 	shared := value.(*sharedTable)
-	p.table, p.shared, p.releaseShared, p.sources[p.build], in.seen = shared.table, true, release, nil, shared.seen
+	p.table, p.shared, p.unrefShared, p.sources[p.build], in.seen = shared.table, true, unref, nil, shared.seen
 	in.ended = true
 	p.env.Metrics["build_rows"] += int64(p.table.rows)
 	p.pushKeySets(probe, shared.sets)
-	if p.tracks(p.build) {
-		if err := p.reserve(p.markBytes(p.table.rows)); err != nil {
+	if p.tracksMatches(p.build) {
+		if err := p.reserve(p.matchFlagBytes(p.table.rows)); err != nil {
 			return err
 		}
 	}
@@ -68,12 +69,12 @@ func (p *pass) buildShared(account *memory.Account) (any, error) {
 			return nil, err
 		}
 	}
-	b := newBuilder(p.env.Scratch, mem.Reserve)
+	b := newBuildScratch(p.env.Scratch, mem.Reserve)
 	defer b.free()
 	if err := t.build(b, in.stored, 0); err != nil {
 		return nil, err
 	}
 	sets, err := p.keySets(t, p.inputs[other(p.build)], mem)
-	t.forgetOrder()
+	t.freeSpillState()
 	return &sharedTable{table: t, sets: sets, seen: in.seen}, err
 }

@@ -2,20 +2,20 @@ package join
 
 import (
 	"accel/memory"
-	"accel/operators/op"
 	"accel/vector"
 )
 
-// chunk is a deep copy of up to a batch of rows, in flat columns.
+// chunk is a deep copy of at most one batch's worth of rows, in flat columns.
 type chunk struct {
 	mem      *memory.Consumer
 	builders []*vector.Builder
 	vector.Batch
 	bytes int
-	// text holds the long strings of the flat columns, apart from the builders, which a table frees.
-	// It is allocated to size, where an arena would leave up to two thirds unused.
-	text  [][]byte
-	spare []byte
+	// stringData holds the bytes of the long strings in top-level columns. They are kept outside the builders because a
+	// table frees the builders and still needs the strings. Each buffer is allocated to size, where an arena would
+	// leave up to two thirds unused. spare is the unused end of the last buffer.
+	stringData [][]byte
+	spare      []byte
 }
 
 func newChunk(mem *memory.Consumer, types []vector.Type) *chunk {
@@ -23,7 +23,7 @@ func newChunk(mem *memory.Consumer, types []vector.Type) *chunk {
 	return &chunk{mem: mem, builders: builders, Batch: vector.Batch{Columns: vector.Vectors(builders)}}
 }
 
-// add appends the listed rows, which take about the given bytes.
+// add appends the listed rows. bytes is the caller's estimate of their size.
 func (c *chunk) add(columns []*vector.Vector, rows []int32, bytes int) {
 	for i, b := range c.builders {
 		if b.Type.Layout() != vector.LayoutView {
@@ -38,6 +38,7 @@ func (c *chunk) add(columns []*vector.Vector, rows []int32, bytes int) {
 	c.bytes += bytes
 }
 
+// ownStrings copies the long strings of the rows just added to b into stringData, and points their views there.
 func (c *chunk) ownStrings(b *vector.Builder) {
 	views, left := vector.Values[vector.View](&b.Vector)[c.N:], 0
 	for i := range views {
@@ -54,7 +55,7 @@ func (c *chunk) ownStrings(b *vector.Builder) {
 		if n > len(c.spare) {
 			c.spare = memory.Make[byte](c.mem, left)
 			c.spare = c.spare[:cap(c.spare)]
-			c.text = append(c.text, c.spare)
+			c.stringData = append(c.stringData, c.spare)
 		}
 		copy(c.spare, views[i].Bytes())
 		views[i], c.spare, left = vector.ViewOf(c.spare[:n]), c.spare[n:], left-n
@@ -75,10 +76,10 @@ func (c *chunk) free() {
 }
 
 func (c *chunk) freeText() {
-	for _, text := range c.text {
-		memory.Free(c.mem, text)
+	for _, stringData := range c.stringData {
+		memory.Free(c.mem, stringData)
 	}
-	c.N, c.bytes, c.text, c.spare = 0, 0, nil, nil
+	c.N, c.bytes, c.stringData, c.spare = 0, 0, nil, nil
 }
 
 func freeAll(builders []*vector.Builder) {
@@ -87,7 +88,7 @@ func freeAll(builders []*vector.Builder) {
 	}
 }
 
-// buffer is rows in the order in which they came.
+// buffer holds copies of rows, in input order.
 type buffer struct {
 	mem       *memory.Consumer
 	types     []vector.Type
@@ -136,7 +137,7 @@ func (f *buffer) open() *chunk {
 	return c
 }
 
-// take removes the first chunk, for the caller to free, or returns nil.
+// take removes the first chunk and returns it, or nil if there is none. The caller must free it.
 func (f *buffer) take() *chunk {
 	if len(f.chunks) == 0 {
 		return nil
@@ -152,74 +153,3 @@ func (f *buffer) free() {
 	}
 	f.chunks, f.rows, f.bytes = nil, 0, 0
 }
-
-const (
-	// A batch is compacted when it has less than this fraction of the rows that it could have.
-	sparseOutput = 16
-	sparseProbe  = 64
-	// mostMerged bounds how far compaction reads ahead of a consumer that wants few rows.
-	mostMerged = 256
-)
-
-// coalescer merges batches with few rows, in order, and passes the others on untouched.
-type coalescer struct {
-	from         source
-	few, maxRows int
-	merged       *chunk
-	// unseen counts the sparse batches that are still to be passed on because one was wide.
-	unseen int
-	// waiting is a batch that must follow what was merged before it.
-	waiting *vector.Batch
-	// failure is what the source has ended with, and likewise follows what was merged.
-	ended   bool
-	failure error
-}
-
-func newCoalescer(env *op.Env, types []vector.Type, few int, from source) *coalescer {
-	return &coalescer{from: from, few: few, maxRows: env.BatchRows, merged: newChunk(env.Scratch, types)}
-}
-
-// Next is a source.
-func (c *coalescer) Next() (*vector.Batch, error) {
-	if c.merged.N > 0 {
-		c.merged.reset()
-	}
-	for n := 0; n < mostMerged && c.waiting == nil && !c.ended; n++ {
-		b, err := c.from()
-		if err != nil && !isQueryError(err) {
-			return nil, err
-		}
-		if c.ended, c.failure = b == nil, err; c.ended || !c.worthMerging(b) {
-			c.waiting = b
-			break
-		}
-		c.merged.add(b.Columns, b.Positions(), b.DeepSize())
-		if c.merged.N+c.few > c.maxRows || c.merged.bytes >= vector.TargetBytes {
-			break
-		}
-	}
-	if c.merged.N > 0 {
-		return &c.merged.Batch, nil
-	}
-	b := c.waiting
-	c.waiting = nil
-	return b, c.failure
-}
-
-// worthMerging reports whether a batch has few rows, and narrow ones. A wide row may share a large
-// value that the copy would repeat, and takes long even to measure, so mostMerged batches follow it unseen.
-func (c *coalescer) worthMerging(b *vector.Batch) bool {
-	if b.Count() >= c.few {
-		return false
-	} else if c.unseen > 0 {
-		c.unseen--
-		return false
-	}
-	first := vector.Batch{Columns: b.Columns, Rows: b.With(b.Positions()[:1])}
-	if limit := wideRow + 16*len(b.Columns); first.DeepSize() > limit || b.DeepSize() > limit*b.Count() {
-		c.unseen = mostMerged
-	}
-	return c.unseen == 0
-}
-
-func (c *coalescer) free() { c.merged.free() }

@@ -9,16 +9,21 @@ import (
 	"accel/vector"
 )
 
-// A LIMIT above a join hides the errors of the pairs that Spark has not reached when it has enough
-// rows. So an error of the residual is postponed until everything that Spark may output before it has
-// been output. Against a broadcast, or with no keys, that is the rest of the failing probe row, whose
-// candidates Spark may meet in another order. A shuffled join on keys goes by key in Spark, so any of
-// its rows may come first, and the error waits for the join's end.
+// This file decides when an error of the residual is raised.
+//
+// Under a LIMIT, Spark stops once it has enough rows, and never raises the errors of the pairs that it has not reached.
+// So that Accel does not fail where Spark succeeds, the join postpones an error until it has output every row that
+// Spark might output before that error:
+//   - In a broadcast or nested-loop join, Spark takes the probe rows in order, but may visit the candidates of a row
+//     in another order than ours. The error waits for the rest of the failing probe row.
+//   - In a shuffled join on keys, Spark may go in order of key, so any row may come first. The error waits for the
+//     end of the join.
 
-// mostPostponed bounds the errors that a join goes past, since each costs an evaluation of a batch.
-const mostPostponed = 256
+// maxPostponed is the most errors that a join continues past. Each one costs another evaluation of a whole batch.
+const maxPostponed = 256
 
-// isQueryError reports whether Spark raises err too, but only if it gets as far as the failing row.
+// isQueryError reports whether err comes from the query's data, such as a division by zero. Spark raises such an error
+// too, but only if it reaches the failing row.
 func isQueryError(err error) bool {
 	_, is := errors.AsType[*fault.Query](err)
 	return is
@@ -30,29 +35,30 @@ func (p *pass) inProbeOrder() bool {
 	return isBroadcast || len(p.rel.Keys[left]) == 0
 }
 
-// postpone notes an error, and reports whether the join may go on past it. If not, it fails after
-// the current batch of output.
+// postpone records an error, and reports whether the join may continue past it. If not, the join fails after the
+// current batch of output.
 func (j *join) postpone(err error) bool {
 	j.postponed = err
-	if j.postponedCount++; j.postponedCount > mostPostponed {
+	if j.postponedCount++; j.postponedCount > maxPostponed {
 		j.failure = err
 	}
 	return j.failure == nil
 }
 
-// testPostponing is test that leaves out the pairs that fail. It also returns how many of the pairs
-// are still wanted, and drops the hits that are not.
-func (p *prober) testPostponing(rows, places []int32, active vector.Rows) (passed vector.Rows, n int, err error) {
+// testPostponing evaluates the residual like test, but postpones the error of a failing pair and leaves that pair out.
+// If the join must stop at the failing probe row, it drops the later hits, and n is the number of pairs up to the end
+// of that row. Otherwise n is the number of all the pairs.
+func (p *prober) testPostponing(rows, tableRows []int32, active vector.Rows) (passed vector.Rows, n int, err error) {
 	for n = len(rows); ; {
-		passed, err = p.test(rows, places, active)
+		passed, err = p.test(rows, tableRows, active)
 		failure, isQuery := errors.AsType[*fault.Query](err)
 		if !isQuery || !slices.Contains(active.Positions(), failure.Row) {
 			return passed, n, err
 		}
-		// Neither row of the pair may be output as one that has no match.
+		// Flag both rows as matched, so that an outer join does not output either of them padded with nulls.
 		row := rows[failure.Row]
-		if p.matched[row] = true; p.pass.marks != nil {
-			p.pass.marks[places[failure.Row]] = true
+		if p.matched[row] = true; p.pass.tableMatched != nil {
+			p.pass.tableMatched[tableRows[failure.Row]] = true
 		}
 		if !p.postpone(err) || p.pass.inProbeOrder() {
 			n, _ = slices.BinarySearch(rows, row+1)
@@ -63,8 +69,8 @@ func (p *prober) testPostponing(rows, places []int32, active vector.Rows) (passe
 	}
 }
 
-// failRow takes a left row that has an error and no match out of the batch. It reports whether the
-// rows after it stay.
+// failRow postpones the error of a left row that has no match, and removes the row from the batch. If the join must
+// stop at that row, failRow removes the later rows too and returns false.
 func (p *prober) failRow(row int32, err error) (goesOn bool) {
 	goesOn = p.postpone(err) && !p.pass.inProbeOrder()
 	rows := except(p.batch.Rows, func(r int32) bool { return r == row || r > row && !goesOn })
@@ -72,7 +78,7 @@ func (p *prober) failRow(row int32, err error) (goesOn bool) {
 	return goesOn
 }
 
-// except returns the active rows less some, in a new list.
+// except returns the active rows for which dropped is false, in a new selection vector.
 func except(rows vector.Rows, dropped func(int32) bool) vector.Rows {
 	list := append(make([]int32, 0, rows.Count()+memory.Slack), rows.Positions()...)
 	return rows.With(slices.DeleteFunc(list, dropped))

@@ -8,50 +8,51 @@ import (
 	"accel/vector/simd"
 )
 
-// mover moves values of one width between a column and a field of rows that are stride bytes apart.
-type mover struct {
-	// store sets the field at places[i] to column[i].
-	store func(field []byte, stride int, places []int32, column []byte)
-	// load sets column[to[i]], or column[i] when to is nil, to the field at places[i].
-	load func(column []byte, to []int32, field []byte, stride int, places []int32)
+// fieldCopier copies values of one width between a column and one field of a row store, whose rows are stride bytes
+// apart. The field slice starts at that field of the first row.
+type fieldCopier struct {
+	// scatter copies column[i] to the field of row tableRows[i].
+	scatter func(field []byte, stride int, tableRows []int32, column []byte)
+	// gather copies the field of row tableRows[i] to column[to[i]], or to column[i] if to is nil.
+	gather func(column []byte, to []int32, field []byte, stride int, tableRows []int32)
 }
 
-// movers is indexed by width.
-var movers = [...]mover{
-	0:  {store[struct{}], load[struct{}]},
-	1:  {store[uint8], load[uint8]},
-	2:  {store[uint16], load[uint16]},
-	4:  {store[uint32], load[uint32]},
-	8:  {store[uint64], load[uint64]},
-	16: {store[vector.View], load[vector.View]},
+// fieldCopiers is indexed by the width of a value in bytes.
+var fieldCopiers = [...]fieldCopier{
+	0:  {scatterField[struct{}], gatherField[struct{}]},
+	1:  {scatterField[uint8], gatherField[uint8]},
+	2:  {scatterField[uint16], gatherField[uint16]},
+	4:  {scatterField[uint32], gatherField[uint32]},
+	8:  {scatterField[uint64], gatherField[uint64]},
+	16: {scatterField[vector.View], gatherField[vector.View]},
 }
 
-func store[T any](field []byte, stride int, places []int32, column []byte) {
-	values := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(column))), len(places))
-	for i, place := range places {
-		*(*T)(unsafe.Pointer(&field[int(place)*stride])) = values[i]
+func scatterField[T any](field []byte, stride int, tableRows []int32, column []byte) {
+	values := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(column))), len(tableRows))
+	for i, tableRow := range tableRows {
+		*(*T)(unsafe.Pointer(&field[int(tableRow)*stride])) = values[i]
 	}
 }
 
-func load[T any](column []byte, to []int32, field []byte, stride int, places []int32) {
+func gatherField[T any](column []byte, to []int32, field []byte, stride int, tableRows []int32) {
 	if len(column) == 0 {
 		return
 	}
 	values := memory.Cast[T](column)
 	if to == nil {
-		values = values[:len(places)]
-		for i, place := range places {
-			values[i] = *(*T)(unsafe.Pointer(&field[int(place)*stride]))
+		values = values[:len(tableRows)]
+		for i, tableRow := range tableRows {
+			values[i] = *(*T)(unsafe.Pointer(&field[int(tableRow)*stride]))
 		}
 		return
 	}
-	to = to[:len(places)]
-	for i, place := range places {
-		values[to[i]] = *(*T)(unsafe.Pointer(&field[int(place)*stride]))
+	to = to[:len(tableRows)]
+	for i, tableRow := range tableRows {
+		values[to[i]] = *(*T)(unsafe.Pointer(&field[int(tableRow)*stride]))
 	}
 }
 
-// prefetchStrings starts loading the bytes of up to 64 views.
+// prefetchStrings starts loading the bytes of the listed strings, at most 64 of them, into the cache.
 func prefetchStrings(views []vector.View, rows []int32) {
 	var addresses [64]uint64
 	n := 0

@@ -13,17 +13,17 @@ import (
 	"accel/vector/simd"
 )
 
-// source yields batches, as an operator does.
+// source returns one batch for each call and nil at its end, as an operator's Next does.
 type source func() (*vector.Batch, error)
 
-// broadcast is an input that is the same for every task of a stage.
+// broadcast is an input that reads a Spark broadcast, whose rows are the same for every task of a stage.
 type broadcast interface {
 	ID() int64
 	Rewind()
 }
 
-// input turns an operator's batches into the columns that the join carries: the keys, which are
-// evaluated once, and the columns that the output or the residual reads.
+// input reads one child of the join. It projects each batch to the columns that the join works with: the keys, which
+// are evaluated only here, and the columns that the output or the residual reads.
 type input struct {
 	side     substrait.Side
 	operator op.Operator
@@ -31,32 +31,35 @@ type input struct {
 	// preserved says that a row without a match is output.
 	preserved bool
 
-	// carried are expressions over the schema, and types theirs. The computed ones come first.
-	carried  []substrait.Expr
-	types    []vector.Type
-	computed *expr.List
-	// nullKeys has a null for each that is computed.
+	// projected has an expression over the schema for each projected column, and types has their types. The keys that
+	// must be computed come first, and the rest are plain column references.
+	projected []substrait.Expr
+	types     []vector.Type
+	computed  *expr.List
+	// nullKeys gives a null in place of each computed key. See computeKeys.
 	nullKeys *expr.List
 	keys     []substrait.Expr
-	keyAt    []int
-	// stored are the carried columns that a table must give back for a match.
+	// keyAt has the index of each key among the projected columns.
+	keyAt []int
+	// stored lists the projected columns that a table of this input must keep, to return them for a match.
 	stored []int
 
 	opposite *input
-	// anti marks the left input of an anti join, and notIn that of a null-aware one, which reads it last.
+	// anti is set on the left input of an anti join. notIn is also set if the join is null-aware (NOT IN), which reads
+	// the whole right input before the left.
 	anti, notIn bool
 	seen        seen
-	// An input that has ended is not read again. If it has a failure, it returns that from then on.
+	// An input that has ended is not read again. If it ended with a failure, next returns that error from then on.
 	ended   bool
 	failure error
-	// peeked is a batch that was read to see whether there is any, and that next has yet to return.
+	// peeked is a batch that unneeded has read ahead, and that next has yet to return.
 	peeked *vector.Batch
 
-	keyed keyedRows
-	batch vector.Batch
+	nonNull nullKeyFilter
+	batch   vector.Batch
 }
 
-// seen says whether an input has had any row, one with a null key that it dropped, and one that it kept.
+// seen records whether an input has had any row, any row that it dropped for a null key, and any row that it kept.
 type seen struct{ row, nullKey, kept bool }
 
 func newInput(env *op.Env, rel *substrait.Join, side substrait.Side, operator op.Operator) (in *input, err error) {
@@ -65,17 +68,18 @@ func newInput(env *op.Env, rel *substrait.Join, side substrait.Side, operator op
 		{substrait.RightOuter, substrait.FullOuter},
 	}
 	in = &input{
-		side: side, operator: operator, schema: rel.Inputs[side].Common().Schema, keys: guarded(rel.Keys[side]),
-		preserved: slices.Contains(preserving[side], rel.Type), keyed: keyedRows{mem: env.Scratch},
+		side: side, operator: operator, schema: rel.Inputs[side].Common().Schema,
+		keys:      shortCircuitKeys(rel.Keys[side]),
+		preserved: slices.Contains(preserving[side], rel.Type), nonNull: nullKeyFilter{mem: env.Scratch},
 		anti: side == left && rel.Type == substrait.LeftAnti, notIn: side == left && rel.NullAware,
 	}
 	for _, key := range in.keys {
 		if _, plain := key.(*substrait.Field); !plain {
-			in.carry(key)
+			in.project(key)
 		}
 	}
-	if len(in.carried) > 0 {
-		in.computed, err = env.Exprs.Compile(slices.Clone(in.carried)...)
+	if len(in.projected) > 0 {
+		in.computed, err = env.Exprs.Compile(slices.Clone(in.projected)...)
 	}
 	if in.anti && err == nil {
 		nulls := make([]substrait.Expr, len(in.types))
@@ -85,14 +89,15 @@ func newInput(env *op.Env, rel *substrait.Join, side substrait.Side, operator op
 		in.nullKeys, err = env.Exprs.Compile(nulls...)
 	}
 	for _, key := range in.keys {
-		in.keyAt = append(in.keyAt, in.carry(key))
+		in.keyAt = append(in.keyAt, in.project(key))
 	}
 	return in, err
 }
 
-// guarded returns keys of which none fails on a row where an earlier one is null, if Spark packs them
-// into one long (HashJoin.rewriteKeyExpr), since the expression for that stops at the first null.
-func guarded(keys []substrait.Expr) []substrait.Expr {
+// shortCircuitKeys wraps each key that can fail, so that it is evaluated only on rows where all earlier keys are not
+// null. It does so only for integer keys of at most 8 bytes in all. Spark packs such keys into one long
+// (HashJoin.rewriteKeyExpr), with an expression that stops at the first null and so skips the errors of later keys.
+func shortCircuitKeys(keys []substrait.Expr) []substrait.Expr {
 	width := 0
 	for _, key := range keys {
 		t := key.Type()
@@ -107,29 +112,31 @@ func guarded(keys []substrait.Expr) []substrait.Expr {
 			args := []substrait.Expr{substrait.And(checks), key, &substrait.Literal{Typ: t}}
 			keys[i] = &substrait.Call{Name: substrait.Case, Typ: t, Args: args}
 		}
-		checks = append(checks, &substrait.Call{Name: "isnotnull", Typ: vector.Bool.Type(), Args: []substrait.Expr{key}})
+		notNull := &substrait.Call{Name: "isnotnull", Typ: vector.Bool.Type(), Args: []substrait.Expr{key}}
+		checks = append(checks, notNull)
 	}
 	return keys
 }
 
-func (in *input) carry(e substrait.Expr) int {
-	at := slices.IndexFunc(in.carried, func(known substrait.Expr) bool { return known.String() == e.String() })
+// project adds an expression to the projected columns unless it is there already, and returns its index.
+func (in *input) project(e substrait.Expr) int {
+	at := slices.IndexFunc(in.projected, func(known substrait.Expr) bool { return known.String() == e.String() })
 	if at < 0 {
-		at, in.carried, in.types = len(in.carried), append(in.carried, e), append(in.types, e.Type())
+		at, in.projected, in.types = len(in.projected), append(in.projected, e), append(in.types, e.Type())
 	}
 	return at
 }
 
-// store carries and stores a column of the schema, and returns its place among the carried.
-func (in *input) store(index int) int {
-	at := in.carry(&substrait.Field{Index: index, Typ: in.schema[index]})
+// storeColumn makes a column of the schema projected and stored. It returns its index among the projected columns.
+func (in *input) storeColumn(index int) int {
+	at := in.project(&substrait.Field{Index: index, Typ: in.schema[index]})
 	if !slices.Contains(in.stored, at) {
 		in.stored = append(in.stored, at)
 	}
 	return at
 }
 
-// keyOf says which key a column of the schema is, or -1.
+// keyOf returns the index of the key that is a plain reference to a column of the schema, or -1 if there is none.
 func (in *input) keyOf(index int) int {
 	return slices.IndexFunc(in.keys, func(key substrait.Expr) bool {
 		field, ok := key.(*substrait.Field)
@@ -137,14 +144,19 @@ func (in *input) keyOf(index int) int {
 	})
 }
 
-// pushFilter spares a broadcast, whose table serves other tasks too.
+// pushFilter offers a runtime filter to the input's operator. A broadcast is never filtered, because other tasks use
+// the table that is built from it.
 func (in *input) pushFilter(index int, filter op.KeyFilter) {
 	if _, shared := in.operator.(broadcast); !shared {
 		op.PushFilter(in.operator, index, filter)
 	}
 }
 
-// next is a source. It leaves out the rows with a null key, unless they are output.
+// next returns the next batch of projected columns. Rows with a null key match nothing, so it drops them unless this
+// side is preserved.
+//
+// NOT IN follows SQL's rules for null, as in Spark's BroadcastHashJoinExec. A null on the right means that no left row
+// is output, and a left row with a null key is output only if the right side is empty.
 func (in *input) next() (*vector.Batch, error) {
 	if in.notIn && in.opposite.seen.nullKey {
 		return nil, nil
@@ -159,11 +171,11 @@ func (in *input) next() (*vector.Batch, error) {
 			in.ended, in.failure = true, err
 			break
 		}
-		if b = in.carryBatch(b); b == nil {
+		if b = in.projectBatch(b); b == nil {
 			break
 		}
 		if !in.preserved || in.notIn && in.opposite.seen.row {
-			_, in.batch.Rows = in.keyed.of(&in.batch, in.keyAt)
+			_, in.batch.Rows = in.nonNull.of(&in.batch, in.keyAt)
 		}
 		in.seen.row, in.seen.nullKey = true, in.seen.nullKey || in.batch.Count() < b.Count()
 		if in.batch.Count() > 0 {
@@ -177,8 +189,8 @@ func (in *input) next() (*vector.Batch, error) {
 	return nil, in.failure
 }
 
-// unneeded reports whether the output is the same without this input, because the other has no row
-// that can match. Spark's sort-merge join then never reads this one, and so meets none of its errors.
+// unneeded reports whether the output is the same without this input, because the opposite input has no row that can
+// match. Spark's sort-merge join (SortMergeJoinExec) then never reads this input, and so raises none of its errors.
 func (in *input) unneeded() bool {
 	_, shared := in.operator.(broadcast)
 	if shared || in.preserved || in.opposite.seen.kept || in.opposite.failure != nil {
@@ -189,14 +201,14 @@ func (in *input) unneeded() bool {
 	return b == nil && err == nil
 }
 
-// carryBatch sets in.batch to the carried columns of b's rows, and returns those rows. If a key fails,
-// the input ends with the rows before the failing one, which may be none.
-func (in *input) carryBatch(b *vector.Batch) *vector.Batch {
+// projectBatch sets in.batch to the projected columns of b, and returns the rows of b that it covers. If a key fails on
+// a row, the input ends there: projectBatch covers only the earlier rows, and returns nil if there are none.
+func (in *input) projectBatch(b *vector.Batch) *vector.Batch {
 	for {
 		values, err := in.computeKeys(b)
 		if err == nil {
 			columns := append(in.batch.Columns[:0], values...)
-			for _, e := range in.carried[len(columns):] {
+			for _, e := range in.projected[len(columns):] {
 				columns = append(columns, b.Columns[e.(*substrait.Field).Index])
 			}
 			in.batch = vector.Batch{Columns: columns, Rows: b.Rows}
@@ -211,8 +223,8 @@ func (in *input) carryBatch(b *vector.Batch) *vector.Batch {
 	}
 }
 
-// computeKeys returns the computed columns. An anti join with no right row keeps every left row, and
-// Spark then evaluates no key, so they are null.
+// computeKeys evaluates the keys that are not plain columns. An anti join with an empty right side outputs every left
+// row, and Spark then evaluates no key. So in that case the keys are all null, which cannot fail.
 func (in *input) computeKeys(b *vector.Batch) ([]*vector.Vector, error) {
 	switch {
 	case in.computed == nil:
@@ -223,15 +235,16 @@ func (in *input) computeKeys(b *vector.Batch) ([]*vector.Vector, error) {
 	return in.computed.Eval(b)
 }
 
-// keyedRows finds the rows that can match.
-type keyedRows struct {
+// nullKeyFilter selects the rows that have no null key, which are the only rows that can match.
+type nullKeyFilter struct {
 	mem  *memory.Consumer
 	keys []*vector.Vector
 	sel  []int32
 }
 
-// of returns a batch's keys, and its active rows in which none is null, until the next call.
-func (k *keyedRows) of(b *vector.Batch, keyAt []int) ([]*vector.Vector, vector.Rows) {
+// of returns a batch's key columns, and those of its active rows that have no null key. Both are valid until the next
+// call.
+func (k *nullKeyFilter) of(b *vector.Batch, keyAt []int) ([]*vector.Vector, vector.Rows) {
 	k.keys = k.keys[:0]
 	rows := b.Rows
 	for _, at := range keyAt {
@@ -247,10 +260,10 @@ func (k *keyedRows) of(b *vector.Batch, keyAt []int) ([]*vector.Vector, vector.R
 	return k.keys, rows
 }
 
-func (k *keyedRows) free() { release(k.mem, &k.sel) }
+func (k *nullKeyFilter) free() { freeBuffers(k.mem, &k.sel) }
 
-// release frees buffers and forgets them.
-func release[T any](mem *memory.Consumer, buffers ...*[]T) {
+// freeBuffers frees each buffer and sets it to nil.
+func freeBuffers[T any](mem *memory.Consumer, buffers ...*[]T) {
 	for _, buffer := range buffers {
 		memory.Free(mem, *buffer)
 		*buffer = nil

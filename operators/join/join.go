@@ -1,13 +1,24 @@
-// Package join is the hash join of every type. With no keys it is a nested-loop join.
+// Package join is the hash join, for every join type. It also runs Spark's sort-merge joins, and its nested-loop joins,
+// which are joins with no keys.
 //
-// A join is a series of passes, each of which joins two sources of rows: it loads one into a table,
-// probes with the other, and then outputs what the table's rows are still owed. The first pass reads
-// the inputs. A pass that must spill, at whatever point, splits all that it has left by hash, and
-// each pair of partitions gets a pass of its own, on its smaller side. A pair that is small, or that
-// splitting does not shrink, is joined a block at a time in bounded memory.
+// The join loads one input, the build side, into a table, and looks up each row of the other input, the probe side. If
+// memory runs out it partitions both sides to disk and joins each pair of partitions in turn (a Grace hash join). Each
+// such round is a pass; the comment on the pass type has a worked example.
 //
-// A spilled row carries its progress (see state), so no match is lost or repeated. Output follows the
-// probe side's order only while nothing has spilled.
+// Invariants:
+//   - A spill may come at any reservation or read of an input. Each spilled row records its progress (rowProgress),
+//     so no match is lost or output twice.
+//   - The last batch that the join returned stays valid through a spill (retainedMemory).
+//   - The output follows the order of the probe side only while nothing has spilled.
+//
+// Terms used throughout:
+//
+//	residual        the part of the join condition that is not an equality of keys
+//	preserved side  a side whose rows are output even without a match, such as the left of a left outer join
+//	table row       the number of a build row within the table, where the rows of one key are adjacent
+//	hit             a probe row whose key is in the table
+//	candidate       a table row that has the key of a hit; it is a match if the two also pass the residual
+//	pair            a probe row together with one of its candidates
 package join
 
 import (
@@ -24,13 +35,13 @@ import (
 
 const (
 	left, right = substrait.Left, substrait.Right
-	// neither is the side of an existence join's boolean.
+	// neither is the "side" of the boolean column that an existence join adds, which comes from no input.
 	neither = substrait.EitherSide
 )
 
 func other(side substrait.Side) substrait.Side { return left + right - side }
 
-// column is one of the columns that an input carries.
+// column identifies one of the projected columns of an input (see input.projected).
 type column struct {
 	side  substrait.Side
 	index int
@@ -40,31 +51,37 @@ type join struct {
 	env    *op.Env
 	rel    *substrait.Join
 	inputs [2]*input
-	// outputs are the needed columns, and outputAt their places in the schema.
+	// outputs are the columns that the parent operator needs, and outputAt has the index of each in the schema.
 	outputs  []column
 	outputAt []int
-	// residual is nil, or reads a batch of the operands.
+	// residual is nil if the join has none. It is evaluated on a batch whose columns are the operands.
 	residual *expr.Predicate
 	operands []column
-	// postponed is an error of the residual, and failure one that is due; see failure.go.
+	// postponed is an error of the residual that the join will raise later, and failure is an error that it must raise
+	// at its next step. See failure.go.
 	postponed, failure error
 	postponedCount     int
 
-	// spillable holds the tables and rows that a spill frees, and fixed the blocks and key filters.
+	// spillable accounts for the tables and buffered rows, which a spill frees. fixed accounts for what cannot spill:
+	// runtime filters, and the table of a pass that works in blocks.
 	spillable, fixed *memory.Consumer
 	pass             *pass
-	queue            []task
-	prober           *prober
-	// busy keeps a spill away while the table is being read, which may call the host.
-	busy          bool
-	releaseShared func()
+	// queue is a stack of the spilled partitions that still need a pass.
+	queue  []partitionPair
+	prober *prober
+	// busy forbids a spill while the prober reads the table. A host expression in the residual calls Spark, and Spark
+	// may ask for a spill during that call.
+	busy        bool
+	unrefShared func()
 
 	results *coalescer
-	padding []*vector.Builder
-	batch   vector.Batch
+	// nullColumns are the constants that stand in for the output columns that are not needed.
+	nullColumns []*vector.Builder
+	batch       vector.Batch
 }
 
-// New returns a join. An output column that is not needed is a null constant; nil needs them all.
+// New returns a join. needed says which output columns the parent reads, and nil means all of them. The join outputs
+// each of the other columns as a null constant.
 func New(env *op.Env, rel *substrait.Join, leftInput, rightInput op.Operator, needed []bool) (op.Operator, error) {
 	if err := check(rel); err != nil {
 		return nil, err
@@ -88,7 +105,8 @@ func New(env *op.Env, rel *substrait.Join, leftInput, rightInput op.Operator, ne
 func check(rel *substrait.Join) error {
 	leftKeys, rightKeys := substrait.TypesOf(rel.Keys[left]), substrait.TypesOf(rel.Keys[right])
 	if !slices.EqualFunc(leftKeys, rightKeys, vector.Type.Equal) {
-		return fmt.Errorf("join keys (%s) and (%s) differ in type", vector.TypeList(leftKeys), vector.TypeList(rightKeys))
+		return fmt.Errorf("the left join keys (%s) and the right join keys (%s) differ in type",
+			vector.TypeList(leftKeys), vector.TypeList(rightKeys))
 	}
 	if rel.NullAware && (rel.Type != substrait.LeftAnti || len(leftKeys) != 1 || rel.Residual != nil) {
 		return errors.New("a null-aware join must be a left anti join on one key, with no other condition")
@@ -96,7 +114,8 @@ func check(rel *substrait.Join) error {
 	return nil
 }
 
-// locate says which input has a column of the left columns followed by the right, and where.
+// locate takes an index into the left columns followed by the right columns. It returns the input that has that column,
+// and the column's index in that input.
 func (j *join) locate(index int) (*input, int) {
 	if width := len(j.inputs[left].schema); index >= width {
 		return j.inputs[right], index - width
@@ -104,60 +123,68 @@ func (j *join) locate(index int) (*input, int) {
 	return j.inputs[left], index
 }
 
+// compileResidual rewrites the residual to read a batch of only the columns that it uses, and compiles it.
 func (j *join) compileResidual() (err error) {
 	if j.rel.Residual == nil {
 		return nil
 	}
-	j.residual, err = j.env.Exprs.Predicate(substrait.ReplaceFields(j.rel.Residual, func(f *substrait.Field) substrait.Expr {
+	toOperand := func(f *substrait.Field) substrait.Expr {
 		in, index := j.locate(f.Index)
-		operand := column{in.side, in.store(index)}
+		operand := column{in.side, in.storeColumn(index)}
 		if !slices.Contains(j.operands, operand) {
 			j.operands = append(j.operands, operand)
 		}
 		return &substrait.Field{Index: slices.Index(j.operands, operand), Typ: f.Typ}
-	}))
+	}
+	j.residual, err = j.env.Exprs.Predicate(substrait.ReplaceFields(j.rel.Residual, toOperand))
 	return err
 }
 
+// chooseOutputs decides where each needed output column comes from, and so which columns a table must store.
 func (j *join) chooseOutputs(needed []bool) {
 	for i := range j.rel.Schema {
 		if needed != nil && !needed[i] {
 			continue
 		}
 		in, index := j.locate(i)
-		output := column{in.side, 0}
-		if j.filters() && in.side == right {
+		output, key := column{in.side, 0}, in.keyOf(index)
+		if j.outputsLeftOnly() && in.side == right {
 			output.side = neither
-		} else if key := in.keyOf(index); key >= 0 && j.rel.Type == substrait.Inner && identical(in.schema[index]) {
-			output.index = in.keyAt[key] // Not stored: the probe side has the same value.
+		} else if key >= 0 && j.rel.Type == substrait.Inner && equalMeansIdentical(in.schema[index]) {
+			output.index = in.keyAt[key] // The table need not store it: the probe side has the same value.
 		} else {
-			output.index = in.store(index)
+			output.index = in.storeColumn(index)
 		}
 		j.outputs, j.outputAt = append(j.outputs, output), append(j.outputAt, i)
 	}
 }
 
-// identical reports whether equal values of a type cannot be told apart.
-func identical(t vector.Type) bool {
+// equalMeansIdentical reports whether two equal values of a type are interchangeable. Floats are not, since -0.0 equals
+// 0.0, and a nested value may hold floats.
+func equalMeansIdentical(t vector.Type) bool {
 	return !t.Nested() && t.Kind != vector.Float32 && t.Kind != vector.Float64
 }
 
-// filters reports whether the join outputs left rows, each at most once, rather than pairs.
-func (j *join) filters() bool { return j.rel.Type >= substrait.LeftSemi }
+// outputsLeftOnly reports whether this is a semi, anti or existence join. Those output each left row at most once, and
+// never a pair of rows.
+func (j *join) outputsLeftOnly() bool { return j.rel.Type >= substrait.LeftSemi }
 
-// searches reports whether the join tests a left row's pairs only until one matches; see search.go.
-func (j *join) searches() bool { return j.filters() && j.residual != nil }
+// searches reports whether the join evaluates the residual on a left row's candidates only until one of them matches.
+// See search.go.
+func (j *join) searches() bool { return j.outputsLeftOnly() && j.residual != nil }
 
-// searchCanFail reports whether a search may meet errors, which it can weigh only if it builds on the right.
+// searchCanFail reports whether the join searches with a residual that can raise an error. Such a join must build on
+// the right to decide whether an error counts; see searchLeft.
 func (j *join) searchCanFail() bool { return j.searches() && expr.CanFail(j.rel.Residual) }
 
-// tracks reports whether the output depends on which rows of a side have had a match.
-func (j *join) tracks(side substrait.Side) bool {
-	return j.inputs[side].preserved || j.filters() && side == left
+// tracksMatches reports whether the output depends on which rows of a side have had a match.
+func (j *join) tracksMatches(side substrait.Side) bool {
+	return j.inputs[side].preserved || j.outputsLeftOnly() && side == left
 }
 
-// wants reports whether a tracked row gets an output row of its own, once all its matches are known.
-func (j *join) wants(matched bool) bool {
+// outputsRow reports whether a row whose matches are tracked is output on its own, given whether it had a match. A semi
+// join outputs matched rows, an anti or outer join unmatched rows, and an existence join all rows.
+func (j *join) outputsRow(matched bool) bool {
 	return j.rel.Type == substrait.Existence || matched == (j.rel.Type == substrait.LeftSemi)
 }
 
@@ -171,7 +198,7 @@ func (j *join) Next() (*vector.Batch, error) {
 		j.Close()
 		return nil, err
 	}
-	for _, constant := range j.padding {
+	for _, constant := range j.nullColumns {
 		constant.Len = b.N
 	}
 	for i, at := range j.outputAt {
@@ -190,14 +217,14 @@ func (j *join) start() {
 			continue
 		}
 		constant := vector.NewBuilder(j.env.Scratch, t)
-		j.batch.Columns[i], j.padding = constant.Constant(nil, 0), append(j.padding, constant)
+		j.batch.Columns[i], j.nullColumns = constant.Constant(nil, 0), append(j.nullColumns, constant)
 	}
 	j.prober = newProber(j, types)
 	j.results = newCoalescer(j.env, types, j.env.BatchRows/sparseOutput, j.nextResult)
 	j.pass = j.firstPass()
 }
 
-// nextResult returns the next batch of the needed columns.
+// nextResult returns the next batch of the needed columns. It runs the passes one after another.
 func (j *join) nextResult() (*vector.Batch, error) {
 	for j.pass != nil {
 		if b, err := j.pass.next(); b != nil || err != nil {
@@ -213,8 +240,9 @@ func (j *join) nextResult() (*vector.Batch, error) {
 	return nil, j.postponed
 }
 
+// spill is what the memory manager calls when it wants the join's memory back.
 func (j *join) spill() error {
-	if j.pass == nil || j.busy || j.spillable.Used() < int64(j.env.BatchRows)*leastSpillPerRow {
+	if j.pass == nil || j.busy || j.spillable.Used() < int64(j.env.BatchRows)*minSpillBytesPerRow {
 		return nil
 	}
 	return j.pass.spill()
@@ -227,10 +255,10 @@ func (j *join) freeState() {
 	for _, t := range j.queue {
 		t.remove()
 	}
-	if j.releaseShared != nil {
-		j.releaseShared()
+	if j.unrefShared != nil {
+		j.unrefShared()
 	}
-	j.pass, j.queue, j.releaseShared = nil, nil, nil
+	j.pass, j.queue, j.unrefShared = nil, nil, nil
 	j.spillable.FreeAll()
 	j.fixed.FreeAll()
 }
@@ -244,16 +272,17 @@ func (j *join) Close() {
 	}
 }
 
-// PushFilter implements op.Filterable. Rows of a side can go early unless that would leave rows of
-// the other side to be output without a match.
+// PushFilter implements op.Filterable: it passes a parent's runtime filter on to the input that has the column. It does
+// not if the opposite side is preserved, because dropping rows early would turn that side's matched rows into unmatched
+// ones. A filter on a join key can also apply to the opposite input's key.
 func (j *join) PushFilter(index int, filter op.KeyFilter) {
 	in, index := j.locate(index)
 	opposite := in.opposite
-	if opposite.preserved || j.filters() && in.side == right {
+	if opposite.preserved || j.outputsLeftOnly() && in.side == right {
 		return
 	}
 	in.pushFilter(index, filter)
-	if key := in.keyOf(index); key >= 0 && !in.preserved && identical(in.schema[index]) {
+	if key := in.keyOf(index); key >= 0 && !in.preserved && equalMeansIdentical(in.schema[index]) {
 		if field, ok := opposite.keys[key].(*substrait.Field); ok {
 			opposite.pushFilter(field.Index, filter)
 		}

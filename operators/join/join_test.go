@@ -16,7 +16,7 @@ import (
 	"accel/vector/vectortest"
 )
 
-// randomize gives a scenario keys of some shape, and rows.
+// randomize gives a scenario random key types, rows and needed columns.
 func randomize(s *scenario, r *rand.Rand) {
 	keyTypes, n := []vector.Type{long}, [2]int{r.IntN(40), r.IntN(40)}
 	var pool [][]any
@@ -54,7 +54,8 @@ func TestAgainstNestedLoops(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, sorted(s.expected()), sorted(rows), "trial %d, keys %v", trial, s.types[left][:s.keys])
 			if s.build == right && s.typ != substrait.RightOuter && s.typ != substrait.FullOuter && trial%4 != 3 {
-				require.Equal(t, vectortest.Print(s.expected()), vectortest.Print(rows), "the probe's order, trial %d", trial)
+				require.Equal(t, vectortest.Print(s.expected()), vectortest.Print(rows),
+					"the probe's order, trial %d", trial)
 			}
 		}
 	})
@@ -63,7 +64,7 @@ func TestAgainstNestedLoops(t *testing.T) {
 func TestSpillsAtEveryPointAndFailures(t *testing.T) {
 	eachKind(t, 3, func(t *testing.T, s scenario, r *rand.Rand) {
 		if (int(s.typ)+int(s.build)+vector.Bit(s.residual))%4 != 0 {
-			return // A quarter of the kinds has each type and side, and is quick.
+			return // To be quick, test a quarter of the kinds. That still covers each join type and build side.
 		}
 		s.fill(r, []vector.Type{long}, integerKeys(2, 1), [2]int{14, 18})
 		want := sorted(s.expected())
@@ -71,8 +72,9 @@ func TestSpillsAtEveryPointAndFailures(t *testing.T) {
 	})
 }
 
-// A heavy key is cut off in mid-row by spills at several levels, and then joined in blocks.
-func TestRepeatedSpillsOfHeavyKeys(t *testing.T) {
+// Spills at several levels interrupt probe rows of a hot key part of the way through their candidates. The key is then
+// joined in blocks.
+func TestRepeatedSpillsOfHotKeys(t *testing.T) {
 	eachKind(t, 2, func(t *testing.T, s scenario, r *rand.Rand) {
 		pool := [][]any{{int64(1)}, {int64(1)}, {int64(1)}, {int64(1)}, {int64(1)}, {int64(1)}, {int64(2)}, {nil}}
 		s.fill(r, []vector.Type{long}, pool, [2]int{28, 28})
@@ -122,7 +124,7 @@ func TestNotIn(t *testing.T) {
 	}
 }
 
-// pairs returns a scenario of int64 keys and values, from the keys of each side.
+// pairs returns a scenario whose rows are (key, row number), both int64, given the keys of each side.
 func pairs(typ substrait.JoinType, build substrait.Side, keys ...[][]any) scenario {
 	s := scenario{typ: typ, build: build, keys: 1, types: [2][]vector.Type{{long, long}, {long, long}}}
 	for side := range keys {
@@ -136,27 +138,31 @@ func pairs(typ substrait.JoinType, build substrait.Side, keys ...[][]any) scenar
 func TestComputedKeys(t *testing.T) {
 	s, run := pairs(substrait.Inner, right, integerKeys(5, 1), integerKeys(3, 2)), optest.NewRun(t, 0, optest.Unlimited)
 	rel := s.rel()
-	rel.Keys[left][0] = &substrait.Call{Name: "add", Typ: long, Args: []substrait.Expr{rel.Keys[left][0], rel.Keys[left][0]}}
+	key := rel.Keys[left][0]
+	rel.Keys[left][0] = &substrait.Call{Name: "add", Typ: long, Args: []substrait.Expr{key, key}}
 	operator, err := join.New(run.Env, rel, s.source(run, left), s.source(run, right), []bool{true, false, true, false})
 	require.NoError(t, err)
 	rows, err := run.Drain(operator)
 	require.NoError(t, err)
-	require.Equal(t, [][]any{{int64(-3), nil, int64(-6), nil}, {int64(-2), nil, int64(-4), nil}, {int64(-1), nil, int64(-2), nil}}, rows)
+	require.Equal(t, [][]any{
+		{int64(-3), nil, int64(-6), nil}, {int64(-2), nil, int64(-4), nil}, {int64(-1), nil, int64(-2), nil},
+	}, rows)
 }
 
-func TestRefusals(t *testing.T) {
+func TestUnsupportedJoins(t *testing.T) {
 	s, run := pairs(substrait.Inner, right), optest.NewRun(t, 0, optest.Unlimited)
 	s.nullAware = true
 	_, err := join.New(run.Env, s.rel(), nil, nil, nil)
 	require.ErrorContains(t, err, "must be a left anti join")
 	s.types[right][0] = text
 	_, err = join.New(run.Env, s.rel(), nil, nil, nil)
-	require.ErrorContains(t, err, "(bigint) and (string) differ")
+	require.ErrorContains(t, err, "(bigint) and the right join keys (string) differ")
 }
 
-func TestKeyFilterSparesTheProbe(t *testing.T) {
+func TestRuntimeFilterDropsProbeRows(t *testing.T) {
 	for stride, most := range map[int64]int{1: 100, 1 << 40: 120} {
-		s, run := pairs(substrait.Inner, right, integerKeys(2000, stride), integerKeys(100, stride)), optest.NewRun(t, 0, optest.Unlimited)
+		s := pairs(substrait.Inner, right, integerKeys(2000, stride), integerKeys(100, stride))
+		run := optest.NewRun(t, 0, optest.Unlimited)
 		probe := s.source(run, left)
 		operator := s.over(run, probe, s.source(run, right))
 		_, err := operator.Next()
@@ -169,10 +175,12 @@ func TestKeyFilterSparesTheProbe(t *testing.T) {
 }
 
 func TestFiltersAreForwardedWhereSafe(t *testing.T) {
-	// For each type, the columns of each input that get filters on output columns 0, 1, 2 and 3.
+	// The test pushes a filter on each output column in turn. For each join type, the map has the columns of the left
+	// and the right input that should receive a filter.
 	for typ, want := range map[substrait.JoinType][2][]int{
 		substrait.Inner: {{0, 1, 0}, {0, 0, 1}}, substrait.LeftOuter: {{0, 1}}, substrait.RightOuter: {nil, {0, 1}},
-		substrait.FullOuter: {}, substrait.LeftSemi: {{0, 1}, {0}}, substrait.LeftAnti: {{0, 1}}, substrait.Existence: {{0, 1}},
+		substrait.FullOuter: {}, substrait.LeftSemi: {{0, 1}, {0}},
+		substrait.LeftAnti: {{0, 1}}, substrait.Existence: {{0, 1}},
 	} {
 		s, run := pairs(typ, right), optest.NewRun(t, 0, optest.Unlimited)
 		l, r := s.source(run, left), s.source(run, right)
@@ -201,8 +209,10 @@ type hinted struct {
 func (h hinted) SizeHint() int64 { return h.size }
 
 func TestBuildsOnTheSmallerSide(t *testing.T) {
-	for hints, want := range map[[2]int64]int64{{-1, -1}: 20, {5, -1}: 20, {10, 11}: 20, {10, 100}: 500, {100, 10}: 20} {
-		s, run := pairs(substrait.Inner, substrait.EitherSide, integerKeys(500, 1), integerKeys(20, 1)), optest.NewRun(t, 0, optest.Unlimited)
+	buildRows := map[[2]int64]int64{{-1, -1}: 20, {5, -1}: 20, {10, 11}: 20, {10, 100}: 500, {100, 10}: 20}
+	for hints, want := range buildRows {
+		s := pairs(substrait.Inner, substrait.EitherSide, integerKeys(500, 1), integerKeys(20, 1))
+		run := optest.NewRun(t, 0, optest.Unlimited)
 		run.BatchRows = 16
 		_, err := run.Drain(s.over(run, hinted{s.source(run, left), hints[0]}, hinted{s.source(run, right), hints[1]}))
 		require.NoError(t, err)
@@ -210,7 +220,7 @@ func TestBuildsOnTheSmallerSide(t *testing.T) {
 	}
 }
 
-// broadcast counts how often it is read from the start.
+// broadcast is a broadcast input that counts how often it is read from the start.
 type broadcast struct {
 	op.Operator
 	open  func() op.Operator
@@ -229,7 +239,8 @@ func (b *broadcast) Next() (*vector.Batch, error) {
 
 func TestBroadcastTables(t *testing.T) {
 	eachKind(t, 2, func(t *testing.T, s scenario, r *rand.Rand) {
-		// Three tasks read a broadcast once. With no memory to share, each tries and then reads it again.
+		// Three tasks share one read of the broadcast. If there is no memory for a shared table, each task tries to
+		// build one and then reads the broadcast again for a table of its own.
 		for limit, wantReads := range map[int64]int{optest.Unlimited: 1, 0: 6} {
 			s.fill(r, []vector.Type{long}, integerKeys(9, 1<<(40*r.IntN(2))), [2]int{20, 20})
 			s.nullAware = s.typ == substrait.LeftAnti && s.build == right && !s.residual

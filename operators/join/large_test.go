@@ -15,8 +15,8 @@ import (
 	"accel/vector/vectortest"
 )
 
-// generator yields int64 columns that are functions of the row's number, and then maybe a string
-// of some width that starts with that number.
+// generator is an input of int64 columns, each a function of the row's number. If width is positive, it adds a string
+// column of that many bytes, whose values start with the row's number.
 type generator struct {
 	next, rows int64
 	columns    []func(int64) int64
@@ -52,16 +52,17 @@ func (g *generator) Next() (*vector.Batch, error) {
 		}
 	}
 	g.next += int64(n)
-	return &vector.Batch{Columns: vector.Vectors(g.builders[:len(g.columns)+vector.Bit(g.width > 0)]), Rows: vector.All(n)}, nil
+	columns := vector.Vectors(g.builders[:len(g.columns)+vector.Bit(g.width > 0)])
+	return &vector.Batch{Columns: columns, Rows: vector.All(n)}, nil
 }
 
 func (g *generator) Close() {}
 
 func number(i int64) int64 { return i }
 
-// audit drains a join of rows (key, number, string), checks that each string is its row's after any
-// spill, and returns the number of rows.
-func audit(t *testing.T, run *optest.Run, operator op.Operator) (rows int) {
+// drainAndCheckStrings drains a join of rows (key, number, string), and returns the number of rows. It lets the join
+// spill after each batch, and then checks that the batch's strings still start with their rows' numbers.
+func drainAndCheckStrings(t *testing.T, run *optest.Run, operator op.Operator) (rows int) {
 	defer operator.Close()
 	for {
 		b, err := operator.Next()
@@ -101,19 +102,22 @@ func limitedRun(t *testing.T) *optest.Run {
 }
 
 func TestTwoKeysLargerThanMemory(t *testing.T) {
-	const heavy = 8000
+	const hot = 8000
 	eachKind(t, 2, func(t *testing.T, kind scenario, _ *rand.Rand) {
 		if kind.residual || kind.typ >= substrait.LeftSemi && kind.build == right {
-			return // There the right side's strings are not kept, and it fits.
+			return // A semi, anti or existence join does not store the right side's strings, so that side fits.
 		}
 		// The build side has keys 0 and 1, and the probe side 1, 2 and 3.
 		s, run, inputs := wideScenario(kind), limitedRun(t), [2]op.Operator{}
-		inputs[s.build] = wideRows(t, 2*heavy, 2000, func(i int64) int64 { return i % 2 })
+		inputs[s.build] = wideRows(t, 2*hot, 2000, func(i int64) int64 { return i % 2 })
 		inputs[1-s.build] = wideRows(t, 3, 2000, func(i int64) int64 { return i + 1 })
 		matched, unmatched := [2]int{1, 1}, [2]int{2, 2}
-		matched[s.build], unmatched[s.build] = heavy, heavy
-		want := []int{heavy, heavy + unmatched[left], heavy + unmatched[right], 2*heavy + 2, matched[left], unmatched[left], matched[left] + unmatched[left]}
-		require.Equal(t, want[s.typ], audit(t, run, s.over(run, inputs[left], inputs[right])))
+		matched[s.build], unmatched[s.build] = hot, hot
+		want := []int{
+			hot, hot + unmatched[left], hot + unmatched[right], 2*hot + 2,
+			matched[left], unmatched[left], matched[left] + unmatched[left],
+		}
+		require.Equal(t, want[s.typ], drainAndCheckStrings(t, run, s.over(run, inputs[left], inputs[right])))
 		require.Positive(t, run.Metrics["spilled_bytes"])
 	})
 }
@@ -125,7 +129,8 @@ func TestOneKeyLargerThanMemoryOnBothSides(t *testing.T) {
 		s, run := wideScenario(scenario{typ: typ, build: left, residual: true}), limitedRun(t)
 		zero := func(int64) int64 { return 0 }
 		l, r := wideRows(t, n, 50_000, zero), wideRows(t, n, 50_000, zero)
-		l.columns[1], s.needed = func(i int64) int64 { return i + n - 3 }, []bool{true, false, true, true, true, true}[:len(s.rel().Schema)]
+		l.columns[1] = func(i int64) int64 { return i + n - 3 }
+		s.needed = []bool{true, false, true, true, true, true}[:len(s.rel().Schema)]
 		rows := 0
 		operator := s.over(run, l, r)
 		for b, err := operator.Next(); b != nil || err != nil; b, err = operator.Next() {
@@ -142,8 +147,9 @@ func TestManyKeysLargerThanMemory(t *testing.T) {
 	const n = 400_000
 	for _, stride := range []int64{2, 1 << 30} {
 		s, run := wideScenario(scenario{typ: substrait.FullOuter, build: substrait.EitherSide}), limitedRun(t)
-		l, r := wideRows(t, n, 20, func(i int64) int64 { return i * stride }), wideRows(t, n, 20, func(i int64) int64 { return (i + n/2) * stride })
-		require.Equal(t, n+n/2, audit(t, run, s.over(run, l, r)))
+		l := wideRows(t, n, 20, func(i int64) int64 { return i * stride })
+		r := wideRows(t, n, 20, func(i int64) int64 { return (i + n/2) * stride })
+		require.Equal(t, n+n/2, drainAndCheckStrings(t, run, s.over(run, l, r)))
 		require.Positive(t, run.Metrics["spilled_bytes"])
 	}
 }
@@ -153,7 +159,7 @@ func TestSpillLeavesTheLastBatchIntact(t *testing.T) {
 	s, run, points := wideScenario(scenario{build: right}), optest.NewRun(t, 0, optest.Unlimited), 0
 	probe := wideRows(t, n, 20, number)
 	run.Memory.ForceSpill = func() bool { points += vector.Bit(probe.next > 0); return points == 2 }
-	require.Equal(t, n, audit(t, run, s.over(run, probe, wideRows(t, n, 100, number))))
+	require.Equal(t, n, drainAndCheckStrings(t, run, s.over(run, probe, wideRows(t, n, 100, number))))
 	require.Positive(t, run.Metrics["spilled_bytes"])
 }
 

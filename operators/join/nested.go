@@ -6,39 +6,40 @@ import (
 	"accel/vector"
 )
 
-// origin locates a nested value: in a chunk of the table's buffer, or only by row once its column is merged.
-type origin struct{ chunk, row int32 }
+// nestedRef says where a nested value lies: in a row of one of the buffer's chunks or, once the column is merged, in a
+// row of the merged vector.
+type nestedRef struct{ chunk, row int32 }
 
-// nested returns the vector that has a nested value, and a list of its row.
-func (p *payload) nested(at int, place int32) (*vector.Vector, []int32) {
-	f := p.fields[at]
-	o := valueAt[origin](p, f.offset, place)
+// nested returns the vector that holds a table row's nested value, and a one-element list with its row in that vector.
+func (s *rowStore) nested(at int, tableRow int32) (*vector.Vector, []int32) {
+	f := s.fields[at]
+	o := valueAt[nestedRef](s, f.offset, tableRow)
 	row := vector.Iota(int(o.row) + 1)[o.row:]
 	if f.merged != nil {
 		return &f.merged.Vector, row
 	}
-	return p.from.chunks[o.chunk].Columns[at], row
+	return s.from.chunks[o.chunk].Columns[at], row
 }
 
-// merge moves a nested column out of the chunks into one vector, if there is the memory. A list can
-// only refer to the elements of one vector, so this is what lets a batch share the table's values.
-// The vector ends with a null, for the place that stands for no match.
-func (p *payload) merge(at int, places []int32, isKey bool) error {
-	f, bytes := p.fields[at], 0
+// merge moves a nested column out of the chunks into one vector, if there is enough memory. The lists of an output
+// column must all have their elements in one vector, so only a merged column can be output without a copy. The merged
+// vector ends with a null, for the null row.
+func (s *rowStore) merge(at int, tableRows []int32, isKey bool) error {
+	f, bytes := s.fields[at], 0
 	var parts []*vector.Vector
-	for _, c := range p.from.chunks {
+	for _, c := range s.from.chunks {
 		parts, bytes = append(parts, c.Columns[at]), bytes+c.Columns[at].DeepSize(vector.Iota(c.N))
 	}
 	if bytes > math.MaxInt32 {
-		return nil // A span might not reach all the elements.
+		return nil // The int32 offset of a span might not reach all the elements.
 	}
-	if fits, err := p.from.mem.TryReserve(int64(bytes) * 3 / 2); !fits {
+	if fits, err := s.from.mem.TryReserve(int64(bytes) * 3 / 2); !fits {
 		return err
 	}
-	f.merged = vector.NewBuilder(p.from.mem, f.typ)
+	f.merged = vector.NewBuilder(s.from.mem, f.typ)
 	presize(f.merged, parts)
 	f.merged.Reset(0)
-	for _, c := range p.from.chunks {
+	for _, c := range s.from.chunks {
 		f.merged.Append(c.Columns[at], vector.Iota(c.N))
 		if !isKey {
 			c.builders[at].Free()
@@ -46,14 +47,14 @@ func (p *payload) merge(at int, places []int32, isKey bool) error {
 	}
 	f.merged.SetNull(f.merged.Extend(1))
 	f.merged.Trim()
-	for row, place := range places {
-		*valueAt[origin](p, f.offset, place) = origin{row: int32(row)}
+	for row, tableRow := range tableRows {
+		*valueAt[nestedRef](s, f.offset, tableRow) = nestedRef{row: int32(row)}
 	}
-	*valueAt[origin](p, f.offset, p.none()) = origin{row: p.none()}
+	*valueAt[nestedRef](s, f.offset, s.nullRow()) = nestedRef{row: s.nullRow()}
 	return nil
 }
 
-// presize makes a builder allocate, at every level of its type, for all the parts and one more row.
+// presize makes a builder allocate room, at every level of its type, for all the rows of parts and one more.
 func presize(b *vector.Builder, parts []*vector.Vector) {
 	rows := 1
 	for _, part := range parts {
@@ -69,26 +70,26 @@ func presize(b *vector.Builder, parts []*vector.Vector) {
 	}
 }
 
-// shareNested builds a merged column whose values stay in the table.
-func (p *payload) shareNested(f *field, g *gathering, out *vector.Builder) {
+// referenceNested builds an output column that refers to the elements of a merged column, without copying them.
+func (s *rowStore) referenceNested(f *field, g *gatherRequest, out *vector.Builder) {
 	var room [vector.MaxRows]int32
 	rows := room[:g.n]
-	vector.Fill(rows, p.none())
+	vector.Fill(rows, s.nullRow())
 	for i, row := range g.rows() {
-		rows[row] = valueAt[origin](p, f.offset, g.places[i]).row
+		rows[row] = valueAt[nestedRef](s, f.offset, g.tableRows[i]).row
 	}
 	out.Gather(&f.merged.Vector, rows)
 }
 
-// copyNested builds a nested column that does not refer to the table.
-func (p *payload) copyNested(at int, g *gathering, out *vector.Builder) {
+// copyNested builds an output column of deep copies of nested values, which does not refer to the table.
+func (s *rowStore) copyNested(at int, g *gatherRequest, out *vector.Builder) {
 	out.Reset(0)
 	for i, row := range g.rows() {
 		out.Extend(int(row) - out.Len)
-		if g.places[i] == p.none() {
+		if g.tableRows[i] == s.nullRow() {
 			out.SetNull(out.Extend(1))
 		} else {
-			out.Append(p.nested(at, g.places[i]))
+			out.Append(s.nested(at, g.tableRows[i]))
 		}
 	}
 	out.Extend(g.n - out.Len)

@@ -7,8 +7,9 @@ import (
 	"accel/vector/simd"
 )
 
-// burst is how many pairs are written at once, whether or not a row has that many candidates.
-const burst = 8
+// unrolledPairs is how many pairs expand writes in one step, even for a hit with fewer candidates. The lists have that
+// many spare elements.
+const unrolledPairs = 8
 
 // advance drops the first n hits.
 func (p *prober) advance(n int) {
@@ -16,36 +17,39 @@ func (p *prober) advance(n int) {
 		p.ends = p.ends[n:]
 	}
 	p.hits, p.firsts = p.hits[n:], p.firsts[n:]
-	p.advanced *= int32(vector.Bit(n == 0))
+	p.visitedOfFirst *= int32(vector.Bit(n == 0))
 }
 
-// candidates takes the next batch of pairs of a probe row and a place, in lists that may be changed.
-func (p *prober) candidates() (rows, places []int32) {
+// candidates takes up to a batch of pairs off the hits. Pair i is the probe row rows[i] with the table row
+// tableRows[i]. The caller may overwrite both lists.
+func (p *prober) candidates() (rows, tableRows []int32) {
 	limit := p.safePairs
-	// Measuring a pair costs a cache miss, which is worse than a batch of a quarter of the rows.
+	// Measuring the true size of a pair costs a cache miss. That pays only if assuming the worst size would leave the
+	// batch less than a quarter full.
 	if 4*limit < p.env.BatchRows {
 		limit = p.pairsThatFit()
 	}
-	rows, places = p.lists.rows, p.lists.places
+	rows, tableRows = p.lists.rows, p.lists.tableRows
 	if p.ends == nil {
 		n := copy(rows[:limit], p.hits)
-		places = p.firsts[:n]
+		tableRows = p.firsts[:n]
 		p.advance(n)
-		return rows[:n], places
+		return rows[:n], tableRows
 	}
-	n, whole := expand(p.hits, p.firsts, p.ends, rows, places, limit)
+	n, whole := expand(p.hits, p.firsts, p.ends, rows, tableRows, limit)
 	if p.advance(whole); len(p.hits) > 0 {
 		for ; n < limit; n++ {
-			rows[n], places[n] = p.hits[0], p.firsts[0]
+			rows[n], tableRows[n] = p.hits[0], p.firsts[0]
 			p.firsts[0]++
-			p.advanced++
+			p.visitedOfFirst++
 		}
 	}
-	return rows[:n], places[:n]
+	return rows[:n], tableRows[:n]
 }
 
-// expand writes the pairs of as many whole hits as fit in limit. It returns the numbers of both.
-func expand(hits, firsts, ends, rows, places []int32, limit int) (n, whole int) {
+// expand writes out the pairs of the first hits, and stops before a hit whose pairs would pass limit. It returns the
+// number of pairs written and the number of hits that they cover.
+func expand(hits, firsts, ends, rows, tableRows []int32, limit int) (n, whole int) {
 	const twice, step = 1<<32 + 1, 2<<32 + 2
 	firsts, ends = firsts[:len(hits)], ends[:len(hits)]
 	for i, row := range hits {
@@ -53,10 +57,10 @@ func expand(hits, firsts, ends, rows, places []int32, limit int) (n, whole int) 
 		if end > limit {
 			return n, i
 		}
-		// Each word is two neighbours of a list.
+		// Each 64-bit store writes two adjacent int32s: the probe row twice, or two consecutive table rows.
 		r, q := uint64(row)*twice, uint64(firsts[i])*twice+1<<32
-		for ; n < end; n, q = n+burst, q+4*step {
-			toRows, toPlaces := (*[4]uint64)(unsafe.Pointer(&rows[n])), (*[4]uint64)(unsafe.Pointer(&places[n]))
+		for ; n < end; n, q = n+unrolledPairs, q+4*step {
+			toRows, toPlaces := (*[4]uint64)(unsafe.Pointer(&rows[n])), (*[4]uint64)(unsafe.Pointer(&tableRows[n]))
 			toRows[0], toRows[1], toRows[2], toRows[3] = r, r, r, r
 			toPlaces[0], toPlaces[1], toPlaces[2], toPlaces[3] = q, q+step, q+2*step, q+3*step
 		}
@@ -65,63 +69,64 @@ func expand(hits, firsts, ends, rows, places []int32, limit int) (n, whole int) 
 	return n, len(hits)
 }
 
-// pairsThatFit counts the next candidates until they make a batch, in rows or in bytes.
+// pairsThatFit measures the next pairs, and returns how many of them fill a batch, by rows or by bytes.
 func (p *prober) pairsThatFit() int {
-	n, bytes, payload := 0, 0, p.table.payload
-	limit := p.pairsOf(payload.stride)
+	n, bytes, store := 0, 0, p.table.store
+	limit := p.pairsOf(store.stride)
 	for i := 0; i < len(p.firsts) && n < limit && bytes < vector.TargetBytes; i++ {
-		place, end := p.firsts[i], p.firsts[i]+1
+		tableRow, end := p.firsts[i], p.firsts[i]+1
 		if p.ends != nil {
 			end = p.ends[i]
 		}
-		for ; place < end && n < limit && bytes < vector.TargetBytes; place++ {
-			n, bytes = n+1, bytes+payload.copyWidth(place, p.lasting())
+		for ; tableRow < end && n < limit && bytes < vector.TargetBytes; tableRow++ {
+			n, bytes = n+1, bytes+store.copyWidth(tableRow, p.outlivesTable())
 		}
 	}
-	if p.lasting() {
-		payload.noteCopied(bytes)
+	if p.outlivesTable() {
+		store.countCopied(bytes)
 	}
 	return n
 }
 
-// match returns those of the next candidates that are output, and records the matches.
-func (p *prober) match() (rows, places []int32, err error) {
-	rows, places = p.candidates()
+// match takes the next pairs, sets the match flags for those that pass the residual, and returns the pairs to output.
+func (p *prober) match() (rows, tableRows []int32, err error) {
+	rows, tableRows = p.candidates()
 	passed := vector.All(len(rows))
 	if p.padded {
-		passed = passed.With(simd.SelectConst(simd.NotEqual, places, p.table.payload.none(), nil, p.lists.sel))
+		passed = passed.With(simd.SelectConst(simd.NotEqual, tableRows, p.table.store.nullRow(), nil, p.lists.sel))
 	}
 	if p.residual != nil && passed.Count() > 0 {
 		var n int
-		if passed, n, err = p.testPostponing(rows, places, passed); err != nil {
+		if passed, n, err = p.testPostponing(rows, tableRows, passed); err != nil {
 			return nil, nil, err
 		}
-		rows, places = rows[:n], places[:n]
+		rows, tableRows = rows[:n], tableRows[:n]
 	}
 	if p.padded {
-		rows, places = p.keepOrPad(rows, places, passed.Positions())
+		rows, tableRows = p.keepOrPad(rows, tableRows, passed.Positions())
 	} else if passed.Sel != nil {
 		for i, pair := range passed.Sel {
-			rows[i], places[i] = rows[pair], places[pair]
+			rows[i], tableRows[i] = rows[pair], tableRows[pair]
 		}
-		rows, places = rows[:len(passed.Sel)], places[:len(passed.Sel)]
+		rows, tableRows = rows[:len(passed.Sel)], tableRows[:len(passed.Sel)]
 	}
-	if p.pass.marks != nil {
-		mark(p.pass.marks, places)
+	if p.pass.tableMatched != nil {
+		setFlags(p.pass.tableMatched, tableRows)
 	}
-	return rows, places, nil
+	return rows, tableRows, nil
 }
 
-// test evaluates the residual on the active pairs.
-func (p *prober) test(rows, places []int32, active vector.Rows) (vector.Rows, error) {
-	g := gathering{places: places, n: len(places)}
+// test evaluates the residual on the active pairs, and returns those that pass.
+func (p *prober) test(rows, tableRows []int32, active vector.Rows) (vector.Rows, error) {
+	g := gatherRequest{tableRows: tableRows, n: len(tableRows)}
 	for i, operand := range p.operands {
 		out := p.operandBuilders[i]
 		switch {
 		case operand.side == p.pass.build:
-			p.operandBatch.Columns[i] = p.table.payload.gather(operand.index, &g, out)
+			p.operandBatch.Columns[i] = p.table.store.gather(operand.index, &g, out)
 		case rows[0] == rows[len(rows)-1] && !out.Type.Nested():
-			// As a constant, what the residual computes from it alone is computed once.
+			// All the pairs have the same probe row. Passing its value as a constant lets the residual compute any
+			// subexpression of that value once.
 			p.operandBatch.Columns[i] = out.Compact(p.batch.Columns[operand.index], rows[:1])
 			out.Form, out.Len = vector.Constant, len(rows)
 		default:
@@ -132,36 +137,39 @@ func (p *prober) test(rows, places []int32, active vector.Rows) (vector.Rows, er
 	return p.residual.Select(&p.operandBatch)
 }
 
-// keepOrPad keeps the pairs that passed, and pads each row that has run out of candidates with no match.
-func (p *prober) keepOrPad(rows, places, passed []int32) (_, _ []int32) {
-	none, last, n := p.table.payload.none(), p.pass.carry == nil, 0
-	open := int32(-1)
+// keepOrPad returns the pairs to output for a preserved probe side. Those are the pairs that passed the residual, and a
+// pair with the null row for each probe row that has visited its last candidate without a match.
+func (p *prober) keepOrPad(rows, tableRows, passed []int32) (_, _ []int32) {
+	nullRow, lastBlock, n := p.table.store.nullRow(), p.pass.rescan == nil, 0
+	unfinishedRow := int32(-1)
 	if len(p.hits) > 0 {
-		open = p.hits[0]
+		unfinishedRow = p.hits[0]
 	}
 	for i, row := range rows {
-		place := places[i]
+		tableRow := tableRows[i]
 		if len(passed) > 0 && int(passed[0]) == i {
 			passed, p.matched[row] = passed[1:], true
-		} else if place = none; p.matched[row] || !last || row == open || i+1 < len(rows) && rows[i+1] == row {
-			continue
+		} else if p.matched[row] || !lastBlock || row == unfinishedRow || i+1 < len(rows) && rows[i+1] == row {
+			continue // The row has matched, or has more candidates to come.
+		} else {
+			tableRow = nullRow
 		}
-		rows[n], places[n] = row, place
+		rows[n], tableRows[n] = row, tableRow
 		n++
 	}
-	return rows[:n], places[:n]
+	return rows[:n], tableRows[:n]
 }
 
 // nextPairs returns the output for the next candidates, or nil if they give none.
 func (p *prober) nextPairs() (*vector.Batch, error) {
-	rows, places, err := p.match()
+	rows, tableRows, err := p.match()
 	if len(rows) == 0 {
 		return nil, err
 	}
-	g := gathering{places: places, n: len(places), lasting: p.lasting()}
+	g := gatherRequest{tableRows: tableRows, n: len(tableRows), outlivesTable: p.outlivesTable()}
 	if p.padded {
-		_, highest := simd.Bounds(places, nil)
-		g.unmatched = highest == p.table.payload.none()
+		_, highest := simd.Bounds(tableRows, nil)
+		g.unmatched = highest == p.table.store.nullRow()
 	}
 	inPlace := p.inPlace()
 	if p.out.Rows = vector.All(len(rows)); inPlace {
@@ -171,7 +179,7 @@ func (p *prober) nextPairs() (*vector.Batch, error) {
 	for i, output := range p.outputs {
 		switch c := p.source(output, p.pass.build); {
 		case c.side == p.pass.build:
-			p.out.Columns[i] = p.table.payload.gather(c.index, &g, p.outBuilders[i])
+			p.out.Columns[i] = p.table.store.gather(c.index, &g, p.outBuilders[i])
 		case inPlace:
 			p.out.Columns[i] = p.batch.Columns[c.index]
 		default:
@@ -181,18 +189,19 @@ func (p *prober) nextPairs() (*vector.Batch, error) {
 	return &p.out, nil
 }
 
-// filterBatch returns the output, or nil, for a batch of left rows whose matches are recorded, and
-// the rows that a later block must decide.
+// filterBatch finishes a probe batch of a semi, anti or existence join whose matches are recorded. It returns the
+// output, or nil if there is none. If another block of the build side follows, it also returns the rows without a
+// match, which that block may still match.
 func (p *prober) filterBatch() (out *vector.Batch, undecided []int32) {
-	b, matched, last := p.batch, p.matched[:p.batch.N], p.pass.carry == nil
-	if !last {
+	b, matched, lastBlock := p.batch, p.matched[:p.batch.N], p.pass.rescan == nil
+	if !lastBlock {
 		undecided = simd.SelectBools(matched, false, b.Sel, p.lists.rows)
 	}
-	switch with, without := p.wants(true), p.wants(false) && last; {
-	case with && without:
+	switch outputMatched, outputUnmatched := p.outputsRow(true), p.outputsRow(false) && lastBlock; {
+	case outputMatched && outputUnmatched:
 		p.out.Rows = b.Rows
-	case with || without:
-		p.out.Rows = b.With(simd.SelectBools(matched, with, b.Sel, p.lists.sel))
+	case outputMatched || outputUnmatched:
+		p.out.Rows = b.With(simd.SelectBools(matched, outputMatched, b.Sel, p.lists.sel))
 	default:
 		p.out.Rows = b.With(nil)
 	}
@@ -210,30 +219,32 @@ func (p *prober) filterBatch() (out *vector.Batch, undecided []int32) {
 	return &p.out, undecided
 }
 
-// settle returns what the next rows of the table are owed now that the probe side has ended, or nil.
-func (p *prober) settle() *vector.Batch {
-	marks, payload, places, bytes := p.pass.marks, p.table.payload, p.lists.places, 0
-	wide := payload.widestCopy(p.lasting())*p.env.BatchRows > vector.TargetBytes
-	wanted, n := [2]int{vector.Bit(p.wants(false)), vector.Bit(p.wants(true))}, 0
-	place, limit := p.pass.settled, p.env.BatchRows
-	for ; place < payload.none() && n < limit && bytes < vector.TargetBytes; place++ {
-		taken := wanted[vector.Bit(marks[place])]
-		places[n], n = place, n+taken
+// scanTable returns the output for the next rows of the table, after the probe side has ended: the unmatched rows of an
+// outer or anti join, the matched rows of a semi join, or all rows of an existence join. It returns nil if those table
+// rows give no output.
+func (p *prober) scanTable() *vector.Batch {
+	tableMatched, store, tableRows, bytes := p.pass.tableMatched, p.table.store, p.lists.tableRows, 0
+	wide := store.widestCopy(p.outlivesTable())*p.env.BatchRows > vector.TargetBytes
+	wanted, n := [2]int{vector.Bit(p.outputsRow(false)), vector.Bit(p.outputsRow(true))}, 0
+	tableRow, limit := p.pass.scanned, p.env.BatchRows
+	for ; tableRow < store.nullRow() && n < limit && bytes < vector.TargetBytes; tableRow++ {
+		taken := wanted[vector.Bit(tableMatched[tableRow])]
+		tableRows[n], n = tableRow, n+taken
 		if wide && taken == 1 {
-			bytes += payload.stride + payload.copyWidth(place, p.lasting())
+			bytes += store.stride + store.copyWidth(tableRow, p.outlivesTable())
 		}
 	}
-	if p.pass.settled = place; n == 0 {
+	if p.pass.scanned = tableRow; n == 0 {
 		return nil
 	}
-	g := gathering{places: places[:n], n: n, lasting: p.lasting()}
+	g := gatherRequest{tableRows: tableRows[:n], n: n, outlivesTable: p.outlivesTable()}
 	for i, c := range p.outputs {
 		switch c.side {
 		case p.pass.build:
-			p.out.Columns[i] = payload.gather(c.index, &g, p.outBuilders[i])
+			p.out.Columns[i] = store.gather(c.index, &g, p.outBuilders[i])
 		case neither:
 			p.out.Columns[i] = p.outBuilders[i].Reset(n)
-			simd.Gather(vector.Values[bool](p.out.Columns[i]), marks, g.places)
+			simd.Gather(vector.Values[bool](p.out.Columns[i]), tableMatched, g.tableRows)
 		default:
 			p.out.Columns[i] = p.outBuilders[i].Constant(nil, n)
 		}

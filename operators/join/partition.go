@@ -13,32 +13,40 @@ import (
 )
 
 const (
+	// fanOut is the number of partitions into which a spill splits each side.
 	fanOut = 16
-	// frameBytes is how much a run gathers before it writes.
+	// frameBytes is how many bytes of rows a run collects before it writes them as a frame.
 	frameBytes = 64 << 10
-	// leastSpillPerRow, times the rows in a batch, is the least that is worth spilling: less than the
-	// partitions' own buffers would free nothing, and would still send the probe side to disk.
-	leastSpillPerRow = 512
+	// The join spills only if it holds at least minSpillBytesPerRow times the rows of a batch (2 MiB by default). The
+	// partitions' own buffers take about that much, so a smaller spill would free nothing, and would still send the
+	// whole probe side to disk.
+	minSpillBytesPerRow = 512
 )
 
-// state is the progress of a spilled row, kept in an int64 column after the carried ones: whether
-// it has had a match, whether a search has met an error on it, and for a probe row how many of its
-// key's rows it has already met. Rows of one key never change order, so that number means the same
-// in the next table.
-type state int64
+// rowProgress records how far the join had got with a row when the row was spilled. It is stored in an int64 column
+// after the projected columns.
+//
+//	bit 0      the row has had a match
+//	bit 1      a search has met an error on the row (failedBit)
+//	bits 2-63  for a probe row, how many of its candidates it has already visited
+//
+// The build rows of one key never change their order, so the count means the same in the table of the next pass.
+type rowProgress int64
 
-const failedBit state = 2
+const failedBit rowProgress = 2
 
-func stateOf(matched bool, met int64) state { return state(met<<2) | state(vector.Bit(matched)) }
-func (s state) matched() bool               { return s&1 != 0 }
-func (s state) met() int64                  { return int64(s >> 2) }
+func progressOf(matched bool, visited int64) rowProgress {
+	return rowProgress(visited<<2) | rowProgress(vector.Bit(matched))
+}
+func (s rowProgress) matched() bool  { return s&1 != 0 }
+func (s rowProgress) visited() int64 { return int64(s >> 2) }
 
-// spilledTypes are the columns of a side's runs.
+// spilledTypes returns the column types of this input's runs: the projected columns, and then the rowProgress.
 func (in *input) spilledTypes() []vector.Type {
 	return append(slices.Clip(in.types), vector.Int64.Type())
 }
 
-// run is spilled rows of one side. It has no file if it has no rows.
+// run holds the spilled rows of one side of one partition. It has no file if it has no rows.
 type run struct {
 	env     *op.Env
 	types   []vector.Type
@@ -47,7 +55,7 @@ type run struct {
 	file    *spill.Run
 	rows    int
 	bytes   int64
-	// resumed says that a row has met some of its key's rows, and so must stay on the probe side.
+	// resumed says that some row has already visited part of its candidates, so this run must stay the probe side.
 	resumed bool
 }
 
@@ -56,7 +64,7 @@ func newRun(env *op.Env, in *input) *run {
 	return &run{env: env, types: types, pending: newChunk(env.Scratch, types)}
 }
 
-// add appends rows, given the columns with their state.
+// add appends the listed rows. The last of the columns is their rowProgress.
 func (r *run) add(columns []*vector.Vector, rows []int32) error {
 	if len(rows) == 0 {
 		return nil
@@ -81,16 +89,17 @@ func (r *run) add(columns []*vector.Vector, rows []int32) error {
 	return nil
 }
 
-// writeInPlace is for rows that make a frame or more by themselves. Were they gathered, every run would
-// keep the memory of its largest rows, and rows that share a large value would each get a copy.
+// writeInPlace writes rows that are large enough to make frames by themselves, without copying them to the pending
+// chunk. A copy would leave every run holding the memory of its largest rows, and would repeat a large value for each
+// row that shares it.
 func (r *run) writeInPlace(columns []*vector.Vector, rows []int32) error {
-	states := columns[len(columns)-1]
+	progress := columns[len(columns)-1]
 	r.resumed = r.resumed || slices.ContainsFunc(rows, func(row int32) bool {
-		return state(states.Value(int(row)).(int64)).met() > 0
+		return rowProgress(progress.Value(int(row)).(int64)).visited() > 0
 	})
 	for sizer := (vector.Sizer{}); len(rows) > 0; {
 		n := sizer.Fit(columns, rows)
-		if err := r.write(&vector.Batch{Columns: columns, Rows: vector.All(states.Len).With(rows[:n])}); err != nil {
+		if err := r.write(&vector.Batch{Columns: columns, Rows: vector.All(progress.Len).With(rows[:n])}); err != nil {
 			return err
 		}
 		rows = rows[n:]
@@ -102,8 +111,8 @@ func (r *run) flush() error {
 	if r.pending.N == 0 {
 		return nil
 	}
-	states := vector.Values[state](r.pending.Columns[len(r.types)-1])
-	r.resumed = r.resumed || slices.Max(states).met() > 0
+	progress := vector.Values[rowProgress](r.pending.Columns[len(r.types)-1])
+	r.resumed = r.resumed || slices.Max(progress).visited() > 0
 	defer r.pending.reset()
 	return r.write(&r.pending.Batch)
 }
@@ -118,14 +127,14 @@ func (r *run) write(b *vector.Batch) error {
 	return r.writer.Write(b)
 }
 
-// rest writes what is pending and frees its memory.
-func (r *run) rest() error {
+// flushAndFree writes the pending rows and frees their memory.
+func (r *run) flushAndFree() error {
 	defer r.pending.free()
 	return r.flush()
 }
 
 func (r *run) finish() (err error) {
-	if err = r.rest(); err != nil || r.writer == nil {
+	if err = r.flushAndFree(); err != nil || r.writer == nil {
 		return err
 	}
 	if r.file, err = r.writer.Finish(); err == nil {
@@ -134,44 +143,45 @@ func (r *run) finish() (err error) {
 	return err
 }
 
-// remove deletes a finished run. The task's store deletes one that a failure left unfinished.
+// remove deletes the file of a finished run. If a failure left a run unfinished, the task's spill store deletes it.
 func (r *run) remove() {
 	if r != nil && r.file != nil {
 		r.file.Remove()
 	}
 }
 
-// task is a pair of runs to be joined.
-type task struct {
-	runs  [2]*run
+// partitionPair is the left and the right rows of one partition, which a pass will join.
+type partitionPair struct {
+	runs [2]*run
+	// level is the number of times that these rows have been partitioned.
 	level int
-	// stalls counts the splits in a row that left most of both sides together.
-	stalls int
+	// failedSplits counts the consecutive splits that left over three quarters of both sides in this partition.
+	failedSplits int
 }
 
-func (t task) remove() {
-	t.runs[left].remove()
-	t.runs[right].remove()
+func (pair partitionPair) remove() {
+	pair.runs[left].remove()
+	pair.runs[right].remove()
 }
 
-// partitions splits the rows of both sides by the hash of their keys. Rows with a null key, which
-// match nothing, have a run of their own.
+// partitions splits the rows of both sides by the hash of their keys. Rows with a null key match nothing, and go to an
+// extra run at index fanOut.
 type partitions struct {
-	join   *join
-	level  int
-	hasher *hashtable.Partitioner
-	runs   [2][fanOut + 1]*run
-	keyed  keyedRows
-	// fresh is the state of rows that have none yet.
-	fresh   *vector.Builder
-	columns []*vector.Vector
+	join    *join
+	level   int
+	hasher  *hashtable.Partitioner
+	runs    [2][fanOut + 1]*run
+	nonNull nullKeyFilter
+	// noProgress builds the rowProgress column, all zeros, for rows that are spilled for the first time.
+	noProgress *vector.Builder
+	columns    []*vector.Vector
 }
 
 func (j *join) newPartitions(level int) *partitions {
 	scratch := j.env.Scratch
 	p := &partitions{
 		join: j, level: level, hasher: hashtable.NewPartitioner(scratch, substrait.TypesOf(j.rel.Keys[left])),
-		keyed: keyedRows{mem: scratch}, fresh: vector.NewBuilder(scratch, vector.Int64.Type()),
+		nonNull: nullKeyFilter{mem: scratch}, noProgress: vector.NewBuilder(scratch, vector.Int64.Type()),
 	}
 	for side, in := range j.inputs {
 		for i := range p.runs[side] {
@@ -181,14 +191,14 @@ func (j *join) newPartitions(level int) *partitions {
 	return p
 }
 
-// add takes a batch with or without a column of states.
+// add distributes a batch of one side over the partitions. The batch may or may not end with a rowProgress column.
 func (p *partitions) add(side substrait.Side, b *vector.Batch) error {
 	in, runs := p.join.inputs[side], &p.runs[side]
 	p.columns = append(p.columns[:0], b.Columns...)
 	if len(b.Columns) == len(in.types) {
-		p.columns = append(p.columns, p.fresh.Constant(int64(0), b.N))
+		p.columns = append(p.columns, p.noProgress.Constant(int64(0), b.N))
 	}
-	keys, rows := p.keyed.of(b, in.keyAt)
+	keys, rows := p.nonNull.of(b, in.keyAt)
 	for i, list := range p.hasher.Split(keys, rows, p.level, fanOut) {
 		if err := runs[i].add(p.columns, list); err != nil {
 			return err
@@ -197,12 +207,12 @@ func (p *partitions) add(side substrait.Side, b *vector.Batch) error {
 	if rows.Count() == b.Count() {
 		return nil
 	}
-	keyless := memory.Make[int32](p.keyed.mem, b.Count())[:0]
-	defer memory.Free(p.keyed.mem, keyless)
-	return runs[fanOut].add(p.columns, without(b.Positions(), rows.Positions(), keyless))
+	nullKeyRows := memory.Make[int32](p.nonNull.mem, b.Count())[:0]
+	defer memory.Free(p.nonNull.mem, nullKeyRows)
+	return runs[fanOut].add(p.columns, without(b.Positions(), rows.Positions(), nullKeyRows))
 }
 
-// without appends to out those of rows that are not in some, a part of them.
+// without appends to out the elements of rows that are not in some. Both lists ascend, and some is a subset of rows.
 func without(rows, some, out []int32) []int32 {
 	for _, row := range rows {
 		if len(some) > 0 && some[0] == row {
@@ -223,28 +233,29 @@ func (p *partitions) each(side substrait.Side, do func(*run) error) error {
 	return nil
 }
 
-// tasks returns the pairs of finished runs that can give output, and removes the others.
-func (p *partitions) tasks(stalls int) (tasks []task) {
+// pairs returns the pairs of finished runs that can give output, and deletes the other runs. failedSplits is the count
+// of the pair that was split.
+func (p *partitions) pairs(failedSplits int) (pairs []partitionPair) {
 	var totals [2]int
-	var pairs [][2]*run
+	var byPartition [][2]*run
 	for i := range fanOut {
-		pairs = append(pairs, [2]*run{p.runs[left][i], p.runs[right][i]})
+		byPartition = append(byPartition, [2]*run{p.runs[left][i], p.runs[right][i]})
 		totals[left] += p.runs[left][i].rows
 		totals[right] += p.runs[right][i].rows
 	}
-	for _, pair := range append(pairs, [2]*run{p.runs[left][fanOut], {}}, [2]*run{{}, p.runs[right][fanOut]}) {
-		t, l, r := task{runs: pair, level: p.level + 1}, pair[left].rows, pair[right].rows
+	for _, runs := range append(byPartition, [2]*run{p.runs[left][fanOut], {}}, [2]*run{{}, p.runs[right][fanOut]}) {
+		pair, l, r := partitionPair{runs: runs, level: p.level + 1}, runs[left].rows, runs[right].rows
 		if l > totals[left]*3/4 && r > totals[right]*3/4 {
-			t.stalls = stalls + 1
+			pair.failedSplits = failedSplits + 1
 		}
-		if l > 0 && (r > 0 || p.join.tracks(left)) || r > 0 && p.join.tracks(right) {
-			tasks = append(tasks, t)
+		if l > 0 && (r > 0 || p.join.tracksMatches(left)) || r > 0 && p.join.tracksMatches(right) {
+			pairs = append(pairs, pair)
 		} else {
-			t.remove()
+			pair.remove()
 		}
 	}
 	p.runs = [2][fanOut + 1]*run{}
-	return tasks
+	return pairs
 }
 
 func (p *partitions) free() {
@@ -252,6 +263,6 @@ func (p *partitions) free() {
 		r.remove()
 	}
 	p.hasher.Free()
-	p.keyed.free()
-	p.fresh.Free()
+	p.nonNull.free()
+	p.noProgress.Free()
 }

@@ -12,58 +12,112 @@ import (
 )
 
 const (
-	// A block has at most this many batches, and about vector.TargetBytes.
+	// blockBatches is the most batches in a block of the build side. A block also ends at about vector.TargetBytes.
 	blockBatches = 8
-	// mostStalls is more than one since two heavy keys may share a partition by chance.
-	mostStalls = 2
-	mostLevels = 12
-	// clearlySmaller is the ratio of size hints that settles the build side.
+	// maxFailedSplits is how many times in a row partitioning may fail to shrink a pair of partitions before the join
+	// gives up on partitioning it. It is more than one because two hot keys may share a partition by chance.
+	maxFailedSplits = 2
+	// maxLevels bounds the depth of recursive partitioning.
+	maxLevels = 12
+	// An input becomes the build side at once if its size hint is smaller than the other's by this factor.
 	clearlySmaller = 2
-	// cachedBytes is the size past which a probe waits for memory.
-	cachedBytes = 2 << 20
+	// cacheBytes is the size past which a table does not fit the processor's cache. Small probe batches are then
+	// merged, so that the cache misses of many lookups overlap.
+	cacheBytes = 2 << 20
 )
 
-// errSpilled unwinds a pass from the call in which it was spilled.
+// errSpilled abandons a step during which the pass was spilled. It never reaches the join's caller.
 var errSpilled = errors.New("the join has spilled")
 
-// pass joins two sources.
+// passState says what a pass does in its next step.
+//
+//	building ──▶ probing ──▶ scanningTable ──▶ finished
+//	   ▲                          │               ▲
+//	   └───── switchingBlock ◀────┘               │
+//	                                              │
+//	a spill, in any of the first three ──▶ partitioning
+type passState uint8
+
+const (
+	// building reads the build side, or its next block, and builds the table.
+	building passState = iota
+	// probing reads the probe side and looks each batch up in the table.
+	probing
+	// scanningTable outputs the build rows whose fate is known only after all probing, such as the unmatched rows of
+	// an outer join. Other joins go straight through this state.
+	scanningTable
+	// switchingBlock drops the table and rewinds the probe side, for the next block of the build side.
+	switchingBlock
+	// partitioning follows a spill. It writes the unread rows of both sides to partitions, for later passes to join.
+	partitioning
+	finished
+)
+
+// pass joins two sources of rows: the join's inputs in the first pass, and a pair of spilled partitions in each later
+// pass. See passState for its steps.
+//
+// As an example, take "orders LEFT JOIN items" on the order id. The build side, items, does not fit in memory, and
+// order 7 is a hot key with millions of rows on both sides.
+//
+//  1. The first pass (level 0) buffers items until a reservation makes it spill. It writes the buffered rows to 16
+//     partitions by the hash of the key, then the rest of items, then all of orders. It queues the 16 pairs of
+//     partitions and finishes with no output. Had the spill come later, while probing, the pass would have written
+//     the table's rows and only the orders that it had not finished with, each row with its rowProgress.
+//  2. Each pair gets a pass at level 1, which builds on the smaller partition of the two. Fifteen of these fit in
+//     memory, and go through building, probing and scanningTable. If orders is the build side, it is scanningTable
+//     that outputs the orders without items.
+//  3. The pair that holds order 7 spills again, and is split into 16 pairs at level 2 with a different hash. Nearly
+//     all of its rows stay together, which counts as a failed split. The same happens from level 2 to level 3.
+//  4. After maxFailedSplits, the pass joins that pair as a block nested-loop join, in bounded memory. It builds a
+//     table from one block of the build side and probes it with the whole probe side, while it copies the probe rows
+//     to the rescan run with a flag that says whether each has matched. Then it switches to the next block and
+//     probes with that run. Only the last block outputs the probe rows that never matched.
+//
+// A pair whose build side is smaller than a block is also joined as in step 4, so that it is never spilled again.
 type pass struct {
 	*join
-	task
-	mem *memory.Consumer
-	// build is EitherSide until one source has ended.
+	partitionPair
+	state passState
+	mem   *memory.Consumer
+	// build is the build side. It is EitherSide while load is still finding out which input is the smaller.
 	build substrait.Side
-	// sources are nil once they have ended.
+	// Each source is set to nil once it has ended.
 	sources [2]source
 	readers [2]*spill.Reader
-	// buffers have the rows that were read ahead, and replayed the chunk of them being probed with.
-	buffers   [2]buffer
-	replayed  *chunk
-	compacted *coalescer
+	// buffers hold the rows of each side that were read before the table was built. The probe side's buffer is probed
+	// before its source, and replayed is the chunk of that buffer that the prober is working on.
+	buffers  [2]buffer
+	replayed *chunk
+	// coalesced merges the probe side's small batches. It is nil unless the table is larger than cacheBytes.
+	coalesced *coalescer
 
 	table *table
-	// shared says that the table is the executor's, and ready that it is built.
-	shared, ready bool
-	// marks says by place which of the table's rows have had a match, if that matters. The rows
-	// before settled have been given what they are owed.
-	marks   []bool
-	settled int32
-	// skips has, in a search of left rows, how many places after a marked one are known to be marked too.
+	// shared says that the table belongs to the executor, not to this task. See broadcast.go.
+	shared bool
+	// tableMatched says for each table row whether it has had a match. It is nil if the output does not depend on that.
+	// The table rows before scanned have been through scanningTable.
+	tableMatched []bool
+	scanned      int32
+	// skips has, for a matched table row, how many of the next rows are known to be matched too. See skipMatched.
 	skips []int32
 
-	// inBlocks says that the table takes only a block of the build side at a time, and never spills.
-	// The probe rows then wait in carry for the next block, if unread says that there is one.
+	// inBlocks says that the table holds one block of the build side at a time, and never spills. unread is the number
+	// of build rows that are left for later blocks. While there are any, rescan collects the probe rows that the next
+	// block must see; for the last block, rescan is nil.
 	inBlocks bool
 	unread   int
-	carry    *run
-	// carriedFailure is the latest error that a search has met on a row in carry.
-	carriedFailure error
+	rescan   *run
+	// rescanFailure is the latest error that a search has met on a row in rescan.
+	rescanFailure error
 
-	// parts is not nil once the pass has spilled, and lent is then what the last batch may refer to.
+	// parts receives the rows of both sides once the pass has spilled.
 	parts *partitions
-	lent  loan
+	// retained is the memory of a dropped table that the last batch of output may still refer to.
+	retained retainedMemory
 }
 
+// firstPass returns the pass that reads the join's inputs. It builds on the side that the plan names, or else on the
+// side that size hints show to be much smaller. Without either, load decides.
 func (j *join) firstPass() *pass {
 	p := &pass{join: j, mem: j.spillable, build: j.rel.Build}
 	for side, in := range j.inputs {
@@ -83,17 +137,20 @@ func (j *join) firstPass() *pass {
 	return p
 }
 
-func (j *join) newPass(t task) *pass {
-	p := &pass{join: j, task: t, mem: j.spillable, build: right}
-	l, r := t.runs[left], t.runs[right]
-	stuck := t.stalls >= mostStalls || t.level >= mostLevels || len(j.rel.Keys[left]) == 0
-	// Where any match settles a left row, the first block of a heavy key on the right may settle them all.
-	mustBeRight := l.resumed || stuck && j.filters() || j.searchCanFail()
+// newPass returns the pass for a pair of spilled partitions. It builds on the smaller one, unless a partition has rows
+// that are part of the way through their candidates and so must stay on the probe side.
+func (j *join) newPass(pair partitionPair) *pass {
+	p := &pass{join: j, partitionPair: pair, mem: j.spillable, build: right}
+	l, r := pair.runs[left], pair.runs[right]
+	unsplittable := pair.failedSplits >= maxFailedSplits || pair.level >= maxLevels || len(j.rel.Keys[left]) == 0
+	// A semi, anti or existence join is done with a left row at its first match. If it builds a hot key on the right,
+	// the first block may match all the left rows, and the other blocks need not be read.
+	mustBeRight := l.resumed || unsplittable && j.outputsLeftOnly() || j.searchCanFail()
 	if r.resumed || !mustBeRight && l.bytes < r.bytes {
 		p.build = left
 	}
-	p.unread = t.runs[p.build].rows
-	if p.inBlocks = stuck || !p.fillsBlock(p.unread, t.runs[p.build].bytes); p.inBlocks {
+	p.unread = pair.runs[p.build].rows
+	if p.inBlocks = unsplittable || !p.fillsBlock(p.unread, pair.runs[p.build].bytes); p.inBlocks {
 		p.mem = j.fixed
 	}
 	for side, in := range j.inputs {
@@ -103,9 +160,9 @@ func (j *join) newPass(t task) *pass {
 	return p
 }
 
-// keysOnly reports whether only the keys of a side matter, and not how many rows have each.
+// keysOnly reports whether the join only asks if a key occurs on a side, and needs nothing else of its rows.
 func (j *join) keysOnly(side substrait.Side) bool {
-	return side == right && j.filters() && j.residual == nil
+	return side == right && j.outputsLeftOnly() && j.residual == nil
 }
 
 func (p *pass) fillsBlock(rows int, bytes int64) bool {
@@ -119,44 +176,74 @@ func (p *pass) open(side substrait.Side) {
 	}
 }
 
-// next returns the next batch of output, or nil when the pass is over.
+// next returns the next batch of output, or nil once the pass has finished.
 func (p *pass) next() (*vector.Batch, error) {
-	for p.parts == nil {
-		b, over, err := p.step()
-		if !errors.Is(err, errSpilled) && (b != nil || over || err != nil) {
+	for p.state != finished {
+		b, err := p.step()
+		if !errors.Is(err, errSpilled) && (b != nil || err != nil) {
 			return b, err
 		}
 	}
-	return nil, p.partitionRest()
+	return nil, nil
 }
 
-func (p *pass) step() (b *vector.Batch, over bool, err error) {
-	probe := other(p.build)
+// step does one piece of the work of the current state. It returns a batch if that piece gave output.
+func (p *pass) step() (*vector.Batch, error) {
 	switch {
+	case p.state == partitioning:
+		return nil, p.partitionRest()
 	case p.env.Context.Err() != nil:
-		err = context.Cause(p.env.Context)
+		return nil, context.Cause(p.env.Context)
 	case p.failure != nil:
-		err = p.failure
-	case !p.ready:
-		err = p.load()
+		return nil, p.failure
+	case p.state == building:
+		return nil, p.load()
+	case p.state == probing:
+		return p.probeStep()
+	case p.state == scanningTable:
+		return p.scanStep(), nil
+	default: // switchingBlock
+		return nil, p.nextBlock()
+	}
+}
+
+// enter moves the pass to its next state, unless a spill has interrupted the current step.
+func (p *pass) enter(state passState) {
+	if p.state != partitioning {
+		p.state = state
+	}
+}
+
+// probeStep continues the current probe batch, or starts the next one.
+func (p *pass) probeStep() (b *vector.Batch, err error) {
+	switch probe := other(p.build); {
 	case p.prober.pending():
 		p.busy = true
 		b, err = p.prober.next()
 		p.busy = false
 	case p.sources[probe] != nil || p.buffers[probe].rows > 0:
 		err = p.startBatch(probe)
-	case int(p.settled) < len(p.marks)-1:
-		b = p.prober.settle()
-	case p.carry != nil:
-		err = p.nextBlock()
 	default:
-		over = true
+		p.enter(scanningTable)
 	}
-	return b, over, err
+	return b, err
 }
 
-// read returns the next batch of a source, or nil at its end. A batch that comes after a spill goes
-// to the partitions.
+// scanStep returns the output for the next rows of the table, or nil if they have none.
+func (p *pass) scanStep() *vector.Batch {
+	switch {
+	case int(p.scanned) < len(p.tableMatched)-1: // The last flag is the null row's.
+		return p.prober.scanTable()
+	case p.rescan != nil:
+		p.enter(switchingBlock)
+	default:
+		p.enter(finished)
+	}
+	return nil
+}
+
+// read returns the next batch of a source, or nil at its end. If the pass has spilled, before or during the read, the
+// batch goes to the partitions and read returns errSpilled.
 func (p *pass) read(side substrait.Side) (*vector.Batch, error) {
 	if p.env.Context.Err() != nil {
 		return nil, context.Cause(p.env.Context)
@@ -171,14 +258,14 @@ func (p *pass) read(side substrait.Side) (*vector.Batch, error) {
 	if b == nil {
 		p.sources[side] = nil
 	}
-	if p.parts != nil {
-		return nil, p.divert(side, b)
+	if p.state == partitioning {
+		return nil, p.sendToPartitions(side, b)
 	}
 	return b, nil
 }
 
-// divert adds a batch, or nil, to the partitions. It always returns an error.
-func (p *pass) divert(side substrait.Side, b *vector.Batch) error {
+// sendToPartitions adds a batch, unless it is nil, to the partitions. It returns errSpilled if it succeeds.
+func (p *pass) sendToPartitions(side substrait.Side, b *vector.Batch) error {
 	if b != nil {
 		if err := p.parts.add(side, b); err != nil {
 			return err
@@ -187,129 +274,19 @@ func (p *pass) divert(side substrait.Side, b *vector.Batch) error {
 	return errSpilled
 }
 
-// reserve returns errSpilled if the pass had to spill.
+// reserve reserves n bytes. If that makes the pass spill, the bytes are not needed, and it returns errSpilled.
 func (p *pass) reserve(n int64) error {
 	if p.env.Context.Err() != nil {
 		return context.Cause(p.env.Context)
 	}
-	err := p.mem.ReserveFor(func() int64 { return n * int64(vector.Bit(p.parts == nil)) })
-	if err == nil && p.parts != nil {
+	err := p.mem.ReserveFor(func() int64 { return n * int64(vector.Bit(p.state != partitioning)) })
+	if err == nil && p.state == partitioning {
 		return errSpilled
 	}
 	return err
 }
 
-// load reads the build side, or a block of it, and builds the table.
-func (p *pass) load() error {
-	if p.level == 0 && p.build != substrait.EitherSide {
-		if err := p.share(); err != nil || p.ready {
-			return err
-		}
-	}
-	for {
-		side := p.build
-		if side == substrait.EitherSide {
-			side = substrait.Side(vector.Bit(p.buffers[right].weight() <= p.buffers[left].weight()))
-		}
-		buffer := &p.buffers[side]
-		if p.inBlocks && p.fillsBlock(buffer.rows, buffer.bytes) {
-			break
-		}
-		b, err := p.read(side)
-		if p.build == substrait.EitherSide && isQueryError(err) {
-			// As the probe side, this one can still give output before it repeats its error.
-			p.build = other(side)
-			continue
-		} else if err != nil {
-			return err
-		} else if b == nil {
-			p.build = side
-			break
-		}
-		if err := buffer.add(b, p.reserve); errors.Is(err, errSpilled) {
-			return p.divert(side, b)
-		} else if err != nil {
-			return err
-		}
-	}
-	return p.buildTable()
-}
-
-// weight is about what a table of the rows would take.
-func (f *buffer) weight() int64 { return f.bytes + 16*int64(f.rows) }
-
-func (p *pass) newTable(rows buffer) *table {
-	return &table{buffer: rows, keyAt: p.inputs[p.build].keyAt, keysOnly: p.keysOnly(p.build)}
-}
-
-func (p *pass) buildTable() error {
-	in, probe := p.inputs[p.build], p.inputs[other(p.build)]
-	t := p.newTable(p.buffers[p.build])
-	p.table, p.buffers[p.build] = t, buffer{mem: t.mem, types: t.types, chunkRows: t.chunkRows}
-	b := newBuilder(p.env.Scratch, p.reserve)
-	defer b.free()
-	if err := t.build(b, in.stored, p.markBytes(t.rows)); err != nil {
-		return err
-	}
-	p.env.Metrics["build_rows"] += int64(t.rows)
-	p.startProbing()
-	if p.level > 0 {
-		p.restoreMarks()
-		if p.unread -= t.rows; p.unread > 0 {
-			p.carry = newRun(p.env, probe)
-		}
-		return nil
-	}
-	if p.sources[probe.side] == nil {
-		return nil
-	}
-	sets, err := p.keySets(t, probe, p.fixed)
-	p.pushKeySets(probe, sets)
-	return err
-}
-
-// markBytes is what startProbing may allocate for a table of so many rows.
-func (p *pass) markBytes(rows int) int64 {
-	if !p.tracks(p.build) {
-		return 0
-	}
-	return memory.Footprint(rows+1) + memory.Footprint(4*rows*vector.Bit(p.searches()))
-}
-
-func (p *pass) startProbing() {
-	probe := other(p.build)
-	if p.tracks(p.build) {
-		p.marks = memory.MakeZeroed[bool](p.mem, p.table.rows+1)
-		if p.searches() && p.table.starts != nil {
-			p.skips = memory.MakeZeroed[int32](p.mem, p.table.rows)
-		}
-	}
-	p.ready = true
-	p.prober.attach(p)
-	switch {
-	case p.level > 0:
-	case p.table.keyed == 0 && !p.inputs[probe].preserved:
-		p.sources[probe] = nil
-		p.buffers[probe].free()
-	case p.table.weight() > cachedBytes && p.sources[probe] != nil:
-		p.compacted = newCoalescer(p.env, p.inputs[probe].types, p.env.BatchRows/sparseProbe, p.sources[probe])
-		p.sources[probe] = p.compacted.Next
-	}
-}
-
-func (p *pass) restoreMarks() {
-	if p.marks == nil {
-		return
-	}
-	places := p.table.places
-	for _, c := range p.table.chunks {
-		for row, s := range vector.Values[state](c.Columns[len(c.Columns)-1]) {
-			p.marks[places[row]] = s.matched()
-		}
-		places = places[c.N:]
-	}
-}
-
+// startBatch hands the prober its next batch: a buffered chunk if one is left, or else a batch from the source.
 func (p *pass) startBatch(probe substrait.Side) error {
 	p.freeReplayed()
 	if p.replayed = p.buffers[probe].take(); p.replayed != nil {
@@ -330,39 +307,41 @@ func (p *pass) freeReplayed() {
 	}
 }
 
-// nextBlock drops the table and makes the carried rows the probe side.
+// nextBlock drops the table and makes the rescan run the probe side. If that run is empty, the remaining blocks are
+// read only if their unmatched rows are output.
 func (p *pass) nextBlock() error {
 	probe := other(p.build)
 	p.dropTable()
-	p.lent.free(p.mem)
+	p.retained.free(p.mem)
 	if p.readers[probe] != nil {
 		p.readers[probe].Close()
 	}
 	p.runs[probe].remove()
-	p.runs[probe], p.readers[probe], p.carry = p.carry, nil, nil
+	p.runs[probe], p.readers[probe], p.rescan = p.rescan, nil, nil
 	if err := p.runs[probe].finish(); err != nil {
 		return err
 	}
 	p.open(probe)
-	if p.runs[probe].rows == 0 && !p.tracks(p.build) {
+	if p.runs[probe].rows == 0 && !p.tracksMatches(p.build) {
 		p.sources[p.build], p.unread = nil, 0
 	}
+	p.enter(building)
 	return nil
 }
 
 func (p *pass) dropTable() {
 	p.prober.detach()
 	if p.table != nil && !p.shared {
-		p.lent = p.table.free()
+		p.retained = p.table.free()
 	}
-	release(p.mem, &p.marks)
-	release(p.mem, &p.skips)
-	p.table, p.ready, p.settled = nil, false, 0
+	freeBuffers(p.mem, &p.tableMatched)
+	freeBuffers(p.mem, &p.skips)
+	p.table, p.scanned = nil, 0
 }
 
 func (p *pass) close() {
 	p.dropTable()
-	p.lent.free(p.mem)
+	p.retained.free(p.mem)
 	p.freeReplayed()
 	for side, reader := range p.readers {
 		if reader != nil {
@@ -373,8 +352,8 @@ func (p *pass) close() {
 	if p.parts != nil {
 		p.parts.free()
 	}
-	if p.compacted != nil {
-		p.compacted.free()
+	if p.coalesced != nil {
+		p.coalesced.free()
 	}
 	p.remove()
 }

@@ -9,117 +9,123 @@ import (
 	"accel/vector/hashtable"
 )
 
-// prober joins one batch at a time with a pass's table. Its memory is of a batch's size.
+// prober joins one probe batch at a time with the table of a pass. Its own memory is proportional to one batch.
 type prober struct {
 	*join
-	pass   *pass
-	table  *table
-	finder *hashtable.Prober
-	// padded says that a probe row with no match is output as a pair with the place for none.
+	pass       *pass
+	table      *table
+	hashProber *hashtable.Prober
+	// padded says that the probe side is the preserved side of an outer join. A probe row with no match is then output
+	// paired with the row store's null row.
 	padded bool
 
-	// batch is nil between batches. matched is by physical row, and so are states, which are nil
-	// unless the batch was spilled.
-	batch   *vector.Batch
-	matched []bool
-	states  []state
-	// hits are the rows that have candidates left, at places firsts[i] to ends[i]; ends is nil if each
-	// has just one. The first hit has met as many candidates as advanced says.
+	// batch is the current probe batch, or nil between batches. matched and progress are indexed by its physical rows.
+	// progress is nil unless the batch was read from a spill.
+	batch    *vector.Batch
+	matched  []bool
+	progress []rowProgress
+	// hits lists the probe rows that still have candidates to visit. Those of hits[i] are the table rows from firsts[i]
+	// up to ends[i]; ends is nil if every hit has exactly one. An output batch can fill up in the middle of a hit, and
+	// visitedOfFirst is then how many candidates hits[0] has already visited.
 	hits, firsts, ends []int32
-	advanced           int32
-	// safePairs is how many pairs fit a batch's bytes, whichever they are.
+	visitedOfFirst     int32
+	// safePairs is the number of pairs that fit in one batch even if all of them are as large as the largest.
 	safePairs int
 
 	lists                        lists
-	keyed                        keyedRows
-	integers                     integers
-	stateBuilder                 *vector.Builder
+	nonNull                      nullKeyFilter
+	int64Reader                  int64Reader
+	progressBuilder              *vector.Builder
 	operandBuilders, outBuilders []*vector.Builder
 	operandBatch, out            vector.Batch
 }
 
-// lists are the buffers behind a prober's position lists.
-type lists struct{ hits, firsts, ends, bounds, rows, places, sel []int32 }
+// lists holds the buffers behind a prober's lists of rows.
+type lists struct{ hits, firsts, ends, bounds, rows, tableRows, sel []int32 }
 
 func (l *lists) all() []*[]int32 {
-	return []*[]int32{&l.hits, &l.firsts, &l.ends, &l.bounds, &l.rows, &l.places, &l.sel}
+	return []*[]int32{&l.hits, &l.firsts, &l.ends, &l.bounds, &l.rows, &l.tableRows, &l.sel}
 }
 
 func newProber(j *join, outputs []vector.Type) *prober {
 	scratch := j.env.Scratch
 	p := &prober{
-		join: j, keyed: keyedRows{mem: scratch}, integers: integers{mem: scratch},
-		matched:      memory.Make[bool](scratch, vector.MaxRows),
-		stateBuilder: vector.NewBuilder(scratch, vector.Int64.Type()),
-		outBuilders:  vector.NewBuilders(scratch, outputs), out: vector.Batch{Columns: make([]*vector.Vector, len(outputs))},
-		operandBatch: vector.Batch{Columns: make([]*vector.Vector, len(j.operands))},
+		join: j, nonNull: nullKeyFilter{mem: scratch}, int64Reader: int64Reader{mem: scratch},
+		matched:         memory.Make[bool](scratch, vector.MaxRows),
+		progressBuilder: vector.NewBuilder(scratch, vector.Int64.Type()),
+		outBuilders:     vector.NewBuilders(scratch, outputs),
+		out:             vector.Batch{Columns: make([]*vector.Vector, len(outputs))},
+		operandBatch:    vector.Batch{Columns: make([]*vector.Vector, len(j.operands))},
 	}
 	for _, operand := range j.operands {
-		p.operandBuilders = append(p.operandBuilders, vector.NewBuilder(scratch, j.inputs[operand.side].types[operand.index]))
+		typ := j.inputs[operand.side].types[operand.index]
+		p.operandBuilders = append(p.operandBuilders, vector.NewBuilder(scratch, typ))
 	}
 	for _, list := range p.lists.all() {
-		*list = memory.Make[int32](scratch, vector.MaxRows+burst)
+		*list = memory.Make[int32](scratch, vector.MaxRows+unrolledPairs)
 	}
 	return p
 }
 
 func (p *prober) attach(to *pass) {
 	p.pass, p.table = to, to.table
-	p.padded = !p.filters() && p.inputs[other(to.build)].preserved
+	p.padded = !p.outputsLeftOnly() && p.inputs[other(to.build)].preserved
 	if p.table.hashed != nil {
-		p.finder = p.table.hashed.NewProber(p.env.Scratch)
+		p.hashProber = p.table.hashed.NewProber(p.env.Scratch)
 	}
 }
 
 func (p *prober) detach() {
-	if p.finder != nil {
-		p.finder.Free()
+	if p.hashProber != nil {
+		p.hashProber.Free()
 	}
-	p.pass, p.table, p.finder, p.batch = nil, nil, nil, nil
+	p.pass, p.table, p.hashProber, p.batch = nil, nil, nil, nil
 }
 
 func (p *prober) free() {
-	release(p.env.Scratch, p.lists.all()...)
-	release(p.env.Scratch, &p.matched)
-	p.keyed.free()
-	p.integers.free()
-	freeAll(slices.Concat(p.operandBuilders, p.outBuilders, []*vector.Builder{p.stateBuilder}))
+	freeBuffers(p.env.Scratch, p.lists.all()...)
+	freeBuffers(p.env.Scratch, &p.matched)
+	p.nonNull.free()
+	p.int64Reader.free()
+	freeAll(slices.Concat(p.operandBuilders, p.outBuilders, []*vector.Builder{p.progressBuilder}))
 }
 
 func (p *prober) pending() bool { return p.batch != nil }
 
-// start looks up the keys of a batch.
+// start makes b the current batch, and finds its hits and their candidates.
 func (p *prober) start(b *vector.Batch) {
 	in := p.inputs[other(p.pass.build)]
-	p.batch, p.states, p.ends, p.advanced = b, nil, nil, 0
+	p.batch, p.progress, p.ends, p.visitedOfFirst = b, nil, nil, 0
 	clear(p.matched[:b.N])
 	if len(b.Columns) > len(in.types) {
-		p.loadStates(b.Columns[len(in.types)])
+		p.loadProgress(b.Columns[len(in.types)])
 	}
-	p.find(p.keyed.of(b, in.keyAt))
+	p.find(p.nonNull.of(b, in.keyAt))
 	if p.table.keysOnly {
 		return
 	}
-	if p.table.starts != nil || p.states != nil || p.searches() {
+	if p.table.starts != nil || p.progress != nil || p.searches() {
 		p.findSpans()
 	}
 	if p.padded {
 		p.pad()
 	}
-	p.safePairs = p.pairsOf(p.table.payload.widestCopy(p.lasting() && !p.filters()))
+	p.safePairs = p.pairsOf(p.table.store.widestCopy(p.outlivesTable() && !p.outputsLeftOnly()))
 }
 
-// lasting reports whether a batch of output may outlive the table, which a spill frees.
-func (p *prober) lasting() bool { return !p.pass.shared }
+// outlivesTable reports whether a batch of output may outlive the table. It may unless the table is shared, since a
+// spill can free a private table while the parent still reads the batch.
+func (p *prober) outlivesTable() bool { return !p.pass.shared }
 
-// inPlace reports whether the probe's columns can be passed on as they are, since no row is repeated.
-// The table's columns then have as many physical rows, which is too much memory if they are very many.
+// inPlace reports whether the output can reuse the probe batch's columns with a new selection vector. That needs unique
+// build keys, so that no probe row is repeated. The build columns of the output then get as many physical rows as the
+// probe batch, so it is not done if the table's rows are very wide.
 func (p *prober) inPlace() bool {
-	return p.table.starts == nil && p.table.payload.stride*p.batch.N <= 2*vector.TargetBytes
+	return p.table.starts == nil && p.table.store.stride*p.batch.N <= 2*vector.TargetBytes
 }
 
-// pairsOf is how many pairs make a batch if each copies so many bytes of the table. Whatever a probe
-// row has outside its vectors is shared by its pairs.
+// pairsOf returns how many pairs make a full batch if each pair copies the given number of bytes from the table. Of the
+// probe row it counts only the fixed-width part, because strings and list elements are referenced, not copied.
 func (p *prober) pairsOf(bytes int) int {
 	if !p.inPlace() {
 		for _, v := range p.batch.Columns {
@@ -129,37 +135,37 @@ func (p *prober) pairsOf(bytes int) int {
 	return min(vector.TargetBytes/max(bytes, 1)+1, p.env.BatchRows)
 }
 
-func (p *prober) loadStates(column *vector.Vector) {
+func (p *prober) loadProgress(column *vector.Vector) {
 	rows := p.batch.Positions()
-	p.stateBuilder.Reset(p.batch.N)
-	p.stateBuilder.Copy(rows, column, rows)
-	p.states = vector.Values[state](&p.stateBuilder.Vector)
+	p.progressBuilder.Reset(p.batch.N)
+	p.progressBuilder.Copy(rows, column, rows)
+	p.progress = vector.Values[rowProgress](&p.progressBuilder.Vector)
 	for _, row := range rows {
-		p.matched[row] = p.states[row].matched()
+		p.matched[row] = p.progress[row].matched()
 	}
 }
 
-// find sets hits to the rows whose keys are in the table, and firsts to those keys' ids.
+// find sets hits to the rows whose keys are in the table, and firsts to the ids of those keys.
 func (p *prober) find(keys []*vector.Vector, rows vector.Rows) {
 	t, hits, ids := p.table, p.lists.hits[:0], p.lists.firsts
 	switch {
-	case t.keyed == 0 || rows.Count() == 0:
+	case t.matchable == 0 || rows.Count() == 0:
 	case len(keys) == 0:
 		hits = append(hits, rows.Positions()...)
 		clear(ids[:len(hits)])
 	case t.hashed == nil:
-		values := p.integers.of(keys[0], rows)
-		if hits = t.ranked.members(values, rows.Sel, p.lists.hits); !t.keysOnly {
-			t.ranked.ranks(values, hits, ids)
+		values := p.int64Reader.of(keys[0], rows)
+		if hits = t.bitmap.members(values, rows.Sel, p.lists.hits); !t.keysOnly {
+			t.bitmap.keyIDs(values, hits, ids)
 		}
 	default:
-		p.finder.Find(keys, rows, ids)
+		p.hashProber.Find(keys, rows, ids)
 		hits = dropAbsent(ids, rows.Positions(), p.lists.hits)
 	}
 	p.hits, p.firsts = hits, ids[:len(hits)]
 }
 
-// dropAbsent lists the rows that have an id, and moves those ids to the front.
+// dropAbsent returns, in out, the rows whose keys were found. It compacts ids to match, so that ids[i] is for out[i].
 func dropAbsent(ids, rows, out []int32) []int32 {
 	n := 0
 	for _, row := range rows {
@@ -170,39 +176,40 @@ func dropAbsent(ids, rows, out []int32) []int32 {
 	return out[:n]
 }
 
-// findSpans turns ids into ranges of places, less those that a row has already met.
+// findSpans turns the key ids in firsts into ranges of table rows. For a spilled batch, it skips the candidates that
+// each row had visited before the spill.
 func (p *prober) findSpans() {
 	t, firsts, ends := p.table, p.firsts, p.lists.ends[:len(p.firsts)]
 	for i, id := range firsts {
 		firsts[i], ends[i] = t.span(id)
 	}
 	p.ends = ends
-	if p.states == nil {
+	if p.progress == nil {
 		return
 	}
 	n := 0
 	for i, row := range p.hits {
-		s := &p.states[row]
-		met := min(s.met(), int64(ends[i]-firsts[i]))
-		if p.pass.carry != nil {
-			*s -= stateOf(false, met)
+		s := &p.progress[row]
+		visited := min(s.visited(), int64(ends[i]-firsts[i]))
+		if p.pass.rescan != nil {
+			*s -= progressOf(false, visited)
 		}
-		p.hits[n], firsts[n], ends[n] = row, firsts[i]+int32(met), ends[i]
+		p.hits[n], firsts[n], ends[n] = row, firsts[i]+int32(visited), ends[i]
 		n += vector.Bit(firsts[n] < ends[n])
 	}
 	p.hits, p.firsts, p.ends = p.hits[:n], firsts[:n], ends[:n]
 }
 
-// pad makes a hit of every other active row, with the place for none as its one candidate.
+// pad adds the active rows that are not hits to hits, each with the null row as its only candidate.
 func (p *prober) pad() {
-	rows, none := p.batch.Positions(), p.table.payload.none()
+	rows, nullRow := p.batch.Positions(), p.table.store.nullRow()
 	hits, firsts, ends := p.hits, p.firsts[:len(rows)], p.lists.ends[:len(rows)]
 	for i, h := len(rows)-1, len(hits)-1; i > h; i-- {
 		if h >= 0 && hits[h] == rows[i] {
 			firsts[i], ends[i] = firsts[h], ends[h]
 			h--
 		} else {
-			firsts[i], ends[i] = none, none+1
+			firsts[i], ends[i] = nullRow, nullRow+1
 		}
 	}
 	p.hits, p.firsts = rows, firsts
@@ -211,22 +218,22 @@ func (p *prober) pad() {
 	}
 }
 
-// next continues the batch, and returns its next output or nil.
+// next does more of the work on the current batch. It returns a batch of output, or nil if that work gave none.
 func (p *prober) next() (b *vector.Batch, err error) {
-	if p.filters() {
-		err = p.markAll()
+	if p.outputsLeftOnly() {
+		err = p.recordMatches()
 	} else if len(p.hits) > 0 {
 		b, err = p.nextPairs()
 	}
 	if err != nil || len(p.hits) > 0 {
 		return b, err
 	}
-	carried := p.batch.Positions()
-	if p.filters() && p.pass.build == right {
-		b, carried = p.filterBatch()
+	undecided := p.batch.Positions()
+	if p.outputsLeftOnly() && p.pass.build == right {
+		b, undecided = p.filterBatch()
 	}
-	if p.pass.carry != nil {
-		err = p.pass.carry.add(p.withStates(carried).Columns, carried)
+	if p.pass.rescan != nil {
+		err = p.pass.rescan.add(p.withProgress(undecided).Columns, undecided)
 	}
 	if p.batch = nil; p.postponed != nil && p.pass.inProbeOrder() {
 		p.failure = p.postponed
@@ -234,24 +241,24 @@ func (p *prober) next() (b *vector.Batch, err error) {
 	return b, err
 }
 
-// markAll records all the matches of the batch, for a join that outputs no pairs.
-func (p *prober) markAll() error {
-	switch marks := p.pass.marks; {
-	case p.searches() && marks != nil:
+// recordMatches sets the match flags for the whole batch, in a semi, anti or existence join.
+func (p *prober) recordMatches() error {
+	switch tableMatched := p.pass.tableMatched; {
+	case p.searches() && tableMatched != nil:
 		return p.searchLeft()
 	case p.searches():
 		if err := p.searchRight(); err != nil {
 			return err
 		}
-		p.failCarried()
-	case marks == nil:
-		mark(p.matched, p.hits)
+		p.failRescanned()
+	case tableMatched == nil:
+		setFlags(p.matched, p.hits)
 	case p.ends == nil:
-		mark(marks, p.firsts)
+		setFlags(tableMatched, p.firsts)
 	default:
 		for i, first := range p.firsts {
-			if !marks[first] {
-				vector.Fill(marks[first:p.ends[i]], true)
+			if !tableMatched[first] {
+				vector.Fill(tableMatched[first:p.ends[i]], true)
 			}
 		}
 	}
@@ -259,34 +266,34 @@ func (p *prober) markAll() error {
 	return nil
 }
 
-func mark(flags []bool, list []int32) {
+func setFlags(flags []bool, list []int32) {
 	for _, i := range list {
 		flags[i] = true
 	}
 }
 
-// withStates returns the listed rows of the batch, with their progress.
-func (p *prober) withStates(rows []int32) *vector.Batch {
-	if p.states == nil {
-		p.states = vector.Values[state](p.stateBuilder.Reset(p.batch.N))
-		clear(p.states)
+// withProgress returns the listed rows of the batch, with an up-to-date rowProgress column after the others.
+func (p *prober) withProgress(rows []int32) *vector.Batch {
+	if p.progress == nil {
+		p.progress = vector.Values[rowProgress](p.progressBuilder.Reset(p.batch.N))
+		clear(p.progress)
 	}
 	for _, row := range rows {
-		p.states[row] |= stateOf(p.matched[row], 0)
+		p.progress[row] |= progressOf(p.matched[row], 0)
 	}
 	columns := slices.Clip(p.batch.Columns[:len(p.inputs[other(p.pass.build)].types)])
-	return &vector.Batch{Columns: append(columns, &p.stateBuilder.Vector), Rows: p.batch.With(rows)}
+	return &vector.Batch{Columns: append(columns, &p.progressBuilder.Vector), Rows: p.batch.With(rows)}
 }
 
-// unfinished returns the rows that may still give output, for a spill.
+// unfinished returns the rows of the current batch that may still give output, so that they can be spilled.
 func (p *prober) unfinished() *vector.Batch {
-	b := p.withStates(p.hits)
-	p.states[p.hits[0]] += stateOf(false, int64(p.advanced))
+	b := p.withProgress(p.hits)
+	p.progress[p.hits[0]] += progressOf(false, int64(p.visitedOfFirst))
 	return b
 }
 
-// source says where an output column is read when side builds: a key that is not stored is read
-// from the probe side.
+// source returns the column from which an output column is read, given the build side. An inner join does not store its
+// key columns in the table, and reads the probe side's equal key instead.
 func (j *join) source(c column, build substrait.Side) column {
 	if c.side != build || slices.Contains(j.inputs[build].stored, c.index) {
 		return c

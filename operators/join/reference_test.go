@@ -27,7 +27,8 @@ var (
 	sideNames = []string{"build left", "build right", "build either"}
 )
 
-// scenario is a join of rows whose columns are the keys, an int64 that the residual compares, and more.
+// scenario describes a join to test. The columns of each side are the keys, then an int64 that the residual compares,
+// then any others.
 type scenario struct {
 	typ       substrait.JoinType
 	build     substrait.Side
@@ -61,10 +62,12 @@ func (s *scenario) rel() *substrait.Join {
 	}
 	rel.Schema = slices.Concat(s.types[left], s.types[right])
 	if fields := substrait.Fields(rel.Schema); s.residual {
-		rel.Residual = &substrait.Call{Name: "less", Typ: boolean, Args: []substrait.Expr{fields[s.keys], fields[len(s.types[left])+s.keys]}}
+		args := []substrait.Expr{fields[s.keys], fields[len(s.types[left])+s.keys]}
+		rel.Residual = &substrait.Call{Name: "less", Typ: boolean, Args: args}
 	}
 	if s.typ >= substrait.LeftSemi {
-		rel.Schema = append(slices.Clone(s.types[left]), boolean)[:len(s.types[left])+vector.Bit(s.typ == substrait.Existence)]
+		width := len(s.types[left]) + vector.Bit(s.typ == substrait.Existence)
+		rel.Schema = append(slices.Clone(s.types[left]), boolean)[:width]
 	}
 	return rel
 }
@@ -113,7 +116,7 @@ func (f *filtering) Next() (*vector.Batch, error) {
 
 var negativeZero = regexp.MustCompile(`([{ ])-0([,}])`)
 
-// keyTexts are equal for equal keys, and empty for those with a null.
+// keyTexts prints the key of each row, so that equal keys have equal texts. A key with a null gets the empty text.
 func (s *scenario) keyTexts(side substrait.Side) []string {
 	texts := make([]string, len(s.rows[side]))
 	for i, row := range s.rows[side] {
@@ -124,7 +127,7 @@ func (s *scenario) keyTexts(side substrait.Side) []string {
 	return texts
 }
 
-// expected joins by nested loops, in the order of the left rows.
+// expected computes the join's result with nested loops, in the order of the left rows.
 func (s *scenario) expected() [][]any {
 	var out [][]any
 	leftKeys, rightKeys := s.keyTexts(left), s.keyTexts(right)
@@ -132,7 +135,8 @@ func (s *scenario) expected() [][]any {
 	for i, l := range s.rows[left] {
 		matched := false
 		for j, r := range s.rows[right] {
-			match := leftKeys[i] != "" && leftKeys[i] == rightKeys[j] || s.nullAware && (leftKeys[i] == "" || rightKeys[j] == "")
+			match := leftKeys[i] != "" && leftKeys[i] == rightKeys[j] ||
+				s.nullAware && (leftKeys[i] == "" || rightKeys[j] == "")
 			if a, b := l[s.keys], r[s.keys]; !match || s.residual && (a == nil || b == nil || a.(int64) >= b.(int64)) {
 				continue
 			}
@@ -166,7 +170,7 @@ func (s *scenario) expected() [][]any {
 
 func sorted(rows [][]any) []string { return slices.Sorted(slices.Values(vectortest.Print(rows))) }
 
-// fill draws n rows for each side, with keys from a pool, and random further columns.
+// fill generates n[side] rows for each side. Their keys are drawn from pool, and their other columns are random.
 func (s *scenario) fill(r *rand.Rand, keyTypes []vector.Type, pool [][]any, n [2]int) {
 	s.keys = len(keyTypes)
 	for side := range s.types {
@@ -186,7 +190,7 @@ func (s *scenario) fill(r *rand.Rand, keyTypes []vector.Type, pool [][]any, n [2
 	}
 }
 
-// integerKeys returns keys of one column, stride apart, and null.
+// integerKeys returns a null key, and then n single-column keys that are stride apart.
 func integerKeys(n int, stride int64) [][]any {
 	keys := [][]any{{nil}}
 	for i := range int64(n) {

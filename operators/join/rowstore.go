@@ -9,213 +9,220 @@ import (
 )
 
 const (
-	// mostLent is how many bytes a table lends to its output from the start. What it lends must outlive
-	// a spill until the next batch, so a table with more copies its values out; but see noteCopied.
-	mostLent = 1 << 20
-	// wideRow is the size past which copying a row's values costs more than all else about a pair.
+	// maxZeroCopyBytes is the most bytes of strings and nested values that a table lets its output refer to from the
+	// start. A spill cannot free such bytes until the next batch, so a table with more copies its values to the output.
+	// countCopied makes an exception.
+	maxZeroCopyBytes = 1 << 20
+	// wideRow is the size in bytes past which copying a row's values is the main cost of a pair.
 	wideRow = 1 << 10
-	// mostDictionaryRows is the largest table whose strings are output as dictionaries.
-	mostDictionaryRows = 1024
+	// maxDictionaryRows is the most rows in a table that outputs its string columns as dictionary vectors.
+	maxDictionaryRows = 1024
 )
 
-// payload holds the stored columns of a table row by row, so that a match costs one cache miss.
-// After the last row comes one of zeros, at the place that stands for no match.
-type payload struct {
+// rowStore holds the stored columns of a table row by row, so that reading a match costs one cache miss. After the last
+// row comes the null row, all zeros, which an outer join pairs with a probe row that has no match.
+//
+// A row has a fixed width. The bytes of long strings and all nested values are out of line: they stay in the chunks of
+// the buffer, and the row refers to them.
+type rowStore struct {
 	from   *buffer
 	rows   []byte
 	stride int
-	// fields is indexed by carried column, and nil for those that are not stored.
+	// fields is indexed by projected column, and is nil for a column that is not stored.
 	fields []*field
-	// widest bounds the bytes that one row has outside the payload.
+	// widest is an upper bound on the out-of-line bytes of one row.
 	widest int
-	// lends says that long strings and merged columns are output where they are.
-	lends bool
-	// copied counts the bytes of wide rows that have been copied out.
+	// zeroCopy says that the output refers to the table's long strings and merged columns, and does not copy them.
+	zeroCopy bool
+	// copied counts the bytes of wide rows that have been copied to the output.
 	copied int64
 }
 
-// field is where a row has a column's value, and whether it is null. A nested value lies
-// elsewhere, and the row has its origin.
+// field says where in a row one column's value and null flag lie. For a nested column the row holds a nestedRef.
 type field struct {
 	typ           vector.Type
 	offset, width int
-	// nullAt is negative if the column has no nulls.
+	// nullAt is the offset of the null flag, or negative if the row has none for this column.
 	nullAt int
-	// widest bounds the bytes that one value has outside the payload.
+	// widest is an upper bound on the out-of-line bytes of one value.
 	widest int
+	// dict has the string of each table row, if the column is output as a dictionary vector.
 	dict   *vector.Vector
 	dictID uint64
-	// merged is nil, or has all the values of a nested column, in the order in which they came.
+	// merged has all the values of a nested column in one vector, in input order. It is nil until merge has run.
 	merged *vector.Builder
 }
 
-func newPayload(from *buffer, stored []int) *payload {
-	p := &payload{from: from, fields: make([]*field, len(from.types))}
+func newRowStore(from *buffer, stored []int) *rowStore {
+	s := &rowStore{from: from, fields: make([]*field, len(from.types))}
 	for _, at := range stored {
-		f := &field{typ: from.types[at], offset: p.stride, width: from.types[at].Layout().Width(), nullAt: -1}
+		f := &field{typ: from.types[at], offset: s.stride, width: from.types[at].Layout().Width(), nullAt: -1}
 		if f.typ.Nested() {
-			f.width = int(unsafe.Sizeof(origin{}))
+			f.width = int(unsafe.Sizeof(nestedRef{}))
 		} else if slices.ContainsFunc(from.chunks, func(c *chunk) bool { return c.Columns[at].Nulls != nil }) {
 			f.nullAt = f.offset + f.width
 		}
-		p.fields[at], p.stride = f, p.stride+f.width+vector.Bit(f.nullAt >= 0)
+		s.fields[at], s.stride = f, s.stride+f.width+vector.Bit(f.nullAt >= 0)
 	}
-	return p
+	return s
 }
 
-// none is the place that stands for no match.
-func (p *payload) none() int32 { return int32(p.from.rows) }
+// nullRow returns the table row that stands for "no match".
+func (s *rowStore) nullRow() int32 { return int32(s.from.rows) }
 
-func (p *payload) size() int64 { return memory.Footprint((p.from.rows + 1) * p.stride) }
+func (s *rowStore) size() int64 { return memory.Footprint((s.from.rows + 1) * s.stride) }
 
-// fill moves the rows of the buffer to their places, and frees the columns that are not keys.
-func (p *payload) fill(places []int32, keyAt []int) {
-	p.rows = memory.Make[byte](p.from.mem, (p.from.rows+1)*p.stride+1)
-	clear(p.rows[p.from.rows*p.stride:])
-	text := 0
-	for i, c := range p.from.chunks {
+// fill copies each row of the buffer to its table row. It frees the buffer's columns as it goes, apart from the keys
+// and the nested columns.
+func (s *rowStore) fill(tableRows []int32, keyAt []int) {
+	s.rows = memory.Make[byte](s.from.mem, (s.from.rows+1)*s.stride+1)
+	clear(s.rows[s.from.rows*s.stride:])
+	stringBytes := 0
+	for i, c := range s.from.chunks {
 		widest := 0
-		for at, f := range p.fields {
+		for at, f := range s.fields {
 			if f == nil {
 				continue
 			}
 			width := widestValue(c.Columns[at])
 			widest, f.widest = widest+width, max(f.widest, width)
-			p.fillField(f, c.Columns[at], int32(i), places[:c.N])
+			s.fillField(f, c.Columns[at], int32(i), tableRows[:c.N])
 			if !f.typ.Nested() && !slices.Contains(keyAt, at) {
 				c.builders[at].Free()
 			}
 		}
-		for _, buffer := range c.text {
-			text += len(buffer)
+		for _, buffer := range c.stringData {
+			stringBytes += len(buffer)
 		}
-		p.widest, places = max(p.widest, widest), places[c.N:]
+		s.widest, tableRows = max(s.widest, widest), tableRows[c.N:]
 	}
-	if p.lends = text <= mostLent; p.lends && p.from.rows <= mostDictionaryRows {
-		p.makeDictionaries()
+	if s.zeroCopy = stringBytes <= maxZeroCopyBytes; s.zeroCopy && s.from.rows <= maxDictionaryRows {
+		s.makeDictionaries()
 	}
 }
 
-// mergeWide merges the nested columns that have a wide value.
-func (p *payload) mergeWide(places []int32, keyAt []int) error {
-	for at, f := range p.fields {
+// mergeWide merges each nested column that has a value larger than wideRow, so that the output need not copy it.
+func (s *rowStore) mergeWide(tableRows []int32, keyAt []int) error {
+	for at, f := range s.fields {
 		if f != nil && f.typ.Nested() && f.widest > wideRow {
-			if err := p.merge(at, places, slices.Contains(keyAt, at)); err != nil {
+			if err := s.merge(at, tableRows, slices.Contains(keyAt, at)); err != nil {
 				return err
 			}
-			p.lends = p.lends && p.from.bytes <= mostLent
+			s.zeroCopy = s.zeroCopy && s.from.bytes <= maxZeroCopyBytes
 		}
 	}
 	return nil
 }
 
-// noteCopied starts lending once more has been copied out than the table holds. Its rows are then
-// being output again and again, as when each row of a large table looks something up in one array.
-func (p *payload) noteCopied(bytes int) {
-	if p.widest > wideRow && !p.lends {
-		p.copied += int64(bytes)
-		p.lends = p.copied > p.from.bytes
+// countCopied switches to zero-copy output once more bytes have been copied than the whole table holds. The same rows
+// are then being output again and again, as when every row of a large table is joined with one large array.
+func (s *rowStore) countCopied(bytes int) {
+	if s.widest > wideRow && !s.zeroCopy {
+		s.copied += int64(bytes)
+		s.zeroCopy = s.copied > s.from.bytes
 	}
 }
 
-// copies reports whether gathering a field copies what it has outside the payload.
-func (p *payload) copies(f *field, lasting bool) bool {
-	return f.typ.Nested() && f.merged == nil || lasting && !p.lends
+// copies reports whether gather copies the out-of-line bytes of a field to the output.
+func (s *rowStore) copies(f *field, outlivesTable bool) bool {
+	return f.typ.Nested() && f.merged == nil || outlivesTable && !s.zeroCopy
 }
 
-// widestCopy bounds the bytes that gathering one row copies.
-func (p *payload) widestCopy(lasting bool) int {
+// widestCopy returns an upper bound on the bytes that gather copies for one row.
+func (s *rowStore) widestCopy(outlivesTable bool) int {
 	widest := 0
-	for _, f := range p.fields {
-		if f != nil && p.copies(f, lasting) {
+	for _, f := range s.fields {
+		if f != nil && s.copies(f, outlivesTable) {
 			widest += f.widest
 		}
 	}
-	return p.stride + min(widest, p.widest)
+	return s.stride + min(widest, s.widest)
 }
 
-func (p *payload) fillField(f *field, v *vector.Vector, chunk int32, places []int32) {
+func (s *rowStore) fillField(f *field, v *vector.Vector, chunk int32, tableRows []int32) {
 	if f.typ.Nested() {
-		for row, place := range places {
-			*valueAt[origin](p, f.offset, place) = origin{chunk, int32(row)}
+		for row, tableRow := range tableRows {
+			*valueAt[nestedRef](s, f.offset, tableRow) = nestedRef{chunk, int32(row)}
 		}
 		return
 	}
-	movers[f.width].store(p.rows[f.offset:], p.stride, places, v.Data)
+	fieldCopiers[f.width].scatter(s.rows[f.offset:], s.stride, tableRows, v.Data)
 	if f.nullAt >= 0 {
-		for row, place := range places {
-			*valueAt[bool](p, f.nullAt, place) = v.Nulls != nil && v.Nulls[row]
+		for row, tableRow := range tableRows {
+			*valueAt[bool](s, f.nullAt, tableRow) = v.Nulls != nil && v.Nulls[row]
 		}
 	}
 }
 
-func (p *payload) makeDictionaries() {
-	n := p.from.rows + 1
-	for _, f := range p.fields {
+func (s *rowStore) makeDictionaries() {
+	n := s.from.rows + 1
+	for _, f := range s.fields {
 		if f != nil && f.typ.Layout() == vector.LayoutView {
-			f.dict = &vector.Vector{Type: f.typ, Len: n, Data: memory.Make[byte](p.from.mem, n*f.width)}
+			f.dict = &vector.Vector{Type: f.typ, Len: n, Data: memory.Make[byte](s.from.mem, n*f.width)}
 			f.dictID = vector.NewDictID()
-			movers[f.width].load(f.dict.Data, nil, p.rows[f.offset:], p.stride, vector.Iota(n))
+			fieldCopiers[f.width].gather(f.dict.Data, nil, s.rows[f.offset:], s.stride, vector.Iota(n))
 		}
 	}
 }
 
-func valueAt[T any](p *payload, offset int, place int32) *T {
-	return (*T)(unsafe.Pointer(&p.rows[int(place)*p.stride+offset]))
+func valueAt[T any](s *rowStore, offset int, tableRow int32) *T {
+	return (*T)(unsafe.Pointer(&s.rows[int(tableRow)*s.stride+offset]))
 }
 
-// gathering says which rows of a payload go where in a batch.
-type gathering struct {
-	places []int32
-	// to has a row of the batch for each place, or is nil for 0, 1, 2, ...
+// gatherRequest says which table rows to copy to which rows of an output batch.
+type gatherRequest struct {
+	tableRows []int32
+	// to has the output row for each of tableRows, or is nil for rows 0, 1, 2 and so on. n is the number of physical
+	// rows in the output.
 	to []int32
 	n  int
-	// unmatched says that there may be places that stand for no match.
+	// unmatched says that tableRows may include the null row.
 	unmatched bool
-	// lasting says that the batch must outlive the table.
-	lasting bool
+	// outlivesTable says that the output must stay valid if a spill frees the table.
+	outlivesTable bool
 }
 
-func (g *gathering) rows() []int32 {
+func (g *gatherRequest) rows() []int32 {
 	if g.to == nil {
-		return vector.Iota(len(g.places))
+		return vector.Iota(len(g.tableRows))
 	}
 	return g.to
 }
 
-// gather builds a stored column.
-func (p *payload) gather(at int, g *gathering, out *vector.Builder) *vector.Vector {
-	f := p.fields[at]
+// gather builds, in out, the requested rows of the stored column whose projected index is at.
+func (s *rowStore) gather(at int, g *gatherRequest, out *vector.Builder) *vector.Vector {
+	f := s.fields[at]
 	switch {
-	case f.typ.Nested() && p.copies(f, g.lasting):
-		p.copyNested(at, g, out)
+	case f.typ.Nested() && s.copies(f, g.outlivesTable):
+		s.copyNested(at, g, out)
 		return &out.Vector
 	case f.typ.Nested():
-		p.shareNested(f, g, out)
+		s.referenceNested(f, g, out)
 		return &out.Vector
 	case f.dict != nil:
 		indices := out.ResetDictionary(g.n, f.dict, f.dictID)
 		for i, row := range g.rows() {
-			indices[row] = g.places[i]
+			indices[row] = g.tableRows[i]
 		}
 	default:
-		movers[f.width].load(out.Reset(g.n).Data, g.to, p.rows[f.offset:], p.stride, g.places)
+		fieldCopiers[f.width].gather(out.Reset(g.n).Data, g.to, s.rows[f.offset:], s.stride, g.tableRows)
 	}
 	if f.nullAt >= 0 {
-		movers[1].load(memory.Cast[byte](out.NullMask()), g.to, p.rows[f.nullAt:], p.stride, g.places)
+		fieldCopiers[1].gather(memory.Cast[byte](out.NullMask()), g.to, s.rows[f.nullAt:], s.stride, g.tableRows)
 	}
 	if g.unmatched {
-		nulls, none := memory.Cast[byte](out.NullMask()), p.none()
+		nulls, nullRow := memory.Cast[byte](out.NullMask()), s.nullRow()
 		for i, row := range g.rows() {
-			nulls[row] |= byte(vector.Bit(g.places[i] == none))
+			nulls[row] |= byte(vector.Bit(g.tableRows[i] == nullRow))
 		}
 	}
-	if p.copies(f, g.lasting) && f.typ.Layout() == vector.LayoutView {
+	if s.copies(f, g.outlivesTable) && f.typ.Layout() == vector.LayoutView {
 		copyStrings(out, g.rows())
 	}
 	return &out.Vector
 }
 
+// copyStrings copies the long strings of the listed rows to the builder's arena, and points their views there.
 func copyStrings(b *vector.Builder, rows []int32) {
 	views := vector.Values[vector.View](&b.Vector)
 	for len(rows) > 0 {
@@ -230,23 +237,23 @@ func copyStrings(b *vector.Builder, rows []int32) {
 	}
 }
 
-// copyWidth is the number of bytes outside the payload that gathering a row copies.
-func (p *payload) copyWidth(place int32, lasting bool) int {
+// copyWidth returns the number of out-of-line bytes that gather copies for one table row.
+func (s *rowStore) copyWidth(tableRow int32, outlivesTable bool) int {
 	width := 0
-	for at, f := range p.fields {
+	for at, f := range s.fields {
 		switch {
-		case f == nil || place == p.none() || !p.copies(f, lasting):
+		case f == nil || tableRow == s.nullRow() || !s.copies(f, outlivesTable):
 		case f.typ.Nested():
-			v, row := p.nested(at, place)
+			v, row := s.nested(at, tableRow)
 			width += v.DeepSize(row)
 		case f.typ.Layout() == vector.LayoutView:
-			width += valueAt[vector.View](p, f.offset, place).Len()
+			width += valueAt[vector.View](s, f.offset, tableRow).Len()
 		}
 	}
 	return width
 }
 
-// widestValue bounds the bytes that one value of a chunk's column has outside its vector.
+// widestValue returns an upper bound on the out-of-line bytes of any one value in a chunk's column.
 func widestValue(v *vector.Vector) int {
 	widest := 0
 	switch {
@@ -263,35 +270,36 @@ func widestValue(v *vector.Vector) int {
 	return widest
 }
 
-// loan is the memory of a freed table that its last batch may still refer to.
-type loan struct {
+// retainedMemory is the part of a freed table that the last batch of zero-copy output may still refer to. It is freed
+// when the parent asks for the next batch.
+type retainedMemory struct {
 	buffers [][]byte
 	columns []*vector.Builder
 }
 
-func (l *loan) free(mem *memory.Consumer) {
+func (l *retainedMemory) free(mem *memory.Consumer) {
 	for _, buffer := range l.buffers {
 		memory.Free(mem, buffer)
 	}
 	freeAll(l.columns)
-	*l = loan{}
+	*l = retainedMemory{}
 }
 
-// free frees the payload, but for what it has lent.
-func (p *payload) free() (lent loan) {
-	release(p.from.mem, &p.rows)
-	for _, c := range p.from.chunks {
-		lent.buffers, c.text = append(lent.buffers, c.text...), nil
+// free frees the row store, except for the memory that zero-copy output may refer to, which it returns.
+func (s *rowStore) free() (retained retainedMemory) {
+	freeBuffers(s.from.mem, &s.rows)
+	for _, c := range s.from.chunks {
+		retained.buffers, c.stringData = append(retained.buffers, c.stringData...), nil
 	}
-	for _, f := range p.fields {
+	for _, f := range s.fields {
 		if f != nil && f.dict != nil {
-			lent.buffers = append(lent.buffers, f.dict.Data)
+			retained.buffers = append(retained.buffers, f.dict.Data)
 		} else if f != nil && f.merged != nil {
-			lent.columns = append(lent.columns, f.merged)
+			retained.columns = append(retained.columns, f.merged)
 		}
 	}
-	if !p.lends {
-		lent.free(p.from.mem)
+	if !s.zeroCopy {
+		retained.free(s.from.mem)
 	}
-	return lent
+	return retained
 }

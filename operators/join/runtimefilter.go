@@ -12,48 +12,52 @@ import (
 )
 
 const (
-	// mostFilterBytes bounds a key set, which cannot spill and must mostly stay in the cache.
-	mostFilterBytes = 12 << 20
-	// bloomKeysPerWord gives each key 16 to 32 bits, and at most about one false hit in 200.
+	// maxFilterBytes bounds the size of a keySet, which cannot spill and should mostly stay in the cache.
+	maxFilterBytes = 12 << 20
+	// bloomKeysPerWord gives each key 16 to 32 bits, for at most about one false positive in 200.
 	bloomKeysPerWord = 4
-	// A filter that keeps nearly all of trialRows lets restRows by untested, and then tries again.
-	trialRows = 1 << 15
-	restRows  = 1 << 20
+	// A filter that keeps nearly all of sampleRows rows is not worth its cost. It lets the next bypassRows rows through
+	// untested, and then takes another sample.
+	sampleRows = 1 << 15
+	bypassRows = 1 << 20
 )
 
-// keySet holds the values of one key column of a table, and maybe others. It is only read.
+// keySet is the data of a runtime filter: the values of one key column of a table. The probe input uses it to drop rows
+// that cannot match. It may have false positives, but no false negatives. It is read-only, so tasks can share it.
 type keySet struct {
 	typ vector.Type
 	// bounds are empty unless the values are integers.
 	bounds hashtable.Bounds
-	// words are a bit for each integer within bounds and an empty word if exact, and otherwise a Bloom
-	// filter that has all the bits of a key in one word. They are nil if they would be too large.
+	// If exact is set, words is a bitmap of the integers within bounds, followed by an empty word. Otherwise it is a
+	// Bloom filter that puts all the bits of a key in one word. It is nil if it would be too large, and the filter then
+	// tests only the bounds.
 	words []uint64
 	exact bool
 }
 
-// pushable reports whether a table on the other side may filter an input by one of its keys.
+// pushable reports whether this input, as the probe side, can take a runtime filter on one of its keys.
 func (in *input) pushable(key int) bool {
 	_, plain := in.keys[key].(*substrait.Field)
 	_, filterable := in.operator.(op.Filterable)
 	return plain && filterable && !in.preserved
 }
 
-// keySets returns a set, in mem, for each key that is worth pushing to the probe input, or else nil.
+// keySets builds the runtime filters of a table in mem. The result has an element for each key, which is nil if that
+// key gets no filter.
 func (j *join) keySets(t *table, probe *input, mem *memory.Consumer) ([]*keySet, error) {
-	b := newBuilder(j.env.Scratch, nil)
+	b := newBuildScratch(j.env.Scratch, nil)
 	defer b.free()
 	sets := make([]*keySet, len(t.keyAt))
 	for key, at := range t.keyAt {
-		if !probe.pushable(key) || t.keyed == 0 {
+		if !probe.pushable(key) || t.matchable == 0 {
 			continue
 		}
 		s := &keySet{typ: t.types[at], bounds: t.bounds(b, key)}
-		words := 1 << bits.Len(uint(t.keyed/bloomKeysPerWord))
-		if s.exact = dense(s.bounds, t.keyed) && s.bounds.Width()/8 < mostFilterBytes; s.exact {
+		words := 1 << bits.Len(uint(t.matchable/bloomKeysPerWord))
+		if s.exact = suitsBitmap(s.bounds, t.matchable) && s.bounds.Width()/8 < maxFilterBytes; s.exact {
 			words = int(s.bounds.Width()/64) + 2
 		}
-		if 8*words <= mostFilterBytes {
+		if 8*words <= maxFilterBytes {
 			if fits, err := mem.TryReserve(memory.Footprint(8 * words)); err != nil {
 				return nil, err
 			} else if fits {
@@ -78,28 +82,29 @@ func (j *join) pushKeySets(probe *input, sets []*keySet) {
 	}
 }
 
-// keyFilter is one task's op.KeyFilter over a key set.
+// keyFilter implements op.KeyFilter over a keySet. It holds the buffers and the sampling counts of one task.
 type keyFilter struct {
 	*keySet
-	integers integers
-	hasher   *hashtable.Partitioner
-	hashes   []uint64
-	found    []bool
+	int64Reader int64Reader
+	hasher      *hashtable.Partitioner
+	hashes      []uint64
+	found       []bool
 
-	tried, kept, resting int
+	tried, kept, bypassLeft int
 }
 
 func newKeyFilter(scratch *memory.Consumer, s *keySet) *keyFilter {
-	return &keyFilter{keySet: s, integers: integers{mem: scratch}, hasher: hashtable.NewPartitioner(scratch, []vector.Type{s.typ})}
+	hasher := hashtable.NewPartitioner(scratch, []vector.Type{s.typ})
+	return &keyFilter{keySet: s, int64Reader: int64Reader{mem: scratch}, hasher: hasher}
 }
 
-// hash returns a hash for each active row, in their order.
+// hash returns one hash for each active row, in the order of the selection vector.
 func (f *keyFilter) hash(v *vector.Vector, rows vector.Rows) []uint64 {
 	if f.bounds.Empty() {
 		return f.hasher.Hash([]*vector.Vector{v}, rows, -1)
 	}
-	f.hashes = memory.Resize(f.integers.mem, f.hashes, rows.Count())
-	values := memory.Cast[uint64](f.integers.of(v, rows))
+	f.hashes = memory.Resize(f.int64Reader.mem, f.hashes, rows.Count())
+	values := memory.Cast[uint64](f.int64Reader.of(v, rows))
 	if rows.Sel != nil {
 		simd.Gather(f.hashes, values, rows.Sel)
 		values = f.hashes
@@ -120,7 +125,7 @@ func (f *keyFilter) add(v *vector.Vector, rows vector.Rows) {
 		}
 		return
 	}
-	values := f.integers.of(v, rows)
+	values := f.int64Reader.of(v, rows)
 	for _, row := range rows.Positions() {
 		offset := uint64(values[row] - f.bounds.Lowest)
 		words[offset/64] |= 1 << (offset % 64)
@@ -133,13 +138,13 @@ func (f *keyFilter) Keep(v *vector.Vector, rows vector.Rows, out []int32) []int3
 		return out[:0]
 	}
 	count := rows.Count()
-	if f.resting > 0 || count == 0 {
-		f.resting -= count
+	if f.bypassLeft > 0 || count == 0 {
+		f.bypassLeft -= count
 		out = append(out[:0], rows.Positions()...)
 	} else {
 		out = f.candidates(v, rows, out[:count])
-		if f.tried, f.kept = f.tried+count, f.kept+len(out); f.tried >= trialRows {
-			f.tried, f.kept, f.resting = 0, 0, restRows*vector.Bit(f.kept > f.tried*7/8)
+		if f.tried, f.kept = f.tried+count, f.kept+len(out); f.tried >= sampleRows {
+			f.tried, f.kept, f.bypassLeft = 0, 0, bypassRows*vector.Bit(f.kept > f.tried*7/8)
 		}
 	}
 	if v.Form != vector.Constant && v.Nulls != nil && len(out) > 0 {
@@ -148,15 +153,16 @@ func (f *keyFilter) Keep(v *vector.Vector, rows vector.Rows, out []int32) []int3
 	return out
 }
 
-// candidates selects the rows that may be in the set, and perhaps some nulls.
+// candidates selects the rows whose values may be in the set. It ignores the null mask, so it may select null rows.
 func (f *keyFilter) candidates(v *vector.Vector, rows vector.Rows, out []int32) []int32 {
 	switch {
 	case f.words == nil:
-		return simd.SelectBetween(f.integers.of(v, rows), f.bounds.Lowest, f.bounds.Highest, rows.Sel, out)
+		return simd.SelectBetween(f.int64Reader.of(v, rows), f.bounds.Lowest, f.bounds.Highest, rows.Sel, out)
 	case f.exact:
-		return simd.SelectMembers(f.integers.of(v, rows), simd.Bitset{Base: f.bounds.Lowest, Words: f.words, Shift: 6}, rows.Sel, out)
+		set := simd.Bitset{Base: f.bounds.Lowest, Words: f.words, Shift: 6}
+		return simd.SelectMembers(f.int64Reader.of(v, rows), set, rows.Sel, out)
 	}
-	f.found = memory.Resize(f.integers.mem, f.found, rows.N)
+	f.found = memory.Resize(f.int64Reader.mem, f.found, rows.N)
 	testBloom(f.words, f.hash(v, rows), rows.Positions(), f.found)
 	return simd.SelectBools(f.found, true, rows.Sel, out)
 }
@@ -185,8 +191,8 @@ func (f *keyFilter) Bounds() (lowest, highest any) {
 }
 
 func (f *keyFilter) free() {
-	release(f.integers.mem, &f.hashes)
-	release(f.integers.mem, &f.found)
-	f.integers.free()
+	freeBuffers(f.int64Reader.mem, &f.hashes)
+	freeBuffers(f.int64Reader.mem, &f.found)
+	f.int64Reader.free()
 	f.hasher.Free()
 }

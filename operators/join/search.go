@@ -7,23 +7,24 @@ import (
 	"accel/vector"
 )
 
-// A semi, anti or existence join with a residual searches each left row's candidates for one match.
+// This file runs the semi, anti and existence joins that have a residual. Such a join searches the candidates of each
+// left row for one match.
 //
-// Spark stops at the first match, so it neither spends time on the pairs after it nor raises their
-// errors. Which pair is first depends on its strategy: a sort-merge or nested-loop join meets the
-// right rows in the order in which they came, a hash join may meet the latest first, and either order
-// can differ from ours after a shuffle or an aggregate. So a match anywhere wins over an error, and
-// an error is raised only for a row that has no match.
+// Spark stops at the first match (HashJoin.semiJoin, SortMergeJoinExec), so it neither spends time on the later pairs
+// nor raises their errors. But which pair comes first depends on its join strategy. A sort-merge or nested-loop join
+// visits the right rows in input order, a hash join may visit the latest first, and after a shuffle or an aggregate the
+// input order itself can differ from ours. So here a match anywhere wins over an error, and an error is raised only for
+// a row that has no match. Spark fails on such a row in any order.
 
-// The ends from which a row's candidates are taken.
+// The two ends of a hit's range of candidates.
 const front, back = 0, 1
 
-// searchRight looks among the table's right rows for a match of each hit. It goes in rounds, which
-// take candidates from the front and from the back in turn: 1, 1, 2, 2, 4, 4 and so on for each row
-// that has no match yet. A row thus costs at most four times what it would from the better end.
+// searchRight searches a table of right rows for a match of each hit. It works in rounds, which take candidates from
+// the front and from the back of each range in turn: 1, 1, 2, 2, 4, 4 and so on, for each row that has no match yet. A
+// row thus costs at most four times what it would cost Spark, whichever end Spark starts from.
 //
-// A round that fails is tried again with one candidate for each row, since it may have gone past a
-// match. If that fails too, its end is given up.
+// If a round raises an error, the failing pair may lie beyond a match. So that end is tried again with one candidate
+// for each row. If that fails too, the search goes on from the other end only.
 func (p *prober) searchRight() error {
 	quotas := [2]int{1, 1}
 	for end := front; p.dropDecided(); end = front + back - end {
@@ -56,7 +57,8 @@ func (p *prober) dropDecided() bool {
 	return n > 0
 }
 
-// searchRound tests up to quota candidates of each hit, and takes those that did not fail off its range.
+// searchRound tests up to quota candidates of each hit, from one end, and removes them from the hit's range. After an
+// error, the hits that the failing evaluation covered keep their ranges.
 func (p *prober) searchRound(end int, quota int32) error {
 	from, to := p.firsts, p.ends
 	if bounds := p.lists.bounds; end == front {
@@ -71,8 +73,8 @@ func (p *prober) searchRound(end int, quota int32) error {
 		from = bounds
 	}
 	for done := 0; done < len(p.hits); {
-		n, whole := expand(p.hits[done:], from[done:], to[done:], p.lists.rows, p.lists.places, p.safePairs)
-		if err := p.markPassing(n, p.matched, p.lists.rows); err != nil {
+		n, whole := expand(p.hits[done:], from[done:], to[done:], p.lists.rows, p.lists.tableRows, p.safePairs)
+		if err := p.flagPassing(n, p.matched, p.lists.rows); err != nil {
 			return err
 		}
 		if end == front {
@@ -85,32 +87,33 @@ func (p *prober) searchRound(end int, quota int32) error {
 	return nil
 }
 
-// markPassing tests the first n pairs of the lists. For each that passes it sets the flag that by names.
-func (p *prober) markPassing(n int, flags []bool, by []int32) error {
+// flagPassing evaluates the residual on the first n pairs in p.lists. For each pair i that passes, it sets
+// flags[flagIndex[i]].
+func (p *prober) flagPassing(n int, flags []bool, flagIndex []int32) error {
 	if p.env.Context.Err() != nil {
 		return context.Cause(p.env.Context)
 	}
-	passed, err := p.test(p.lists.rows[:n], p.lists.places[:n], vector.All(n))
+	passed, err := p.test(p.lists.rows[:n], p.lists.tableRows[:n], vector.All(n))
 	if err != nil {
 		return err
 	}
 	for _, pair := range passed.Positions() {
-		flags[by[pair]] = true
+		flags[flagIndex[pair]] = true
 	}
 	return nil
 }
 
-// searchRowByRow finishes a search that has met errors at both ends. It fails a row that has an
-// error and no match, unless a later block of the table may still match it.
+// searchRowByRow finishes a search that has met errors at both ends, one left row at a time. A row that has an error
+// and no match fails, unless a later block of the build side may still match it.
 func (p *prober) searchRowByRow() error {
 	for i, row := range p.hits {
 		switch err := p.searchRow(row, p.firsts[i], p.ends[i]); {
 		case err == nil:
 		case !isQueryError(err):
 			return err
-		case p.pass.carry != nil:
-			p.states[row] |= failedBit
-			p.pass.carriedFailure = err
+		case p.pass.rescan != nil:
+			p.progress[row] |= failedBit
+			p.pass.rescanFailure = err
 		case !p.failRow(row, err):
 			return nil
 		}
@@ -118,15 +121,16 @@ func (p *prober) searchRowByRow() error {
 	return nil
 }
 
-// searchRow returns the first error among a row's candidates if none of them matches. It halves the
-// number that it tests at once until a failing pair is alone, and then goes on after that pair.
+// searchRow searches the candidates of one row. It returns nil if one matches, and otherwise the first error, if any.
+// After an error it halves the number of pairs that it tests at once until the failing pair is alone, and then goes on
+// after that pair.
 func (p *prober) searchRow(row, first, end int32) (failure error) {
 	for width := 1; first < end; {
 		n := min(width, int(end-first))
 		for i := range n {
-			p.lists.rows[i], p.lists.places[i] = row, first+int32(i)
+			p.lists.rows[i], p.lists.tableRows[i] = row, first+int32(i)
 		}
-		switch err := p.markPassing(n, p.matched, p.lists.rows); {
+		switch err := p.flagPassing(n, p.matched, p.lists.rows); {
 		case p.matched[row]:
 			return nil
 		case err == nil:
@@ -142,30 +146,31 @@ func (p *prober) searchRow(row, first, end int32) (failure error) {
 	return failure
 }
 
-// failCarried fails the rows that had an error in an earlier block and a match in none.
-func (p *prober) failCarried() {
-	if p.pass.carriedFailure == nil || p.pass.carry != nil {
+// failRescanned runs in the last block. It fails the rows that had an error in an earlier block and a match in none.
+func (p *prober) failRescanned() {
+	if p.pass.rescanFailure == nil || p.pass.rescan != nil {
 		return
 	}
 	for _, row := range p.batch.Positions() {
-		if p.states[row]&failedBit != 0 && !p.matched[row] && !p.failRow(row, p.pass.carriedFailure) {
+		if p.progress[row]&failedBit != 0 && !p.matched[row] && !p.failRow(row, p.pass.rescanFailure) {
 			return
 		}
 	}
 }
 
-// searchLeft tests each hit against those of the table's left rows that have no match yet.
+// searchLeft is the search for a table of left rows. It tests each hit, a right row, against those of its candidates
+// that have no match yet.
 //
-// Whether an error counts is known only when all the right rows have been seen, and a query whose
-// pairs all fail would take very long to get there. So the first error spills the pass, and the
-// passes that follow build on the right.
+// An error counts only if its left row never finds a match, which is known only after the last right row. A query whose
+// pairs all fail would take very long to get that far. So the first error spills the pass, and the later passes build
+// on the right.
 func (p *prober) searchLeft() error {
 	for len(p.hits) > 0 {
 		n := p.unmatchedCandidates()
 		if n == 0 {
 			break
 		}
-		if err := p.markPassing(n, p.pass.marks, p.lists.places); isQueryError(err) {
+		if err := p.flagPassing(n, p.pass.tableMatched, p.lists.tableRows); isQueryError(err) {
 			p.hits = p.batch.Positions()
 			return cmp.Or(p.pass.spill(), errSpilled)
 		} else if err != nil {
@@ -175,42 +180,42 @@ func (p *prober) searchLeft() error {
 	return nil
 }
 
-// unmatchedCandidates lists the next pairs whose place has no match yet, and returns their number.
+// unmatchedCandidates writes the next pairs whose table row has no match yet to p.lists, and returns their number.
 func (p *prober) unmatchedCandidates() int {
-	rows, places, marks, n := p.lists.rows, p.lists.places, p.pass.marks, 0
+	rows, tableRows, tableMatched, n := p.lists.rows, p.lists.tableRows, p.pass.tableMatched, 0
 	for i, row := range p.hits {
-		for place, end := p.firsts[i], p.ends[i]; place < end; {
-			if marks[place] {
-				place = p.pass.skipMarked(place, end)
+		for tableRow, end := p.firsts[i], p.ends[i]; tableRow < end; {
+			if tableMatched[tableRow] {
+				tableRow = p.pass.skipMatched(tableRow, end)
 				continue
 			}
 			if n == p.safePairs {
-				p.firsts[i] = place
+				p.firsts[i] = tableRow
 				p.advance(i)
 				return n
 			}
-			rows[n], places[n] = row, place
-			n, place = n+1, place+1
+			rows[n], tableRows[n] = row, tableRow
+			n, tableRow = n+1, tableRow+1
 		}
 	}
 	p.hits = nil
 	return n
 }
 
-// skipMarked returns the first place from a marked one on that has no mark, or else end, which is
-// that of the key's rows. It notes the distance along the way, so that a heavy key whose rows have
-// nearly all matched is not walked again for each right row.
-func (p *pass) skipMarked(place, end int32) int32 {
-	if place+1 == end {
+// skipMatched starts at a matched table row and returns the next unmatched one, or else end, where the rows of its key
+// end. It records the distances in skips (path compression), so that a hot key whose rows have nearly all matched is
+// not walked again for each right row.
+func (p *pass) skipMatched(tableRow, end int32) int32 {
+	if tableRow+1 == end {
 		return end
 	}
-	open := place
-	for open < end && p.marks[open] {
-		open += 1 + p.skips[open]
+	unmatched := tableRow
+	for unmatched < end && p.tableMatched[unmatched] {
+		unmatched += 1 + p.skips[unmatched]
 	}
-	for place < open {
-		next := place + 1 + p.skips[place]
-		p.skips[place], place = open-place-1, next
+	for tableRow < unmatched {
+		next := tableRow + 1 + p.skips[tableRow]
+		p.skips[tableRow], tableRow = unmatched-tableRow-1, next
 	}
-	return open
+	return unmatched
 }

@@ -15,7 +15,7 @@ import (
 	"accel/vector"
 )
 
-// evaluated counts the pairs that test_divides has seen.
+// evaluated counts the pairs on which test_divides has been evaluated.
 var evaluated int
 
 // test_divides(a, b) is true if b divides a, and fails if b is zero.
@@ -39,7 +39,7 @@ func divides(a, b substrait.Expr) substrait.Expr {
 	return &substrait.Call{Name: "test_divides", Typ: boolean, Args: []substrait.Expr{a, b}}
 }
 
-// dividing joins rows (key, number) where the right number divides the left.
+// dividing returns a join of rows (key, number) whose residual is that the right number divides the left number.
 func dividing(run *optest.Run, s scenario, l, r op.Operator) op.Operator {
 	rel := s.rel()
 	rel.Residual = divides(&substrait.Field{Index: 1, Typ: long}, &substrait.Field{Index: 3, Typ: long})
@@ -54,8 +54,8 @@ func requireDivisionByZero(t *testing.T, err error) {
 	require.Equal(t, "DIVIDE_BY_ZERO", failure.Condition)
 }
 
-// searched returns what a semi, anti or existence join gives for the left rows other than those
-// with an error and no match, and whether there is such a row. With no keys, it stops at the first.
+// searched computes the expected result of a semi, anti or existence join made by dividing. It leaves out the left rows
+// that have an error and no match, and reports whether there is one. A join with no keys stops at the first such row.
 func searched(s scenario) (out [][]any, fails bool) {
 	out = [][]any{}
 	for _, l := range s.rows[left] {

@@ -8,13 +8,13 @@ import (
 	"accel/vector"
 )
 
-// spill moves the rows that the pass holds to partitions. Those that it has yet to read follow when
-// it next runs.
+// spill writes all the rows that the pass holds to partitions, and frees their memory. It may be called from within a
+// read of an input, so it reads nothing itself: partitionRest does that at the pass's next step.
 func (p *pass) spill() error {
-	if p.parts != nil || p.inBlocks || p.shared {
+	if p.state == partitioning || p.inBlocks || p.shared {
 		return nil
 	}
-	p.parts = p.newPartitions(p.level)
+	p.state, p.parts = partitioning, p.newPartitions(p.level)
 	if p.table != nil {
 		if err := p.spillTable(); err != nil {
 			return err
@@ -33,35 +33,37 @@ func (p *pass) spill() error {
 				return err
 			}
 		}
-		if err := p.parts.each(side, (*run).rest); err != nil {
+		if err := p.parts.each(side, (*run).flushAndFree); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// spillTable writes the rows that are not settled, in the order in which they came.
+// spillTable writes the table's rows to the partitions in their input order, each with its match flag. It leaves out
+// the rows that scanningTable has already dealt with.
 func (p *pass) spillTable() error {
 	t, in := p.table, p.inputs[p.build]
 	builders := vector.NewBuilders(p.env.Scratch, in.spilledTypes())
 	defer freeAll(builders)
-	places := t.places
+	tableRows := t.tableRows
 	var sel [vector.MaxRows]int32
 	for _, c := range t.chunks {
 		b := c.Batch
-		if t.payload != nil {
+		if t.store != nil {
 			b.Columns = slices.Clone(b.Columns[:len(in.types)])
 			for _, at := range in.stored {
-				b.Columns[at] = t.payload.gather(at, &gathering{places: places[:c.N], n: c.N}, builders[at])
+				b.Columns[at] = t.store.gather(at, &gatherRequest{tableRows: tableRows[:c.N], n: c.N}, builders[at])
 			}
-			states, open := builders[len(in.types)].Reset(c.N), sel[:0]
-			for row, place := range places[:c.N] {
-				vector.Values[state](states)[row] = stateOf(p.marks != nil && p.marks[place], 0)
-				if place >= p.settled {
-					open = append(open, int32(row))
+			progress, unscanned := builders[len(in.types)].Reset(c.N), sel[:0]
+			for row, tableRow := range tableRows[:c.N] {
+				matched := p.tableMatched != nil && p.tableMatched[tableRow]
+				vector.Values[rowProgress](progress)[row] = progressOf(matched, 0)
+				if tableRow >= p.scanned {
+					unscanned = append(unscanned, int32(row))
 				}
 			}
-			b.Columns, b.Rows, places = append(b.Columns, states), b.With(open), places[c.N:]
+			b.Columns, b.Rows, tableRows = append(b.Columns, progress), b.With(unscanned), tableRows[c.N:]
 		}
 		if err := p.parts.add(p.build, &b); err != nil {
 			return err
@@ -70,9 +72,10 @@ func (p *pass) spillTable() error {
 	return nil
 }
 
-// partitionRest reads the sources to their ends, the build side first, and queues the partitions.
+// partitionRest is the partitioning state. It sends the rest of both sources to the partitions, the build side first,
+// and queues the pairs of partitions.
 func (p *pass) partitionRest() error {
-	p.lent.free(p.mem)
+	p.retained.free(p.mem)
 	p.freeReplayed()
 	first := min(p.build, right)
 	for _, side := range []substrait.Side{first, other(first)} {
@@ -86,8 +89,9 @@ func (p *pass) partitionRest() error {
 		}
 	}
 	if p.level == 0 {
-		p.fixed.FreeAll() // The input that had the key filters has ended.
+		p.fixed.FreeAll() // The probe input has ended, so the runtime filters can go.
 	}
-	p.queue = append(p.queue, p.parts.tasks(p.stalls)...)
+	p.queue = append(p.queue, p.parts.pairs(p.failedSplits)...)
+	p.state = finished
 	return nil
 }

@@ -6,53 +6,61 @@ import (
 	"accel/vector/hashtable"
 )
 
-// table is a build side. An index gives each key an id, and the rows are placed in order of id, so
-// that those of one key are neighbours, in the order in which they came. Rows with a null key follow.
-// Once built, a table is only read.
+// table holds the rows of the build side. An index maps each distinct key to a key id. The rows are laid out in order
+// of key id, so the rows of one key are adjacent, in input order. Rows with a null key come last. Once built, a table
+// is read-only.
+//
+// For the build keys 7, 5, null, 7, where the index gives 5 the id 0 and 7 the id 1:
+//
+//	tableRows  1 0 3 2     the table row of each input row
+//	starts     0 1 3       key 5 has table rows [0, 1), and key 7 has [1, 3)
 type table struct {
-	// buffer has the rows as they came. Building frees the columns that only the payload needs.
+	// buffer has the rows in input order. Building frees the columns that it has copied to the row store, apart from
+	// the keys.
 	buffer
 	keyAt []int
-	// keysOnly says that a probe only asks whether a key is there, so that rows need no places.
+	// keysOnly says that a probe only asks whether a key is present. The table then has an index and no rows.
 	keysOnly bool
-	// latestFirst places the rows of a key in reverse, which is how Spark's HashedRelation yields them. A LIMIT above a
-	// broadcast join then takes the rows that it takes in Spark. It is for a table that never spills.
+	// latestFirst lays out the rows of each key in reverse input order, which is how Spark's HashedRelation returns
+	// them. A LIMIT above a broadcast join then takes the same rows as in Spark. A spill relies on input order, so this
+	// is only for a table that never spills.
 	latestFirst bool
-	// keyed is the number of rows with no null key.
-	keyed int
+	// matchable is the number of rows that have no null key.
+	matchable int
 
-	// With keys there is one of the indexes. With none, every row has id 0.
-	ranked rankIndex
+	// The index is either bitmap or hashed. A join with no keys has neither, and every row has key id 0.
+	bitmap bitmapIndex
 	hashed *hashtable.Table
-	// starts[id] is the place of a key's first row. It is nil if that is id: no key has two rows.
+	// starts[id] is the first table row of a key. It is nil if all keys are unique: the table row is then the key id.
 	starts []int32
-	// places has the place of each row of the buffer.
-	places  []int32
-	payload *payload
+	// tableRows has the table row of each row of the buffer.
+	tableRows []int32
+	store     *rowStore
 }
 
-// builder is what building a table needs for a while.
-type builder struct {
-	// reserve may spill the table, and then fails.
-	reserve  func(int64) error
-	keyed    keyedRows
-	integers integers
+// buildScratch holds what is needed only while a table is being built.
+type buildScratch struct {
+	// reserve reserves memory for the table. If it spills the table to get that memory, it returns an error.
+	reserve     func(int64) error
+	nonNull     nullKeyFilter
+	int64Reader int64Reader
 }
 
-func newBuilder(scratch *memory.Consumer, reserve func(int64) error) *builder {
-	return &builder{reserve: reserve, keyed: keyedRows{mem: scratch}, integers: integers{mem: scratch}}
+func newBuildScratch(scratch *memory.Consumer, reserve func(int64) error) *buildScratch {
+	return &buildScratch{reserve: reserve, nonNull: nullKeyFilter{mem: scratch}, int64Reader: int64Reader{mem: scratch}}
 }
 
-func (b *builder) free() {
-	b.keyed.free()
-	b.integers.free()
+func (b *buildScratch) free() {
+	b.nonNull.free()
+	b.int64Reader.free()
 }
 
-// eachChunk visits the keys of every chunk, with the rows that can match and the number before them.
-func (t *table) eachChunk(b *builder, visit func(keys []*vector.Vector, rows vector.Rows, first int)) {
+// eachChunk calls visit for every chunk of the buffer, with the chunk's key columns, its rows that have no null key,
+// and the number of rows in earlier chunks.
+func (t *table) eachChunk(b *buildScratch, visit func(keys []*vector.Vector, rows vector.Rows, first int)) {
 	first := 0
 	for _, c := range t.chunks {
-		keys, rows := b.keyed.of(&c.Batch, t.keyAt)
+		keys, rows := b.nonNull.of(&c.Batch, t.keyAt)
 		visit(keys, rows, first)
 		first += c.N
 	}
@@ -68,8 +76,8 @@ func pick[T any](from []T, indices []int) []T {
 	return picked
 }
 
-// bounds are those of an integer key, and empty for any other.
-func (t *table) bounds(b *builder, key int) hashtable.Bounds {
+// bounds returns the least and the greatest value of an integer key. For a key of another type they are empty.
+func (t *table) bounds(b *buildScratch, key int) hashtable.Bounds {
 	bounds := hashtable.NoBounds()
 	if hashtable.IsInteger(t.types[t.keyAt[key]]) {
 		t.eachChunk(b, func(keys []*vector.Vector, rows vector.Rows, _ int) { bounds = bounds.With(keys[key], rows) })
@@ -77,62 +85,64 @@ func (t *table) bounds(b *builder, key int) hashtable.Bounds {
 	return bounds
 }
 
-// build indexes the buffer and lays out the stored columns. Its last reservation has extra bytes for
-// the caller.
-func (t *table) build(b *builder, stored []int, extra int64) error {
+// build indexes the buffered rows, and copies the stored columns to the row store. It reserves extra bytes more than it
+// needs, so that the caller can allocate those afterwards with no risk of a spill.
+func (t *table) build(b *buildScratch, stored []int, extra int64) error {
 	if t.rows > hashtable.MaxLen {
+		// The index cannot hold so many rows. A reservation that cannot be granted forces a spill.
 		return b.reserve(1 << 60)
 	}
-	t.eachChunk(b, func(_ []*vector.Vector, rows vector.Rows, _ int) { t.keyed += rows.Count() })
+	t.eachChunk(b, func(_ []*vector.Vector, rows vector.Rows, _ int) { t.matchable += rows.Count() })
 	if !t.keysOnly {
 		if err := b.reserve(memory.Footprint(4 * t.rows)); err != nil {
 			return err
 		}
-		t.places = memory.MakeZeroed[int32](t.mem, t.rows)
+		t.tableRows = memory.MakeZeroed[int32](t.mem, t.rows)
 	}
 	distinct, err := t.index(b)
 	if err != nil || t.keysOnly {
 		return err
 	}
-	payload := newPayload(&t.buffer, stored)
-	need := payload.size() + extra + memory.Footprint(4*(distinct+2)*vector.Bit(distinct < t.keyed))
+	store := newRowStore(&t.buffer, stored)
+	need := store.size() + extra + memory.Footprint(4*(distinct+2)*vector.Bit(distinct < t.matchable))
 	if err := b.reserve(need); err != nil {
 		return err
 	}
-	t.place(b, distinct)
-	payload.fill(t.places, t.keyAt)
-	t.payload = payload
-	return payload.mergeWide(t.places, t.keyAt)
+	t.assignTableRows(b, distinct)
+	store.fill(t.tableRows, t.keyAt)
+	t.store = store
+	return store.mergeWide(t.tableRows, t.keyAt)
 }
 
-// index sets places to the ids of the keyed rows, and returns the number of ids.
-func (t *table) index(b *builder) (int, error) {
-	if len(t.keyAt) == 0 || t.keyed == 0 {
-		return min(t.keyed, 1), nil
+// index builds the index, and returns the number of distinct keys. It leaves the key id of each matchable row in
+// tableRows, for assignTableRows.
+func (t *table) index(b *buildScratch) (int, error) {
+	if len(t.keyAt) == 0 || t.matchable == 0 {
+		return min(t.matchable, 1), nil
 	}
 	if len(t.keyAt) == 1 {
-		if bounds := t.bounds(b, 0); dense(bounds, t.keyed) {
-			return t.indexByRank(b, bounds)
+		if bounds := t.bounds(b, 0); suitsBitmap(bounds, t.matchable) {
+			return t.indexByBitmap(b, bounds)
 		}
 	}
 	return t.indexByHash(b)
 }
 
-func (t *table) indexByRank(b *builder, bounds hashtable.Bounds) (int, error) {
-	if err := b.reserve(memory.Footprint(8 * rankWords(bounds))); err != nil {
+func (t *table) indexByBitmap(b *buildScratch, bounds hashtable.Bounds) (int, error) {
+	if err := b.reserve(memory.Footprint(8 * bitmapWords(bounds))); err != nil {
 		return 0, err
 	}
-	t.ranked = rankIndex{base: bounds.Lowest, words: memory.MakeZeroed[rankWord](t.mem, rankWords(bounds))}
+	t.bitmap = bitmapIndex{base: bounds.Lowest, words: memory.MakeZeroed[bitmapWord](t.mem, bitmapWords(bounds))}
 	t.eachChunk(b, func(keys []*vector.Vector, rows vector.Rows, _ int) {
-		t.ranked.add(b.integers.of(keys[0], rows), rows.Positions())
+		t.bitmap.add(b.int64Reader.of(keys[0], rows), rows.Positions())
 	})
 	if t.keysOnly {
 		return 0, nil
 	}
-	distinct := t.ranked.number()
+	distinct := t.bitmap.assignIDs()
 	t.eachChunk(b, func(keys []*vector.Vector, rows vector.Rows, first int) {
-		ids := t.places[first:]
-		t.ranked.ranks(b.integers.of(keys[0], rows), rows.Positions(), ids)
+		ids := t.tableRows[first:]
+		t.bitmap.keyIDs(b.int64Reader.of(keys[0], rows), rows.Positions(), ids)
 		for i := len(rows.Sel) - 1; i >= 0; i-- {
 			ids[rows.Sel[i]] = ids[i]
 		}
@@ -140,43 +150,45 @@ func (t *table) indexByRank(b *builder, bounds hashtable.Bounds) (int, error) {
 	return distinct, nil
 }
 
-func (t *table) indexByHash(b *builder) (int, error) {
+func (t *table) indexByHash(b *buildScratch) (int, error) {
 	t.hashed = hashtable.New(t.mem, t.keyTypes())
 	first := 0
 	var unused [vector.MaxRows]int32
 	for i, c := range t.chunks {
-		keys, rows := b.keyed.of(&c.Batch, t.keyAt)
+		keys, rows := b.nonNull.of(&c.Batch, t.keyAt)
 		if err := b.reserve(t.hashed.Growth(keys, rows)); err != nil {
 			return 0, err
 		}
 		ids := unused[:]
 		if !t.keysOnly {
-			ids = t.places[first:]
+			ids = t.tableRows[first:]
 		}
 		t.hashed.Insert(keys, rows, ids)
 		first += c.N
-		// Keys that start out distinct mostly stay so, and then the table need not be doubled.
+		// If the keys of the first four chunks are all distinct, the rest probably are too. Sizing the hash table for
+		// all of them saves doubling it again and again.
 		if i == 3 && t.hashed.Len() == first {
-			if fits, err := t.mem.TryReserve(t.hashed.SizeFor(t.keyed)); err != nil {
+			if fits, err := t.mem.TryReserve(t.hashed.SizeFor(t.matchable)); err != nil {
 				return 0, err
 			} else if fits {
-				t.hashed.Presize(t.keyed)
+				t.hashed.Presize(t.matchable)
 			}
 		}
 	}
 	return t.hashed.Len(), nil
 }
 
-// place turns the ids in places into places.
-func (t *table) place(b *builder, distinct int) {
-	if distinct < t.keyed {
-		// Placing from the front leaves an entry at its key's end, which is the next key's start, so the counts sit two
-		// entries up. Placing from the back leaves it at the key's own start.
+// assignTableRows replaces each key id in tableRows by the row's table row, and fills starts. It is a counting sort.
+func (t *table) assignTableRows(b *buildScratch, distinct int) {
+	if distinct < t.matchable {
+		// Each entry of starts serves as a key's write cursor, and must end up as a key's start. Filling forwards
+		// leaves a cursor at the start of the next key, so the counts go two entries up and the cursors one. Filling
+		// backwards (latestFirst) leaves a cursor at its own key's start, so neither is shifted.
 		back := int32(vector.Bit(t.latestFirst))
 		counted, placed, step := 2-2*back, 1-back, 1-2*back
 		starts := memory.MakeZeroed[int32](t.mem, distinct+2)
 		t.eachChunk(b, func(_ []*vector.Vector, rows vector.Rows, first int) {
-			ids := t.places[first:]
+			ids := t.tableRows[first:]
 			for _, row := range rows.Positions() {
 				starts[ids[row]+counted]++
 			}
@@ -185,7 +197,7 @@ func (t *table) place(b *builder, distinct int) {
 			starts[i+1] += starts[i]
 		}
 		t.eachChunk(b, func(_ []*vector.Vector, rows vector.Rows, first int) {
-			ids := t.places[first:]
+			ids := t.tableRows[first:]
 			for _, row := range rows.Positions() {
 				next := &starts[ids[row]+placed]
 				ids[row] = *next - back
@@ -194,20 +206,20 @@ func (t *table) place(b *builder, distinct int) {
 		})
 		t.starts = starts
 	}
-	if t.keyed == t.rows {
+	if t.matchable == t.rows {
 		return
 	}
-	var keyless [vector.MaxRows]int32
-	next := int32(t.keyed)
+	var nullKeyRows [vector.MaxRows]int32
+	next := int32(t.matchable)
 	t.eachChunk(b, func(_ []*vector.Vector, rows vector.Rows, first int) {
-		for _, row := range without(vector.Iota(rows.N), rows.Positions(), keyless[:0]) {
-			t.places[first+int(row)] = next
+		for _, row := range without(vector.Iota(rows.N), rows.Positions(), nullKeyRows[:0]) {
+			t.tableRows[first+int(row)] = next
 			next++
 		}
 	})
 }
 
-// span returns the places of the rows of an id.
+// span returns the range of table rows that have a key id.
 func (t *table) span(id int32) (first, end int32) {
 	if t.starts == nil {
 		return id, id + 1
@@ -215,9 +227,9 @@ func (t *table) span(id int32) (first, end int32) {
 	return t.starts[id], t.starts[id+1]
 }
 
-// forgetOrder frees what only a spill needs.
-func (t *table) forgetOrder() {
-	release(t.mem, &t.places)
+// freeSpillState frees the keys and the input order of the rows, which a built table needs only in order to spill.
+func (t *table) freeSpillState() {
+	freeBuffers(t.mem, &t.tableRows)
 	for _, c := range t.chunks {
 		for _, b := range c.builders {
 			if !b.Type.Nested() {
@@ -227,16 +239,16 @@ func (t *table) forgetOrder() {
 	}
 }
 
-// free frees all but what batches may still refer to, which it returns.
-func (t *table) free() (lent loan) {
-	if t.payload != nil {
-		lent = t.payload.free()
+// free frees the table, except for the memory that a batch of output may still refer to, which it returns.
+func (t *table) free() (retained retainedMemory) {
+	if t.store != nil {
+		retained = t.store.free()
 	}
 	if t.hashed != nil {
 		t.hashed.Free()
 	}
-	release(t.mem, &t.ranked.words)
-	release(t.mem, &t.starts, &t.places)
+	freeBuffers(t.mem, &t.bitmap.words)
+	freeBuffers(t.mem, &t.starts, &t.tableRows)
 	t.buffer.free()
-	return lent
+	return retained
 }

@@ -15,7 +15,7 @@ import (
 
 var wideTypes = []vector.Type{long, long, text, vector.ListOf(long), vector.StructOf(vector.ListOf(text))}
 
-// wideRow has values of about size bytes, each of which shows its key.
+// wideRow returns a row whose string and nested values take about size bytes each, and differ from key to key.
 func wideRow(key int64, size int) []any {
 	word := strings.Repeat(string(rune('a'+key)), size)
 	return []any{key, key, word, slices.Repeat([]any{key}, size/8), []any{[]any{word, nil}}}
@@ -42,8 +42,8 @@ func TestWideValuesAgainstNestedLoops(t *testing.T) {
 	})
 }
 
-// A join that copied these values for each row would give a batch for every few rows.
-func TestLargeValuesAreLentToTheOutput(t *testing.T) {
+// If the join copied these large values for each output row, a batch would hold only a few rows.
+func TestLargeValuesAreOutputWithoutACopy(t *testing.T) {
 	const n, keys = 40_000, 12
 	s, run := scenario{build: right, keys: 1}, optest.NewRun(t, 0, optest.Unlimited)
 	s.types = [2][]vector.Type{{long}, wideTypes}
