@@ -1,7 +1,9 @@
 """The engines under test and the settings that each one gets."""
 
+import os
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from pathlib import Path
 
 from bench import ROOT, UsageError, maven
 
@@ -10,7 +12,8 @@ REFERENCE = "spark"
 TUNED_REFERENCE = "spark-tuned"
 NAMES = [REFERENCE, TUNED_REFERENCE, "accel", "comet", "comet-tuned", "duckdb"]
 SPARK_LINE = version("pyspark").rpartition(".")[0]
-ACCEL_JAR = ROOT / "dist" / f"accel-spark-{SPARK_LINE}_2.13.jar"
+# `make demo` and `make bench` name a jar that holds only this platform's sidecar.
+ACCEL_JAR = Path(os.getenv("ACCEL_BENCH_JAR", ROOT / "dist" / f"accel-spark-{SPARK_LINE}_2.13.jar"))
 COMET = ("org.apache.datafusion", "comet-spark-spark4.1_2.13", "1.2.0")
 
 _FEW_PARTITIONS = {"spark.sql.shuffle.partitions": "8"}
