@@ -1,11 +1,12 @@
-// Package fallback chooses the parts of a stage that run natively, and gives a reason for the rest.
+// Package fallback decides which nodes of a stage run natively, and gives a reason for each node that stays on Spark.
 //
-// A node runs natively if it builds and its inputs allow:
+// A node runs natively if its operators build, both as written and after package rewrite has changed its fragment,
+// and if the cost of converting rows allows it:
 //
-//   - Rows that only the host can produce enter through an adapter, where the work above pays for
-//     the copy. Work that thins them out stays below the adapter.
-//   - Once rows have left through a transition the stage stays with the host, since an island in the
-//     middle costs two conversions. Above a node that is slow anyway, they may come back.
+//   - Rows that only Spark can produce enter through an adapter, but only if the native work above saves more than the
+//     adapter costs. Work that only removes rows or columns stays on Spark, below the adapter.
+//   - Once rows have left through a transition, the rest of the stage stays on Spark, because a Spark operator between
+//     two fragments costs two conversions. The exception is an operator that is slow anyway, such as a Python UDF.
 package fallback
 
 import (
@@ -13,31 +14,65 @@ import (
 
 	"accel/operators"
 	"accel/proto/accelpb"
+	"accel/rewrite"
 	"accel/substrait"
 )
 
-// The reasons for leaving a node that the engine could run.
+// The reasons for leaving a node on Spark although the engine supports it.
 const (
-	reasonAfterTransition = "its input has already left the engine, and coming back costs more than it gains"
-	reasonNotWorthCopy    = "it does too little to pay for copying its input from the host"
-	reasonHostCounts      = "the host reads it, and makes a range for less than the copy would cost"
+	reasonAfterTransition = "an operator below it already fell back to Spark, " +
+		"and converting the rows back to Accel's format would cost more than running this operator natively saves"
+	reasonNotWorthCopy = "its input comes from a Spark operator, " +
+		"and converting those rows to Accel's format would cost more than running this operator natively saves"
+	reasonRangeReadBySpark = "Spark runs this range() itself: no native operator uses it, " +
+		"and copying its rows would cost more than making them"
 )
 
-// node is one node of the host's plan: the relations that share an id.
+// node is one node of Spark's plan. It consists of all the relations that share its id.
 type node struct {
-	rels    []substrait.Rel
-	inputs  []*node
-	verdict *accelpb.Verdict
+	// rels lists the node's relations, inputs first.
+	rels   []substrait.Rel
+	inputs []*node
+	// unsupported is the reason why the node's operators do not build, or "" if they do.
+	unsupported string
+	hostCalls   []string
+	verdict     *accelpb.Verdict
 }
 
 // Choose returns a verdict for each node of a plan, parents first.
-func Choose(root substrait.Rel, settings *accelpb.Settings) []*accelpb.Verdict {
+//
+// It checks each node as the producer wrote it, so that a reason is reported for the node that has the unsupported
+// expression, wherever a rewrite would move that expression. Once the fragments are known, it rewrites each of them
+// as a task will, and checks the result too. If that fails, it refuses the node at fault and chooses again.
+func Choose(root substrait.Rel, origin rewrite.Origin, settings *accelpb.Settings) []*accelpb.Verdict {
+	return chooseWith(root, settings, func(fragment substrait.Rel) substrait.Rel {
+		return rewrite.Apply(fragment, origin, settings)
+	})
+}
+
+type rewriter func(fragment substrait.Rel) substrait.Rel
+
+func chooseWith(root substrait.Rel, settings *accelpb.Settings, rewritten rewriter) []*accelpb.Verdict {
+	nodes := nodesOf(root)
 	var verdicts []*accelpb.Verdict
+	for _, n := range nodes {
+		n.check(settings)
+		verdicts = append(verdicts, n.verdict)
+	}
+	for again := true; again; {
+		nodes[0].choose(false)
+		again = refuseAfterRewriting(nodes, settings, rewritten)
+	}
+	return verdicts
+}
+
+// nodesOf groups a plan's relations into nodes, parents first.
+func nodesOf(root substrait.Rel) (nodes []*node) {
 	var group func(rel substrait.Rel, n *node) *node
 	group = func(rel substrait.Rel, n *node) *node {
 		if n == nil {
 			n = &node{verdict: &accelpb.Verdict{Node: rel.Common().ID}}
-			verdicts = append(verdicts, n.verdict)
+			nodes = append(nodes, n)
 		}
 		for _, input := range rel.Common().Inputs {
 			if input.Common().ID == rel.Common().ID {
@@ -49,53 +84,54 @@ func Choose(root substrait.Rel, settings *accelpb.Settings) []*accelpb.Verdict {
 		n.rels = append(n.rels, rel)
 		return n
 	}
-	group(root, nil).choose(settings, false)
-	return verdicts
+	group(root, nil)
+	return nodes
 }
 
-// choose decides a subtree. paidAbove says that native work directly above would pay for an adapter.
-func (n *node) choose(settings *accelpb.Settings, paidAbove bool) {
-	hostCalls, reason := n.check(settings)
-	n.verdict.Supported = reason == ""
-	paid := reason == "" && (paidAbove || n.gain() == pays)
-	for _, input := range n.inputs {
-		input.choose(settings, paid)
-		if _, counts := input.rels[0].(*substrait.Sequence); counts && reason != "" {
-			input.verdict.Native, input.verdict.Reason = false, reasonHostCounts
-		}
-	}
-	if reason == "" {
-		reason = n.objection(paid)
-	}
-	n.verdict.Native, n.verdict.Reason = reason == "", reason
-	if n.verdict.Native {
-		n.verdict.HostCalls = hostCalls
-	}
-}
-
-// check builds the node's relations, lowest first, since that is where a reason starts.
-func (n *node) check(settings *accelpb.Settings) (hostCalls []string, reason string) {
+// check builds the node's relations. It starts with the lowest, whose error is the root cause if several fail.
+func (n *node) check(settings *accelpb.Settings) {
 	for _, rel := range n.rels {
 		calls, err := operators.Check(settings, rel)
 		if err != nil {
-			return nil, err.Error()
+			n.unsupported = err.Error()
+			return
 		}
-		hostCalls = append(hostCalls, calls...)
+		n.hostCalls = append(n.hostCalls, calls...)
 	}
-	return hostCalls, ""
 }
 
-// objection says why a node that builds should stay with the host all the same.
-func (n *node) objection(paid bool) string {
+// choose fills in the verdicts of a subtree. worthAdapterAbove says that the native nodes directly above n save
+// enough to justify an adapter below them.
+func (n *node) choose(worthAdapterAbove bool) {
+	reason := n.unsupported
+	n.verdict.Supported = reason == ""
+	worthAdapter := reason == "" && (worthAdapterAbove || n.gain() == highGain)
+	for _, input := range n.inputs {
+		input.choose(worthAdapter)
+		if _, isRange := input.rels[0].(*substrait.Sequence); isRange && reason != "" {
+			input.verdict.Native, input.verdict.Reason = false, reasonRangeReadBySpark
+		}
+	}
+	if reason == "" {
+		reason = n.costReason(worthAdapter)
+	}
+	n.verdict.Native, n.verdict.Reason, n.verdict.HostCalls = reason == "", reason, nil
+	if n.verdict.Native {
+		n.verdict.HostCalls = n.hostCalls
+	}
+}
+
+// costReason returns the reason why a supported node is cheaper to leave on Spark, or "" if it should run natively.
+func (n *node) costReason(worthAdapter bool) string {
 	if n.broadcasts() {
-		return "" // A native join can use only a native broadcast, while the host can use either.
+		return "" // A native join can read only a native broadcast, whereas Spark's join can read either kind.
 	}
 	for _, input := range n.inputs {
 		switch {
 		case input.verdict.Native:
 		case input.hasTransition():
 			return reasonAfterTransition
-		case !paid, n.gain() == thins && !input.cheapToCopy():
+		case !worthAdapter, n.gain() == noGain && !input.cheapToCopy():
 			return reasonNotWorthCopy
 		}
 	}
@@ -114,8 +150,8 @@ func (n *node) cheapToCopy() bool {
 	return ok && (opaque.Columnar || opaque.Slow)
 }
 
-// hasTransition reports whether rows of a host node come from the engine. A broadcast that a host
-// join reads does not count: the join's other input is what would have to come back.
+// hasTransition reports whether the rows of a node that stays on Spark come from a native node somewhere below it. A
+// native broadcast does not count, because the rows that flow through a Spark join are those of its other input.
 func (n *node) hasTransition() bool {
 	if opaque, ok := n.top().(*substrait.Opaque); ok && opaque.Slow {
 		return false

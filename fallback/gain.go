@@ -7,21 +7,22 @@ import (
 	"accel/vector"
 )
 
-// gain ranks what a node saves against the copy that an adapter below it costs.
+// gain ranks how much time a node saves by running natively, compared with the cost of an adapter that copies its input
+// from Spark.
 type gain int
 
 const (
-	// thins is work that the host's generated code does for less than the copy of the rows and
-	// columns that it removes.
-	thins gain = iota
-	// helps is work that is worth doing natively once something else has paid for the copy.
-	helps
-	// pays is work that saves more than the copy.
-	pays
+	// noGain is for work that mainly removes rows or columns. Spark's generated code does it for less than the cost of
+	// copying the data that it removes.
+	noGain gain = iota
+	// lowGain is for work that is faster natively, but does not justify an adapter by itself.
+	lowGain
+	// highGain is for work that saves more than an adapter costs.
+	highGain
 )
 
 func (n *node) gain() gain {
-	best := thins
+	best := noGain
 	for _, rel := range n.rels {
 		best = max(best, gainOf(rel))
 	}
@@ -29,38 +30,39 @@ func (n *node) gain() gain {
 }
 
 func gainOf(rel substrait.Rel) gain {
-	paysIf := func(condition bool, otherwise gain) gain {
+	highIf := func(condition bool, otherwise gain) gain {
 		if condition {
-			return pays
+			return highGain
 		}
 		return otherwise
 	}
 	switch rel := rel.(type) {
 	case *substrait.Filter:
-		// Optimisers put a null check on every join key, where it seldom removes much.
+		// A filter of nothing but null checks does not count as removing rows. Optimizers add such a check for every
+		// join key, where it seldom removes many.
 		if len(slices.DeleteFunc(substrait.Conjuncts(rel.Condition), substrait.IsNullCheck)) > 0 {
-			return thins
+			return noGain
 		}
 	case *substrait.Project, *substrait.Fetch:
-		return thins
+		return noGain
 	case *substrait.Write:
-		return pays
+		return highGain
 	case *substrait.Aggregate:
-		return paysIf(len(rel.Keys) > 0 || slices.ContainsFunc(rel.Measures, keepsWideDecimal), thins)
+		return highIf(len(rel.Keys) > 0 || slices.ContainsFunc(rel.Measures, keepsWideDecimal), noGain)
 	case *substrait.Sort:
-		return paysIf(rel.Limit == substrait.NoLimit, thins)
+		return highIf(rel.Limit == substrait.NoLimit, noGain)
 	case *substrait.Exchange:
-		return paysIf(rel.Partitioning != substrait.Single, helps)
+		return highIf(rel.Partitioning != substrait.Single, lowGain)
 	case *substrait.Join:
 		_, left := rel.Inputs[substrait.Left].(*substrait.BroadcastInput)
 		_, right := rel.Inputs[substrait.Right].(*substrait.BroadcastInput)
-		return paysIf(!left && !right, helps)
+		return highIf(!left && !right, lowGain)
 	}
-	return helps
+	return lowGain
 }
 
-// keepsWideDecimal reports whether a measure's state is a decimal that the host holds in an object,
-// which it replaces for every row.
+// keepsWideDecimal reports whether a measure's state is a decimal of more than 18 digits. Spark is slow on those,
+// because it allocates a new object for the state on every row.
 func keepsWideDecimal(m substrait.Measure) bool {
 	state := m.Call.Typ
 	if m.ToBuffer && len(state.Children) > 0 {

@@ -1,4 +1,8 @@
-// Package operators builds a running tree from a plan. A node is supported exactly when it builds.
+// Package operators builds a tree of running operators from a plan, with one operator for each relation.
+//
+// A relation is supported exactly when its operator builds: there is no separate list of what the engine can run.
+// The builder makes no choices of its own, because every optimization is a pass in package rewrite. It wraps each
+// operator in a meter, which collects the metrics and checks for cancellation.
 package operators
 
 import (
@@ -27,40 +31,39 @@ import (
 	"accel/vector"
 )
 
-// Tree is a running fragment. Exactly one of Rows, Shuffle and Broadcast is set.
+// Tree is the operators of one running fragment. Exactly one of Rows, Shuffle and Broadcast is set, depending on
+// whether the fragment returns rows, writes a shuffle file or produces a broadcast.
 type Tree struct {
 	Rows      op.Operator
 	Shuffle   *Shuffle
 	Broadcast *Broadcast
-	// Progress, if set, is called now and then between batches. It may call Metrics.
+	// Progress, if it is set, is called between batches about once every progressPeriod. It may call Metrics.
 	Progress func()
 
 	task *op.Task
-	// stubInputs makes the tree one relation deep, for Check.
+	// stubInputs makes the builder replace every input with an empty operator, so that Check tests a single relation.
 	stubInputs bool
-	// aggregated has the expands whose order of rows nothing can notice.
-	aggregated map[*substrait.Expand]bool
-	// meters has one for each operator, parents first.
+	// meters has one meter for each operator, parents first.
 	meters []*meter
-	// running is the operator whose Next is innermost.
+	// running is the meter of the operator that is executing, which is the innermost call of Next.
 	running *meter
-	// When running last changed, and when Progress was last called.
+	// switched is when running last changed, and reported is when Progress was last called.
 	switched, reported time.Time
 }
 
-// Build makes the operators of a plan. It neither reads nor allocates. Close the tree even if Build fails.
+// Build makes the operators of a plan that rewrite.Apply has returned. It reads no data and allocates no buffers. The
+// caller must close the tree even if Build fails.
 func Build(task *op.Task, root substrait.Rel) (*Tree, error) {
-	t := &Tree{task: task, aggregated: map[*substrait.Expand]bool{}, reported: time.Now()}
+	t := &Tree{task: task, reported: time.Now()}
 	return t, t.buildRoot(root)
 }
 
-// Check builds one relation without its inputs. It returns why the engine cannot run it, or else
-// the reason for each call that the host will evaluate.
+// Check tests whether the engine supports one relation, by building its operator without its inputs. The error is the
+// fallback reason. If the relation is supported, hostCalls has a reason for each of its host expressions.
 func Check(settings *accelpb.Settings, rel substrait.Rel) (hostCalls []string, err error) {
-	task := &op.Task{
-		Context: context.Background(), Settings: settings, Memory: memory.NewAccount(memory.NewLimit(0)), BatchRows: vector.MaxRows,
-	}
-	defer task.Memory.Close()
+	account := memory.NewAccount(memory.NewLimit(0))
+	defer account.Close()
+	task := &op.Task{Context: context.Background(), Settings: settings, Memory: account, BatchRows: vector.MaxRows}
 	t := &Tree{task: task, stubInputs: true}
 	if err := t.buildRoot(rel); err != nil {
 		return nil, err
@@ -68,7 +71,7 @@ func Check(settings *accelpb.Settings, rel substrait.Rel) (hostCalls []string, e
 	return t.meters[0].env.Exprs.HostReasons, nil
 }
 
-// Close closes every operator. It may be called again.
+// Close closes every operator. It is safe to call more than once.
 func (t *Tree) Close() {
 	for _, m := range t.meters {
 		if m.operator != nil {
@@ -77,24 +80,24 @@ func (t *Tree) Close() {
 	}
 }
 
-// Kind names a relation in messages.
-func Kind(rel substrait.Rel) string {
+// kindOf returns the name by which messages refer to a relation, such as "sort".
+func kindOf(rel substrait.Rel) string {
 	return strings.ToLower(strings.TrimPrefix(fmt.Sprintf("%T", rel), "*substrait."))
 }
 
 func (t *Tree) buildRoot(root substrait.Rel) (err error) {
 	rel, isExchange := root.(*substrait.Exchange)
 	if !isExchange {
-		t.Rows, err = t.build(root, all(root))
-		cutFor(t.Rows, &expr.Compiler{}, true)
+		t.Rows, err = t.build(root)
+		limitBatchBytes(t.Rows, &expr.Compiler{}, true)
 		return err
 	}
 	m := t.newMeter(rel)
-	input, err := t.input(rel.Inputs[0], all(rel.Inputs[0]))
+	input, err := t.input(rel.Inputs[0])
 	if err != nil {
 		return err
 	}
-	cutFor(input, m.env.Exprs, true)
+	limitBatchBytes(input, m.env.Exprs, true)
 	if rel.Partitioning == substrait.Broadcast {
 		t.Broadcast = &Broadcast{meter: m}
 		t.Broadcast.writer, err = exchange.NewBroadcastWriter(m.env, rel, input)
@@ -107,37 +110,34 @@ func (t *Tree) buildRoot(root substrait.Rel) (err error) {
 	return err
 }
 
-// build makes a relation's operator. needed says which of its columns are read.
-func (t *Tree) build(rel substrait.Rel, needed []bool) (op.Operator, error) {
-	return t.metered(rel, func(env *op.Env) (op.Operator, error) { return t.operator(env, rel, needed) })
-}
-
-func (t *Tree) input(rel substrait.Rel, needed []bool) (op.Operator, error) {
-	if t.stubInputs {
-		return stream.NewUnion(nil), nil
-	}
-	return t.build(rel, needed)
-}
-
-func (t *Tree) operator(env *op.Env, rel substrait.Rel, needed []bool) (op.Operator, error) {
-	if filter, ok := rel.(*substrait.Filter); ok {
-		return t.filter(env, filter, needed)
-	}
-	if expand := aggregatedExpand(rel); expand != nil && !t.stubInputs {
-		if rewritten := aggregate.GroupFirst(rel.(*substrait.Aggregate)); rewritten != nil {
-			rel, expand = rewritten, aggregatedExpand(rewritten)
-		}
-		t.aggregated[expand] = true
-	}
+// build makes the operator of a relation and of all its inputs, and returns the meter around it.
+func (t *Tree) build(rel substrait.Rel) (op.Operator, error) {
+	m := t.newMeter(rel)
 	var inputs []op.Operator
 	for _, input := range rel.Common().Inputs {
-		built, err := t.input(input, neededOf(rel, input))
+		built, err := t.input(input)
 		if err != nil {
 			return nil, err
 		}
-		cutFor(built, env.Exprs, copiesInput(rel))
+		limitBatchBytes(built, m.env.Exprs, copiesInput(rel))
 		inputs = append(inputs, built)
 	}
+	operator, err := t.newOperator(m.env, rel, inputs)
+	if err != nil {
+		return nil, err
+	}
+	return m.wrap(operator), nil
+}
+
+func (t *Tree) input(rel substrait.Rel) (op.Operator, error) {
+	if t.stubInputs {
+		return stream.NewUnion(nil), nil
+	}
+	return t.build(rel)
+}
+
+// newOperator has a case for each kind of relation that the engine can run.
+func (t *Tree) newOperator(env *op.Env, rel substrait.Rel, inputs []op.Operator) (op.Operator, error) {
 	switch rel := rel.(type) {
 	case *substrait.Opaque:
 		return nil, errors.New(rel.Reason)
@@ -151,7 +151,12 @@ func (t *Tree) operator(env *op.Env, rel substrait.Rel, needed []bool) (op.Opera
 	case *substrait.BroadcastInput:
 		return exchange.NewBroadcastReader(env, rel.Schema), nil
 	case *substrait.Scan:
-		return scan.New(env, rel, nil, needed)
+		return scan.New(env, rel, rel.Filter, orAllColumns(rel.Needed, rel))
+	case *substrait.Filter:
+		if rel.Condition == nil {
+			return inputs[0], nil
+		}
+		return stream.NewFilter(env, rel.Condition, inputs[0])
 	case *substrait.Project:
 		return stream.NewProject(env, rel.Exprs, inputs[0])
 	case *substrait.Fetch:
@@ -161,13 +166,13 @@ func (t *Tree) operator(env *op.Env, rel substrait.Rel, needed []bool) (op.Opera
 	case *substrait.Aggregate:
 		return aggregate.New(env, rel, inputs[0])
 	case *substrait.Join:
-		return join.New(env, rel, inputs[substrait.Left], inputs[substrait.Right], needed)
+		return join.New(env, rel, inputs[substrait.Left], inputs[substrait.Right], orAllColumns(rel.Needed, rel))
 	case *substrait.Sequence:
 		return stream.NewSequence(env, rel), nil
 	case *substrait.Expand:
-		return stream.NewExpand(env, rel, inputs[0], !t.aggregated[rel])
+		return stream.NewExpand(env, rel, inputs[0])
 	case *substrait.Generate:
-		return stream.NewGenerate(env, rel, inputs[0], needed)
+		return stream.NewGenerate(env, rel, inputs[0], orAllColumns(rel.Needed, rel))
 	case *substrait.Window:
 		return window.New(env, rel, inputs[0])
 	case *substrait.GroupLimit:
@@ -177,76 +182,13 @@ func (t *Tree) operator(env *op.Env, rel substrait.Rel, needed []bool) (op.Opera
 	case *substrait.Write:
 		return write.New(env, rel, inputs[0])
 	}
-	return nil, fmt.Errorf("%s is not supported here", Kind(rel))
+	return nil, fmt.Errorf("the engine has no %s operator for this position in a plan", kindOf(rel))
 }
 
-// filter hands a scan below it the conjuncts before the first that can fail, so that the scan
-// decodes other columns only for the rows that pass them.
-func (t *Tree) filter(env *op.Env, rel *substrait.Filter, needed []bool) (op.Operator, error) {
-	conjuncts, pushed := substrait.Conjuncts(rel.Condition), 0
-	source, overScan := rel.Inputs[0].(*substrait.Scan)
-	if overScan && !t.stubInputs {
-		for pushed < len(conjuncts) && !expr.CanFail(conjuncts[pushed]) && !callsHost(env, conjuncts[pushed]) {
-			pushed++
-		}
+// orAllColumns returns needed, or if that is nil, a true flag for every column of rel.
+func orAllColumns(needed []bool, rel substrait.Rel) []bool {
+	if needed != nil {
+		return needed
 	}
-	rest, needed := substrait.And(conjuncts[pushed:]), slices.Clone(needed)
-	substrait.MarkColumns(needed, rest)
-	var input op.Operator
-	var err error
-	if pushed == 0 {
-		input, err = t.input(rel.Inputs[0], needed)
-	} else {
-		input, err = t.metered(source, func(env *op.Env) (op.Operator, error) {
-			return scan.New(env, source, substrait.And(conjuncts[:pushed]), needed)
-		})
-	}
-	if err != nil || rest == nil {
-		return input, err
-	}
-	return stream.NewFilter(env, rest, input)
+	return slices.Repeat([]bool{true}, len(rel.Common().Schema))
 }
-
-// callsHost reports whether the host evaluates part of e.
-func callsHost(env *op.Env, e substrait.Expr) bool {
-	_, err := (&expr.Compiler{Memory: env.Scratch, Disabled: env.Exprs.Disabled}).Predicate(e)
-	return err != nil
-}
-
-// aggregatedExpand returns the expand that rel aggregates, if each of its projections feeds groups
-// of its own, as with grouping sets. Then every group still sees its rows in order.
-func aggregatedExpand(rel substrait.Rel) *substrait.Expand {
-	aggregate, ok := rel.(*substrait.Aggregate)
-	if !ok {
-		return nil
-	}
-	input := aggregate.Inputs[0]
-	columns := substrait.Fields(input.Common().Schema)
-	if project, ok := input.(*substrait.Project); ok {
-		input, columns = project.Inputs[0], project.Exprs
-	}
-	expand, ok := input.(*substrait.Expand)
-	if !ok {
-		return nil
-	}
-	for _, key := range aggregate.Keys {
-		key = substrait.ReplaceFields(key, func(f *substrait.Field) substrait.Expr { return columns[f.Index] })
-		if field, ok := key.(*substrait.Field); ok && stream.NumbersProjections(expand, field.Index) {
-			return expand
-		}
-	}
-	return nil
-}
-
-// neededOf says which columns of an input a relation reads.
-func neededOf(rel, input substrait.Rel) []bool {
-	project, ok := rel.(*substrait.Project)
-	if !ok {
-		return all(input)
-	}
-	needed := make([]bool, len(input.Common().Schema))
-	substrait.MarkColumns(needed, project.Exprs...)
-	return needed
-}
-
-func all(rel substrait.Rel) []bool { return slices.Repeat([]bool{true}, len(rel.Common().Schema)) }

@@ -2,8 +2,10 @@ package operators
 
 import (
 	"context"
+	"fmt"
 	"time"
 
+	"accel/invariants"
 	"accel/operators/exchange"
 	"accel/operators/op"
 	"accel/proto/accelpb"
@@ -11,22 +13,26 @@ import (
 	"accel/vector"
 )
 
-// progressPeriod is how often a working tree calls Progress.
+// progressPeriod is how often a running tree calls Progress.
 const progressPeriod = time.Second
 
-// meter stands between an operator and its parent. It counts, checks for a stop, and settles memory.
+// meter wraps an operator, and is what the operator's parent reads from. Before each batch it checks whether the task
+// was cancelled, and lets the memory account reserve or spill for what was allocated since the last batch. It also
+// counts rows, batches and time.
 type meter struct {
 	tree          *Tree
+	rel           substrait.Rel
 	env           *op.Env
 	operator      op.Operator
 	rows, batches int64
-	// time is the operator's own, without its inputs'.
+	// time is the time spent in the operator itself, excluding its inputs.
 	time time.Duration
-	// cutter is nil unless the parent copies the rows.
-	cutter *cutter
+	// limiter is nil if the parent takes the operator's batches as they are.
+	limiter *byteLimiter
 }
 
-// broadcastMeter lets a join see that its input is a broadcast.
+// broadcastMeter is the meter of a broadcast reader. It exposes the methods by which a join recognizes a broadcast
+// input and shares its hash table between tasks.
 type broadcastMeter struct {
 	*meter
 	reader *exchange.BroadcastReader
@@ -36,38 +42,40 @@ func (m broadcastMeter) ID() int64 { return m.reader.ID() }
 func (m broadcastMeter) Rewind()   { m.reader.Rewind() }
 
 func (t *Tree) newMeter(rel substrait.Rel) *meter {
-	m := &meter{tree: t, env: t.task.NewEnv(rel.Common().ID, Kind(rel))}
+	m := &meter{tree: t, rel: rel, env: t.task.NewEnv(rel.Common().ID, kindOf(rel))}
 	t.meters = append(t.meters, m)
 	return m
 }
 
-func (t *Tree) metered(rel substrait.Rel, build func(*op.Env) (op.Operator, error)) (op.Operator, error) {
-	m := t.newMeter(rel)
-	operator, err := build(m.env)
-	if err != nil {
-		return nil, err
-	}
+// wrap puts an operator inside the meter, and returns what the operator's parent should read from.
+func (m *meter) wrap(operator op.Operator) op.Operator {
 	m.operator = operator
 	if reader, ok := operator.(*exchange.BroadcastReader); ok {
-		return broadcastMeter{m, reader}, nil
+		return broadcastMeter{m, reader}
 	}
-	return m, nil
+	return m
 }
 
 func (m *meter) Next() (*vector.Batch, error) {
 	next := m.operator.Next
-	if m.cutter != nil {
-		next = m.cutter.next
+	if m.limiter != nil {
+		next = m.limiter.next
 	}
 	batch, err := measure(m, next)
 	if batch == nil || err != nil {
 		return nil, err
+	}
+	if invariants.Enabled {
+		if err := validateBatch(batch, m.rel.Common().Schema); err != nil {
+			panic(fmt.Sprintf("the %s of node %d returned an invalid batch: %v", kindOf(m.rel), m.env.Node, err))
+		}
 	}
 	m.rows += int64(batch.Count())
 	m.batches++
 	return batch, nil
 }
 
+// measure runs one step of m's operator, and charges the time to m.
 func measure[T any](m *meter, step func() (T, error)) (result T, err error) {
 	if m.env.Context.Err() != nil {
 		return result, context.Cause(m.env.Context)
@@ -81,7 +89,8 @@ func measure[T any](m *meter, step func() (T, error)) (result T, err error) {
 	return result, err
 }
 
-// switchTo charges the running operator for its time so far, so that every figure is right at any moment.
+// switchTo adds the time since the last switch to the running operator, and makes next the running one. Because time is
+// added at every switch, a progress report is accurate even in the middle of a long Next.
 func (t *Tree) switchTo(next *meter) {
 	now := time.Now()
 	if t.running != nil {
@@ -104,7 +113,7 @@ type Shuffle struct {
 	writer *exchange.ShuffleWriter
 }
 
-// Write runs the fragment, and returns the length of each partition.
+// Write runs the whole fragment, and returns the length in bytes of each partition in the shuffle file.
 func (s *Shuffle) Write() ([]int64, error) {
 	if _, err := s.meter.Next(); err != nil {
 		return nil, err
@@ -112,16 +121,17 @@ func (s *Shuffle) Write() ([]int64, error) {
 	return s.writer.Lengths(), nil
 }
 
-// Broadcast is the root of a fragment whose output is frames.
+// Broadcast is the root of a fragment that serializes its rows into frames for Spark to broadcast.
 type Broadcast struct {
 	meter  *meter
 	writer *exchange.BroadcastWriter
 }
 
-// Next returns whole frames, valid until the next call, or nil at the end.
+// Next returns one or more whole frames, or nil at the end. The bytes are valid until the next call.
 func (b *Broadcast) Next() ([]byte, error) { return measure(b.meter, b.writer.NextFrames) }
 
-// Metrics adds up the operators of each node. A node's output is that of its top operator.
+// Metrics returns the metrics of each plan node. A node may have several operators: their times and counters are
+// summed, and the node's output rows and batches are those of its topmost operator.
 func (t *Tree) Metrics() []*accelpb.NodeMetrics {
 	var nodes []*accelpb.NodeMetrics
 	byID := map[int32]map[string]int64{}

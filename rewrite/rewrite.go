@@ -1,58 +1,78 @@
-// Package rewrite changes a decoded plan before it is built. Plans are immutable, so a rewrite returns
-// new relations, and shares those that it leaves alone.
+// Package rewrite holds every change that the engine makes to a plan between decoding it and building its operators.
+//
+// Each change is a named pass with a file of its own, and the list below is the order in which they run. Apply is the
+// only entry point. Package fallback calls it to check what a fragment will really build, and the servers call it
+// before operators.Build.
+//
+// Every pass keeps these invariants:
+//
+//   - Plans are immutable, because tasks share them. A pass copies the relations that it changes.
+//   - The plan's output keeps its columns and its rows. An optional pass changes only how fast the rows are made.
+//   - A new relation carries the id of the plan node whose work it does, because metrics and fallback reasons are
+//     reported by that id. In a plan from Spark, every node that does work keeps a relation.
+//
+// In the examples, #2 stands for the third column of a relation's input.
 package rewrite
 
 import (
-	"reflect"
 	"slices"
+	"strings"
 
+	"accel/proto/accelpb"
 	"accel/substrait"
 )
 
-// withInputs returns a copy of a relation over other inputs.
-func withInputs[R substrait.Rel](rel R, inputs ...substrait.Rel) R {
-	original := reflect.ValueOf(rel).Elem()
-	copied := reflect.New(original.Type())
-	copied.Elem().Set(original)
-	rel = copied.Interface().(R)
-	rel.Common().Inputs = inputs
-	return rel
+// Origin says who produced a plan. As a bit set, it says which plans a pass applies to.
+type Origin uint8
+
+const (
+	// Spark marks a physical plan from the plugin, which Spark's optimizer has already worked on.
+	Spark Origin = 1 << iota
+	// Standalone marks a plan sent to Flight or `accel run`, which may not have been optimized at all.
+	Standalone
+)
+
+// pass is one named rewrite.
+type pass struct {
+	// name is how spark.accel.disabledRewrites refers to the pass.
+	name    string
+	origins Origin
+	apply   func(root substrait.Rel, settings *accelpb.Settings) substrait.Rel
+	// required marks a pass without which the result or the error could differ from Spark's. It cannot be disabled.
+	required bool
 }
 
-// project returns a projection of input that belongs to the same node of the host as owner.
-func project(owner *substrait.Node, input substrait.Rel, exprs []substrait.Expr) *substrait.Project {
-	node := *owner
-	node.Schema, node.Inputs = substrait.TypesOf(exprs), []substrait.Rel{input}
-	return &substrait.Project{Node: node, Exprs: exprs}
+var passes = []pass{
+	{name: "DeferColumns", origins: Spark, apply: deferColumns, required: true},
+
+	// Spark's optimizer does the work of these passes for its own plans.
+	{name: "FoldConstants", origins: Standalone, apply: foldConstants},
+	{name: "PushDownFilters", origins: Standalone, apply: pushDownFilters},
+	{name: "MergeProjections", origins: Standalone, apply: mergeProjections},
+	{name: "PushLimitIntoSort", origins: Standalone, apply: pushLimitIntoSort},
+	{name: "PruneStructFields", origins: Standalone, apply: pruneStructFields},
+
+	{name: "GroupBeforeExpand", origins: Spark | Standalone, apply: groupBeforeExpand},
+
+	// These passes record facts about the final shape of the plan, so a pass that moves relations belongs above them.
+	{name: "UnorderedExpand", origins: Spark | Standalone, apply: unorderedExpand},
+	{name: "PushFilterIntoScan", origins: Spark | Standalone, apply: pushFilterIntoScan},
+	{name: "PruneColumns", origins: Spark | Standalone, apply: pruneColumns},
 }
 
-// substitute replaces each reference to column i with columns[i].
-func substitute(e substrait.Expr, columns []substrait.Expr) substrait.Expr {
-	return substrait.ReplaceFields(e, func(f *substrait.Field) substrait.Expr { return columns[f.Index] })
-}
-
-func substituteAll(exprs, columns []substrait.Expr) []substrait.Expr {
-	replaced := make([]substrait.Expr, len(exprs))
-	for i, e := range exprs {
-		replaced[i] = substitute(e, columns)
+// Apply returns a fragment's plan after all the passes for its origin, except the optional passes that
+// settings.DisabledRewrites names. It leaves root unchanged. settings may be nil.
+func Apply(root substrait.Rel, origin Origin, settings *accelpb.Settings) substrait.Rel {
+	for _, p := range passes {
+		if p.origins&origin != 0 && !p.disabledBy(settings) {
+			root = p.apply(root, settings)
+		}
 	}
-	return replaced
+	return root
 }
 
-// shifted moves each column reference to the right.
-func shifted(exprs []substrait.Expr, by int) []substrait.Expr {
-	moved := slices.Clone(exprs)
-	for i, e := range exprs {
-		moved[i] = substrait.ReplaceFields(e, func(f *substrait.Field) substrait.Expr {
-			return &substrait.Field{Index: f.Index + by, Typ: f.Typ}
-		})
-	}
-	return moved
-}
-
-// readBy says which of a relation's columns the expressions read.
-func readBy(rel substrait.Rel, exprs ...substrait.Expr) []bool {
-	read := make([]bool, len(rel.Common().Schema))
-	substrait.MarkColumns(read, exprs...)
-	return read
+func (p pass) disabledBy(settings *accelpb.Settings) bool {
+	return !p.required && slices.ContainsFunc(settings.GetDisabledRewrites(), func(name string) bool {
+		return strings.EqualFold(name, p.name)
+	})
 }

@@ -16,11 +16,11 @@ import (
 	"accel/proto/accelpb"
 )
 
-// SparkExtension is the URN of the functions that mean what Spark's do.
+// SparkExtension is the URN of the Substrait extension whose functions have Spark's semantics.
 const SparkExtension = "extension:io.accel:spark"
 
-// The largest plan that is decoded, and the deepest nesting of its messages. A relation takes two
-// levels and a call three.
+// The limits on a plan's size and on the nesting depth of its protobuf messages. Each relation adds two levels of
+// nesting, and each function call adds three.
 const (
 	MaxPlanBytes = 64 << 20
 	MaxPlanDepth = 3000
@@ -32,8 +32,8 @@ type decoder struct {
 
 type function struct{ extension, name string }
 
-// Decode checks a binary plan of one relation tree. A relation that cannot be decoded, and each one
-// above it, becomes an *Opaque with the reason.
+// Decode converts a binary plan with one relation tree into a typed plan. A relation that cannot be decoded becomes an
+// *Opaque with the reason, and so does every relation above it.
 func Decode(data []byte) (Rel, error) {
 	if len(data) > MaxPlanBytes {
 		return nil, fmt.Errorf("the plan has %d bytes; the limit is %d", len(data), MaxPlanBytes)
@@ -60,17 +60,18 @@ func newDecoder(plan *pb.Plan) *decoder {
 	d := &decoder{functions: map[uint32]function{}}
 	for _, declaration := range plan.GetExtensions() {
 		if f := declaration.GetExtensionFunction(); f != nil {
-			name, _, _ := strings.Cut(f.GetName(), ":") // The signature follows from the arguments.
+			name, _, _ := strings.Cut(f.GetName(), ":") // Drops the signature, as in "add:i32_i32".
 			d.functions[f.GetFunctionAnchor()] = function{urns[f.GetExtensionUrnReference()], name}
 		}
 	}
 	return d
 }
 
-// ErrInputUntyped is the reason for a relation over an Opaque that has no schema.
-var ErrInputUntyped = errors.New("its input cannot be read natively")
+// ErrInputUntyped is the fallback reason for a relation whose input is an Opaque without a schema.
+var ErrInputUntyped = errors.New(
+	"its input does not run natively, and has columns whose types are unknown or not supported")
 
-// rel decodes a relation, which is part of its parent's node unless it has an id of its own.
+// rel decodes a relation and its inputs. The relation belongs to its parent's plan node unless it has an id of its own.
 func (d *decoder) rel(r *pb.Rel, parent Node) Rel {
 	common, inputs := Parts(r)
 	node := Node{ID: parent.ID, Pipelined: parent.Pipelined}
@@ -93,7 +94,8 @@ func (d *decoder) rel(r *pb.Rel, parent Node) Rel {
 
 func isPipelined(hint *anypb.Any) bool { return hint.MessageIs((*accelpb.Pipelined)(nil)) }
 
-// Parts finds what every kind of relation has, so that one that is not supported keeps its place.
+// Parts returns the common fields and the inputs of any kind of relation. It uses reflection, so that even an
+// unsupported relation keeps its id and its inputs in the decoded tree.
 func Parts(r *pb.Rel) (common *pb.RelCommon, inputs []*pb.Rel) {
 	m := r.ProtoReflect()
 	kind := m.WhichOneof(m.Descriptor().Oneofs().Get(0))
@@ -165,7 +167,9 @@ func (s scope) extension(node Node, rel *pb.ExtensionSingleRel) (Rel, error) {
 	switch detail := detail.(type) {
 	case *accelpb.GroupLimit:
 		ordering, err := s.ordering(detail.GetPartition(), detail.GetOrder())
-		return &GroupLimit{Node: node, Ordering: ordering, Function: detail.GetFunction(), Limit: detail.GetLimit()}, err
+		return &GroupLimit{
+			Node: node, Ordering: ordering, Function: detail.GetFunction(), Limit: detail.GetLimit(),
+		}, err
 	case *accelpb.Generate:
 		return s.generate(node, detail)
 	case *accelpb.ParquetWrite:
@@ -179,13 +183,14 @@ func project(node Node, exprs []Expr) *Project {
 	return &Project{Node: node, Exprs: exprs}
 }
 
-// over returns the common part of a relation to put on top of input, in the same node.
+// over returns the Node for a relation that reads input and belongs to the same plan node.
 func over(input Rel) Node {
 	node := *input.Common()
 	node.Inputs = []Rel{input}
 	return node
 }
 
+// emit applies a relation's emit mapping, which selects and reorders its output columns.
 func emit(rel Rel, mapping []int32) (Rel, error) {
 	node, columns := over(rel), Fields(rel.Common().Schema)
 	if p, ok := rel.(*Project); ok {
@@ -210,8 +215,8 @@ func emit(rel Rel, mapping []int32) (Rel, error) {
 	return project(node, picked), err
 }
 
-// enhancement fills options from a relation's enhancement, if it has one. One of another type
-// changes the relation's meaning in an unknown way, and is an error.
+// enhancement unmarshals a relation's enhancement, if it has one, into options. An enhancement of any other type is an
+// error, because it changes the relation's meaning in an unknown way.
 func enhancement(extension *extensions.AdvancedExtension, options proto.Message) error {
 	if extension.GetEnhancement() == nil {
 		return nil
@@ -243,7 +248,7 @@ func (s scope) rowCount(e *pb.Expression, absent int64) (int64, error) {
 	if n, ok := e.GetLiteral().GetLiteralType().(*pb.Expression_Literal_I64); ok && n.I64 >= 0 {
 		return n.I64, nil
 	}
-	return 0, errors.New("an offset or a count is not an i64 literal of at least 0")
+	return 0, errors.New("LIMIT and OFFSET must be bigint constants that are not negative")
 }
 
 func union(node Node, rel *pb.SetRel) (Rel, error) {
@@ -251,7 +256,8 @@ func union(node Node, rel *pb.SetRel) (Rel, error) {
 		return nil, fmt.Errorf("%s of %d inputs is not supported", rel.GetOp(), len(node.Inputs))
 	}
 	node.Schema = node.Inputs[0].Common().Schema
-	if slices.ContainsFunc(node.Inputs, func(input Rel) bool { return !sameTypes(input.Common().Schema, node.Schema) }) {
+	differs := func(input Rel) bool { return !sameTypes(input.Common().Schema, node.Schema) }
+	if slices.ContainsFunc(node.Inputs, differs) {
 		return nil, errors.New("the inputs of a union differ in their types")
 	}
 	return &Union{node}, nil

@@ -52,7 +52,8 @@ func (s scope) measure(m *pb.AggregateRel_Measure) (measure Measure, err error) 
 		return measure, err
 	}
 	if f.GetInvocation() == pb.AggregateFunction_AGGREGATION_INVOCATION_DISTINCT || len(f.GetSorts()) > 0 {
-		return measure, fmt.Errorf("%s over distinct or sorted values is not supported", measure.Call.Name)
+		return measure, fmt.Errorf("the aggregate function %s is not supported with DISTINCT or ORDER BY",
+			measure.Call.Name)
 	}
 	switch f.GetPhase() {
 	case pb.AggregationPhase_AGGREGATION_PHASE_INITIAL_TO_INTERMEDIATE:

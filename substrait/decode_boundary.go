@@ -11,7 +11,7 @@ import (
 	"accel/vector"
 )
 
-// This file decodes where rows enter and leave a plan: reads, opaque nodes and exchanges.
+// This file decodes the relations through which rows enter and leave a plan: reads, opaque nodes and exchanges.
 
 func opaque(node Node, rel *pb.ExtensionMultiRel) (Rel, error) {
 	var detail accelpb.Opaque
@@ -20,7 +20,10 @@ func opaque(node Node, rel *pb.ExtensionMultiRel) (Rel, error) {
 	}
 	schema, err := each(detail.GetSchema().GetTypes(), DecodeType)
 	node.Schema = schema
-	return &Opaque{Node: node, Reason: detail.GetReason(), Typed: detail.GetSchema() != nil && err == nil, Columnar: detail.GetColumnar(), Slow: detail.GetSlow()}, nil
+	return &Opaque{
+		Node: node, Reason: detail.GetReason(), Typed: detail.GetSchema() != nil && err == nil,
+		Columnar: detail.GetColumnar(), Slow: detail.GetSlow(),
+	}, nil
 }
 
 func (s scope) read(node Node, rel *pb.ReadRel) (Rel, error) {
@@ -45,7 +48,10 @@ func (s scope) read(node Node, rel *pb.ReadRel) (Rel, error) {
 		return &BroadcastInput{node}, nil
 	case *accelpb.Sequence:
 		node.Schema = []vector.Type{vector.Int64.Type()}
-		return &Sequence{Node: node, Start: detail.GetStart(), Step: detail.GetStep(), Count: max(detail.GetCount(), 0), Slices: max(detail.GetSlices(), 1)}, nil
+		return &Sequence{
+			Node: node, Start: detail.GetStart(), Step: detail.GetStep(), Count: max(detail.GetCount(), 0),
+			Slices: max(detail.GetSlices(), 1),
+		}, nil
 	case *accelpb.ParquetScan:
 		return s.scan(&Scan{Node: node, Names: schema.Names, Options: detail, Defaults: map[int]any{}}, rel)
 	}

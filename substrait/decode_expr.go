@@ -31,7 +31,8 @@ func (s scope) expr(e *pb.Expression) (Expr, error) {
 	case *pb.Expression_IfThen_:
 		return s.ifThen(k.IfThen)
 	case *pb.Expression_SingularOrList_:
-		args, err := each(append([]*pb.Expression{k.SingularOrList.GetValue()}, k.SingularOrList.GetOptions()...), s.expr)
+		in := k.SingularOrList
+		args, err := each(append([]*pb.Expression{in.GetValue()}, in.GetOptions()...), s.expr)
 		return &Call{Name: In, Args: withSet(args), Typ: vector.Bool.Type()}, err
 	}
 	return nil, unsupported("expression", e)

@@ -58,7 +58,8 @@ func (s scope) join(node Node, rel *pb.JoinRel) (Rel, error) {
 	return join, nil
 }
 
-// SplitCondition makes a pair of keys of each equality between the two sides.
+// SplitCondition adds a pair of keys for each conjunct that equates an expression of the left side with one of the
+// right side. The other conjuncts replace the Residual. leftWidth is the number of left columns.
 func (j *Join) SplitCondition(condition Expr, leftWidth int) {
 	var residual []Expr
 	for _, conjunct := range Conjuncts(condition) {

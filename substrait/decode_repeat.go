@@ -10,7 +10,7 @@ import (
 	"accel/vector"
 )
 
-// This file decodes the relations that make several rows of one.
+// This file decodes the relations that turn one input row into several: expand and generate.
 
 func (s scope) expand(node Node, rel *pb.ExpandRel) (Rel, error) {
 	count := 1
@@ -37,7 +37,8 @@ func (s scope) expand(node Node, rel *pb.ExpandRel) (Rel, error) {
 	return expand, nil
 }
 
-// narrowed has only the listed columns, so that no projection need stand between it and an aggregate.
+// narrowed returns the expand with only the listed columns. Applying an emit mapping this way avoids a projection
+// between the expand and its aggregate, which would keep the GroupBeforeExpand rewrite from applying.
 func (e *Expand) narrowed(columns []int32) *Expand {
 	narrow := &Expand{Node: e.Node}
 	for _, projection := range e.Projections {
@@ -59,8 +60,9 @@ func (s scope) generate(node Node, detail *accelpb.Generate) (Rel, error) {
 	if t.Kind == vector.Int64 && !detail.GetPosition() && !detail.GetInline() {
 		return &Generate{Node: node, Collection: collection, Outer: detail.GetOuter()}, nil
 	}
-	if t.Layout() != vector.LayoutSpan || detail.GetInline() && (t.Kind != vector.List || t.Children[0].Kind != vector.Struct) {
-		return nil, fmt.Errorf("rows cannot be generated from %s", t)
+	if t.Layout() != vector.LayoutSpan ||
+		detail.GetInline() && (t.Kind != vector.List || t.Children[0].Kind != vector.Struct) {
+		return nil, fmt.Errorf("explode and inline are not supported on a value of type %s", t)
 	}
 	if detail.GetPosition() {
 		node.Schema = append(node.Schema, vector.Int32.Type())
@@ -69,5 +71,8 @@ func (s scope) generate(node Node, detail *accelpb.Generate) (Rel, error) {
 		t = t.Children[0]
 	}
 	node.Schema = append(node.Schema, t.Children...)
-	return &Generate{Node: node, Collection: collection, Position: detail.GetPosition(), Inline: detail.GetInline(), Outer: detail.GetOuter()}, nil
+	return &Generate{
+		Node: node, Collection: collection, Position: detail.GetPosition(), Inline: detail.GetInline(),
+		Outer: detail.GetOuter(),
+	}, nil
 }

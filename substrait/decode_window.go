@@ -30,12 +30,13 @@ func (s scope) window(node Node, rel *pb.ConsistentPartitionWindowRel) (_ Rel, e
 			return nil, err
 		}
 		if f.GetInvocation() == pb.AggregateFunction_AGGREGATION_INVOCATION_DISTINCT {
-			return nil, fmt.Errorf("%s over distinct values is not supported in a window", call.Call.Name)
+			return nil, fmt.Errorf("%s(DISTINCT ...) is not supported as a window function", call.Call.Name)
 		}
-		if call.Lower, err = s.frameBound(w, call.Range, f.GetLowerBound(), options.GetLowerValues()[int32(i)]); err != nil {
+		lower, upper := options.GetLowerValues()[int32(i)], options.GetUpperValues()[int32(i)]
+		if call.Lower, err = s.frameBound(w, call.Range, f.GetLowerBound(), lower); err != nil {
 			return nil, err
 		}
-		if call.Upper, err = s.frameBound(w, call.Range, f.GetUpperBound(), options.GetUpperValues()[int32(i)]); err != nil {
+		if call.Upper, err = s.frameBound(w, call.Range, f.GetUpperBound(), upper); err != nil {
 			return nil, err
 		}
 		w.Calls, w.Schema = append(w.Calls, call), append(w.Schema, call.Call.Typ)
@@ -43,17 +44,19 @@ func (s scope) window(node Node, rel *pb.ConsistentPartitionWindowRel) (_ Rel, e
 	return w, nil
 }
 
-func (s scope) frameBound(w *Window, isRange bool, bound *pb.Expression_WindowFunction_Bound, value *pb.Expression) (FrameBound, error) {
+func (s scope) frameBound(
+	w *Window, isRange bool, bound *pb.Expression_WindowFunction_Bound, value *pb.Expression,
+) (FrameBound, error) {
 	if value != nil {
 		e, err := s.expr(value)
 		if err == nil && (len(w.Order) != 1 || !e.Type().Equal(w.Order[0].Expr.Type())) {
-			err = errors.New("a RANGE bound needs one order key, of its own type")
+			err = errors.New("a RANGE frame with an offset needs exactly one ORDER BY key, of the bound's type")
 		}
 		return FrameBound{Value: e}, err
 	}
 	offset := bound.GetFollowing().GetOffset() - bound.GetPreceding().GetOffset()
 	if isRange && offset != 0 {
-		return FrameBound{}, errors.New("a RANGE frame with an integer distance is not supported")
+		return FrameBound{}, errors.New("a RANGE frame's offset must be given as an expression in WindowOptions")
 	}
 	return FrameBound{Unbounded: bound.GetKind() == nil || bound.GetUnbounded() != nil, Offset: offset}, nil
 }

@@ -2,13 +2,14 @@ package substrait
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"accel/vector"
 )
 
-// Expr is a *Field, a *Literal, a *Call, a *Parameter or a *Set. Its String is the same for two
-// expressions only if they mean the same, which makes it the key for common subexpressions.
+// Expr is a *Field, a *Literal, a *Call, a *Parameter or a *Set. Two expressions have the same String only if they mean
+// the same, so the string can serve as the key for finding common subexpressions.
 type Expr interface {
 	Type() vector.Type
 	fmt.Stringer
@@ -38,28 +39,30 @@ const (
 
 func (m Mode) String() string { return [...]string{"LEGACY", "ANSI", "TRY"}[m] }
 
-// The calls that stand for Substrait's own kinds of expression, and for the host's.
+// The names of the calls that represent Substrait's special forms of expression, and host expressions.
 const (
-	// Case takes conditions and results in turn, then the result for no match.
+	// Case takes pairs of a condition and a result, followed by the ELSE result.
 	Case = "case"
-	// In takes a value, then the candidates. The first of them may be a *Set.
+	// In takes a value, followed by the candidates. The first candidate may be a *Set.
 	In = "in"
 	// GetField takes a struct and an int32 literal, the field's index.
 	GetField = "get_field"
-	// Host is an expression that only the host can evaluate. Option "name" says what it is, and
-	// "reason" may say why.
+	// Host is a host expression, which only Spark can evaluate. Its option "reason" is shown to the user, and its
+	// option "name" is the function's name in SQL, if it has one.
 	Host = "host"
-	// HostValue is a constant that is too large for a plan, so the host supplies it.
+	// HostValue is a constant that is too large to put in a plan. The task fetches it from Spark when it is first
+	// needed.
 	HostValue = "host_value"
 )
 
-// Call applies a function, named and meant as in Spark.
+// Call applies a function. The function has the name and the semantics that it has in Spark.
 type Call struct {
 	Name string
 	Args []Expr
 	Typ  vector.Type
 	Mode Mode
-	// Site is the host's number for the call, or 0.
+	// Site is the id by which the plugin finds the Spark expression that this call came from, in order to evaluate it
+	// or to raise its error. It is 0 if there is none.
 	Site int32
 	// Options are the further attributes, such as "timezone".
 	Options map[string]string
@@ -76,18 +79,18 @@ func (c *Call) Type() vector.Type { return c.Typ }
 
 func (f *Field) String() string { return fmt.Sprintf("#%d", f.Index) }
 
-// mostPrinted is the size, in bytes of text and in elements, of the largest literal that String spells out.
-const mostPrinted = 4096
+// maxPrintedSize is the size of the largest literal that String prints in full, counting bytes of text and elements.
+const maxPrintedSize = 4096
 
-// String names a large literal by its address, since every task would spend long on printing it.
+// String identifies a large literal by its address, because printing the value would be slow and every task does it.
 func (l *Literal) String() string {
-	if roomAfter(l.Value, mostPrinted) < 0 {
+	if roomAfter(l.Value, maxPrintedSize) < 0 {
 		return fmt.Sprintf("literal@%p:%s", l, l.Typ)
 	}
 	return fmt.Sprintf("%#v:%s", l.Value, l.Typ)
 }
 
-// roomAfter subtracts the size of a boxed value from room, and stops counting below zero.
+// roomAfter returns room minus the size of a boxed value. It stops counting once the result is negative.
 func roomAfter(value any, room int) int {
 	switch value := value.(type) {
 	case string:
@@ -163,7 +166,7 @@ func And(conjuncts []Expr) Expr {
 	return e
 }
 
-// Walk calls visit for e and all that it holds, parents first. A nil e is skipped.
+// Walk calls visit for e and each of its subexpressions, parents first. It does nothing if e is nil.
 func Walk(e Expr, visit func(Expr)) {
 	if e == nil {
 		return
@@ -210,4 +213,24 @@ func IsNullCheck(e Expr) bool {
 		_, ok = call.Args[0].(*Field)
 	}
 	return ok
+}
+
+// getStructField is the call for Spark's GetStructField. Its option "ordinal" is the position of the field.
+const getStructField = "get_struct_field"
+
+// StructField returns the expression for one field of a struct. It has the form that the plugin sends, which is the
+// form by which a scan recognizes a condition on a struct field and skips row groups.
+func StructField(parent Expr, ordinal int) *Call {
+	options := map[string]string{"ordinal": strconv.Itoa(ordinal)}
+	return &Call{Name: getStructField, Args: []Expr{parent}, Typ: parent.Type().Children[ordinal], Options: options}
+}
+
+// AsStructField is the inverse of StructField. ok is false for any other kind of expression.
+func AsStructField(e Expr) (parent Expr, ordinal int, ok bool) {
+	call, ok := e.(*Call)
+	if !ok || call.Name != getStructField || len(call.Args) != 1 {
+		return nil, 0, false
+	}
+	ordinal, err := strconv.Atoi(call.Options["ordinal"])
+	return call.Args[0], ordinal, err == nil
 }

@@ -10,13 +10,14 @@ import (
 	"accel/vector"
 )
 
-// Lambda is the call that stands for an anonymous function. Its one argument is the body, whose type
-// it has. The body reads the input through Fields like any expression, and its own Parameters.
+// Lambda is the name of the call that represents an anonymous function. The call's only argument is the body, and its
+// type is the body's type. The body refers to input columns through Fields, and to the lambda's parameters through
+// Parameters.
 const Lambda = "lambda"
 
-// Parameter is a parameter of a Lambda around it.
+// Parameter refers to a parameter of an enclosing Lambda.
 type Parameter struct {
-	// StepsOut is 0 for the innermost lambda.
+	// StepsOut selects the lambda: 0 is the innermost, 1 the one around that. Index selects the parameter.
 	StepsOut, Index int
 	Typ             vector.Type
 }
@@ -26,9 +27,11 @@ func (p *Parameter) Type() vector.Type { return p.Typ }
 
 func (p *Parameter) String() string { return fmt.Sprintf("$%d.%d:%s", p.StepsOut, p.Index, p.Typ) }
 
-// OpenLambda returns the body of an outermost lambda as an expression over a new input. The
-// parameters are its first columns, and capture places those of the old input. It reports false if e
-// is not a lambda, or reads other parameters than those given.
+// OpenLambda turns the body of an outermost lambda into an ordinary expression over a new batch. The parameters become
+// that batch's first columns, and capture returns the new index of each input column that the body reads. For example,
+// `x -> x + #3` becomes `#0 + #1` if capture maps #3 to 1.
+//
+// ok is false if e is not a lambda, or if the body reads a parameter that does not match the given types.
 func OpenLambda(e Expr, parameters []vector.Type, capture func(*Field) int) (body Expr, ok bool) {
 	lambda, ok := e.(*Call)
 	if !ok || lambda.Name != Lambda || len(lambda.Args) != 1 {
@@ -76,7 +79,7 @@ func (s scope) parameter(ref *pb.Expression_FieldReference) (Expr, error) {
 	steps, segment := int(ref.GetLambdaParameterReference().GetStepsOut()), ref.GetDirectReference().GetStructField()
 	index := int(segment.GetField())
 	if segment == nil || steps >= len(s.parameters) || index < 0 || index >= len(s.parameters[steps]) {
-		return nil, errors.New("a reference names no parameter of a lambda around it")
+		return nil, errors.New("an expression refers to a lambda parameter that does not exist")
 	}
 	return &Parameter{StepsOut: steps, Index: index, Typ: s.parameters[steps][index]}, nil
 }

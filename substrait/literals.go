@@ -59,7 +59,8 @@ func DecodeLiteral(l *pb.Expression_Literal) (*Literal, error) {
 	case *pb.Expression_Literal_IntervalDayToSecond_:
 		interval := k.IntervalDayToSecond
 		micros := int64(float64(interval.GetSubseconds()) * math.Pow10(microsPrecision-int(interval.GetPrecision())))
-		return of(vector.DayTime, (int64(interval.GetDays())*secondsPerDay+int64(interval.GetSeconds()))*microsPerSecond+micros)
+		return of(vector.DayTime,
+			(int64(interval.GetDays())*secondsPerDay+int64(interval.GetSeconds()))*microsPerSecond+micros)
 	case *pb.Expression_Literal_Decimal_:
 		return decodeDecimal(k.Decimal)
 	case *pb.Expression_Literal_Struct_:
@@ -72,7 +73,7 @@ func DecodeLiteral(l *pb.Expression_Literal) (*Literal, error) {
 		row.Value = values
 		return row, err
 	case *pb.Expression_Literal_List_:
-		values, element, err := decodeAlike(k.List.GetValues())
+		values, element, err := decodeElements(k.List.GetValues())
 		return &Literal{values, vector.ListOf(element)}, err
 	case *pb.Expression_Literal_EmptyList:
 		t, err := nestedType(vector.List, k.EmptyList.GetType())
@@ -109,13 +110,14 @@ func decodeMap(m *pb.Expression_Literal_Map) (*Literal, error) {
 	for _, entry := range m.GetKeyValues() {
 		keys, values = append(keys, entry.GetKey()), append(values, entry.GetValue())
 	}
-	boxedKeys, keyType, keyErr := decodeAlike(keys)
-	boxedValues, valueType, valueErr := decodeAlike(values)
-	return &Literal{vector.Entries{Keys: boxedKeys, Values: boxedValues}, vector.MapOf(keyType, valueType)}, errors.Join(keyErr, valueErr)
+	boxedKeys, keyType, keyErr := decodeElements(keys)
+	boxedValues, valueType, valueErr := decodeElements(values)
+	entries := vector.Entries{Keys: boxedKeys, Values: boxedValues}
+	return &Literal{entries, vector.MapOf(keyType, valueType)}, errors.Join(keyErr, valueErr)
 }
 
-// decodeAlike decodes one or more literals of one type.
-func decodeAlike(items []*pb.Expression_Literal) ([]any, vector.Type, error) {
+// decodeElements decodes one or more literals, which must all have the same type.
+func decodeElements(items []*pb.Expression_Literal) ([]any, vector.Type, error) {
 	literals, err := each(items, DecodeLiteral)
 	if err != nil {
 		return nil, vector.Type{}, err
@@ -195,10 +197,13 @@ func encodeInt64(l *pb.Expression_Literal, t vector.Type, x int64) {
 		l.LiteralType = &pb.Expression_Literal_PrecisionTimestamp_{PrecisionTimestamp: instant}
 	case vector.DayTime:
 		seconds := x / microsPerSecond
-		l.LiteralType = &pb.Expression_Literal_IntervalDayToSecond_{IntervalDayToSecond: &pb.Expression_Literal_IntervalDayToSecond{
-			Days: int32(seconds / secondsPerDay), Seconds: int32(seconds % secondsPerDay), Subseconds: x % microsPerSecond,
+		interval := &pb.Expression_Literal_IntervalDayToSecond{
+			Days:          int32(seconds / secondsPerDay),
+			Seconds:       int32(seconds % secondsPerDay),
+			Subseconds:    x % microsPerSecond,
 			PrecisionMode: &pb.Expression_Literal_IntervalDayToSecond_Precision{Precision: microsPrecision},
-		}}
+		}
+		l.LiteralType = &pb.Expression_Literal_IntervalDayToSecond_{IntervalDayToSecond: interval}
 	default:
 		l.LiteralType = &pb.Expression_Literal_I64{I64: x}
 	}

@@ -1,5 +1,9 @@
-// Package substrait decodes and checks Substrait into an immutable typed plan, which tasks share.
-// proto/accel/v1/plan.proto says how Spark's plans are written.
+// Package substrait defines the engine's typed plan, and decodes it from the Substrait that the Spark plugin sends.
+// proto/accel/v1/plan.proto describes how Spark's plans are written in Substrait.
+//
+// A decoded plan is immutable, because concurrent tasks share it. Its column references are in range and every
+// expression has a type. A relation that cannot be decoded is not an error: it becomes an *Opaque with a fallback
+// reason.
 package substrait
 
 import (
@@ -10,33 +14,34 @@ import (
 // Rel is a relation: one of the pointer types in this package.
 type Rel interface{ Common() *Node }
 
-// Node is what all relations have.
+// Node holds the fields that every relation has.
 type Node struct {
-	// ID is the host's node that the relation is part of, or 0 in a plan without ids.
+	// ID identifies the node of the producer's plan that the relation belongs to. One node may consist of several
+	// relations. It is 0 in a plan without ids.
 	ID     int32
 	Schema []vector.Type
 	Inputs []Rel
-	// Pipelined says that Spark would run the node in generated code; see accelpb.Pipelined.
+	// Pipelined says that Spark would run the node in whole-stage generated code; see accelpb.Pipelined.
 	Pipelined bool
 }
 
 // Common implements Rel.
 func (n *Node) Common() *Node { return n }
 
-// Opaque is a node that the engine cannot run, because the host could not express it or because it
-// could not be decoded.
+// Opaque is a node that the engine cannot run, either because the plugin could not translate it or because it could not
+// be decoded.
 type Opaque struct {
 	Node
 	Reason string
-	// Typed says that Schema is known, so that an adapter can read the node.
+	// Typed says that Schema is known, so that an adapter can bring the node's rows into a fragment above it.
 	Typed bool
-	// Columnar says that the host makes batches for this node, not rows.
+	// Columnar says that Spark produces columnar batches for this node, which are cheaper to adapt than rows.
 	Columnar bool
-	// Slow says that the node costs so much for each row that a copy beside it hardly counts.
+	// Slow says that the node is so expensive for each row, as a Python UDF is, that converting its rows adds little.
 	Slow bool
 }
 
-// HostInput is an adapter: the host supplies the rows.
+// HostInput is an adapter: its rows come from a Spark operator, or from a Flight client.
 type HostInput struct{ Node }
 
 // ShuffleInput reads what an Exchange wrote.
@@ -51,13 +56,22 @@ type Scan struct {
 	// Names are the columns' names. Struct types in Schema have their fields' names.
 	Names   []string
 	Options *accelpb.ParquetScan
-	// Defaults are boxed values by column index, for files that lack the column.
+	// Defaults has, by column index, the boxed value to output for a file that lacks the column.
 	Defaults map[int]any
-	// Hint is nil, or a condition that may be used to skip data but need not hold for the output.
+	// Hint is nil, or a condition that a filter above applies. The scan may use it to skip data, but may also output
+	// rows that fail it.
 	Hint Expr
+	// Filter is nil, or a condition that every output row satisfies. It must not be able to fail.
+	Filter Expr
+	Needed NeededColumns
 }
 
-// Filter keeps the rows for which Condition is true.
+// NeededColumns has a flag for each output column of a relation, which is false if nothing reads the column. The
+// operator may output nulls for such a column. A nil value means that every column is needed.
+type NeededColumns = []bool
+
+// Filter keeps the rows for which Condition is true. A nil Condition keeps every row: a rewrite leaves such a filter
+// behind when it moves the whole condition into a scan, so that the filter's node still reports metrics.
 type Filter struct {
 	Node
 	Condition Expr
@@ -71,13 +85,14 @@ type Project struct {
 
 // Measure is one aggregate function.
 type Measure struct {
-	// Call.Typ is the result's type, or with ToBuffer a struct of the buffer's fields.
+	// Call.Typ is the type of the result. With ToBuffer, it is a struct of the fields of Spark's aggregation buffer.
 	Call *Call
-	// FromBuffer says that the arguments are the columns of Spark's buffer, to be merged.
+	// FromBuffer says that the arguments are the columns of Spark's aggregation buffer, which are to be merged.
 	FromBuffer bool
-	// ToBuffer says that the output is the columns of Spark's buffer.
+	// ToBuffer says that the output is the columns of Spark's aggregation buffer, instead of the final result.
 	ToBuffer bool
-	// Filter is nil, or must be true for a row to count. Arguments are not evaluated for other rows.
+	// Filter is nil, or the condition of a FILTER (WHERE ...) clause. The arguments are not evaluated for the rows that
+	// fail it.
 	Filter Expr
 }
 
@@ -86,16 +101,18 @@ type Aggregate struct {
 	Node
 	Keys     []Expr
 	Measures []Measure
-	// Partial allows a group to be emitted more than once.
+	// Partial says that a later aggregate merges the output, so a group may be emitted more than once.
 	Partial bool
-	// Copies is how many times each output row is repeated above, if that is known.
+	// Copies is the number of times that an expand above repeats each output row, or 0 if there is none. The more
+	// copies there are, the more each merged row saves, so the longer partial aggregation is worth continuing.
 	Copies int
 }
 
 // JoinType says which rows and columns a join outputs.
 type JoinType uint8
 
-// Semi and anti joins output the left columns. Existence adds a boolean to them, which is never null.
+// The join types. Semi and anti joins output only the left columns. Existence adds to the left columns a non-null
+// boolean, which says whether the row has a match.
 const (
 	Inner JoinType = iota
 	LeftOuter
@@ -109,7 +126,7 @@ const (
 // Side is an input of a join; it indexes Inputs.
 type Side int
 
-// With EitherSide the engine builds on the input that it finds smaller.
+// The sides. A join whose Build is EitherSide picks the smaller input as its build side at run time.
 const (
 	Left Side = iota
 	Right
@@ -121,13 +138,14 @@ const (
 type Join struct {
 	Node
 	Type JoinType
-	// Keys, by Side, are each over that side's own columns. Their types match in pairs.
+	// Keys has the key expressions of each Side, over that side's own columns. Corresponding keys have the same type.
 	Keys [2][]Expr
-	// Residual is nil, or reads the left columns followed by the right.
+	// Residual is nil, or the rest of the join condition. It reads the left columns followed by the right columns.
 	Residual Expr
 	Build    Side
 	// NullAware gives a LeftAnti join on one key the meaning of NOT IN.
 	NullAware bool
+	Needed    NeededColumns
 }
 
 // SortKey is one term of an ordering.
@@ -155,7 +173,8 @@ type Fetch struct {
 // Union outputs its inputs one after another.
 type Union struct{ Node }
 
-// Sequence is the task's share, of Slices, of the Count numbers from Start by Step.
+// Sequence is Spark's range(): Count numbers that begin at Start and increase by Step. They are divided into Slices
+// parts, and each task outputs one part.
 type Sequence struct {
 	Node
 	Start, Step, Count int64
@@ -166,6 +185,8 @@ type Sequence struct {
 type Expand struct {
 	Node
 	Projections [][]Expr
+	// Unordered allows the copies of different rows to be mixed. Otherwise all the copies of a row come together.
+	Unordered bool
 }
 
 // Generate repeats each row for every element of a list or a map; accelpb.Generate has the details.
@@ -173,6 +194,7 @@ type Generate struct {
 	Node
 	Collection              Expr
 	Position, Inline, Outer bool
+	Needed                  NeededColumns
 }
 
 // Ordering is how the input of a window is grouped and sorted.
@@ -181,13 +203,14 @@ type Ordering struct {
 	Order     []SortKey
 }
 
-// FrameBound is one end of a window frame. The zero value is the current row, with its peers in a
-// RANGE frame.
+// FrameBound is one end of a window frame. The zero value is CURRENT ROW, which in a RANGE frame includes the rows that
+// tie with the current row.
 type FrameBound struct {
 	Unbounded bool
 	// Offset is the distance in a ROWS frame, negative for preceding.
 	Offset int64
-	// Value is nil, or gives the order key at the bound of a RANGE frame.
+	// Value is nil, or computes from the current row the value of the order key at this bound of a RANGE frame. For `5
+	// PRECEDING` in ascending order, it is `key - 5`.
 	Value Expr
 }
 
@@ -232,9 +255,10 @@ type Exchange struct {
 	Partitions   int
 	// Columns are the input's columns to write; Schema has their types.
 	Columns []int
-	// Keys are what Hash hashes.
+	// Keys are the expressions that Hash partitioning hashes.
 	Keys []Expr
-	// Order and Bounds, rows of boxed values in that order, define Range.
+	// Order and Bounds define Range partitioning. Each bound is a row of boxed values, one for each key of Order, and
+	// the bounds are sorted.
 	Order  []SortKey
 	Bounds [][]any
 }

@@ -9,13 +9,13 @@ import (
 	"accel/vector"
 )
 
-// leastInSet is the length from which a list of constant candidates becomes a Set.
-const leastInSet = 64
+// minSetSize is the number of constants from which an IN list is turned into a Set.
+const minSetSize = 64
 
-// Set stands for all the constants of a long IN list. As one argument of the call, it costs each task
-// that walks, copies or compiles the expression no more than one constant would.
+// Set holds all the constants of a long IN list as a single argument of the call. Walking, copying or compiling the
+// expression, which every task does, then costs no more than for one constant.
 type Set struct {
-	// Values are boxed, of the type Typ, not null, and in the order of parquet.Compare.
+	// Values are boxed non-null values of type Typ, sorted by parquet.Compare.
 	Values []any
 	Typ    vector.Type
 
@@ -28,17 +28,17 @@ func (s *Set) Type() vector.Type { return s.Typ }
 
 func (s *Set) String() string { return fmt.Sprintf("set@%p:%s", s, s.Typ) }
 
-// Index returns the structure in which the evaluator looks values up. The first task to ask builds it,
-// and all tasks that share the plan then read it at the same time.
+// Index returns the lookup structure for the values. The first task to ask builds it, and all the tasks that share the
+// plan then read it concurrently.
 func (s *Set) Index(build func() any) any {
 	s.once.Do(func() { s.index = build() })
 	return s.index
 }
 
-// withSet shortens the arguments of a long IN of constants to the value, a Set, and a null if the list
-// has one. It returns any other arguments as they are.
+// withSet replaces the arguments of a long IN of constants with the tested value, a Set, and one null if the list has
+// any. It returns the arguments of any other IN unchanged.
 func withSet(args []Expr) []Expr {
-	if len(args) <= leastInSet || args[0].Type().Nested() {
+	if len(args) <= minSetSize || args[0].Type().Nested() {
 		return args
 	}
 	set := &Set{Typ: args[0].Type()}

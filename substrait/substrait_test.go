@@ -17,7 +17,9 @@ import (
 
 func TestLiteralsAndTypesRoundTrip(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
-	for _, typ := range append([]vector.Type{vector.DayTime.Type(), vector.YearMonth.Type(), vector.TimestampNTZ.Type()}, vectortest.Types...) {
+	for _, typ := range append(
+		[]vector.Type{vector.DayTime.Type(), vector.YearMonth.Type(), vector.TimestampNTZ.Type()}, vectortest.Types...,
+	) {
 		for _, row := range vectortest.RandomRows(r, []vector.Type{typ}, 100) {
 			literal, err := substrait.DecodeLiteral(substrait.EncodeLiteral(typ, row[0]))
 			require.NoError(t, err)
@@ -42,7 +44,8 @@ func decode(t *testing.T, rel string) substrait.Rel {
 	return root
 }
 
-const twoInts = `{"read": {"common": {"hint": {"alias": "9"}}, "baseSchema": {"names": ["a", "b"], "struct": {"types": [{"i32": {}}, {"i32": {}}]}},
+const twoInts = `{"read": {"common": {"hint": {"alias": "9"}},
+	"baseSchema": {"names": ["a", "b"], "struct": {"types": [{"i32": {}}, {"i32": {}}]}},
 	"extensionTable": {"detail": {"@type": "type.googleapis.com/accel.v1.HostInput"}}}}`
 
 func field(i int) string {
@@ -50,12 +53,14 @@ func field(i int) string {
 }
 
 func call(anchor int, a, b string) string {
-	return fmt.Sprintf(`{"scalarFunction": {"functionReference": %d, "outputType": {"bool": {}}, "arguments": [{"value": %s}, {"value": %s}]}}`, anchor, a, b)
+	return fmt.Sprintf(`{"scalarFunction": {"functionReference": %d, "outputType": {"bool": {}},
+		"arguments": [{"value": %s}, {"value": %s}]}}`, anchor, a, b)
 }
 
 func TestAJoinConditionSplitsIntoKeysAndTheRest(t *testing.T) {
 	condition := call(2, call(1, field(3), field(0)), call(1, field(0), field(1)))
-	root := decode(t, `{"join": {"common": {"hint": {"alias": "4"}, "emit": {"outputMapping": [2]}}, "type": "JOIN_TYPE_LEFT",
+	root := decode(t, `{"join": {"common": {"hint": {"alias": "4"}, "emit": {"outputMapping": [2]}},
+		"type": "JOIN_TYPE_LEFT",
 		"left": `+twoInts+`, "right": `+twoInts+`, "expression": `+condition+`}}`)
 	require.Equal(t, "[#2]", fmt.Sprint(root.(*substrait.Project).Exprs))
 	join := root.Common().Inputs[0].(*substrait.Join)
@@ -71,7 +76,8 @@ func TestABadRelationKeepsItsPlaceAndGivesAReason(t *testing.T) {
 		call(7, field(0), field(1)): "function anchor 7 is not declared",
 		`{"dynamicParameter": {}}`:  "the expression dynamic_parameter is not supported",
 	} {
-		root := decode(t, `{"fetch": {"input": {"filter": {"input": `+twoInts+`, "condition": `+condition+`}}}}`).(*substrait.Opaque)
+		root := decode(t,
+			`{"fetch": {"input": {"filter": {"input": `+twoInts+`, "condition": `+condition+`}}}}`).(*substrait.Opaque)
 		require.Equal(t, substrait.ErrInputUntyped.Error(), root.Reason)
 		require.Contains(t, root.Inputs[0].(*substrait.Opaque).Reason, reason)
 		require.IsType(t, &substrait.HostInput{}, root.Inputs[0].Common().Inputs[0])

@@ -89,7 +89,8 @@ func decodeNamedStruct(schema *pb.NamedStruct) (vector.Type, error) {
 	return t, nil
 }
 
-// AssignNames deals out names depth first, and returns those left over.
+// AssignNames gives names to the struct fields in t, in the depth-first order of Substrait's NamedStruct. It returns
+// the names that are left over. ok is false if there are too few names.
 func AssignNames(t *vector.Type, names []string) (rest []string, ok bool) {
 	for i := range t.Children {
 		if t.Kind == vector.Struct {
@@ -131,7 +132,9 @@ func EncodeType(t vector.Type) *pb.Type {
 	case vector.Float64:
 		out.Kind = &pb.Type_Fp64{Fp64: &pb.Type_FP64{Nullability: nullable}}
 	case vector.Decimal:
-		out.Kind = &pb.Type_Decimal_{Decimal: &pb.Type_Decimal{Precision: int32(t.Precision), Scale: int32(t.Scale), Nullability: nullable}}
+		out.Kind = &pb.Type_Decimal_{
+			Decimal: &pb.Type_Decimal{Precision: int32(t.Precision), Scale: int32(t.Scale), Nullability: nullable},
+		}
 	case vector.String:
 		out.Kind = &pb.Type_String_{String_: &pb.Type_String{Nullability: nullable}}
 	case vector.Binary:
@@ -139,13 +142,19 @@ func EncodeType(t vector.Type) *pb.Type {
 	case vector.Date:
 		out.Kind = &pb.Type_Date_{Date: &pb.Type_Date{Nullability: nullable}}
 	case vector.Timestamp:
-		out.Kind = &pb.Type_PrecisionTimestampTz{PrecisionTimestampTz: &pb.Type_PrecisionTimestampTZ{Precision: microsPrecision, Nullability: nullable}}
+		out.Kind = &pb.Type_PrecisionTimestampTz{
+			PrecisionTimestampTz: &pb.Type_PrecisionTimestampTZ{Precision: microsPrecision, Nullability: nullable},
+		}
 	case vector.TimestampNTZ:
-		out.Kind = &pb.Type_PrecisionTimestamp_{PrecisionTimestamp: &pb.Type_PrecisionTimestamp{Precision: microsPrecision, Nullability: nullable}}
+		out.Kind = &pb.Type_PrecisionTimestamp_{
+			PrecisionTimestamp: &pb.Type_PrecisionTimestamp{Precision: microsPrecision, Nullability: nullable},
+		}
 	case vector.YearMonth:
 		out.Kind = &pb.Type_IntervalYear_{IntervalYear: &pb.Type_IntervalYear{Nullability: nullable}}
 	case vector.DayTime:
-		out.Kind = &pb.Type_IntervalDay_{IntervalDay: &pb.Type_IntervalDay{Precision: proto.Int32(microsPrecision), Nullability: nullable}}
+		out.Kind = &pb.Type_IntervalDay_{
+			IntervalDay: &pb.Type_IntervalDay{Precision: proto.Int32(microsPrecision), Nullability: nullable},
+		}
 	case vector.List:
 		out.Kind = &pb.Type_List_{List: &pb.Type_List{Type: children[0], Nullability: nullable}}
 	case vector.Map:
@@ -156,7 +165,8 @@ func EncodeType(t vector.Type) *pb.Type {
 	return out
 }
 
-// unsupported names what is set in the first oneof of a message.
+// unsupported returns an error that names the kind of a relation, expression or type, which is the field that is set in
+// the message's first oneof.
 func unsupported(what string, message proto.Message) error {
 	m := message.ProtoReflect()
 	if field := m.WhichOneof(m.Descriptor().Oneofs().Get(0)); field != nil {

@@ -8,11 +8,13 @@ import (
 	"accel/vector"
 )
 
-// Write encodes its input as Parquet, and outputs the pieces of the files; accelpb.ParquetWrite has the details.
+// Write encodes its input as Parquet, and outputs the bytes of the files in chunks; accelpb.ParquetWrite has the
+// details.
 type Write struct {
 	Node
 	Options *accelpb.ParquetWrite
-	// Partition and Data are the input's columns that name the files' folders, and those in the files.
+	// Partition lists the input columns that determine a file's folder. Data lists the input columns that are stored in
+	// the file.
 	Partition, Data []int
 }
 

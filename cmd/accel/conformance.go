@@ -17,7 +17,7 @@ import (
 func conformanceCommand(settings *viper.Viper) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "conformance",
-		Short: "Check the engine's functions on this machine against results recorded from Spark, and Substrait's cases",
+		Short: "Check the engine's functions on this machine against Spark's recorded results and Substrait's cases",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return checkConformance(conformance.Recorded, cmd.OutOrStdout(), settings.GetString("junit"))

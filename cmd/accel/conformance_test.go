@@ -10,7 +10,9 @@ import (
 )
 
 func TestConformanceFailsOnAWrongRowAndStillReports(t *testing.T) {
-	tables := fstest.MapFS{"recorded/t.txt": {Data: []byte("version 1\ntable\n#0 int = 1 2\n#1 int negative(#0) = -1 2")}}
+	tables := fstest.MapFS{
+		"recorded/t.txt": {Data: []byte("version 1\ntable\n#0 int = 1 2\n#1 int negative(#0) = -1 2")},
+	}
 	var out strings.Builder
 	junit := filepath.Join(t.TempDir(), "junit.xml")
 	require.EqualError(t, checkConformance(tables, &out, junit), "1 of the rows differ from Spark's")

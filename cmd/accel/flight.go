@@ -20,16 +20,17 @@ import (
 	"go.uber.org/zap"
 
 	"accel/memory"
-	"accel/server"
+	"accel/server/flightserver"
 	"accel/server/query"
 )
 
-// drainTimeout is how long queries get to finish after a signal. Kubernetes allows 30 seconds.
+// drainTimeout is how long running queries get to finish after a signal. It is below the 30 seconds after which
+// Kubernetes kills a pod by default.
 const drainTimeout = 25 * time.Second
 
 const dataDirUsage = "the `folder` of Parquet tables, outside which no plan reads"
 
-// addQueryFlags adds what every command that runs plans has.
+// addQueryFlags adds the flags of every command that runs standalone plans.
 func addQueryFlags(cmd *cobra.Command) {
 	cmd.Flags().String("data-dir", "", dataDirUsage)
 	cmd.Flags().String("memory", "2GiB", "the `size` past which queries spill to the temporary folder")
@@ -49,11 +50,13 @@ var sizePattern = regexp.MustCompile(`^(?i)(\d{1,6}) ?([mgt])(i?b)?$`)
 func memoryOf(settings *viper.Viper) (int64, error) {
 	if parts := sizePattern.FindStringSubmatch(settings.GetString("memory")); parts != nil {
 		count, _ := strconv.ParseInt(parts[1], 10, 64)
-		if size := count << (20 + 10*strings.Index("mgt", strings.ToLower(parts[2]))); size >= server.LeastQueryMemory {
+		size := count << (20 + 10*strings.Index("mgt", strings.ToLower(parts[2])))
+		if size >= flightserver.MinQueryMemory {
 			return size, nil
 		}
 	}
-	return 0, fmt.Errorf("--memory must be a size such as 512MiB or 4GiB, of at least %dMiB, not %q", server.LeastQueryMemory>>20, settings.GetString("memory"))
+	return 0, fmt.Errorf("--memory must be a size such as 512MiB or 4GiB, of at least %dMiB, not %q",
+		flightserver.MinQueryMemory>>20, settings.GetString("memory"))
 }
 
 func tablesOf(settings *viper.Viper) (tables query.Folder, err error) {
@@ -65,10 +68,13 @@ func tablesOf(settings *viper.Viper) (tables query.Folder, err error) {
 	return tables, err
 }
 
-func flightConfig(settings *viper.Viper, log *zap.Logger) (server.FlightConfig, error) {
-	config := server.FlightConfig{MaxQueries: settings.GetInt("max-queries"), Token: strings.TrimSpace(settings.GetString("token")), Log: log}
+func flightConfig(settings *viper.Viper, log *zap.Logger) (flightserver.Config, error) {
+	config := flightserver.Config{
+		MaxQueries: settings.GetInt("max-queries"), Token: strings.TrimSpace(settings.GetString("token")), Log: log,
+	}
 	if config.MaxQueries < 1 {
-		return config, fmt.Errorf("--max-queries must be a number of at least 1, not %q", settings.GetString("max-queries"))
+		return config, fmt.Errorf("--max-queries must be a number of at least 1, not %q",
+			settings.GetString("max-queries"))
 	}
 	if cert, key := settings.GetString("tls-cert"), settings.GetString("tls-key"); cert != "" || key != "" {
 		pair, err := tls.LoadX509KeyPair(cert, key)
@@ -83,14 +89,16 @@ func flightConfig(settings *viper.Viper, log *zap.Logger) (server.FlightConfig, 
 	return config, cmp.Or(tablesErr, memoryErr)
 }
 
-// listenSafely opens a port to other machines only behind TLS and a token.
-func listenSafely(flag, address string, config server.FlightConfig) (net.Listener, error) {
+// listenSafely listens on a TCP address. It refuses any address but loopback unless both TLS and a token are
+// configured.
+func listenSafely(flag, address string, config flightserver.Config) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("--%s: %w", flag, err)
 	}
 	if !resolved.IP.IsLoopback() && (config.TLS == nil || config.Token == "") {
-		return nil, fmt.Errorf("--%s: %q is not a loopback address, which needs --tls-cert, --tls-key and --token", flag, address)
+		return nil, fmt.Errorf("--%s: %q is not a loopback address, which needs --tls-cert, --tls-key and --token",
+			flag, address)
 	}
 	return net.ListenTCP("tcp", resolved)
 }
@@ -102,7 +110,9 @@ func serveFlight(cmd *cobra.Command, settings *viper.Viper, log *zap.Logger) err
 		return err
 	}
 	if want := map[bool]string{false: "grpc", true: "grpc+tls"}[config.TLS != nil]; scheme != want {
-		return errors.New("--listen must be unix://PATH, grpc://HOST:PORT, or with --tls-cert and --tls-key, grpc+tls://HOST:PORT")
+		return errors.New(
+			"--listen must be unix://PATH, grpc://HOST:PORT, or with --tls-cert and --tls-key, grpc+tls://HOST:PORT",
+		)
 	}
 	listener, err := listenSafely("listen", address, config)
 	if err != nil {
@@ -117,7 +127,7 @@ func serveFlight(cmd *cobra.Command, settings *viper.Viper, log *zap.Logger) err
 	memory.SetPoolLimit(config.Memory)
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
-	flight, failed := server.NewFlight(config), make(chan error, 2)
+	flight, failed := flightserver.New(config), make(chan error, 2)
 	if address := settings.GetString("metrics-listen"); address != "" {
 		page, err := listenSafely("metrics-listen", address, config)
 		if err != nil {
@@ -136,7 +146,7 @@ func serveFlight(cmd *cobra.Command, settings *viper.Viper, log *zap.Logger) err
 	case err = <-failed:
 	case <-ctx.Done():
 	}
-	// A second signal ends the wait.
+	// A second signal cancels the running queries without waiting for drainTimeout.
 	draining, hurry := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer hurry()
 	defer time.AfterFunc(drainTimeout, hurry).Stop()

@@ -1,4 +1,5 @@
-// Command accel is the Accel engine.
+// Command accel is the engine's one binary. The Spark plugin starts `accel serve` as its sidecar. The other commands,
+// and `accel serve` on a TCP address, run and inspect Substrait plans and Parquet files without Spark.
 package main
 
 import (
@@ -24,7 +25,8 @@ func rootCommand() *cobra.Command {
 		Use:   "accel",
 		Short: "A vectorized engine for Apache Spark",
 		Long: "A vectorized engine for Apache Spark.\n\n" +
-			"A flag such as --log-level can also be the variable ACCEL_LOG_LEVEL, or the key log-level in the --config file.",
+			"A flag such as --log-level can also be the variable ACCEL_LOG_LEVEL, " +
+			"or the key log-level in the --config file.",
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
@@ -37,7 +39,7 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
-// loadSettings ranks flags above variables, and variables above the file.
+// loadSettings merges the settings. A flag overrides an environment variable, which overrides the --config file.
 func loadSettings(settings *viper.Viper, cmd *cobra.Command) error {
 	settings.SetEnvPrefix("accel")
 	settings.SetEnvKeyReplacer(strings.NewReplacer("-", "_"))

@@ -21,7 +21,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 )
 
-// recordWriter takes the batches of a result. It keeps none, and does not close what it writes to.
+// recordWriter writes the batches of a result. It must not keep a batch after Write returns, and Close does not close
+// the underlying writer.
 type recordWriter interface {
 	Write(arrow.RecordBatch) error
 	Close() error
@@ -32,16 +33,21 @@ var formats = map[string]func(io.Writer, *arrow.Schema) (recordWriter, error){
 		return ipc.NewFileWriter(out, ipc.WithSchema(schema))
 	},
 	".parquet": func(out io.Writer, schema *arrow.Schema) (recordWriter, error) {
-		properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithMaxRowGroupLength(1<<18))
+		properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy),
+			parquet.WithMaxRowGroupLength(1<<18))
 		writer, err := pqarrow.NewFileWriter(schema, out, properties, pqarrow.DefaultWriterProps())
 		return parquetWriter{writer}, err
 	},
-	".csv": func(out io.Writer, schema *arrow.Schema) (recordWriter, error) { //nolint:unparam // Other formats can fail.
-		return &textWriter{out: out, schema: schema, separator: ",", quote: quoteForCSV, flush: func() error { return nil }}, nil
+	//nolint:unparam // Other formats can fail.
+	".csv": func(out io.Writer, schema *arrow.Schema) (recordWriter, error) {
+		return &textWriter{
+			out: out, schema: schema, separator: ",", quote: quoteForCSV, flush: func() error { return nil },
+		}, nil
 	},
 }
 
-// writeFile replaces the file only once the whole result is written.
+// writeFile writes a result to a temporary file, and renames that to path at the end. A failed query therefore leaves
+// an existing file as it was.
 func writeFile(path string, schema *arrow.Schema, write func(recordWriter) error) error {
 	format, known := formats[strings.ToLower(filepath.Ext(path))]
 	if !known {
@@ -54,7 +60,8 @@ func writeFile(path string, schema *arrow.Schema, write func(recordWriter) error
 	if old, err := os.Stat(path); err == nil {
 		mode = old.Mode().Perm()
 	}
-	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".accel-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".accel-"+rand.Text()),
+		os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return fmt.Errorf("--output: %w", err)
 	}
@@ -70,7 +77,7 @@ func writeFile(path string, schema *arrow.Schema, write func(recordWriter) error
 	return os.Rename(file.Name(), path)
 }
 
-// parquetWriter puts many batches in a row group.
+// parquetWriter buffers batches, so that each batch does not become a row group of its own.
 type parquetWriter struct{ *pqarrow.FileWriter }
 
 func (w parquetWriter) Write(record arrow.RecordBatch) error { return w.WriteBuffered(record) }
@@ -86,7 +93,8 @@ type textWriter struct {
 	named           bool
 }
 
-// quoteForCSV quotes an empty string too, which tells it from a null.
+// quoteForCSV quotes a field that has special characters. It also quotes an empty string, to distinguish it from a
+// null.
 func quoteForCSV(text string) string {
 	if text == "" || strings.ContainsAny(text, ",\"\r\n") {
 		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
@@ -94,7 +102,8 @@ func quoteForCSV(text string) string {
 	return text
 }
 
-// quoteForTerminal keeps text from breaking the table or steering the terminal.
+// quoteForTerminal escapes control characters and invalid UTF-8, which could break the table's layout or act as
+// terminal commands.
 func quoteForTerminal(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) || r == unicode.ReplacementChar }) {
 		return strconv.Quote(text)
@@ -102,7 +111,7 @@ func quoteForTerminal(text string) string {
 	return text
 }
 
-// alignedRows is how many rows of a table are aligned with each other, and so held in memory.
+// alignedRows is how many rows of a printed table are buffered in order to align their columns.
 const alignedRows = 10_000
 
 func newTablePrinter(out io.Writer, schema *arrow.Schema) recordWriter {

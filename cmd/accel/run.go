@@ -77,9 +77,9 @@ func runPlan(cmd *cobra.Command, settings *viper.Viper, path string) error {
 	} else if err := q.Refusal(); err != nil {
 		return err
 	}
-	tuneCollector()
+	tuneGC()
 	memory.SetPoolLimit(limit)
-	// A signal, or a pipe that closes, must not end the process before it has removed its files.
+	// Handle signals and a closed output pipe, so that neither kills the process before it has removed its spill files.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/viper"
 
-	"accel/server"
+	"accel/server/sidecar"
 )
 
 const (
@@ -30,9 +30,10 @@ func serveCommand(settings *viper.Viper) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return serve(cmd, settings) },
 	}
-	cmd.Flags().String("listen", "", "grpc://HOST:PORT or grpc+tls://HOST:PORT for Flight, or unix://PATH for the Spark plugin")
+	cmd.Flags().String("listen", "",
+		"grpc://HOST:PORT or grpc+tls://HOST:PORT for Flight, or unix://PATH for the Spark plugin")
 	addFlightFlags(cmd)
-	// These two are for the plugin and for developers, and may change.
+	// These two flags are hidden: they are for the plugin and for developers, and may change.
 	cmd.Flags().Bool("parent-stdin", false, "exit when standard input closes")
 	cmd.Flags().String("cpu-profile", "", "write a CPU profile to this file on exit")
 	cmd.Flags().Lookup("parent-stdin").Hidden = true
@@ -45,7 +46,7 @@ func serve(cmd *cobra.Command, settings *viper.Viper) error {
 	if err != nil {
 		return err
 	}
-	tuneCollector()
+	tuneGC()
 	path, isUnix := strings.CutPrefix(settings.GetString("listen"), "unix://")
 	if !isUnix || path == "" {
 		return serveFlight(cmd, settings, log)
@@ -54,15 +55,16 @@ func serve(cmd *cobra.Command, settings *viper.Viper) error {
 	if err != nil {
 		return err
 	}
-	// A parent that dies closes our output; that must not kill us before we have cleaned up.
+	// When the JVM dies, the sidecar's output pipe closes. SIGPIPE must not kill the sidecar before it has removed its
+	// files.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 	if settings.GetBool("parent-stdin") {
-		// Ctrl-C reaches the whole process group, and means only that Spark should cancel a job.
+		// Ctrl-C in a Spark shell signals the whole process group, but it is meant only to cancel the current job.
 		signal.Ignore(syscall.SIGINT)
 		go func() {
-			_, _ = io.Copy(io.Discard, cmd.InOrStdin()) // Any end of the pipe means that the parent has gone.
+			_, _ = io.Copy(io.Discard, cmd.InOrStdin()) // Returns, with or without an error, when the JVM has gone.
 			stop()
 		}()
 	}
@@ -70,27 +72,27 @@ func serve(cmd *cobra.Command, settings *viper.Viper) error {
 	if err != nil {
 		return err
 	}
-	sidecar := server.NewSidecar(log)
+	server := sidecar.NewServer(log)
 	failed := make(chan error, 1)
-	go func() { failed <- sidecar.Serve(listener) }()
+	go func() { failed <- server.Serve(listener) }()
 	fmt.Fprintln(cmd.OutOrStdout(), "ready")
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
 	}
-	stopProfile() // A host that loses its sidecar kills what is left of it.
+	stopProfile() // Write the profile first: the plugin kills this process as soon as the connection closes.
 	stopping, stopped := context.WithTimeout(context.Background(), stopTimeout)
 	go func() {
 		defer stopped()
-		sidecar.Stop()
+		server.Stop()
 	}()
 	<-stopping.Done()
 	return nil
 }
 
-// listenPrivately makes a socket that only this user can open. It replaces one that a dead sidecar
-// left behind, and nothing else.
+// listenPrivately creates a Unix socket that only the current user can open. It replaces a stale socket that a dead
+// sidecar left at the path, but never a live socket or another kind of file.
 func listenPrivately(path string) (net.Listener, error) {
 	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == os.ModeSocket {
 		if live, err := net.Dial("unix", path); err == nil {

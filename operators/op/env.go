@@ -10,10 +10,11 @@ import (
 	"accel/transition"
 )
 
-// Task is one run of a fragment. While planning it has only Context, Settings, Memory and BatchRows.
+// Task is what all the operators of one running fragment share. During planning, only Context, Settings, Memory and
+// BatchRows are set.
 type Task struct {
-	// Context ends when the task is stopped. It is checked around every Next; only a loop that may
-	// run for long without one needs to look.
+	// Context is cancelled when the task is stopped. The builder's meter checks it before every Next, so an operator
+	// needs to check it only in a loop that may run for long without calling an input's Next.
 	Context  context.Context
 	Spec     *accelpb.Task
 	Settings *accelpb.Settings
@@ -21,21 +22,22 @@ type Task struct {
 	Memory   *memory.Account
 	Spill    *spill.Store
 	Shared   *Shared
-	// ReadAsSpark makes a scan give exactly the rows or the error that Spark's Parquet reader would. The scan then hands
-	// any split that it is unsure of to Spark's reader, through Host. It is set for the sidecar's fragments only.
+	// ReadAsSpark makes a scan give exactly the rows or the error that Spark's Parquet reader would. The scan then
+	// hands any split that it is unsure of to Spark's reader, through Host. It is set for the sidecar's fragments only.
 	ReadAsSpark bool
-	// BatchRows is the most rows to put in a batch, from 1 to vector.MaxRows.
+	// BatchRows is the largest number of rows to put in a batch, from 1 to vector.MaxRows.
 	BatchRows int
 }
 
 // Env is one operator's view of its task.
 type Env struct {
 	*Task
-	// Node is the host's id of the operator's plan node.
+	// Node is the id of the plan node that the operator belongs to.
 	Node int32
-	// Metrics are the node's counters. Rows, batches, time and peak memory are counted for it.
+	// Metrics holds the operator's own counters. The meter counts output rows, batches, time and peak memory.
 	Metrics Metrics
-	// Scratch is for memory that is bounded by the size of a batch. It needs no Reserve.
+	// Scratch is for buffers whose size is bounded by the size of a batch. The operator allocates from it without
+	// calling Reserve.
 	Scratch *memory.Consumer
 	// Exprs compiles the operator's expressions, whose results live in Scratch.
 	Exprs *expr.Compiler
@@ -47,7 +49,7 @@ type Env struct {
 // Metrics are counters by name; NodeMetrics in sidecar.proto lists the common ones.
 type Metrics map[string]int64
 
-// NewEnv returns the environment of one operator, which error messages call name.
+// NewEnv returns the environment of one operator. name identifies the operator in out-of-memory errors.
 func (t *Task) NewEnv(node int32, name string) *Env {
 	env := &Env{Task: t, Node: node, Metrics: Metrics{}, name: name}
 	env.Scratch = env.NewConsumer(nil)
@@ -58,11 +60,13 @@ func (t *Task) NewEnv(node int32, name string) *Env {
 	return env
 }
 
-// Input is what the task lists for the operator's node. Its getters allow nil.
+// Input returns the splits, shuffle blocks or broadcast that the task lists for the operator's node. The result may be
+// nil, on which its getters return zero values.
 func (e *Env) Input() *accelpb.Input { return e.Spec.GetInputs()[e.Node] }
 
-// NewConsumer returns a consumer for state that grows with the data; see memory.Account.NewConsumer
-// for the duties of spill. Spills that free memory are counted in the metrics.
+// NewConsumer returns a memory consumer for state that grows with the data, such as a hash table. See
+// memory.Account.NewConsumer for what the spill function must do. Each spill that frees memory is counted in the
+// metrics.
 func (e *Env) NewConsumer(spill func() error) *memory.Consumer {
 	counted := spill
 	if spill != nil {

@@ -1,56 +1,60 @@
-// Package op is what all operators share: their interface, and the task that they run in.
+// Package op defines what all operators share: the Operator interface, and the task that operators run in.
 //
-// An operator's constructor checks its plan node and neither reads nor allocates, since planning
-// builds every node just to see whether it can; the constructor's error is the reason for a fallback.
+// An operator's constructor validates its plan node, and must not read data or allocate buffers. That is because
+// planning calls every constructor just to see whether it succeeds. A constructor's error is shown to the user as the
+// reason why the node stays on Spark.
 package op
 
 import "accel/vector"
 
 // Operator is a running plan node. One goroutine drives a whole tree of them.
 type Operator interface {
-	// Next returns a batch with at least one active row, or nil at the end, after which it is not
-	// called again. The batch, and all that it refers to, is read-only and lasts until the next call.
+	// Next returns a batch with at least one selected row, or nil at the end, after which Next is not called again. The
+	// batch and all the memory that it refers to are read-only, and are valid until the next call.
 	//
-	// A call to an input's Next may make any consumer spill, as Reserve may.
+	// Calling an input's Next may make any memory consumer of the task spill, including the caller's own, just as
+	// calling Reserve may.
 	Next() (*vector.Batch, error)
-	// Close releases files and shared state. The tree's builder calls it for every operator, at any
-	// point and maybe twice, so an operator does not close its inputs. Memory goes with the
-	// task's account, though an operator that ends should free its state at once.
+	// Close closes the operator's files and lets go of any state that it shares with other tasks. The tree calls Close
+	// on every operator, so an operator does not close its inputs. The call may come at any point, and more than once.
+	// Memory is freed with the task's account, but an operator that reaches its end should free its state right away.
 	Close()
 }
 
-// KeyFilter is what a finished join build or a top-k knows about the values that it still wants.
-// Whether it wants null never changes.
+// KeyFilter is a runtime filter on one column: it describes the values that an operator further up can still use. A
+// join makes one from the keys of its finished build side, and a top-k makes one from its current last row. Whether a
+// filter accepts null never changes.
 type KeyFilter interface {
-	// Keep writes to out the active rows of v, in any form, that may be wanted. out has room for
-	// rows.N positions and may be rows.Sel itself.
+	// Keep writes to out the positions of the selected rows whose value in v may be wanted, and returns them. v may
+	// have any form. out has room for rows.N positions, and may be rows.Sel itself.
 	Keep(v *vector.Vector, rows vector.Rows, out []int32) []int32
-	// Bounds returns inclusive boxed bounds on the wanted values other than null, nil where there is
-	// none. They may tighten between calls.
+	// Bounds returns the inclusive bounds of the wanted non-null values, as boxed values. A nil bound is unlimited. The
+	// bounds may become tighter between calls.
 	Bounds() (lowest, highest any)
 }
 
-// Filterable is an operator that can drop rows early, or pass the job on to an input.
+// Filterable is an operator that can apply a runtime filter, or forward it to one of its inputs.
 type Filterable interface {
-	// PushFilter allows, and does not oblige, the operator to drop the rows whose value in an output
-	// column the filter does not want. It may come after the first Next.
+	// PushFilter allows the operator to drop the rows whose value in the given output column the filter rejects. The
+	// operator is free to keep such rows. The call may come after the first Next.
 	PushFilter(column int, filter KeyFilter)
 }
 
-// PushFilter offers a filter to any operator.
+// PushFilter offers a runtime filter to an operator, and does nothing if the operator is not Filterable.
 func PushFilter(to Operator, column int, filter KeyFilter) {
 	if filterable, ok := to.(Filterable); ok {
 		filterable.PushFilter(column, filter)
 	}
 }
 
-// Sized is an operator that can guess the size of its output before it runs.
+// Sized is an operator that can estimate the size of its output before it runs. A join uses the estimates to choose its
+// build side.
 type Sized interface {
-	// SizeHint is in bytes as exchanges store them, or negative if unknown.
+	// SizeHint returns the estimate in bytes, as a shuffle would store the rows, or a negative number if there is none.
 	SizeHint() int64
 }
 
-// SizeHint asks any operator for its size, and is negative if it has no guess.
+// SizeHint returns an operator's estimate of its output size, or a negative number if it has none.
 func SizeHint(of Operator) int64 {
 	if sized, ok := of.(Sized); ok {
 		return sized.SizeHint()

@@ -9,14 +9,15 @@ import (
 	"accel/memory"
 )
 
-// Shared holds what the tasks of one stage build once and use together: broadcast tables. Nobody
-// tells an executor that a stage is over, so a value goes once it has been unused for Linger.
+// Shared is a reference-counted cache of the values that one task builds and the other tasks of its stage reuse, namely
+// the hash tables of broadcast joins. Spark does not tell an executor when a stage is over, so a value is evicted once
+// no task has used it for Linger.
 type Shared struct {
-	// Linger covers the gap between one task and the next.
+	// Linger is how long an unused value is kept. It should cover the gap between one task and the next.
 	Linger time.Duration
-	// Patience bounds the wait for another task's build, which may itself be waiting for memory that
-	// the waiter holds.
-	Patience time.Duration
+	// MaxWait is how long a task waits for another task to build a value. The limit prevents a deadlock in which the
+	// builder waits for memory that the waiting task holds.
+	MaxWait time.Duration
 
 	source  memory.Source
 	mu      sync.Mutex
@@ -29,47 +30,51 @@ type sharedEntry struct {
 	err     error
 	account *memory.Account
 	users   int
-	// releases tells a timer whether the entry has been used since it was set.
-	releases int
+	// generation increases whenever a task finishes with the entry. An eviction timer compares it to see whether the
+	// entry was used again after the timer was set.
+	generation int
 }
 
-// ErrStillBuilding says that a task has waited long enough, and should build a value for itself.
+// ErrStillBuilding is returned by Get after MaxWait. The caller should then build a private copy of the value.
 var ErrStillBuilding = errors.New("another task is still building the shared value")
 
 // NewShared returns an empty cache whose values are charged to source.
 func NewShared(source memory.Source) *Shared {
-	return &Shared{Linger: 300 * time.Millisecond, Patience: 20 * time.Second, source: source, entries: map[string]*sharedEntry{}}
+	return &Shared{
+		Linger: 300 * time.Millisecond, MaxWait: 20 * time.Second, source: source, entries: map[string]*sharedEntry{},
+	}
 }
 
-// Get returns the value for key, and a function to call once when done with it. The first task to
-// ask builds it, in an account that nothing spills from; the others wait, and if it fails the next
-// one tries. A built value must be safe to read from many goroutines.
+// Get returns the value for key, and a function that the caller must call once when it has finished with the value.
+//
+// The first task to ask calls build, with a memory account that is never asked to spill. The other tasks wait, and if
+// that build fails, one of them tries in its turn. The value must be safe to read from many goroutines.
 func (s *Shared) Get(ctx context.Context, key string, build func(*memory.Account) (any, error)) (any, func(), error) {
 	for {
-		entry, first := s.use(key)
-		release := func() { s.release(key, entry) }
-		if first {
+		entry, mustBuild := s.ref(key)
+		done := func() { s.unref(key, entry) }
+		if mustBuild {
 			s.build(key, entry, build)
 		}
 		select {
 		case <-entry.built:
-		case <-time.After(s.Patience):
-			release()
+		case <-time.After(s.MaxWait):
+			done()
 			return nil, nil, ErrStillBuilding
 		case <-ctx.Done():
-			release()
+			done()
 			return nil, nil, context.Cause(ctx)
 		}
 		if entry.err == nil {
-			return entry.value, release, nil
+			return entry.value, done, nil
 		}
-		if first {
+		if mustBuild {
 			return nil, nil, entry.err
 		}
 	}
 }
 
-// DropUnused frees at once the values that no task is using, and reports whether there were any.
+// DropUnused evicts the values that no task is using, without waiting for Linger. It reports whether there were any.
 func (s *Shared) DropUnused() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -82,7 +87,7 @@ func (s *Shared) DropUnused() bool {
 	return len(s.entries) < before
 }
 
-func (s *Shared) use(key string) (entry *sharedEntry, first bool) {
+func (s *Shared) ref(key string) (entry *sharedEntry, mustBuild bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	entry, found := s.entries[key]
@@ -96,7 +101,7 @@ func (s *Shared) use(key string) (entry *sharedEntry, first bool) {
 }
 
 func (s *Shared) build(key string, entry *sharedEntry, build func(*memory.Account) (any, error)) {
-	entry.err = context.Canceled // Stands if build panics.
+	entry.err = context.Canceled // If build panics, the waiting tasks see this error.
 	defer func() {
 		if entry.err != nil {
 			s.mu.Lock()
@@ -113,16 +118,16 @@ func (s *Shared) build(key string, entry *sharedEntry, build func(*memory.Accoun
 	entry.value, entry.err = value, err
 }
 
-func (s *Shared) release(key string, entry *sharedEntry) {
+func (s *Shared) unref(key string, entry *sharedEntry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	entry.users--
-	entry.releases++
-	releases := entry.releases
+	entry.generation++
+	generation := entry.generation
 	time.AfterFunc(s.Linger, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if entry.users == 0 && entry.releases == releases {
+		if entry.users == 0 && entry.generation == generation {
 			s.drop(key, entry)
 		}
 	})

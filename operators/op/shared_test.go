@@ -11,13 +11,13 @@ import (
 
 func TestAWaiterGivesUpOnAStalledBuild(t *testing.T) {
 	shared := NewShared(memory.NewLimit(0))
-	shared.Patience = 50 * time.Millisecond
-	value, release, err := shared.Get(t.Context(), "key", func(*memory.Account) (any, error) {
+	shared.MaxWait = 50 * time.Millisecond
+	value, done, err := shared.Get(t.Context(), "key", func(*memory.Account) (any, error) {
 		_, _, err := shared.Get(t.Context(), "key", nil)
 		return err, nil
 	})
 	require.NoError(t, err)
 	require.Equal(t, ErrStillBuilding, value)
-	release()
+	done()
 	require.True(t, shared.DropUnused())
 }

@@ -1,8 +1,9 @@
-// Package packing stores the columns of a very wide row as one binary value, while it is sorted or shuffled.
+// Package packing stores the columns of a very wide row as one binary value while the row is sorted or shuffled.
 //
-// Columns cost something for every batch: buffers, calls and, in a frame, headers. With 1,000 columns and
-// 200 partitions a shuffle's frame has two or three rows, and a merge holds 1,000 buffers for each run. A
-// packed row costs the same however the rows are divided, as Spark's UnsafeRow does.
+// Each column has a fixed cost for every batch: its buffers, its function calls and its header in a frame. With 1,000
+// columns and 200 partitions, a shuffle frame has only two or three rows, and a merge holds 1,000 buffers for each
+// sorted run. A packed row, like Spark's UnsafeRow, costs the same however the rows are divided into batches. Its
+// layout is:
 //
 //	row      a bit for each column, set if it is null | the values that are not null | vector.InlineLen zeros
 //	value    a string's length and bytes, or the bytes of any other type's layout
@@ -19,33 +20,35 @@ import (
 )
 
 const (
-	// minColumns is the fewest columns that are packed. Fewer are faster and smaller as columns.
+	// minColumns is the number of columns from which rows are packed. Narrower rows are faster and smaller as columns.
 	minColumns = 100
 	longLength = 255
-	// cacheLine aligns the columns that Unpack makes.
+	// cacheLine is the alignment in bytes of the columns that Unpack makes.
 	cacheLine = 64
 )
 
-// Packer packs and unpacks the rows of one schema. If that is narrow, it passes columns on as they are.
+// Packer packs and unpacks the rows of one schema. If the schema has fewer than minColumns packable columns, both
+// directions return the columns unchanged.
 type Packer struct {
 	mem   *memory.Consumer
 	types []vector.Type
-	// packed and kept list the columns that are packed and the others.
+	// packed lists the indexes of the columns that are packed, and kept lists those that stay ordinary columns.
 	packed, kept []int
-	// rowBytes is the size of a row of the packed columns as vectors.
+	// rowBytes is the number of bytes that the packed columns of one row take when they are unpacked into vectors.
 	rowBytes int
 
-	// flat has a builder for each layout, and at the position that each row has reached.
+	// flat has a scratch builder for each layout, to flatten input columns. at has the current read or write offset of
+	// each packed row.
 	flat map[vector.Layout]*vector.Builder
 	at   []int
-	// data and views hold the result of Pack, and values that of Unpack.
+	// data and views hold the result of Pack. values holds the result of Unpack.
 	data, values []byte
 	views        []vector.View
 	vectors      []vector.Vector
 	out          []*vector.Vector
 }
 
-// New returns a packer that leaves alone nested columns and those listed in keep.
+// New returns a packer for a schema. Nested columns and the columns listed in keep are not packed.
 func New(mem *memory.Consumer, types []vector.Type, keep ...int) *Packer {
 	p := &Packer{mem: mem, types: types, flat: map[vector.Layout]*vector.Builder{}}
 	for i, t := range types {
@@ -61,7 +64,8 @@ func New(mem *memory.Consumer, types []vector.Type, keep ...int) *Packer {
 	return p
 }
 
-// Types describes what Pack returns: the columns that are left alone, and then the packed rows.
+// Types returns the schema of Pack's result: the columns that are not packed, and then one binary column of packed
+// rows.
 func (p *Packer) Types() []vector.Type {
 	if p.packed == nil {
 		return p.types
@@ -73,7 +77,7 @@ func (p *Packer) Types() []vector.Type {
 	return append(types, vector.Binary.Type())
 }
 
-// Column returns the place among Types of a column that is left alone.
+// Column returns the index in Types of the original column i, which must not be a packed column.
 func (p *Packer) Column(i int) int {
 	if p.packed == nil {
 		return i
@@ -81,12 +85,13 @@ func (p *Packer) Column(i int) int {
 	return slices.Index(p.kept, i)
 }
 
-// MaxRows is the most rows to unpack at once. A null takes a bit in a packed row, and far more in a vector.
+// MaxRows returns the largest number of rows to unpack at once. Small packed rows can unpack into large vectors,
+// because a null takes one bit in a packed row but a full-width value in a vector.
 func (p *Packer) MaxRows() int {
 	return max(min(2*vector.TargetBytes/(p.rowBytes+1), vector.MaxRows), 1)
 }
 
-// Free gives the packer's memory back and leaves it usable.
+// Free frees the packer's buffers. The packer can still be used afterwards.
 func (p *Packer) Free() {
 	for _, builder := range p.flat {
 		builder.Free()
@@ -100,7 +105,8 @@ func (p *Packer) Free() {
 
 func (p *Packer) bitmapBytes() int { return (len(p.packed) + 7) / 8 }
 
-// Pack returns columns of Types with the same physical rows, which last until the next Pack or Unpack.
+// Pack packs the selected rows, and returns columns of Types in which each row keeps its position. The result is valid
+// until the next Pack or Unpack.
 func (p *Packer) Pack(columns []*vector.Vector, rows vector.Rows) []*vector.Vector {
 	if p.packed == nil {
 		return columns
@@ -120,7 +126,7 @@ func (p *Packer) Pack(columns []*vector.Vector, rows vector.Rows) []*vector.Vect
 		p.put(v, positions)
 	}
 	for _, row := range positions {
-		p.views[row] = vector.ViewOf(p.views[row].Bytes()) // A view repeats the first bytes.
+		p.views[row] = vector.ViewOf(p.views[row].Bytes()) // Refreshes the view's copy of the row's first bytes.
 	}
 	p.out = p.out[:0]
 	for _, i := range p.kept {
@@ -154,7 +160,8 @@ func addSizes(sizes []int, v *vector.Vector, rows []int32) {
 	}
 }
 
-// startRows turns the sizes in at into zeroed rows, and the positions of their first values.
+// startRows allocates a zeroed packed row for each size in p.at, and replaces each size with the offset of that row's
+// first value.
 func (p *Packer) startRows(rows vector.Rows) {
 	total := 0
 	for _, size := range p.at {
@@ -200,7 +207,7 @@ func put[T any](p *Packer, v *vector.Vector, rows []int32) {
 	}
 }
 
-// putStrings may write zeros past a short value, for which each row ends with room.
+// putStrings may write zeros beyond the end of a short string. The padding at the end of each row leaves room for them.
 func (p *Packer) putStrings(v *vector.Vector, rows []int32) {
 	views, data := vector.Values[vector.View](v), p.data
 	for i, row := range rows {

@@ -8,8 +8,8 @@ import (
 	"accel/vector"
 )
 
-// Unpack undoes Pack for flat columns of n rows, all active. Columns after those of Types are left out. The
-// result refers to the columns, and lasts until the next Pack or Unpack.
+// Unpack is the inverse of Pack. The columns must be flat and have n rows, all selected. Any columns beyond those of
+// Types are ignored. The result points into the given columns, and is valid until the next Pack or Unpack.
 func (p *Packer) Unpack(columns []*vector.Vector, n int) []*vector.Vector {
 	if p.packed == nil {
 		return columns[:len(p.types)]
@@ -24,7 +24,7 @@ func (p *Packer) Unpack(columns []*vector.Vector, n int) []*vector.Vector {
 	rows := vector.Values[vector.View](columns[len(p.kept)])[:n]
 	p.at = memory.Resize(p.mem, p.at, n)
 	vector.Fill(p.at, p.bitmapBytes())
-	// All columns share one buffer, since the least that can be allocated is more than most of them need.
+	// All the columns share one buffer, because the pool's smallest buffer is larger than most of them need.
 	p.values = memory.Resize(p.mem, p.values, n*p.rowBytes+2*cacheLine*len(p.packed))
 	free := p.values
 	take := func(size int) []byte {

@@ -11,27 +11,30 @@ import (
 )
 
 type expand struct {
-	pieces
+	slicedInput
 	env         *op.Env
 	projections []*expr.List
-	// interleave keeps Spark's order, a row's copies together. Otherwise each projection makes a batch.
+	// interleave keeps the order of Spark's ExpandExec, in which all the copies of a row come together. If it is false,
+	// each projection outputs a batch of its own.
 	interleave bool
 
 	batch *vector.Batch
-	// results has the columns of each projection that the batch has been through, and emitted counts the rows output.
+	// results has the output columns of each projection for the current batch. emitted counts the rows that have been
+	// output from them.
 	results [][]*vector.Vector
 	emitted int
-	// failure is raised once the copies that its row had before it have been output.
+	// failure is the error of one projection on the current row. It is returned after that row's earlier copies.
 	failure  error
 	out      []*vector.Builder
 	from, to []int32
 }
 
-// NewExpand outputs each row once per projection. Without ordered, a batch goes through one
-// projection after another and no data moves, which only an aggregate above cannot notice.
-func NewExpand(env *op.Env, rel *substrait.Expand, input op.Operator, ordered bool) (op.Operator, error) {
+// NewExpand returns an operator that outputs each input row once for each projection. If rel.Unordered is set, the
+// operator copies no data.
+func NewExpand(env *op.Env, rel *substrait.Expand, input op.Operator) (op.Operator, error) {
 	e := &expand{
-		pieces: newPieces(env, input), env: env, interleave: ordered, out: vector.NewBuilders(env.Scratch, rel.Schema),
+		slicedInput: newSlicedInput(env, input), env: env, interleave: !rel.Unordered,
+		out: vector.NewBuilders(env.Scratch, rel.Schema),
 	}
 	for _, projection := range rel.Projections {
 		list, err := e.budget.Compiler().Compile(projection...)
@@ -41,20 +44,6 @@ func NewExpand(env *op.Env, rel *substrait.Expand, input op.Operator, ordered bo
 		e.projections = append(e.projections, list)
 	}
 	return e, nil
-}
-
-// NumbersProjections reports whether a column is a different integer in each projection.
-func NumbersProjections(rel *substrait.Expand, column int) bool {
-	numbers := map[any]bool{}
-	for _, projection := range rel.Projections {
-		if literal, ok := projection[column].(*substrait.Literal); ok {
-			switch literal.Value.(type) {
-			case int32, int64:
-				numbers[literal.Value] = true
-			}
-		}
-	}
-	return len(numbers) == len(rel.Projections)
 }
 
 func (e *expand) Next() (*vector.Batch, error) {
@@ -71,8 +60,9 @@ func (e *expand) Next() (*vector.Batch, error) {
 	return &vector.Batch{Columns: columns, Rows: e.batch.Rows}, nil
 }
 
-// advance evaluates the next piece. If its first row fails, the piece is that row, with the projections before the one
-// that failed: under LIMIT 1, stack(2, a, 1 / 0) gives a.
+// advance evaluates the projections on the next slice of input. If a projection fails on the slice's first row, the
+// slice shrinks to that row and to the projections before the failing one, because Spark outputs those copies before it
+// fails. For example, stack(2, a, 1 / 0) under LIMIT 1 returns a.
 func (e *expand) advance() (err error) {
 	if e.batch, e.emitted = nil, 0; e.failure != nil {
 		return e.failure
@@ -127,5 +117,5 @@ func (e *expand) nextInterleaved() *vector.Batch {
 	return &vector.Batch{Columns: vector.Vectors(e.out), Rows: vector.All(n)}
 }
 
-// SizeHint has no guess, where pieces would give the size of the input.
+// SizeHint gives no estimate. It overrides the embedded method, because the output is larger than the input.
 func (e *expand) SizeHint() int64 { return -1 }

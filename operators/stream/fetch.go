@@ -14,7 +14,7 @@ type fetch struct {
 	out        vector.Batch
 }
 
-// NewFetch skips and keeps rows by count. It stops reading once it has enough.
+// NewFetch returns the operator for OFFSET and LIMIT. It stops reading its input once it has enough rows.
 func NewFetch(rel *substrait.Fetch, input op.Operator) op.Operator {
 	if rel.Count == substrait.NoLimit {
 		return &fetch{input: input, skip: rel.Offset, keep: math.MaxInt64}

@@ -8,15 +8,16 @@ import (
 )
 
 type filter struct {
-	pieces
+	slicedInput
 	predicate *expr.Predicate
 	canFail   bool
 	out       vector.Batch
 }
 
-// NewFilter keeps the rows for which condition is true. It moves no data.
+// NewFilter returns an operator that keeps the rows for which condition is true. It changes only the selection vector,
+// and copies no data.
 func NewFilter(env *op.Env, condition substrait.Expr, input op.Operator) (op.Operator, error) {
-	f := &filter{pieces: newPieces(env, input), canFail: expr.CanFail(condition)}
+	f := &filter{slicedInput: newSlicedInput(env, input), canFail: expr.CanFail(condition)}
 	var err error
 	f.predicate, err = f.budget.Compiler().Predicate(condition)
 	return f, err
@@ -38,7 +39,8 @@ func (f *filter) Next() (*vector.Batch, error) {
 	}
 }
 
-// PushFilter passes a filter down unless dropping rows early could hide an error.
+// PushFilter forwards a runtime filter to the input, unless the condition can fail. Dropping rows early could then hide
+// an error that Spark raises.
 func (f *filter) PushFilter(column int, keys op.KeyFilter) {
 	if !f.canFail {
 		op.PushFilter(f.input, column, keys)

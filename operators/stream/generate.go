@@ -12,7 +12,7 @@ import (
 )
 
 type generate struct {
-	pieces
+	slicedInput
 	env        *op.Env
 	rel        *substrait.Generate
 	collection *expr.List
@@ -23,18 +23,22 @@ type generate struct {
 
 	batch       *vector.Batch
 	collections *vector.Vector
-	// left has the rows of the batch still to output; the first has had done of its elements.
+	// left lists the input rows that are not yet fully output. done counts the elements of left[0] that are already
+	// output.
 	left []int32
 	done int32
-	// The output rows: each one's input row; and for those with an element, the row and the element.
+	// These lists describe the next output batch. parents has the input row of each output row. filled lists the output
+	// rows that have an element, which is all of them except the null rows of an outer generate, and elements has the
+	// position of that element in the collection's children.
 	parents, filled, elements []int32
 }
 
-// NewGenerate is explode and its kin. needed says which output columns are read.
+// NewGenerate returns the operator for explode, posexplode, inline and their outer forms. An input column that needed
+// does not flag is output as nulls.
 func NewGenerate(env *op.Env, rel *substrait.Generate, input op.Operator, needed []bool) (op.Operator, error) {
 	t := rel.Collection.Type()
 	g := &generate{
-		pieces: newPieces(env, input), env: env, rel: rel, needed: needed,
+		slicedInput: newSlicedInput(env, input), env: env, rel: rel, needed: needed,
 		flat: vector.NewBuilder(env.Scratch, t), out: vector.NewBuilders(env.Scratch, rel.Schema),
 	}
 	if rel.Inline {
@@ -90,13 +94,14 @@ func (g *generate) evaluate(b *vector.Batch) error {
 	}
 	g.collections = g.flat.Flatten(columns[0], b.Rows)
 	if g.rel.Outer && slices.ContainsFunc(g.collections.Type.Children, vector.Type.Nested) {
-		// Nested elements are copied to lie beside the nulls of empty collections, and rows may share them.
+		// An outer generate copies the elements in order to put null rows between them. Many input rows may share one
+		// collection, so the copies of nested elements can be large and must count against the budget.
 		g.budget.Expect(g.collections.DeepSize(b.Positions()))
 	}
 	return nil
 }
 
-// pick lists the next output rows.
+// pick fills parents, filled and elements for the next output batch.
 func (g *generate) pick() {
 	limit := g.env.BatchRows
 	room := func(list []int32) []int32 { return memory.Resize(g.env.Scratch, list, limit)[:0] }
@@ -116,7 +121,7 @@ func (g *generate) pick() {
 	}
 }
 
-// take lists n elements of a row, from the given one on.
+// take adds n output rows for one input row, with consecutive elements that start at the given position.
 func (g *generate) take(row, element int32, n int) {
 	at, known := len(g.parents), len(g.filled)
 	g.parents, g.filled, g.elements = g.parents[:at+n], g.filled[:known+n], g.elements[:known+n]
@@ -127,7 +132,8 @@ func (g *generate) take(row, element int32, n int) {
 	g.done += int32(n)
 }
 
-// pickSingles starts the lists with the rows that have just one element, for as long as all do.
+// pickSingles is a fast path for collections of exactly one element. It takes input rows until it meets any other
+// collection.
 func (g *generate) pickSingles(limit int) {
 	spans, nulls := vector.Values[vector.Span](g.collections), g.collections.Nulls
 	elements, n := g.elements[:limit], 0
@@ -147,7 +153,8 @@ func (g *generate) span(row int32) vector.Span {
 	case g.collections.IsNull(int(row)):
 		return vector.Span{}
 	case g.collections.Type.Kind == vector.Int64:
-		// Spark holds all the copies of a row in one sequence, so it cannot make more either.
+		// An integer is a number of copies. Spark's ReplicateRows holds all the copies of a row in one sequence, so
+		// Spark cannot exceed MaxInt32 copies either.
 		return vector.Span{Len: int32(max(0, min(vector.Values[int64](g.collections)[row], math.MaxInt32)))}
 	}
 	return vector.Values[vector.Span](g.collections)[row]

@@ -10,7 +10,7 @@ import (
 )
 
 type project struct {
-	pieces
+	slicedInput
 	exprs []substrait.Expr
 	list  *expr.List
 	out   vector.Batch
@@ -18,7 +18,7 @@ type project struct {
 
 // NewProject computes exprs over its input.
 func NewProject(env *op.Env, exprs []substrait.Expr, input op.Operator) (op.Operator, error) {
-	p := &project{pieces: newPieces(env, input), exprs: exprs}
+	p := &project{slicedInput: newSlicedInput(env, input), exprs: exprs}
 	var err error
 	p.list, err = p.budget.Compiler().Compile(exprs...)
 	return p, err
@@ -36,7 +36,8 @@ func (p *project) Next() (*vector.Batch, error) {
 	return &p.out, nil
 }
 
-// PushFilter passes a filter on a plain column down, unless dropping rows early could hide an error.
+// PushFilter forwards a runtime filter on a column that is passed through unchanged, unless one of the expressions can
+// fail. Dropping rows early could then hide an error that Spark raises.
 func (p *project) PushFilter(column int, keys op.KeyFilter) {
 	if field, ok := p.exprs[column].(*substrait.Field); ok && !slices.ContainsFunc(p.exprs, expr.CanFail) {
 		op.PushFilter(p.input, field.Index, keys)

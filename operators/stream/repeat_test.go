@@ -16,7 +16,9 @@ import (
 )
 
 func TestSlicesOfASequenceCoverItOnce(t *testing.T) {
-	rel := &substrait.Sequence{Node: substrait.Node{Schema: longs}, Start: math.MaxInt64, Step: -1 << 62, Count: 4, Slices: 3}
+	rel := &substrait.Sequence{
+		Node: substrait.Node{Schema: longs}, Start: math.MaxInt64, Step: -1 << 62, Count: 4, Slices: 3,
+	}
 	for slice, want := range [][]int64{{math.MaxInt64}, {1<<62 - 1}, {-1, -1<<62 - 1}} {
 		optest.Check(t, func(r *optest.Run) op.Operator {
 			r.Spec.Partition = int32(slice)
@@ -31,8 +33,9 @@ func TestExpandKeepsARowsCopiesTogetherWhenAsked(t *testing.T) {
 	}}
 	want := rowsOf(1, 12, 0, 2, 6, 0, 3, 4, 0, 4, 3, 0, 6, 2, 0, 12, 1, 0)
 	for _, ordered := range []bool{true, false} {
+		rel.Unordered = !ordered
 		optest.Check(t, func(r *optest.Run) op.Operator {
-			expand, err := stream.NewExpand(r.Env, rel, r.Source(longs, rowsOf(1, 2, 3, 4, 6, 12)), ordered)
+			expand, err := stream.NewExpand(r.Env, rel, r.Source(longs, rowsOf(1, 2, 3, 4, 6, 12)))
 			require.NoError(t, err)
 			return expand
 		}, func(t testing.TB, rows [][]any) {
@@ -65,7 +68,8 @@ func TestGenerateInlinesWithPositions(t *testing.T) {
 			Collection: substrait.Fields(types)[1], Position: true, Inline: true, Outer: outer,
 		}
 		optest.Check(t, func(r *optest.Run) op.Operator {
-			generate, err := stream.NewGenerate(r.Env, rel, r.Source(types, rows), []bool{true, false, true, true, true})
+			needed := []bool{true, false, true, true, true}
+			generate, err := stream.NewGenerate(r.Env, rel, r.Source(types, rows), needed)
 			require.NoError(t, err)
 			return generate
 		}, func(t testing.TB, got [][]any) { require.Equal(t, want, got) })

@@ -14,7 +14,8 @@ type sequence struct {
 	out              *vector.Builder
 }
 
-// NewSequence outputs the task's slice of a range of numbers, cut as Spark's RangeExec cuts it.
+// NewSequence returns the operator for range(). It outputs this task's slice of the numbers, with the same boundaries
+// between slices as Spark's RangeExec.
 func NewSequence(env *op.Env, rel *substrait.Sequence) op.Operator {
 	first := func(slice int32) int64 {
 		hi, lo := bits.Mul64(uint64(min(slice, rel.Slices)), uint64(rel.Count))
@@ -22,7 +23,10 @@ func NewSequence(env *op.Env, rel *substrait.Sequence) op.Operator {
 		return int64(index)
 	}
 	from, to := first(env.Spec.GetPartition()), first(env.Spec.GetPartition()+1)
-	return &sequence{env: env, next: rel.Start + from*rel.Step, step: rel.Step, left: to - from, out: vector.NewBuilder(env.Scratch, rel.Schema[0])}
+	return &sequence{
+		env: env, next: rel.Start + from*rel.Step, step: rel.Step, left: to - from,
+		out: vector.NewBuilder(env.Scratch, rel.Schema[0]),
+	}
 }
 
 func (s *sequence) Next() (*vector.Batch, error) {

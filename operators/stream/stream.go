@@ -1,4 +1,5 @@
-// Package stream has the operators that hold no state beyond a batch.
+// Package stream has the streaming operators: filter, project, limit, union, expand, generate and range. None of them
+// keeps more than one batch, so none of them spills.
 package stream
 
 import (
@@ -7,20 +8,22 @@ import (
 	"accel/vector"
 )
 
-// pieces reads an input in pieces on which the operator's expressions stay within their budget of memory. The rows
-// before an error come first; see expr.Budget.Next.
-type pieces struct {
+// slicedInput reads an operator's input in slices of a batch, each small enough for the operator's expressions to stay
+// within their memory budget. If an expression fails on a row, the rows before that row are returned first, and the
+// error after them; see expr.Budget.Next.
+type slicedInput struct {
 	input  op.Operator
 	budget *expr.Budget
 	rows   vector.Cursor
 }
 
-func newPieces(env *op.Env, input op.Operator) pieces {
-	return pieces{input: input, budget: env.Exprs.NewBudget()}
+func newSlicedInput(env *op.Env, input op.Operator) slicedInput {
+	return slicedInput{input: input, budget: env.Exprs.NewBudget()}
 }
 
-// next returns the next piece, with eval's last call on exactly that piece.
-func (p *pieces) next(eval func(*vector.Batch) error) (*vector.Batch, error) {
+// next returns the next slice. eval may be tried on several sizes of slice, and its last call is on the slice that is
+// returned.
+func (p *slicedInput) next(eval func(*vector.Batch) error) (*vector.Batch, error) {
 	if p.rows.Done() {
 		batch, err := p.input.Next()
 		if batch == nil || err != nil {
@@ -33,7 +36,7 @@ func (p *pieces) next(eval func(*vector.Batch) error) (*vector.Batch, error) {
 }
 
 // Close implements op.Operator.
-func (p *pieces) Close() {}
+func (p *slicedInput) Close() {}
 
 // SizeHint implements op.Sized, with the input's size.
-func (p *pieces) SizeHint() int64 { return op.SizeHint(p.input) }
+func (p *slicedInput) SizeHint() int64 { return op.SizeHint(p.input) }

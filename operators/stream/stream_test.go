@@ -34,11 +34,13 @@ var twelveOver = &substrait.Call{Name: "div", Typ: longs[0], Mode: substrait.ANS
 
 func TestRowsBeforeAnErrorComeFirst(t *testing.T) {
 	divide := func(r *optest.Run) op.Operator {
-		project, err := stream.NewProject(r.Env, []substrait.Expr{twelveOver}, r.Source(longs, rowsOf(1, 2, 3, 0, 4, 0)))
+		project, err := stream.NewProject(r.Env,
+			[]substrait.Expr{twelveOver}, r.Source(longs, rowsOf(1, 2, 3, 0, 4, 0)))
 		require.NoError(t, err)
 		return project
 	}
-	optest.Check(t, func(r *optest.Run) op.Operator { return stream.NewFetch(&substrait.Fetch{Count: 3}, divide(r)) }, expect(12, 6, 4))
+	optest.Check(t, func(r *optest.Run) op.Operator { return stream.NewFetch(&substrait.Fetch{Count: 3}, divide(r)) },
+		expect(12, 6, 4))
 	r := optest.NewRun(t, 1, optest.Unlimited)
 	rows, err := r.Drain(divide(r))
 	require.ErrorContains(t, err, "DIVIDE_BY_ZERO")
@@ -46,9 +48,13 @@ func TestRowsBeforeAnErrorComeFirst(t *testing.T) {
 }
 
 func TestFilterUnionAndOffset(t *testing.T) {
-	small := &substrait.Call{Name: "less", Typ: vector.Bool.Type(), Args: []substrait.Expr{substrait.Fields(longs)[0], twelveOver}}
+	small := &substrait.Call{
+		Name: "less", Typ: vector.Bool.Type(), Args: []substrait.Expr{substrait.Fields(longs)[0], twelveOver},
+	}
 	optest.Check(t, func(r *optest.Run) op.Operator {
-		union := stream.NewUnion([]op.Operator{r.Source(longs, rowsOf(1, 9, 2)), r.Source(longs, nil), r.Source(longs, rowsOf(8, 3, 1))})
+		union := stream.NewUnion([]op.Operator{
+			r.Source(longs, rowsOf(1, 9, 2)), r.Source(longs, nil), r.Source(longs, rowsOf(8, 3, 1)),
+		})
 		filter, err := stream.NewFilter(r.Env, small, union)
 		require.NoError(t, err)
 		return stream.NewFetch(&substrait.Fetch{Offset: 1, Count: substrait.NoLimit}, filter)

@@ -28,13 +28,13 @@ const (
 type Task struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Partition int32                  `protobuf:"varint,1,opt,name=partition,proto3" json:"partition,omitempty"`
-	// Folders for spill files, used in turn. They exist, and belong to the host.
+	// Folders for spill files, which the sidecar uses in rotation. Spark creates and owns them.
 	SpillDirs []string `protobuf:"bytes,2,rep,name=spill_dirs,json=spillDirs,proto3" json:"spill_dirs,omitempty"`
-	// By the node id of each scan, shuffle read and broadcast read.
+	// The inputs of each scan, shuffle read and broadcast read, by node id.
 	Inputs map[int32]*Input `protobuf:"bytes,3,rep,name=inputs,proto3" json:"inputs,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The file that a shuffle write fills.
 	ShuffleFile string `protobuf:"bytes,4,opt,name=shuffle_file,json=shuffleFile,proto3" json:"shuffle_file,omitempty"`
-	// Whether a shuffle write reports the metric row_checksum, which ignores the order of its rows.
+	// Whether a shuffle write reports the metric row_checksum, a checksum that does not depend on the order of the rows.
 	ChecksumRows  bool `protobuf:"varint,5,opt,name=checksum_rows,json=checksumRows,proto3" json:"checksum_rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -110,9 +110,9 @@ type Input struct {
 	Splits []*Split               `protobuf:"bytes,1,rep,name=splits,proto3" json:"splits,omitempty"`
 	// Shuffle blocks on this machine's disks.
 	Blocks []*Block `protobuf:"bytes,2,rep,name=blocks,proto3" json:"blocks,omitempty"`
-	// More shuffle blocks come through FramesRequest.
+	// Whether there are further shuffle blocks, which the sidecar must fetch with FramesRequest.
 	RemoteBlocks bool `protobuf:"varint,3,opt,name=remote_blocks,json=remoteBlocks,proto3" json:"remote_blocks,omitempty"`
-	// Names the broadcast within this host, so that its table is built once.
+	// Identifies the broadcast within this JVM, so that its hash table is built once and shared between tasks.
 	BroadcastId int64 `protobuf:"varint,4,opt,name=broadcast_id,json=broadcastId,proto3" json:"broadcast_id,omitempty"`
 	// The size of the broadcast or of all the shuffle blocks.
 	TotalBytes    int64 `protobuf:"varint,5,opt,name=total_bytes,json=totalBytes,proto3" json:"total_bytes,omitempty"`
@@ -185,12 +185,13 @@ func (x *Input) GetTotalBytes() int64 {
 	return 0
 }
 
-// Split owns the row groups whose midpoint lies in [start, start + length).
+// Split is a byte range of a Parquet file. It reads the row groups whose midpoint lies in [start, start + length).
 type Split struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// As the host prints it.
+	// The file's URI as Spark prints it, for error messages.
 	Uri string `protobuf:"bytes,1,opt,name=uri,proto3" json:"uri,omitempty"`
-	// The decoded path of a file that the sidecar can open. Otherwise it sends RangesRequest.
+	// The file's path, without URI escapes, if the sidecar can open it directly. If this is empty, the sidecar reads the
+	// file through RangesRequest.
 	LocalPath string `protobuf:"bytes,2,opt,name=local_path,json=localPath,proto3" json:"local_path,omitempty"`
 	Start     int64  `protobuf:"varint,3,opt,name=start,proto3" json:"start,omitempty"`
 	Length    int64  `protobuf:"varint,4,opt,name=length,proto3" json:"length,omitempty"`
@@ -275,7 +276,7 @@ func (x *Split) GetConstants() []*substraitpb.Expression_Literal {
 
 type Block struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The host's own number for the block, for failures.
+	// The plugin's id for the block, by which a Failure says which block was bad.
 	Id            int64  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	Path          string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
 	Offset        int64  `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`

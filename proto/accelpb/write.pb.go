@@ -72,35 +72,36 @@ func (ParquetWrite_Timestamps) EnumDescriptor() ([]byte, []int) {
 	return file_accel_v1_write_proto_rawDescGZIP(), []int{0, 0}
 }
 
-// ParquetWrite is the detail of an ExtensionSingleRel. It opens no file: it yields the bytes of one
-// file after another, which the host names, stores and commits. An output row is a piece of a file:
+// ParquetWrite is the detail of an ExtensionSingleRel. It opens no file. It outputs the bytes of one
+// file after another, and Spark names, stores and commits the files. Each output row is a chunk of a file:
 //
 //	the file's partition values
 //	a binary: the next bytes
-//	a bigint: in a file's last piece the number of its rows, and in the others 0
+//	a bigint: the file's number of rows in its last chunk, and 0 in the other chunks
 //
-// A file ends where a partition value changes, so the input should be sorted by them. No rows make
-// no file.
+// A file ends where a partition value changes, so the input should be sorted by them. An empty input
+// produces no file.
 type ParquetWrite struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The input's columns that are not stored in the files.
 	PartitionColumns []int32 `protobuf:"varint,1,rep,packed,name=partition_columns,json=partitionColumns,proto3" json:"partition_columns,omitempty"`
-	// One for each of the other columns.
+	// One for each column that is stored in the files.
 	Fields []*ParquetWrite_Field `protobuf:"bytes,2,rep,name=fields,proto3" json:"fields,omitempty"`
 	// As Parquet names it, such as SNAPPY.
 	Codec string `protobuf:"bytes,3,opt,name=codec,proto3" json:"codec,omitempty"`
 	// How timestamps with a zone are stored.
 	Timestamps ParquetWrite_Timestamps `protobuf:"varint,4,opt,name=timestamps,proto3,enum=accel.v1.ParquetWrite_Timestamps" json:"timestamps,omitempty"`
-	// For each file's footer.
+	// Key-value pairs to put in the footer of each file.
 	Metadata map[string]string `protobuf:"bytes,5,rep,name=metadata,proto3" json:"metadata,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The most rows in a file, a row group and a page. All limits must be positive.
 	FileRows  int64 `protobuf:"varint,6,opt,name=file_rows,json=fileRows,proto3" json:"file_rows,omitempty"`
 	GroupRows int64 `protobuf:"varint,7,opt,name=group_rows,json=groupRows,proto3" json:"group_rows,omitempty"`
 	PageRows  int64 `protobuf:"varint,8,opt,name=page_rows,json=pageRows,proto3" json:"page_rows,omitempty"`
-	// The sizes at which a row group and a page end. A page is measured as plain values.
+	// The sizes at which a row group and a page end. A page's size is that of its values in plain encoding.
 	GroupBytes int64 `protobuf:"varint,9,opt,name=group_bytes,json=groupBytes,proto3" json:"group_bytes,omitempty"`
 	PageBytes  int64 `protobuf:"varint,10,opt,name=page_bytes,json=pageBytes,proto3" json:"page_bytes,omitempty"`
-	// A column chunk whose dictionary outgrows this goes on without it. 0 means no dictionaries.
+	// When a column chunk's dictionary grows beyond this size, the rest of the chunk is written without a dictionary. 0
+	// turns dictionaries off.
 	DictionaryBytes int64 `protobuf:"varint,11,opt,name=dictionary_bytes,json=dictionaryBytes,proto3" json:"dictionary_bytes,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
@@ -213,7 +214,7 @@ func (x *ParquetWrite) GetDictionaryBytes() int64 {
 	return 0
 }
 
-// Field says what a type does not.
+// Field has the parts of a column's Parquet schema that its Substrait type does not give.
 type ParquetWrite_Field struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unused for a list's element and for a map's key and value.

@@ -12,7 +12,7 @@ import (
 // explanationVersion changes when a field of Explanation changes its meaning.
 const explanationVersion = 1
 
-// Explanation is the answer to the planning call.
+// Explanation tells a client which parts of its plan can run, so that the client can run the other parts itself.
 type Explanation struct {
 	Version int `json:"version"`
 	// Nodes come parents first, so the first is the root.
@@ -29,23 +29,28 @@ type NodeVerdict struct {
 	Reason string  `json:"reason,omitempty"`
 }
 
-// Fragment is a plan that runs whole, and gives the rows of a node.
+// Fragment is a part of the client's plan that can run natively. Running Plan gives the output of the node with id
+// Node.
 type Fragment struct {
 	Node int32  `json:"node"`
 	Plan []byte `json:"plan"`
-	// Adapters gives, by the name of the table, the node whose rows the client must send.
+	// Adapters maps each input table of Plan to the id of the node whose rows the client must compute and send as that
+	// table.
 	Adapters map[string]int32 `json:"adapters"`
 }
 
-// maxFragmentBytes bounds the fragments together, each of which repeats the plan's declarations.
+// maxFragmentBytes limits the total size of the fragments. The total can far exceed the plan's size, because each
+// fragment repeats the plan's function declarations.
 const maxFragmentBytes = 4 * standard.MaxPlanBytes
 
-// Explain cuts the plan into the fragments that run natively.
+// Explain returns a verdict for each node, and the fragments that can run natively.
 func (q *Query) Explain() (*Explanation, error) {
 	e := &Explanation{Version: explanationVersion, Fragments: []Fragment{}}
 	roots, size := q.plan.Nodes[:1:1], 0
 	for _, n := range q.plan.Nodes {
-		verdict := NodeVerdict{ID: n.ID, Kind: n.Kind, Inputs: []int32{}, Native: q.native(n), Reason: q.verdicts[n.ID].GetReason()}
+		verdict := NodeVerdict{
+			ID: n.ID, Kind: n.Kind, Inputs: []int32{}, Native: q.native(n), Reason: q.verdicts[n.ID].GetReason(),
+		}
 		for _, input := range n.Inputs {
 			verdict.Inputs = append(verdict.Inputs, input.ID)
 		}

@@ -24,20 +24,21 @@ import (
 
 const (
 	suffix = ".parquet"
-	// nullPartition is how Hive and Spark name the folder of a null.
+	// nullPartition is the folder name for a null partition value (Spark's
+	// ExternalCatalogUtils.DEFAULT_PARTITION_NAME).
 	nullPartition = "__HIVE_DEFAULT_PARTITION__"
 )
 
 var errOutside = errors.New("it lies outside the data folder")
 
-// Folder is a standard.Catalog in which each Parquet file, and each folder of them, is a table. It
-// gives out no path that leads outside it. The zero Folder has no tables.
+// Folder is a standard.Catalog over one folder. Each Parquet file in it is a table, and so is each subfolder of Parquet
+// files. It never returns a path outside the folder, even through a symbolic link. The zero Folder has no tables.
 type Folder struct {
-	// root has no links in it. given is the same folder as the user named it.
+	// root is the folder's path with all symbolic links resolved. given is its absolute path as the user wrote it.
 	root, given string
 }
 
-// OpenFolder checks that dir is a folder.
+// OpenFolder returns the catalog of dir, or an error if dir cannot be listed.
 func OpenFolder(dir string) (f Folder, err error) {
 	if f.given, err = filepath.Abs(dir); err != nil {
 		return f, err
@@ -48,14 +49,15 @@ func OpenFolder(dir string) (f Folder, err error) {
 	return f, err
 }
 
-// Names lists what may be tables, in order.
+// Names returns the sorted names of the possible tables. It does not check that they can be read.
 func (f Folder) Names() (names []string, err error) {
 	if f.root == "" {
 		return nil, nil
 	}
 	entries, err := os.ReadDir(f.root)
 	for _, entry := range entries {
-		if name, isFile := strings.CutSuffix(entry.Name(), suffix); !hidden(name) && (isFile || !entry.Type().IsRegular()) {
+		name, isFile := strings.CutSuffix(entry.Name(), suffix)
+		if !hidden(name) && (isFile || !entry.Type().IsRegular()) {
 			names = append(names, name)
 		}
 	}
@@ -63,12 +65,13 @@ func (f Folder) Names() (names []string, err error) {
 	return slices.Compact(names), err
 }
 
-// hidden follows Spark, whose writers keep checksums, markers and unfinished work under such names.
+// hidden reports whether a file is not table data, by the same naming rule as Spark's HadoopFSUtils. Spark's writers
+// use such names for checksums, _SUCCESS markers and unfinished output.
 func hidden(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
-// Table implements standard.Catalog. It finds a name as it is spelt, and failing that in any case.
+// Table implements standard.Catalog. It prefers an exact match of the name, and otherwise ignores case.
 func (f Folder) Table(name string) (*standard.Table, error) {
 	names, err := f.Names()
 	if err != nil {
@@ -106,7 +109,8 @@ func (f Folder) Files(uri string) (*standard.Table, error) {
 	return f.open(filepath.Clean(path))
 }
 
-// resolve follows the links in a relative path. Its errors tell nothing of what is outside the folder.
+// resolve follows the symbolic links in a path that is relative to the folder. It returns the same error for a missing
+// file and for a file outside the folder, so that a client cannot probe for files elsewhere.
 func (f Folder) resolve(name string) (string, fs.FileInfo, error) {
 	if path, err := filepath.EvalSymlinks(filepath.Join(f.root, name)); err == nil {
 		if relative, err := filepath.Rel(f.root, path); err == nil && filepath.IsLocal(relative) {
@@ -132,14 +136,17 @@ func (f Folder) open(name string) (*standard.Table, error) {
 	return table, nil
 }
 
-// collect adds the files at or under name. above has the folders that lead there, since a link may loop.
+// collect adds to table the file called name, or all the files under the folder of that name. above lists the enclosing
+// folders, to detect a cycle of symbolic links.
 func (f Folder) collect(table *standard.Table, name string, partition map[string]string, above []string) error {
 	path, info, err := f.resolve(name)
 	switch {
 	case err != nil:
 		return err
 	case info.Mode().IsRegular():
-		table.Files = append(table.Files, standard.File{Name: name, Path: path, Size: info.Size(), Partition: partition})
+		table.Files = append(table.Files, standard.File{
+			Name: name, Path: path, Size: info.Size(), Partition: partition,
+		})
 		return nil
 	case !info.IsDir() || slices.Contains(above, path):
 		return fmt.Errorf("%q is neither a file nor a folder of files", name)
@@ -171,7 +178,7 @@ func withPartition(table *standard.Table, outer map[string]string, column, value
 	return inner
 }
 
-// columnsOf reads a file's schema. arrow-go panics on some malformed ones.
+// columnsOf reads a Parquet file's schema. It recovers from panics, because arrow-go panics on some malformed footers.
 func columnsOf(path string) (row vector.Type, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -194,7 +201,8 @@ func columnsOf(path string) (row vector.Type, err error) {
 	}
 	row = arrowio.RowOf(converted.Fields())
 	for i, field := range converted.Fields() {
-		// The scan reads nanoseconds only as INT96.
+		// The scan supports nanosecond timestamps only when they are stored as INT96. The null type marks any other as
+		// unreadable.
 		if leaf, ok := stored.Root().Field(i).(*schema.PrimitiveNode); ok && leaf.PhysicalType() != format.Types.Int96 {
 			if t, ok := field.Type.(*arrow.TimestampType); ok && t.Unit == arrow.Nanosecond {
 				row.Children[i] = vector.Null.Type()

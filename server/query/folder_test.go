@@ -22,7 +22,8 @@ func TestAPlanReadsTheFolderAndNothingOutside(t *testing.T) {
 	}
 	for name, value := range map[string]int64{
 		"data/one.parquet": 1, "data/parts/c1=7/a.parquet": 2, "data/parts/c1=__HIVE_DEFAULT_PARTITION__/a.parquet": 3,
-		"data/parts/_temporary/a.parquet": 4, "data/leaky/a.parquet": 5, "data/looped/a.parquet": 6, "secret/a.parquet": 99, "data-2/a.parquet": 99,
+		"data/parts/_temporary/a.parquet": 4, "data/leaky/a.parquet": 5,
+		"data/looped/a.parquet": 6, "secret/a.parquet": 99, "data-2/a.parquet": 99,
 	} {
 		write(name, parquettest.NewTable([]vector.Type{vector.Int64.Type()}, [][]any{{value}}).Write(t))
 	}
@@ -49,8 +50,10 @@ func TestAPlanReadsTheFolderAndNothingOutside(t *testing.T) {
 	}
 	for want, rels := range map[string][]string{
 		"outside the data folder": {
-			Table("out"), Table("out2"), Table("leaky"), file("../secret"), file("out/a.parquet"), file("parts/../../secret"),
-			file(base + "/secret"), file("file://" + base + "/data-2"), file("file://" + base + "/data/%2e%2e/secret"), file("s3://bucket/one.parquet"),
+			Table("out"), Table("out2"), Table("leaky"), file("../secret"),
+			file("out/a.parquet"), file("parts/../../secret"),
+			file(base + "/secret"), file("file://" + base + "/data-2"),
+			file("file://" + base + "/data/%2e%2e/secret"), file("s3://bucket/one.parquet"),
 		},
 		"there is no table":              {Table("../secret"), Table(".."), Table(base + "/secret"), Table("")},
 		"neither a file nor a folder":    {Table("looped")},

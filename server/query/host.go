@@ -18,14 +18,15 @@ import (
 	"accel/vector"
 )
 
-// host is the transition.Host of a query. It supplies virtual tables and the client's rows, and has
-// no engine of its own to fall back on.
+// host is the transition.Host of a standalone query. It supplies the rows of virtual tables and of the tables that the
+// client sends. There is no Spark behind it, so a request to evaluate an expression or to read a file fails.
 type host struct {
 	task   *op.Task
 	plan   *standard.Plan
 	mem    *memory.Consumer
 	client *arrowio.Reader
-	// tables is how many the client sends, and adapters has an entry for each read of one.
+	// tables is the number of distinct tables that the client sends. adapters has an entry for each read of such a
+	// table.
 	tables   int
 	adapters []*adapter
 }
@@ -41,7 +42,10 @@ func (h *host) Input(node int32, split int, schema []vector.Type) transition.Bat
 	switch {
 	case split != transition.WholeInput:
 		return batches(func() (*vector.Batch, error) {
-			return nil, &fault.File{URI: n.Splits[split].GetUri(), Err: errors.New("it is corrupt or encrypted, or a column cannot be read as the plan's type")}
+			return nil, &fault.File{
+				URI: n.Splits[split].GetUri(),
+				Err: errors.New("it is corrupt or encrypted, or a column cannot be read as the plan's type"),
+			}
 		})
 	case n.Adapter == nil:
 		return boxedRows(vector.NewBuilders(h.mem, schema), n.Rows)
@@ -73,14 +77,15 @@ func (h *host) Call(site int32, _ *vector.Batch, _ *vector.Builder) error {
 	return standard.Unanswered(site)
 }
 
-// Frames implements transition.Host. These plans have no exchanges.
+// Frames implements transition.Host. It is never called, because a standalone plan has no exchanges.
 func (h *host) Frames(int32) transition.Chunks { return nil }
 
-// ReadRanges implements transition.Host. Their files are all local.
+// ReadRanges implements transition.Host. It is never called, because a standalone plan reads only local files.
 func (h *host) ReadRanges(int32, int, []transition.Range) error { return transition.ErrUnreadable }
 
-// adapter is one read of a table that the client sends. If it is the only one, rows stream through
-// it. Otherwise they would not come in the order in which they are wanted, and go to disk first.
+// adapter is one read of a table that the client sends. If the plan has only one such read, the rows stream straight
+// through it. With several, the rows may not arrive in the order in which the operators ask for them, so all the input
+// is first written to disk.
 type adapter struct {
 	*standard.Adapter
 	host     *host
@@ -111,7 +116,8 @@ func (a *adapter) Next() (*vector.Batch, error) {
 	}
 }
 
-// start finds the adapter's rows in a record. When there are several tables, each is a struct column.
+// start begins to import the adapter's rows from a record. If the client sends several tables, each table is a struct
+// column of the record.
 func (a *adapter) start(record arrow.RecordBatch) error {
 	if a.host.tables == 1 {
 		return a.describe(a.importer.Start(array.RecordToStructArray(record)))
@@ -131,7 +137,7 @@ func (a *adapter) describe(err error) error {
 	return fmt.Errorf("%s.%s: %w", standard.InputSchema, a.Name, err)
 }
 
-// store reads all that the client sends into a run for each adapter.
+// store reads all the client's input, and writes a spill file for each adapter.
 func (h *host) store() error {
 	writers := make([]*spill.Writer, len(h.adapters))
 	for i, a := range h.adapters {

@@ -35,9 +35,15 @@ func TestAnOptionIsHonouredOrRefused(t *testing.T) {
 		{aggregated(vast, Invoke("sum", decimal)+whole+silent), "overflow of sum is not supported as SILENT"},
 		{aggregated(vast, Invoke("avg", decimal)+whole+silent), "overflow of avg is not supported as SILENT"},
 		{scalar(Invoke("add", decimal, decimal) + silent), "overflow of add is not supported as SILENT"},
-		{scalar(Invoke("divide", decimal, decimal) + preferring("rounding", "TIE_TO_EVEN")), "rounding of divide is not supported"},
+		{
+			scalar(Invoke("divide", decimal, decimal) + preferring("rounding", "TIE_TO_EVEN")),
+			"rounding of divide is not supported",
+		},
 		{aggregated(vast, Invoke("sum", double)+whole+silent), "+Inf"},
-		{aggregated(vast, Invoke("sum", double)+whole+preferring("overflow", "ERROR")), "overflow of sum is not supported as ERROR"},
+		{
+			aggregated(vast, Invoke("sum", double)+whole+preferring("overflow", "ERROR")),
+			"overflow of sum is not supported as ERROR",
+		},
 	} {
 		require.Contains(t, answer(t, query.Folder{}, Plan(c[0])), c[1], c[0])
 	}

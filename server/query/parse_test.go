@@ -33,9 +33,12 @@ func binary(t testing.TB, plan *pb.Plan) []byte {
 
 var addition = Project(Values(1, 1), Call("add", Field(0), Int(2)))
 
-// byURI declares the functions as plans did before there were URNs.
+// byURI returns the addition plan, as JSON and as binary, with its functions declared by URI as older versions of
+// Substrait do.
 func byURI(t *testing.T, uri string) (text, encoded []byte) {
-	text = []byte(strings.NewReplacer("extensionUrn", "extensionUri", `"urn": "extension:io.substrait:functions_arithmetic"`, `"uri": "`+uri+`"`).Replace(string(Plan(addition))))
+	toURIs := strings.NewReplacer("extensionUrn", "extensionUri",
+		`"urn": "extension:io.substrait:functions_arithmetic"`, `"uri": "`+uri+`"`)
+	text = []byte(toURIs.Replace(string(Plan(addition))))
 	plan, anchor := message(t, addition), []byte{1 << 3, 1}
 	plan.ExtensionUrns = nil
 	for _, declaration := range plan.Extensions {
@@ -58,7 +61,8 @@ func TestEveryFormOfAPlanGivesTheSameAnswer(t *testing.T) {
 	} {
 		require.Equal(t, "1 3", answer(t, query.Folder{}, plan), i)
 	}
-	require.Equal(t, "1", answer(t, query.Folder{}, Plan(join("SEMI", Values(1, 1, 5), pairs, Call("equal", Field(0), Field(1))))))
+	oldSemiJoin := join("SEMI", Values(1, 1, 5), pairs, Call("equal", Field(0), Field(1)))
+	require.Equal(t, "1", answer(t, query.Folder{}, Plan(oldSemiJoin)))
 	text, encoded = byURI(t, "/mine.yaml")
 	for _, plan := range [][]byte{text, encoded} {
 		require.Contains(t, answer(t, query.Folder{}, plan), `the function add of "/mine.yaml" is not supported`)
@@ -66,7 +70,8 @@ func TestEveryFormOfAPlanGivesTheSameAnswer(t *testing.T) {
 }
 
 func TestBadPlansNameTheCause(t *testing.T) {
-	deep := strings.Repeat(`{"fetch": {"input": `, substrait.MaxPlanDepth) + primary + strings.Repeat("}}", substrait.MaxPlanDepth)
+	const depth = substrait.MaxPlanDepth
+	deep := strings.Repeat(`{"fetch": {"input": `, depth) + primary + strings.Repeat("}}", depth)
 	later := message(t, addition)
 	later.Relations[0].GetRoot().GetInput().GetProject().Expressions[0].ProtoReflect().SetUnknown([]byte{0xf8, 0x7f, 1})
 	doubling := primary
@@ -77,14 +82,23 @@ func TestBadPlansNameTheCause(t *testing.T) {
 		return []byte(`{"relations": [{"rel": ` + tree + `}, {"root": {"input": {"reference": {}}}}]}`)
 	}
 	for cause, plans := range map[string][][]byte{
-		"not a Substrait plan":          {[]byte("SELECT 1"), []byte(`{"relations": [`), []byte(`{"relatoins": []}`), []byte(`{"extensions": 1}`)},
-		"0 root relations":              {nil},
-		"more than 4194304 bytes":       {make([]byte, standard.MaxPlanBytes+1)},
-		"deeper than 3000 levels":       {Plan(deep), binary(t, message(t, deep)), []byte(`{"a": ` + strings.Repeat("[", 20_000))},
-		"field of a later version":      {binary(t, later)},
-		"expands to more than 250000":   {Plan(doubling), Plan(Project(primary, slices.Repeat([]string{scalar(Values(1, 1))}, 10_000)...)), loop(`{"reference": {}}`), loop(Cross(`{"reference": {}}`, `{"reference": {}}`))},
-		"references nest relations":     {loop(`{"fetch": {"input": {"reference": {}}}}`)},
-		"has 2 names for its 1 columns": {bytes.Replace(Plan(primary), []byte(`"root": {`), []byte(`"root": {"names": ["a", "b"], `), 1)},
+		"not a Substrait plan": {
+			[]byte("SELECT 1"), []byte(`{"relations": [`), []byte(`{"relatoins": []}`), []byte(`{"extensions": 1}`),
+		},
+		"0 root relations":        {nil},
+		"more than 4194304 bytes": {make([]byte, standard.MaxPlanBytes+1)},
+		"deeper than 3000 levels": {
+			Plan(deep), binary(t, message(t, deep)), []byte(`{"a": ` + strings.Repeat("[", 20_000)),
+		},
+		"field of a later version": {binary(t, later)},
+		"expands to more than 250000": {
+			Plan(doubling), Plan(Project(primary, slices.Repeat([]string{scalar(Values(1, 1))}, 10_000)...)),
+			loop(`{"reference": {}}`), loop(Cross(`{"reference": {}}`, `{"reference": {}}`)),
+		},
+		"references nest relations": {loop(`{"fetch": {"input": {"reference": {}}}}`)},
+		"has 2 names for its 1 columns": {
+			bytes.Replace(Plan(primary), []byte(`"root": {`), []byte(`"root": {"names": ["a", "b"], `), 1),
+		},
 	} {
 		for i, plan := range plans {
 			require.Contains(t, answer(t, query.Folder{}, plan), cause, i)
@@ -92,7 +106,8 @@ func TestBadPlansNameTheCause(t *testing.T) {
 	}
 }
 
-// FuzzPlan reads, lowers, builds and cuts a plan, as the server does before it runs one.
+// FuzzPlan puts a plan through all that the server does before running it: parsing, lowering, rewriting, checking and
+// cutting into fragments.
 func FuzzPlan(f *testing.F) {
 	for _, c := range slices.Concat(answers, refusals) {
 		f.Add(binary(f, message(f, c[0])))
@@ -116,6 +131,7 @@ func FuzzPlan(f *testing.F) {
 		require.Len(t, q.Schema().Fields(), len(q.Row().Children))
 		explained, err := q.Explain()
 		require.NoError(t, err)
-		require.Equal(t, q.Refusal() == nil, !slices.ContainsFunc(explained.Nodes, func(n query.NodeVerdict) bool { return !n.Native }))
+		require.Equal(t, q.Refusal() == nil,
+			!slices.ContainsFunc(explained.Nodes, func(n query.NodeVerdict) bool { return !n.Native }))
 	})
 }

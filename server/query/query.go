@@ -1,5 +1,6 @@
-// Package query runs any producer's Substrait plan with no host engine: over a folder of Parquet, and
-// over Arrow batches that a client sends. A query is one fragment, on one goroutine.
+// Package query plans and runs a standard Substrait plan without Spark, for the Flight server and for `accel run`. A
+// plan reads Parquet files in one folder, and Arrow batches that a client sends. A query runs only if all of it is
+// supported, as one fragment on one goroutine.
 package query
 
 import (
@@ -17,36 +18,37 @@ import (
 	"accel/operators"
 	"accel/operators/op"
 	"accel/proto/accelpb"
+	"accel/rewrite"
 	"accel/spill"
 	"accel/substrait/standard"
 	"accel/transition/arrowio"
 	"accel/vector"
 )
 
-// Query is a plan, with a verdict for each of its nodes and the files that it reads.
+// Query is a prepared plan. It knows the files that the plan reads, and whether each node can run.
 type Query struct {
 	plan     *standard.Plan
 	verdicts map[int32]*accelpb.Verdict
 }
 
-// Prepare reads a binary or a JSON plan. It is no error if parts of it cannot run: see Refusal.
+// Prepare reads a binary or a JSON plan. It succeeds even if parts of the plan cannot run; Refusal reports those.
 func Prepare(plan []byte, catalog standard.Catalog) (*Query, error) {
 	lowered, err := standard.Lower(plan, catalog)
 	if err != nil {
 		return nil, err
 	}
 	q := &Query{plan: lowered, verdicts: map[int32]*accelpb.Verdict{}}
-	for _, verdict := range fallback.Choose(lowered.Nodes[0].Rel, nil) {
+	for _, verdict := range fallback.Choose(lowered.Nodes[0].Rel, rewrite.Standalone, nil) {
 		q.verdicts[verdict.GetNode()] = verdict
 	}
 	return q, nil
 }
 
-// native is true for a subquery that nothing reads, which has no verdict.
+// native reports whether a node can run. A subquery that nothing reads has no verdict, and counts as native.
 func (q *Query) native(n *standard.Node) bool { return q.verdicts[n.ID].GetReason() == "" }
 
-// Refusal is nil if the whole plan can run. Otherwise it names a node that is refused for a reason
-// of its own, not for its inputs.
+// Refusal returns nil if the whole plan can run. Otherwise the error names the last refused node, whose reason is its
+// own rather than a consequence of a refused input.
 func (q *Query) Refusal() error {
 	for _, n := range slices.Backward(q.plan.Nodes) {
 		if !q.native(n) {
@@ -68,22 +70,22 @@ func (q *Query) Adapters() (names []string) {
 	return slices.Compact(names)
 }
 
-// Row is a struct of the result's columns.
+// Row returns a struct type whose fields are the result's columns.
 func (q *Query) Row() vector.Type { return q.plan.Row }
 
-// Schema is that of the result.
+// Schema returns the Arrow schema of the result.
 func (q *Query) Schema() *arrow.Schema { return arrowio.Schema(q.plan.Row) }
 
 // Resources are what a query runs with.
 type Resources struct {
 	Memory memory.Source
-	// Spill takes the query's files, and is closed by whoever made it.
+	// Spill holds the query's spill files. The caller closes it.
 	Spill *spill.Store
-	// Input has the adapters' rows. It is nil if there is no client to send any.
+	// Input delivers the rows of the tables that the client sends. It is nil if there is no client.
 	Input *arrowio.Reader
 }
 
-// Stream runs the query, and hands emit each batch of the result, which lasts until it returns.
+// Stream runs the query, and calls emit with each batch of the result. A batch is valid only until emit returns.
 func (q *Query) Stream(ctx context.Context, with Resources, emit func(arrow.RecordBatch) error) error {
 	var exporter *arrowio.Exporter
 	return q.run(ctx, with, func(account *memory.Account, batch *vector.Batch) error {
@@ -94,7 +96,7 @@ func (q *Query) Stream(ctx context.Context, with Resources, emit func(arrow.Reco
 	})
 }
 
-// Collect runs a query whose result is small, and boxes it.
+// Collect runs the query, and returns all its rows as boxed values. It is meant for small results.
 func (q *Query) Collect(ctx context.Context, with Resources) (rows [][]any, err error) {
 	err = q.run(ctx, with, func(_ *memory.Account, batch *vector.Batch) error {
 		for _, at := range batch.Positions() {
@@ -114,18 +116,12 @@ func (q *Query) run(ctx context.Context, with Resources, emit func(*memory.Accou
 		return err
 	}
 	if names := q.Adapters(); len(names) > 0 && with.Input == nil {
-		return fmt.Errorf("the plan reads %s.%s, which only a client of DoExchange can send", standard.InputSchema, names[0])
+		return fmt.Errorf("the plan reads %s.%s, which only a client of DoExchange can send",
+			standard.InputSchema, names[0])
 	}
 	account := memory.NewAccount(with.Memory)
 	defer account.Close()
-	task := &op.Task{
-		Context: ctx, Spec: &accelpb.Task{Inputs: map[int32]*accelpb.Input{}}, Memory: account, Spill: with.Spill, BatchRows: vector.MaxRows,
-	}
-	task.Host = &host{task: task, plan: q.plan, client: with.Input, tables: len(q.Adapters()), mem: account.NewConsumer("the input", nil)}
-	for _, n := range q.plan.Nodes {
-		task.Spec.Inputs[n.ID] = &accelpb.Input{Splits: n.Splits}
-	}
-	tree, err := operators.Build(task, simplifier{task.NewEnv(0, "constants")}.rel(q.plan.Nodes[0].Rel))
+	tree, err := q.build(ctx, with, account)
 	defer tree.Close() //nolint:staticcheck // A tree that failed to build must be closed too.
 	for err == nil {
 		var batch *vector.Batch
@@ -135,4 +131,20 @@ func (q *Query) run(ctx context.Context, with Resources, emit func(*memory.Accou
 		err = emit(account, batch)
 	}
 	return err
+}
+
+// build rewrites the plan and makes its operators.
+func (q *Query) build(ctx context.Context, with Resources, account *memory.Account) (*operators.Tree, error) {
+	task := &op.Task{
+		Context: ctx, Spec: &accelpb.Task{Inputs: map[int32]*accelpb.Input{}},
+		Memory: account, Spill: with.Spill, BatchRows: vector.MaxRows,
+	}
+	task.Host = &host{
+		task: task, plan: q.plan, client: with.Input, tables: len(q.Adapters()),
+		mem: account.NewConsumer("the input", nil),
+	}
+	for _, n := range q.plan.Nodes {
+		task.Spec.Inputs[n.ID] = &accelpb.Input{Splits: n.Splits}
+	}
+	return operators.Build(task, rewrite.Apply(q.plan.Nodes[0].Rel, rewrite.Standalone, nil))
 }

@@ -40,7 +40,8 @@ func set(op string, inputs ...string) string {
 }
 
 func join(kind, left, right, condition string) string {
-	return `{"join": {"type": "JOIN_TYPE_` + kind + `", "left": ` + left + `, "right": ` + right + `, "expression": ` + condition + `}}`
+	return `{"join": {"type": "JOIN_TYPE_` + kind + `", "left": ` + left + `, "right": ` + right + `,
+		"expression": ` + condition + `}}`
 }
 
 func in(needle, haystack string) string {
@@ -53,7 +54,8 @@ func scalar(rel string) string { return `{"subquery": {"scalar": {"input": ` + r
 const whole = `, "phase": "AGGREGATION_PHASE_INITIAL_TO_RESULT"`
 
 func window(call, frame string) string {
-	return `{"windowFunction": {` + call + whole + `, "sorts": [{"expr": ` + Field(0) + `, "direction": "SORT_DIRECTION_DESC_NULLS_LAST"}]` + frame + `}}`
+	return `{"windowFunction": {` + call + whole + `,
+		"sorts": [{"expr": ` + Field(0) + `, "direction": "SORT_DIRECTION_DESC_NULLS_LAST"}]` + frame + `}}`
 }
 
 var (
@@ -62,7 +64,7 @@ var (
 	bad     = Filter(primary, Call("no_such", Field(0)))
 )
 
-// answers has plans and their rows, as the specification defines them.
+// answers pairs each plan with the rows that the Substrait specification requires of it.
 var answers = [][2]string{
 	{set("UNION_ALL", Values(1, 1, nil), Values(1, 1)), "-|1|1"},
 	{set("UNION_DISTINCT", primary, Values(1, 4, nil)), "-|1|2|3|4"},
@@ -77,32 +79,70 @@ var answers = [][2]string{
 	{join("RIGHT_ANTI", Values(1, 20), pairs, Call("lt", Field(2), Field(0))), "1 25|2 -|2 30"},
 	{join("LEFT", Values(1, 5, nil), Values(1, nil), Call("is_not_distinct_from", Field(0), Field(1))), "- -|5 -"},
 	{join("INNER", Values(1, 1, 2), Values(1, 7), Call("equal", Field(0), scalar(Values(1, 2)))), "2 7"},
-	{Filter(Filter(Cross(Values(1, 1, 2), pairs), Call("equal", Field(1), Field(0))), Call("lt", Int(10), Field(2))), "1 1 25|2 2 30"},
-	{Filter(join("LEFT", Values(1, 1, 3), pairs, Call("equal", Field(0), Field(1))), Call("lt", Int(10), Field(2))), "1 1 25"},
-	// The division must not move below the join, which is what keeps the zero from it.
-	{Filter(join("INNER", Values(1, 0, 2), Values(1, 2), Call("equal", Field(0), Field(1))), Call("lt", Int(0), Call("divide", Int(4), Field(0)))), "2 2"},
+	{
+		Filter(Filter(Cross(Values(1, 1, 2), pairs), Call("equal", Field(1), Field(0))), Call("lt", Int(10), Field(2))),
+		"1 1 25|2 2 30",
+	},
+	{
+		Filter(join("LEFT", Values(1, 1, 3), pairs, Call("equal", Field(0), Field(1))), Call("lt", Int(10), Field(2))),
+		"1 1 25",
+	},
+	// The division must not move below the join, because only the join removes the row with a zero divisor.
+	{
+		Filter(join("INNER", Values(1, 0, 2), Values(1, 2), Call("equal", Field(0), Field(1))),
+			Call("lt", Int(0), Call("divide", Int(4), Field(0)))),
+		"2 2",
+	},
 
 	{Project(Values(1, 1, 2, nil), in(Field(0), Values(1, 1))), "- -|1 true|2 false"},
 	{Project(Values(1, 1, 2), in(Field(0), Values(1, 1, nil))), "1 true|2 -"},
 	{Project(Values(1, nil), in(Field(0), Values(1))), "- false"},
 	{Project(Values(1, 1), scalar(Values(1)), scalar(Values(1, 9))), "1 - 9"},
-	{Project(Values(1, 1), `{"subquery": {"setPredicate": {"predicateOp": "PREDICATE_OP_EXISTS", "tuples": `+pairs+`}}}`), "1 true"},
+	{
+		Project(Values(1, 1),
+			`{"subquery": {"setPredicate": {"predicateOp": "PREDICATE_OP_EXISTS", "tuples": `+pairs+`}}}`),
+		"1 true",
+	},
 
-	{`{"fetch": {"count": 2, "input": ` + Filter(Sort(Values(2, 1, 7, 2, 8, 3, 7)), in(Field(1), Values(1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10))) + `}}`, "1 7|2 8"},
+	{
+		`{"fetch": {"count": 2, "input": ` + Filter(Sort(Values(2, 1, 7, 2, 8, 3, 7)),
+			in(Field(1), Values(1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10))) + `}}`,
+		"1 7|2 8",
+	},
 	{`{"fetch": {"offset": 1, "count": 2, "input": ` + Sort(primary) + `}}`, "2|2"},
-	{`{"fetch": {"common": {"emit": {"outputMapping": [1, 1]}}, "offsetExpr": ` + Int(3) + `, "countExpr": ` + Int(nil) + `, "input": ` + pairs + `}}`, "- -|30 30"},
+	{
+		`{"fetch": {"common": {"emit": {"outputMapping": [1, 1]}},
+			"offsetExpr": ` + Int(3) + `, "countExpr": ` + Int(nil) + `, "input": ` + pairs + `}}`,
+		"- -|30 30",
+	},
 	{Read(1, `"virtualTable": {"values": [{"fields": [{"i64": 4}]}]}`), "4"},
-	{Read(1, `"virtualTable": {"expressions": [{"fields": [`+Call("add", Int(1), Int(2))+`]}, {"fields": [`+Int(4)+`]}]}`), "3|4"},
+	{
+		Read(1, `"virtualTable": {"expressions": [
+			{"fields": [`+Call("add", Int(1), Int(2))+`]}, {"fields": [`+Int(4)+`]}]}`),
+		"3|4",
+	},
 
-	{`{"aggregate": {"input": ` + pairs + `, "groupingExpressions": [` + Field(0) + `], "groupings": [{"expressionReferences": [0]}, {}], "measures": [
+	{`{"aggregate": {"input": ` + pairs + `, "groupingExpressions": [` + Field(0) + `],
+		"groupings": [{"expressionReferences": [0]}, {}], "measures": [
 		{"measure": {` + Invoke("sum", Field(1)) + `, "invocation": "AGGREGATION_INVOCATION_DISTINCT"}},
-		{"measure": {` + Invoke("count", Field(0)) + whole + `, "invocation": "AGGREGATION_INVOCATION_DISTINCT"}, "filter": ` + Call("lt", Int(10), Field(1)) + `},
-		{"measure": {` + Invoke("avg", Field(1)) + whole + `, "outputType": {"i64": {}}}}]}}`, "- 65 2 18 1|1 35 1 15 0|2 30 1 30 0"},
-	{`{"aggregate": {"input": ` + Values(1) + `, "groupings": [{"groupingExpressions": [` + Field(0) + `]}, {}], "measures": [{"measure": {` + Invoke("count") + whole + `}}]}}`, "- 0 1"},
+		{"measure": {` + Invoke("count", Field(0)) + whole + `, "invocation": "AGGREGATION_INVOCATION_DISTINCT"},
+			"filter": ` + Call("lt", Int(10), Field(1)) + `},
+		{"measure": {` + Invoke("avg", Field(1)) + whole + `, "outputType": {"i64": {}}}}]}}`,
+		"- 65 2 18 1|1 35 1 15 0|2 30 1 30 0"},
+	{
+		`{"aggregate": {"input": ` + Values(1) + `, "groupings": [{"groupingExpressions": [` + Field(0) + `]}, {}],
+			"measures": [{"measure": {` + Invoke("count") + whole + `}}]}}`,
+		"- 0 1",
+	},
 	{Project(Values(1, 1, 2, 4), window(Invoke("row_number"), ""), window(Invoke("lag", Field(0)), ""),
-		window(Invoke("sum", Field(0)), `, "boundsType": "BOUNDS_TYPE_RANGE", "lowerBound": {"preceding": {"offset": 1}}, "upperBound": {"currentRow": {}}`)),
+		window(Invoke("sum", Field(0)), `, "boundsType": "BOUNDS_TYPE_RANGE",
+			"lowerBound": {"preceding": {"offset": 1}}, "upperBound": {"currentRow": {}}`)),
 		"1 3 2 3|2 2 4 2|4 1 - 4"},
-	{Project(Values(1, -1, 2, nil), Call("substring", Text("abcd"), Field(0)), Call("substring", Text("abcd"), Field(0), Int(3))), "- - -|-1 abcd a|2 bcd bcd"},
+	{
+		Project(Values(1, -1, 2, nil),
+			Call("substring", Text("abcd"), Field(0)), Call("substring", Text("abcd"), Field(0), Int(3))),
+		"- - -|-1 abcd a|2 bcd bcd",
+	},
 }
 
 func TestPlansMeanWhatTheSpecificationSays(t *testing.T) {
@@ -114,10 +154,20 @@ func TestPlansMeanWhatTheSpecificationSays(t *testing.T) {
 var refusals = [][2]string{
 	{Sort(bad), "node 2 (filter) cannot run: the function no_such is not supported"},
 	{Project(primary, Field(1)), "there is no column 1 among 1"},
-	{Filter(primary, Field(0)), "a value of bigint stands where boolean is needed"},
-	{Project(primary, Call("add", Field(0), Text("1"))), "values of bigint and of string are used as one type"},
-	{Project(primary, `{"scalarFunction": {`+Invoke("add", Int(1), Int(1))+`, "options": [{"name": "overflow", "preference": ["SATURATE"]}]}}`), "overflow of add is not supported as SATURATE"},
-	{Project(primary, scalar(Filter(primary, `{"selection": {"directReference": {"structField": {}}, "outerReference": {"stepsOut": 1}}}`))), "correlated"},
+	{Filter(primary, Field(0)), "an expression has type bigint, but boolean is needed"},
+	{Project(primary, Call("add", Field(0), Text("1"))), "the types bigint and string have no common type"},
+	{
+		Project(primary, `{"scalarFunction": {`+Invoke("add", Int(1), Int(1))+preferring("overflow", "SATURATE")+`}}`),
+		"overflow of add is not supported as SATURATE",
+	},
+	{
+		Project(
+			primary,
+			scalar(Filter(primary,
+				`{"selection": {"directReference": {"structField": {}}, "outerReference": {"stepsOut": 1}}}`)),
+		),
+		"correlated",
+	},
 	{Project(primary, scalar(primary)), "SCALAR_SUBQUERY_TOO_MANY_ROWS"},
 	{Project(primary, Call("divide", Field(0), Int(0))), "DIVIDE_BY_ZERO"},
 	{Project(primary, Call("repeat", Text("abc"), Int(2_000_000_000))), "out of memory"},
@@ -125,7 +175,10 @@ var refusals = [][2]string{
 	{join("LEFT_MARK", primary, primary, Call("equal", Field(0), Field(1))), "JOIN_TYPE_LEFT_MARK is not supported"},
 	{`{"write": {"input": ` + primary + `}}`, "the relation write is not supported"},
 	{`{"exchange": {"input": ` + primary + `}}`, "the relation exchange is not supported"},
-	{Read(1, `"extensionTable": {"detail": {"@type": "type.googleapis.com/accel.v1.ShuffleInput"}}`), "the table extension_table is not supported"},
+	{
+		Read(1, `"extensionTable": {"detail": {"@type": "type.googleapis.com/accel.v1.ShuffleInput"}}`),
+		"the table extension_table is not supported",
+	},
 	{Table("input", "t"), "only a client of DoExchange"},
 	{Table("t"), `there is no table "t"`},
 	{`{}`, "the relation (none) is not supported"},

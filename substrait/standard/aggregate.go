@@ -10,7 +10,8 @@ import (
 	"accel/vector"
 )
 
-// aggregates serve windows too. Each is an expression over the engine's measures.
+// aggregates has the aggregate functions by name, which can also be used as window functions. Each lowers to an
+// expression over one or more of the engine's measures, such as sum / count for a decimal avg.
 var aggregates = map[string]function{
 	"count": {0, many, func(c *call) substrait.Expr {
 		c.cannotOverflow()
@@ -21,11 +22,11 @@ var aggregates = map[string]function{
 		return c.count(c.args...)
 	}},
 	"sum":  {1, 1, sum},
-	"sum0": {1, 1, func(c *call) substrait.Expr { return c.first(c.unify(sum(c), constant[int32](0))...) }},
+	"sum0": {1, 1, func(c *call) substrait.Expr { return c.coalesce(c.unify(sum(c), constant[int32](0))...) }},
 	"avg":  {1, 1, average},
 	"min":  extreme("min"), "max": extreme("max"), "bool_and": extreme("min"), "bool_or": extreme("max"),
 	"any_value": {1, 1, func(c *call) substrait.Expr {
-		c.option("ignore_nulls", "TRUE", "FALSE") // Either allows a value that is not null.
+		c.option("ignore_nulls", "TRUE", "FALSE") // Skipping nulls is a valid result under both values.
 		return c.measure(with(c.apply("first", c.args[0].Type(), c.args[0]), "ignore_nulls", "true"))
 	}},
 	"std_dev": spread("stddev"), "variance": spread("var"),
@@ -53,7 +54,8 @@ func sum(c *call) substrait.Expr {
 	return c.measure(c.overflowing(c.apply("sum", total, x)))
 }
 
-// average divides straight into the declared type, so that it rounds or truncates once.
+// average divides the sum by the count directly in the declared type, so that the result is rounded or truncated only
+// once.
 func average(c *call) substrait.Expr {
 	t := c.args[0].Type()
 	switch {
@@ -97,12 +99,16 @@ func (s *scope) newAggregation(f aggregation) *call {
 	return c
 }
 
-// selfMerging lists the functions that merge their intermediate values just as they take their first inputs.
+// selfMerging lists the functions for which merging intermediate values is the same as aggregating inputs. A sum of
+// sums is a sum, but a count of counts is not a count.
 var selfMerging = []string{"sum", "sum0", "min", "max", "any_value", "bool_and", "bool_or"}
 
-// checkPhase refuses a call unless it gives what INITIAL_TO_RESULT does. Substrait takes an unspecified phase
-// for INTERMEDIATE_TO_RESULT, in which count would add its arguments up. DataFusion leaves the phase out of
-// calls that are whole, but its functions name no extension, so they have no intermediate values.
+// checkPhase refuses a call unless its phase gives the same result as INITIAL_TO_RESULT, the only phase that is
+// implemented.
+//
+// Substrait defines an unspecified phase as INTERMEDIATE_TO_RESULT, in which count would add up its arguments.
+// DataFusion omits the phase when it means INITIAL_TO_RESULT. Its calls are accepted because they name no extension,
+// and so have no intermediate type that they could be merging.
 func (c *call) checkPhase(phase pb.AggregationPhase) {
 	const unspecified = pb.AggregationPhase_AGGREGATION_PHASE_UNSPECIFIED
 	const merging = pb.AggregationPhase_AGGREGATION_PHASE_INTERMEDIATE_TO_RESULT
@@ -121,7 +127,8 @@ type measure struct {
 	distinct bool
 }
 
-// aggregate is the union of an aggregate for each grouping set, each of which reads the input.
+// aggregate lowers an aggregate relation to a union with one aggregate for each grouping set. Each of those reads the
+// whole input.
 func (s *scope) aggregate(rel *pb.AggregateRel) []substrait.Expr {
 	keys, sets := s.groupings(rel)
 	var measures []measure
@@ -135,7 +142,7 @@ func (s *scope) aggregate(rel *pb.AggregateRel) []substrait.Expr {
 			measures = append(measures, measure{substrait.Measure{Call: call, Filter: filter}, c.distinct})
 			return &substrait.Field{Index: len(keys) + len(measures) - 1, Typ: call.Typ}
 		}
-		return c.lower(aggregates) // None depends on the order of its rows, so sorts do not matter.
+		return c.lower(aggregates) // The measure's sorts are ignored: no function here depends on row order.
 	})
 	outputs := slices.Concat(substrait.Fields(substrait.TypesOf(keys)), results)
 	if len(sets) > 1 {
@@ -166,7 +173,8 @@ func (s *scope) aggregate(rel *pb.AggregateRel) []substrait.Expr {
 	return outputs
 }
 
-// groupings returns the keys, and at least one set of indexes into them.
+// groupings returns all the grouping keys, and the grouping sets as lists of indexes into the keys. There is always at
+// least one set.
 func (s *scope) groupings(rel *pb.AggregateRel) (keys []substrait.Expr, sets [][]int) {
 	keys = s.used(mapped(rel.GetGroupingExpressions(), s.expr)...)
 	listed := map[string]int{}
@@ -178,7 +186,8 @@ func (s *scope) groupings(rel *pb.AggregateRel) (keys []substrait.Expr, sets [][
 			}
 		}
 		if len(rel.GetGroupingExpressions()) == 0 {
-			for _, key := range s.used(mapped(grouping.GetGroupingExpressions(), s.expr)...) { //nolint:staticcheck // Older plans have it.
+			inline := grouping.GetGroupingExpressions() //nolint:staticcheck // Older plans have it.
+			for _, key := range s.used(mapped(inline, s.expr)...) {
 				if _, seen := listed[key.String()]; !seen {
 					listed[key.String()], keys = len(keys), append(keys, key)
 				}
@@ -193,7 +202,8 @@ func (s *scope) groupings(rel *pb.AggregateRel) (keys []substrait.Expr, sets [][
 	return keys, sets
 }
 
-// groupOnce feeds a distinct measure only the first row of each group with each of its values.
+// groupOnce returns the aggregate for one grouping set. It implements DISTINCT by numbering the rows that have the same
+// keys and argument values, and filtering the measure to row number 1.
 func (s *scope) groupOnce(keys []substrait.Expr, measures []measure) substrait.Rel {
 	input, firsts := s.input, map[string]substrait.Expr{}
 	plain := mapped(measures, func(m measure) substrait.Measure {
@@ -204,7 +214,8 @@ func (s *scope) groupOnce(keys []substrait.Expr, measures []measure) substrait.R
 		if m.distinct && s.spend(s.sizeOf(m.Call)) {
 			values := slices.Clone(m.Call.Args)
 			for i := range len(values) * len(conditions) {
-				values[i] = s.choose(m.Filter, values[i], null(values[i].Type())) // Others must not raise errors.
+				// The rows that the measure's filter rejects must not raise errors from its arguments.
+				values[i] = s.choose(m.Filter, values[i], null(values[i].Type()))
 			}
 			name := fmt.Sprint(values)
 			if firsts[name] == nil {

@@ -12,28 +12,30 @@ import (
 	"accel/vector"
 )
 
-// function lowers the calls of one name that have from least to most values as arguments.
+// function describes how to lower one standard function. minArgs and maxArgs bound the number of its value arguments,
+// which excludes enumerations and lambdas.
 type function struct {
-	least, most int
-	lower       func(*call) substrait.Expr
+	minArgs, maxArgs int
+	lower            func(*call) substrait.Expr
 }
 
 const many = math.MaxInt
 
-// scalars are filled by each family's init.
+// scalars has the scalar functions by name. Each functions_*.go file adds its own in init.
 var scalars = map[string]function{}
 
-// bareNames gives the standard's name for a function that a plan declares with no extension, as
-// DataFusion's do, where the two differ.
+// bareNames maps DataFusion's function names to the standard's, where they differ. It applies only to functions that
+// are declared without an extension, as DataFusion declares them.
 var bareNames = map[string]string{
 	"substr": "substring", "character_length": "char_length", "btrim": "trim", "isnan": "is_nan", "signum": "sign",
-	"is_unknown": "is_null", "is_not_unknown": "is_not_null", "greatest": "greatest_skip_null", "least": "least_skip_null",
+	"is_unknown": "is_null", "is_not_unknown": "is_not_null",
+	"greatest": "greatest_skip_null", "least": "least_skip_null",
 	"stddev": "std_dev", "var": "variance", "approx_distinct": "approx_count_distinct",
 	"bitwise_shift_left": "shift_left", "bitwise_shift_right": "shift_right",
 }
 
-// call is a call of a standard function that is being lowered. Lowering takes its enums, options and
-// lambda; if any is left, it was not understood.
+// call is a call of a standard function that is being lowered. The function's lower consumes the enumerations, options
+// and lambda that it understands. If any of them is left over, the call is refused.
 type call struct {
 	*scope
 	name string
@@ -43,10 +45,11 @@ type call struct {
 	enums   []string
 	options map[string][]string
 	lambda  *pb.Expression_Lambda
-	// declared is the plan's type for the result, or the null type.
+	// declared is the result type that the plan declares, or the null type if it declares none.
 	declared vector.Type
 
-	// measure makes a column of one of the engine's aggregate or window functions.
+	// measure adds an aggregate or window function to the relation that is being lowered, and returns a reference to
+	// its result column.
 	measure  func(*substrait.Call) substrait.Expr
 	distinct bool
 }
@@ -91,12 +94,12 @@ func (s *scope) newCall(f invocation) *call {
 	return c
 }
 
-// lower returns the call's value, in the declared type if there is one.
+// lower returns the expression for the call, cast to the declared type if the plan declares one.
 func (c *call) lower(functions map[string]function) substrait.Expr {
 	f, found := functions[c.name]
 	if !found {
 		c.fail("the function %s is not supported", c.name)
-	} else if len(c.args) < f.least || len(c.args) > f.most {
+	} else if len(c.args) < f.minArgs || len(c.args) > f.maxArgs {
 		c.refuse()
 	}
 	if c.err != nil {
@@ -115,7 +118,8 @@ func (c *call) lower(functions map[string]function) substrait.Expr {
 		return null(c.declared)
 	case c.declared.Kind == vector.Null:
 		return result
-	case isNumeric(c.declared) && isNumeric(result.Type()), isTemporal(c.declared) && isTemporal(result.Type()), isNull(result):
+	case isNumeric(c.declared) && isNumeric(result.Type()),
+		isTemporal(c.declared) && isTemporal(result.Type()), isNull(result):
 		return c.cast(result, c.declared)
 	case !result.Type().Equal(c.declared):
 		c.fail("the function %s gives %s, not %s", c.name, result.Type(), c.declared)
@@ -124,8 +128,9 @@ func (c *call) lower(functions map[string]function) substrait.Expr {
 	return result
 }
 
-// takeUsualOptions accepts what holds of every function that has not taken these options itself. Floats
-// round and overflow as IEEE 754 says, with no error. Any other result that does not fit is an error.
+// takeUsualOptions consumes the "overflow" and "rounding" options that the function itself did not, if they ask for the
+// engine's default behavior. By default floats round and overflow as IEEE 754 says, without an error, and any other
+// result that does not fit its type is an error.
 func (c *call) takeUsualOptions(result vector.Type) {
 	if !isFloating(result) {
 		c.option("overflow", "ERROR")
@@ -139,18 +144,20 @@ func (c *call) takeUsualOptions(result vector.Type) {
 	}
 }
 
-// cannotOverflow accepts any way of treating an overflow.
+// cannotOverflow accepts every value of the "overflow" option, for a function that never overflows.
 func (c *call) cannotOverflow() { c.option("overflow", "ERROR", "SILENT", "SATURATE") }
 
 func (c *call) refuse() substrait.Expr {
 	return c.fail("the function %s(%s) is not supported", c.name, vector.TypeList(substrait.TypesOf(c.args)))
 }
 
-// option returns the plan's first preference among the supported values, or else the first of those.
+// option consumes an option, and returns the plan's first preference that is supported. If the plan does not set the
+// option, it returns supported[0]. If no preference is supported, it refuses the call.
 func (c *call) option(name string, supported ...string) string {
 	preferences := c.options[name]
 	delete(c.options, name)
-	if i := slices.IndexFunc(preferences, func(value string) bool { return slices.Contains(supported, value) }); i >= 0 {
+	isSupported := func(value string) bool { return slices.Contains(supported, value) }
+	if i := slices.IndexFunc(preferences, isSupported); i >= 0 {
 		return preferences[i]
 	} else if len(preferences) > 0 {
 		c.fail("the option %s of %s is not supported as %s", name, c.name, strings.Join(preferences, " or "))
@@ -158,10 +165,11 @@ func (c *call) option(name string, supported ...string) string {
 	return supported[0]
 }
 
-// enum takes the next enumeration argument.
+// enum consumes the next enumeration argument, which must be one of the supported values.
 func (c *call) enum(supported ...string) string {
 	if len(c.enums) == 0 || !slices.Contains(supported, c.enums[0]) {
-		c.fail("the function %s needs an argument that is one of %s, and has %v", c.name, strings.Join(supported, ", "), c.enums)
+		c.fail("the function %s needs an argument that is one of %s, and has %v",
+			c.name, strings.Join(supported, ", "), c.enums)
 		return supported[0]
 	}
 	value := c.enums[0]
@@ -169,7 +177,7 @@ func (c *call) enum(supported ...string) string {
 	return value
 }
 
-// as converts an argument whose type passes a test.
+// as casts argument i to type t. It refuses the call unless allowed accepts the argument's own type.
 func (c *call) as(i int, t vector.Type, allowed func(vector.Type) bool) substrait.Expr {
 	if from := c.args[i].Type(); !allowed(from) && from.Kind != vector.Null {
 		c.refuse()
@@ -187,7 +195,7 @@ func (c *call) all(convert func(i int) substrait.Expr) []substrait.Expr {
 	return mapped(vector.Iota(len(c.args)), func(i int32) substrait.Expr { return convert(int(i)) })
 }
 
-// likeArgument narrows a double result if the first argument is a float.
+// likeArgument casts a double result to float if the first argument is a float, unless the plan declares a double.
 func (c *call) likeArgument(result substrait.Expr) substrait.Expr {
 	if c.args[0].Type().Kind == vector.Float32 && c.declared.Kind != vector.Float64 {
 		return c.cast(result, fp32)
@@ -195,7 +203,7 @@ func (c *call) likeArgument(result substrait.Expr) substrait.Expr {
 	return result
 }
 
-// decimalResult prefers the declared type to the derived one.
+// decimalResult returns the decimal type that the plan declares for the result, or else the derived type.
 func (c *call) decimalResult(derived vector.Type) vector.Type {
 	if c.declared.Kind == vector.Decimal {
 		return c.declared
@@ -203,12 +211,12 @@ func (c *call) decimalResult(derived vector.Type) vector.Type {
 	return derived
 }
 
-// first is COALESCE.
-func (c *call) first(values ...substrait.Expr) substrait.Expr {
+// coalesce returns the first of the values that is not null.
+func (c *call) coalesce(values ...substrait.Expr) substrait.Expr {
 	return c.apply("coalesce", values[0].Type(), values...)
 }
 
-// unlessNull is null if any of the values is, and otherwise the result.
+// unlessNull returns an expression that is null if any of the values is null, and is result otherwise.
 func (c *call) unlessNull(result substrait.Expr, values ...substrait.Expr) substrait.Expr {
 	missing := mapped(values, func(e substrait.Expr) substrait.Expr { return c.test("isnull", e) })
 	return c.choose(c.test("or", missing...), null(result.Type()), result)

@@ -24,7 +24,8 @@ func (s *scope) expr(e *pb.Expression) substrait.Expr {
 	case *pb.Expression_ScalarFunction_:
 		return s.newCall(k.ScalarFunction).lower(scalars)
 	case *pb.Expression_WindowFunction_:
-		return s.windowFunction(k.WindowFunction, s.ordering(k.WindowFunction.GetPartitions(), k.WindowFunction.GetSorts()))
+		return s.windowFunction(k.WindowFunction,
+			s.ordering(k.WindowFunction.GetPartitions(), k.WindowFunction.GetSorts()))
 	case *pb.Expression_Subquery_:
 		return s.known(s.subquery(k.Subquery))
 	case *pb.Expression_IfThen_:
@@ -33,11 +34,13 @@ func (s *scope) expr(e *pb.Expression) substrait.Expr {
 		var conditions, results []substrait.Expr
 		value := s.expr(k.SwitchExpression.GetMatch())
 		for _, clause := range k.SwitchExpression.GetIfs() {
-			conditions, results = append(conditions, s.equal(value, s.literal(clause.GetIf()))), append(results, s.expr(clause.GetThen()))
+			conditions = append(conditions, s.equal(value, s.literal(clause.GetIf())))
+			results = append(results, s.expr(clause.GetThen()))
 		}
 		return s.branches(conditions, results, k.SwitchExpression.GetElse())
 	case *pb.Expression_SingularOrList_:
-		values := mapped(append([]*pb.Expression{k.SingularOrList.GetValue()}, k.SingularOrList.GetOptions()...), s.expr)
+		in := k.SingularOrList
+		values := mapped(append([]*pb.Expression{in.GetValue()}, in.GetOptions()...), s.expr)
 		if len(values) == 1 {
 			return constant(false)
 		}
@@ -60,7 +63,8 @@ func (s *scope) expr(e *pb.Expression) substrait.Expr {
 	return s.unsupported("expression", e)
 }
 
-// known hides a type that was worked out after an error, since a stand-in may have gone into it.
+// known returns e, or a placeholder if the relation has already failed. After a failure, e's type may have been derived
+// from a placeholder and so be wrong.
 func (s *scope) known(e substrait.Expr) substrait.Expr {
 	if s.err != nil {
 		return null(void)
@@ -70,10 +74,10 @@ func (s *scope) known(e substrait.Expr) substrait.Expr {
 
 func (s *scope) condition(e *pb.Expression) substrait.Expr { return s.ofType(s.expr(e), boolean) }
 
-// ofType checks the type of an expression. A null of no type has any.
+// ofType refuses the relation unless e has type t. An untyped null is accepted and given that type.
 func (s *scope) ofType(e substrait.Expr, t vector.Type) substrait.Expr {
 	if e.Type().Kind != vector.Null && !e.Type().Equal(t) {
-		s.fail("a value of %s stands where %s is needed", e.Type(), t)
+		s.fail("an expression has type %s, but %s is needed", e.Type(), t)
 		return null(t)
 	}
 	return s.cast(e, t)
@@ -98,7 +102,9 @@ func (s *scope) ifThen(e *pb.Expression_IfThen) substrait.Expr {
 	// DataFusion writes the x of CASE x WHEN as a first clause with no result.
 	if len(clauses) > 0 && clauses[0].GetThen() == nil {
 		value := s.expr(clauses[0].GetIf())
-		clauses, condition = clauses[1:], func(candidate *pb.Expression) substrait.Expr { return s.equal(value, s.expr(candidate)) }
+		clauses, condition = clauses[1:], func(candidate *pb.Expression) substrait.Expr {
+			return s.equal(value, s.expr(candidate))
+		}
 	}
 	var conditions, results []substrait.Expr
 	for _, clause := range clauses {
@@ -127,7 +133,8 @@ func (s *scope) explicitCast(cast *pb.Expression_Cast) substrait.Expr {
 		s.fail("a cast to a timestamp coarser than microseconds is not supported")
 	}
 	result := s.cast(input, s.storedType(t))
-	if call, ok := result.(*substrait.Call); ok && result != input && cast.GetFailureBehavior() == pb.Expression_Cast_FAILURE_BEHAVIOR_RETURN_NULL {
+	if call, ok := result.(*substrait.Call); ok && result != input &&
+		cast.GetFailureBehavior() == pb.Expression_Cast_FAILURE_BEHAVIOR_RETURN_NULL {
 		call.Mode = substrait.Try
 	}
 	return result
@@ -153,7 +160,7 @@ func (s *scope) reference(ref *pb.Expression_FieldReference) substrait.Expr {
 		} else if t.Kind != vector.Struct || index < 0 || int(index) >= len(t.Children) {
 			return s.fail("there is no field %d in %s", index, t)
 		}
-		e = s.apply(substrait.GetField, t.Children[index], e, constant(index))
+		e = s.counted(substrait.StructField(e, int(index)))
 	}
 	return e
 }
@@ -168,14 +175,15 @@ func (s *scope) rootField(ref *pb.Expression_FieldReference) substrait.Expr {
 	if lambda := ref.GetLambdaParameterReference(); lambda != nil {
 		steps := int(lambda.GetStepsOut())
 		if steps >= len(s.lambdas) || index < 0 || index >= len(s.lambdas[steps]) {
-			return s.fail("a reference names no parameter of a lambda around it")
+			return s.fail("an expression refers to a lambda parameter that does not exist")
 		}
 		return &substrait.Parameter{StepsOut: steps, Index: index, Typ: s.lambdas[steps][index]}
 	}
 	return s.column(s.columns, index)
 }
 
-// unreadable stands for a column of a table that refuses the relation only if it is used.
+// unreadable takes the place of a table column that the engine cannot read. The relation is refused only if it uses
+// that column.
 type unreadable struct {
 	*substrait.Literal
 	err error

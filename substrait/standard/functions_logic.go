@@ -19,20 +19,24 @@ func init() {
 		"xor":     {2, 2, func(c *call) substrait.Expr { return c.not(c.equal(c.truth(0), c.truth(1))) }},
 
 		"equal": comparison("equal"), "not_equal": negated(comparison("equal")),
-		"lt": comparison("less"), "lte": comparison("less_or_equal"), "gt": comparison("greater"), "gte": comparison("greater_or_equal"),
-		"is_not_distinct_from": comparison("equal_null_safe"), "is_distinct_from": negated(comparison("equal_null_safe")),
-		"between": {3, 3, between},
-		"is_true": is(true), "is_not_true": negated(is(true)), "is_false": is(false), "is_not_false": negated(is(false)),
+		"lt": comparison("less"), "lte": comparison("less_or_equal"),
+		"gt": comparison("greater"), "gte": comparison("greater_or_equal"),
+		"is_not_distinct_from": comparison("equal_null_safe"),
+		"is_distinct_from":     negated(comparison("equal_null_safe")),
+		"between":              {3, 3, between},
+		"is_true":              is(true), "is_not_true": negated(is(true)),
+		"is_false": is(false), "is_not_false": negated(is(false)),
 		"is_null":     {1, 1, func(c *call) substrait.Expr { return c.test("isnull", c.args[0]) }},
 		"is_not_null": {1, 1, func(c *call) substrait.Expr { return c.test("isnotnull", c.args[0]) }},
-		// The engine's NaN is above infinity.
-		"is_nan": magnitude("greater"), "is_infinite": magnitude("equal"), "is_finite": magnitude("less"),
+		// These compare the absolute value with infinity. The engine, like Spark, orders NaN above infinity.
+		"is_nan": comparedWithInfinity("greater"), "is_infinite": comparedWithInfinity("equal"),
+		"is_finite": comparedWithInfinity("less"),
 		"nullif": {2, 2, func(c *call) substrait.Expr {
 			return c.choose(c.equal(c.args[0], c.args[1]), null(c.args[0].Type()), c.args[0])
 		}},
-		"coalesce": {1, many, func(c *call) substrait.Expr { return c.first(c.unify(c.args...)...) }},
-		"least":    outermost("least", false), "least_skip_null": outermost("least", true),
-		"greatest": outermost("greatest", false), "greatest_skip_null": outermost("greatest", true),
+		"coalesce": {1, many, func(c *call) substrait.Expr { return c.coalesce(c.unify(c.args...)...) }},
+		"least":    leastOrGreatest("least", false), "least_skip_null": leastOrGreatest("least", true),
+		"greatest": leastOrGreatest("greatest", false), "greatest_skip_null": leastOrGreatest("greatest", true),
 
 		"cardinality": {1, 1, func(c *call) substrait.Expr {
 			if c.elementType().Nested() && c.bare {
@@ -45,7 +49,9 @@ func init() {
 			body := c.overElements()
 			return c.apply("transform", vector.ListOf(body.Type()), c.args[0], body)
 		}},
-		"filter":    {1, 1, func(c *call) substrait.Expr { return c.apply("filter", c.args[0].Type(), c.args[0], c.overElements()) }},
+		"filter": {1, 1, func(c *call) substrait.Expr {
+			return c.apply("filter", c.args[0].Type(), c.args[0], c.overElements())
+		}},
 		"any_match": {1, 1, func(c *call) substrait.Expr { return c.test("exists", c.args[0], c.overElements()) }},
 		"all_match": {1, 1, func(c *call) substrait.Expr { return c.test("forall", c.args[0], c.overElements()) }},
 	})
@@ -65,10 +71,10 @@ func comparison(name string) function {
 }
 
 func negated(f function) function {
-	return function{f.least, f.most, func(c *call) substrait.Expr { return c.not(f.lower(c)) }}
+	return function{f.minArgs, f.maxArgs, func(c *call) substrait.Expr { return c.not(f.lower(c)) }}
 }
 
-// between is null if either bound is, even where the other would settle it.
+// between is null if either bound is null, even if the other bound alone would make it false.
 func between(c *call) substrait.Expr {
 	args := c.unify(c.args...)
 	within := c.test("and", c.test("greater_or_equal", args[0], args[1]), c.test("less_or_equal", args[0], args[2]))
@@ -87,16 +93,18 @@ func mayBeNull(e substrait.Expr) bool {
 }
 
 func is(value bool) function {
-	return function{1, 1, func(c *call) substrait.Expr { return c.test("equal_null_safe", c.truth(0), constant(value)) }}
+	return function{1, 1, func(c *call) substrait.Expr {
+		return c.test("equal_null_safe", c.truth(0), constant(value))
+	}}
 }
 
-func magnitude(comparison string) function {
+func comparedWithInfinity(comparison string) function {
 	return function{1, 1, func(c *call) substrait.Expr {
 		return c.test(comparison, c.apply("abs", fp64, c.double(0)), constant(math.Inf(1)))
 	}}
 }
 
-func outermost(name string, skipsNulls bool) function {
+func leastOrGreatest(name string, skipsNulls bool) function {
 	return function{2, many, func(c *call) substrait.Expr {
 		args := c.unify(c.args...)
 		result := c.apply(name, args[0].Type(), args...)
@@ -107,7 +115,7 @@ func outermost(name string, skipsNulls bool) function {
 	}}
 }
 
-// elementType is that of the first argument, which must be a list.
+// elementType returns the element type of the first argument, and refuses the call if that argument is not a list.
 func (c *call) elementType() vector.Type {
 	if t := c.args[0].Type(); t.Kind == vector.List {
 		return t.Children[0]
@@ -128,7 +136,7 @@ func sortList(c *call) substrait.Expr {
 	return c.apply("sort_array", list.Type(), list, constant(direction == "ASC_NULLS_FIRST"))
 }
 
-// overElements takes the lambda, whose one parameter is an element of the first argument.
+// overElements consumes and lowers the call's lambda, whose only parameter is an element of the first argument.
 func (c *call) overElements() substrait.Expr {
 	lambda, outer := c.lambda, c.lambdas
 	if c.lambda = nil; len(lambda.GetParameters().GetTypes()) != 1 {

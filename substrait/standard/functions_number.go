@@ -40,22 +40,28 @@ func init() {
 		"shift_left": {2, 2, shift}, "shift_right": {2, 2, shift}, "shift_right_unsigned": {2, 2, shift},
 		"logb": {2, 2, func(c *call) substrait.Expr {
 			options := c.elementaryOptions("ln")
-			ln := func(i int) substrait.Expr { return with(c.apply("standard_elementary", fp64, c.double(i)), options...) }
+			ln := func(i int) substrait.Expr {
+				return with(c.apply("standard_elementary", fp64, c.double(i)), options...)
+			}
 			return c.likeArgument(c.apply("standard_divide", fp64, ln(1), ln(0)))
 		}},
 		"ceil": {1, 1, toWhole}, "floor": {1, 1, toWhole}, "round": {1, 2, round},
 	})
-	for name := range strings.FieldsSeq("sqrt exp sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh radians degrees ln log10 log2 log1p") {
+	for name := range strings.FieldsSeq(
+		"sqrt exp sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh radians degrees ln log10 log2 log1p",
+	) {
 		scalars[name] = function{1, 1, elementary}
 	}
 }
 
 func isWhole(t vector.Type) bool { return isIntegral(t) || t.Kind == vector.Decimal && t.Scale == 0 }
 
-// operands returns two numbers that are both decimals, or else of one type.
+// operands returns the two arguments of an arithmetic call. They are either both decimals, each with its own precision
+// and scale, or both cast to one common type.
 func (c *call) operands() (x, y substrait.Expr, decimals bool) {
 	a, b := c.args[0].Type(), c.args[1].Type()
-	if asDecimal(a).Kind == vector.Decimal && asDecimal(b).Kind == vector.Decimal && (a.Kind == vector.Decimal || b.Kind == vector.Decimal) {
+	if asDecimal(a).Kind == vector.Decimal && asDecimal(b).Kind == vector.Decimal &&
+		(a.Kind == vector.Decimal || b.Kind == vector.Decimal) {
 		return c.cast(c.args[0], asDecimal(a)), c.cast(c.args[1], asDecimal(b)), true
 	}
 	args := c.unify(c.args...)
@@ -84,8 +90,8 @@ func (c *call) decimalType(a, b vector.Type) vector.Type {
 	return c.decimalResult(vector.DecimalOf(precision, scale))
 }
 
-// overflowing makes an integer call wrap around if the plan prefers that. It cannot if the plan declares
-// a narrower type, since the cast to that raises errors.
+// overflowing makes an integer call wrap around on overflow, if the plan prefers SILENT. That is not possible if the
+// plan declares a narrower result type, because the cast to that type raises errors.
 func (c *call) overflowing(call *substrait.Call) *substrait.Call {
 	fits := c.declared.Kind == vector.Null || isIntegral(c.declared) && c.declared.Kind >= call.Typ.Kind
 	if isIntegral(call.Typ) && fits && c.option("overflow", "ERROR", "SILENT") == "SILENT" {
@@ -110,7 +116,8 @@ func division(c *call) substrait.Expr {
 	t := x.Type()
 	switch {
 	case decimals:
-		return c.apply(map[string]string{"divide": "divide", "modulus": "remainder"}[c.name], c.decimalType(t, y.Type()), x, y)
+		return c.apply(map[string]string{"divide": "divide", "modulus": "remainder"}[c.name],
+			c.decimalType(t, y.Type()), x, y)
 	case isFloating(t):
 		return c.cast(with(c.apply("standard_"+c.name, fp64, c.cast(x, fp64), c.cast(y, fp64)),
 			"on_division_by_zero", c.option("on_division_by_zero", "IEEE", "LIMIT", "NULL", "ERROR"),
@@ -118,7 +125,8 @@ func division(c *call) substrait.Expr {
 	case c.name == "modulus":
 		c.cannotOverflow()
 		return with(c.apply("standard_modulus", t, x, y),
-			"on_division_by_zero", c.option("on_domain_error", "ERROR", "NULL"), "division_type", c.option("division_type", "TRUNCATE", "FLOOR"))
+			"on_division_by_zero", c.option("on_domain_error", "ERROR", "NULL"),
+			"division_type", c.option("division_type", "TRUNCATE", "FLOOR"))
 	}
 	onZero := c.option("on_division_by_zero", "ERROR", "NULL")
 	c.option("on_domain_error", onZero) // Zero over zero is the only such error.
@@ -126,7 +134,9 @@ func division(c *call) substrait.Expr {
 }
 
 func signed(name string) function {
-	return function{1, 1, func(c *call) substrait.Expr { return c.overflowing(c.apply(name, c.args[0].Type(), c.args[0])) }}
+	return function{1, 1, func(c *call) substrait.Expr {
+		return c.overflowing(c.apply(name, c.args[0].Type(), c.args[0]))
+	}}
 }
 
 func power(c *call) substrait.Expr {
@@ -178,7 +188,10 @@ func toWhole(c *call) substrait.Expr {
 func round(c *call) substrait.Expr {
 	c.args = append(c.args, constant[int32](0))
 	x, digits := c.args[0], c.integer(1)
-	name := map[string]string{"TIE_AWAY_FROM_ZERO": "round", "TIE_TO_EVEN": "bround"}[c.option("rounding", "TIE_AWAY_FROM_ZERO", "TIE_TO_EVEN")]
+	name := "round"
+	if c.option("rounding", "TIE_AWAY_FROM_ZERO", "TIE_TO_EVEN") == "TIE_TO_EVEN" {
+		name = "bround"
+	}
 	t := x.Type()
 	if t.Kind != vector.Decimal {
 		return c.apply(name, t, x, digits)

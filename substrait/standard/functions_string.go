@@ -12,8 +12,9 @@ import (
 
 func init() {
 	maps.Copy(scalars, map[string]function{
-		"char_length": measuring("length"), "bit_length": measuring("bit_length"), "octet_length": measuring("octet_length"),
-		"lower": {1, 1, changeCase}, "upper": {1, 1, changeCase},
+		"char_length": measuring("length"), "bit_length": measuring("bit_length"),
+		"octet_length": measuring("octet_length"),
+		"lower":        {1, 1, changeCase}, "upper": {1, 1, changeCase},
 		"reverse": {1, 1, ofStrings}, "replace": {3, 3, ofStrings},
 		"trim": {1, 2, ofStrings}, "ltrim": {1, 2, ofStrings}, "rtrim": {1, 2, ofStrings},
 		"concat": {1, many, concat}, "concat_ws": {1, many, ofStrings},
@@ -21,10 +22,11 @@ func init() {
 		"contains":   searching("contains", boolean), "starts_with": searching("startswith", boolean),
 		"ends_with": searching("endswith", boolean), "strpos": searching("instr", i32),
 		"like": {2, 3, like}, "ilike": {2, 3, like},
-		"substring": {2, 3, substring}, "left": {2, 2, end}, "right": {2, 2, end},
+		"substring": {2, 3, substring}, "left": {2, 2, leftOrRight}, "right": {2, 2, leftOrRight},
 		"lpad": {2, 3, pad}, "rpad": {2, 3, pad},
 		"repeat": {2, 2, func(c *call) substrait.Expr {
-			return c.apply("repeat", text, c.text(0), c.room(c.integer(1), c.apply("octet_length", i32, c.text(0))))
+			count := c.checkedCount(c.integer(1), c.apply("octet_length", i32, c.text(0)))
+			return c.apply("repeat", text, c.text(0), count)
 		}},
 		"string_split": {2, 2, func(c *call) substrait.Expr {
 			separator, _ := valueOf[string](c.text(1))
@@ -33,13 +35,13 @@ func init() {
 			}
 			return c.split(constant(regexp.QuoteMeta(separator)))
 		}},
-		"regexp_string_split":    withPattern(nil, func(c *call, pattern substrait.Expr) substrait.Expr { return c.split(pattern) }),
+		"regexp_string_split":    withPattern(nil, (*call).split),
 		"regexp_count_substring": withPattern([]int64{1}, countMatches),
 		"regexp_match_substring": withPattern([]int64{1, 1}, firstMatch),
 	})
 }
 
-// ofStrings is for the functions that Spark has under the same name.
+// ofStrings lowers a function of string arguments that has the same name and meaning in Spark.
 func ofStrings(c *call) substrait.Expr { return c.apply(c.name, text, c.all(c.text)...) }
 
 func measuring(name string) function {
@@ -55,7 +57,7 @@ func changeCase(c *call) substrait.Expr {
 	return c.inCase(c.name, c.text(0))
 }
 
-// concat lets a null through as SQL's operator does, unless it is DataFusion's function.
+// concat returns null if any argument is null, as SQL's || does. DataFusion's concat skips nulls by default instead.
 func concat(c *call) substrait.Expr {
 	choices := []string{"ACCEPT_NULLS", "IGNORE_NULLS"}
 	if c.option("null_handling", choices[vector.Bit(c.bare)], choices[vector.Bit(!c.bare)]) == "ACCEPT_NULLS" {
@@ -82,7 +84,8 @@ func searching(name string, result vector.Type) function {
 	}}
 }
 
-// like has no escape character in the standard. A third argument gives one, or if null, a backslash.
+// like has no escape character in the standard, so backslashes in the pattern are doubled for Spark's LIKE. An optional
+// third argument gives an escape character, and a null there means a backslash.
 func like(c *call) substrait.Expr {
 	s, pattern := c.compared()
 	escape := `\`
@@ -110,11 +113,13 @@ func substring(c *call) substrait.Expr {
 	return c.unlessNull(c.apply("substring", text, s, c.apply("greatest", i32, start, one), length), start)
 }
 
-// end is left or right. A negative count leaves out so many characters at the other end.
-func end(c *call) substrait.Expr {
+// leftOrRight lowers left and right. A negative count drops that many characters from the other end, so left('abcd',
+// -1) is 'abc'.
+func leftOrRight(c *call) substrait.Expr {
 	s, count := c.text(0), c.integer(1)
 	if n, ok := valueOf[int32](count); !ok || n < 0 {
-		count = c.choose(c.test("less", count, constant[int32](0)), c.apply("add", i32, c.apply("length", i32, s), count), count)
+		count = c.choose(c.test("less", count, constant[int32](0)),
+			c.apply("add", i32, c.apply("length", i32, s), count), count)
 	}
 	if c.name == "left" {
 		return c.apply("substring", text, s, constant[int32](1), count)
@@ -122,22 +127,24 @@ func end(c *call) substrait.Expr {
 	return c.apply("substring", text, s, c.apply("negative", i32, count), count)
 }
 
-// room passes a count on, once it is clear that so many pieces of that size fit in memory.
-func (c *call) room(count, bytes substrait.Expr) substrait.Expr {
+// checkedCount returns count unchanged, but fails the query at run time if count values of the given size would not fit
+// in memory.
+func (c *call) checkedCount(count, bytes substrait.Expr) substrait.Expr {
 	return c.apply("standard_room", i32, count, bytes)
 }
 
 func pad(c *call) substrait.Expr {
 	c.args = append(c.args, constant(" "))
-	return c.apply(c.name, text, c.text(0), c.room(c.integer(1), constant[int32](4)), c.text(2))
+	return c.apply(c.name, text, c.text(0), c.checkedCount(c.integer(1), constant[int32](4)), c.text(2))
 }
 
 func (c *call) split(pattern substrait.Expr) substrait.Expr {
 	return c.apply("split", vector.ListOf(text), c.text(0), pattern, constant[int32](-1))
 }
 
-// withPattern declares a function of a string and a constant regular expression. The arguments after
-// those, which say where to start, must have the usual values. One more may follow them.
+// withPattern declares a function of a string and a constant regular expression. Its next arguments, the position and
+// the occurrence to start from, are supported only with the values in usual. If both are listed, a group number may
+// follow them.
 func withPattern(usual []int64, lower func(c *call, pattern substrait.Expr) substrait.Expr) function {
 	return function{2, 2 + len(usual) + vector.Bit(len(usual) == 2), func(c *call) substrait.Expr {
 		for i, arg := range c.args[2:min(len(c.args), 2+len(usual))] {
@@ -174,5 +181,6 @@ func firstMatch(c *call, pattern substrait.Expr) substrait.Expr {
 	if len(c.args) == 5 {
 		group = c.integer(4)
 	}
-	return c.choose(c.test("rlike", c.text(0), pattern), c.apply("regexp_extract", text, c.text(0), pattern, group), null(text))
+	return c.choose(c.test("rlike", c.text(0), pattern),
+		c.apply("regexp_extract", text, c.text(0), pattern, group), null(text))
 }

@@ -17,7 +17,7 @@ func init() {
 	})
 }
 
-// zoneAt takes the time zone that an argument names. It is UTC if there is no such argument.
+// zoneAt returns the time zone that argument i names, or UTC if the call has no such argument.
 func (c *call) zoneAt(i int) string {
 	if i >= len(c.args) {
 		return "UTC"
@@ -57,7 +57,8 @@ func intervalArithmetic(c *call) substrait.Expr {
 // component is a part of a date or a time that one of the engine's functions gives.
 type component struct {
 	function string
-	// indexed says that the plan chooses whether to count from 0 or 1. The function counts from first.
+	// indexed says that the plan chooses whether the component counts from 0 or from 1. The engine's function counts
+	// from first.
 	indexed bool
 	first   int32
 }
@@ -65,8 +66,10 @@ type component struct {
 var components = map[string]component{
 	"YEAR": {function: "year"}, "ISO_YEAR": {function: "yearofweek"}, "UNIX_TIME": {function: "unix_seconds"},
 	"HOUR": {function: "hour"}, "MINUTE": {function: "minute"}, "SECOND": {function: "second"},
-	"QUARTER": {"quarter", true, 1}, "MONTH": {"month", true, 1}, "DAY": {"day", true, 1}, "DAY_OF_YEAR": {"dayofyear", true, 1},
-	"ISO_WEEK": {"weekofyear", true, 1}, "MONDAY_DAY_OF_WEEK": {"weekday", true, 0}, "SUNDAY_DAY_OF_WEEK": {"dayofweek", true, 1},
+	"QUARTER": {"quarter", true, 1}, "MONTH": {"month", true, 1},
+	"DAY": {"day", true, 1}, "DAY_OF_YEAR": {"dayofyear", true, 1},
+	"ISO_WEEK": {"weekofyear", true, 1}, "MONDAY_DAY_OF_WEEK": {"weekday", true, 0},
+	"SUNDAY_DAY_OF_WEEK": {"dayofweek", true, 1},
 }
 
 func extract(c *call) substrait.Expr {
@@ -87,7 +90,8 @@ func extract(c *call) substrait.Expr {
 		x = c.cast(x, date)
 	}
 	var value substrait.Expr = c.apply(part.function, i32, x)
-	// Producers often leave the indexing out, which is in no doubt except for the days of the week.
+	// Producers often omit the indexing argument. It then defaults to the usual numbering, except for the days of the
+	// week, which have none.
 	if part.indexed && (len(c.enums) > 0 || strings.HasSuffix(name, "DAY_OF_WEEK")) {
 		if first := int32(vector.Bit(c.enum("ONE", "ZERO") == "ONE")); first != part.first {
 			value = c.apply("add", i32, value, constant(first-part.first))
@@ -103,7 +107,8 @@ func extract(c *call) substrait.Expr {
 func datePart(c *call) substrait.Expr {
 	name, _ := valueOf[string](c.args[0])
 	name = strings.ToUpper(name)
-	if renamed, ok := map[string]string{"WEEK": "ISO_WEEK", "DOY": "DAY_OF_YEAR", "DOW": "SUNDAY_DAY_OF_WEEK ZERO"}[name]; ok {
+	aliases := map[string]string{"WEEK": "ISO_WEEK", "DOY": "DAY_OF_YEAR", "DOW": "SUNDAY_DAY_OF_WEEK ZERO"}
+	if renamed, ok := aliases[name]; ok {
 		name = renamed
 	}
 	c.args, c.enums = c.args[1:], strings.Fields(name)

@@ -8,7 +8,7 @@ import (
 	"accel/substrait"
 )
 
-// This file lowers joins, and what becomes joins: set operations and subqueries.
+// This file lowers joins, and also set operations and subqueries, which are implemented as joins.
 
 var joinTypes = map[pb.JoinRel_JoinType]substrait.JoinType{
 	pb.JoinRel_JOIN_TYPE_INNER: substrait.Inner, pb.JoinRel_JOIN_TYPE_OUTER: substrait.FullOuter,
@@ -23,7 +23,7 @@ func beside(left, right substrait.Rel) (ofLeft, ofRight []substrait.Expr) {
 	return slices.Clip(all[:len(schemaOf(left))]), all[len(schemaOf(left)):]
 }
 
-// join takes a condition that may be nil.
+// join returns a join of two relations. A nil condition matches every pair of rows.
 func (s *scope) join(kind substrait.JoinType, left, right substrait.Rel, condition substrait.Expr) *substrait.Join {
 	schema := schemaOf(left)
 	if kind == substrait.Existence {
@@ -37,7 +37,8 @@ func (s *scope) join(kind substrait.JoinType, left, right substrait.Rel, conditi
 	}
 	conjuncts := substrait.Conjuncts(s.used(condition)[0])
 	for i, conjunct := range conjuncts {
-		// A struct that holds a null is not null, so it can be a key.
+		// Join keys never match on null, but a struct of a null is not null. Wrapping both sides turns a null-safe
+		// equality into a hash key.
 		if call, ok := conjunct.(*substrait.Call); ok && call.Name == "equal_null_safe" {
 			conjuncts[i] = s.equal(s.structOf(call.Args[0]), s.structOf(call.Args[1]))
 		}
@@ -77,7 +78,8 @@ func (s *scope) joinRel(rel *pb.JoinRel, left, right substrait.Rel) (outputs []s
 	return s.columns, true
 }
 
-// matching keeps the rows of left that are among those of right, or with LeftAnti, that are not.
+// matching returns the rows of left that also occur in right (LeftSemi), or that do not (LeftAnti). Nulls compare as
+// equal.
 func (s *scope) matching(kind substrait.JoinType, left, right substrait.Rel) substrait.Rel {
 	a, b := beside(left, right)
 	return s.join(kind, left, right, s.equal(s.structOf(a...), s.structOf(b...)))
@@ -93,16 +95,16 @@ func (s *scope) set(op pb.SetRel_SetOp, inputs []substrait.Rel) {
 			s.fail("the inputs of a set operation have %d and %d columns", len(s.columns), len(schemaOf(input)))
 			return
 		}
-		inputs[i+1] = s.project(input, s.pairwise(columnsOf(input), s.columns, func(e, like substrait.Expr) substrait.Expr {
-			return s.ofType(e, like.Type())
-		}))
+		typedLike := func(e, like substrait.Expr) substrait.Expr { return s.ofType(e, like.Type()) }
+		inputs[i+1] = s.project(input, s.pairwise(columnsOf(input), s.columns, typedLike))
 	}
 	if len(inputs) == 1 && op != pb.SetRel_SET_OP_UNION_ALL && op != pb.SetRel_SET_OP_UNION_DISTINCT {
 		s.fail("%s needs two inputs", op)
 		return
 	}
 	distinct := func(rel substrait.Rel) substrait.Rel { return s.group(rel, columnsOf(rel)) }
-	// Numbering the copies of each row makes a set of a multiset.
+	// Numbering the duplicates of each row makes all rows distinct, so that the ALL variants can use semi and anti
+	// joins too.
 	copies := func(rel substrait.Rel) substrait.Rel { return s.numberRows(rel, columnsOf(rel)) }
 	common := func(rels []substrait.Rel) substrait.Rel {
 		rows := rels[0]
@@ -152,10 +154,10 @@ func (s *scope) subquery(q *pb.Expression_Subquery) substrait.Expr {
 		rows := s.firstRows(s.child(q.GetSetPredicate().GetTuples()), 1)
 		return s.test("greater", s.summarise(rows, count)[0], constant[int64](0))
 	case len(q.GetInPredicate().GetNeedles()) == 1:
-		return s.among(q.GetInPredicate().GetNeedles()[0], q.GetInPredicate().GetHaystack(), count)
+		return s.inSubquery(q.GetInPredicate().GetNeedles()[0], q.GetInPredicate().GetHaystack(), count)
 	case comparison.GetReductionOp() == pb.Expression_Subquery_SetComparison_REDUCTION_OP_ANY &&
 		comparison.GetComparisonOp() == pb.Expression_Subquery_SetComparison_COMPARISON_OP_EQ:
-		return s.among(comparison.GetLeft(), comparison.GetRight(), count)
+		return s.inSubquery(comparison.GetLeft(), comparison.GetRight(), count)
 	}
 	return s.fail("the only subqueries supported are scalar ones, EXISTS, and IN of one column")
 }
@@ -164,7 +166,8 @@ func (s *scope) firstRows(rel substrait.Rel, count int64) substrait.Rel {
 	return &substrait.Fetch{Node: s.over(schemaOf(rel), rel), Count: count}
 }
 
-// summarise adds measures over all the rows of a subquery to the input, and returns them.
+// summarise aggregates all the rows of a subquery into one, and joins that row to every row of the input. It returns
+// the columns of the measures.
 func (s *scope) summarise(rows substrait.Rel, measures ...substrait.Measure) []substrait.Expr {
 	summary := s.group(rows, nil, measures...)
 	_, added := beside(s.input, summary)
@@ -173,13 +176,15 @@ func (s *scope) summarise(rows substrait.Rel, measures ...substrait.Measure) []s
 	return added
 }
 
-// among is IN, which is null if there is no match and some comparison is null. It runs the subquery twice.
-func (s *scope) among(needle *pb.Expression, haystack *pb.Rel, count substrait.Measure) substrait.Expr {
+// inSubquery lowers `needle IN (subquery)`. The result is null if there is no match and either the needle or some
+// candidate is null. The subquery runs twice: once to look for a match, and once to count its rows and nulls.
+func (s *scope) inSubquery(needle *pb.Expression, haystack *pb.Rel, count substrait.Measure) substrait.Expr {
 	value, rows := s.expr(needle), s.child(haystack)
 	if len(schemaOf(rows)) != 1 {
 		return s.fail("a value is looked for in a subquery of %d columns", len(schemaOf(rows)))
 	}
-	var order []substrait.SortKey // Filters and projections keep their input's order, and a join does not.
+	// A filter or a projection must keep the order of a sorted input, but the join does not. So sort again after it.
+	var order []substrait.SortKey
 	if isSorted(s.input) {
 		s.input = s.numberRows(s.input, nil)
 		order = []substrait.SortKey{{Expr: lastColumn(s.input)}}

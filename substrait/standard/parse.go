@@ -27,17 +27,19 @@ const MaxPlanBytes = 4 << 20
 
 const urnPrefix = "extension:io.substrait:"
 
-// families are the standard extensions that have functions here.
+// families lists the standard extensions of which at least one function is supported.
 var families = strings.Fields(`functions_aggregate_approx functions_aggregate_decimal_output functions_aggregate_generic
 	functions_arithmetic functions_arithmetic_decimal functions_boolean functions_comparison functions_datetime
 	functions_list functions_logarithmic functions_rounding functions_rounding_decimal functions_string`)
 
-// parse reads a binary or a JSON plan, and declares by URN what it declares by URI.
+// parse reads a binary or a JSON plan. It converts extension declarations by URI, which older versions of Substrait
+// use, to URNs.
 func parse(data []byte) (*pb.Plan, error) {
 	if len(data) > MaxPlanBytes {
 		return nil, fmt.Errorf("the plan has more than %d bytes, which is the limit", MaxPlanBytes)
 	}
-	// A binary plan may begin with a line feed and a brace too.
+	// A leading brace does not prove that the plan is JSON, because a binary plan can begin with the bytes of a line
+	// feed and a brace.
 	text, _ := (&encoding.Decoder{Transformer: unicode.BOMOverride(encoding.Nop.NewDecoder())}).Bytes(data)
 	braced := bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
 	var plan pb.Plan
@@ -61,10 +63,11 @@ func parse(data []byte) (*pb.Plan, error) {
 	return nil, fmt.Errorf("not a Substrait plan, binary or JSON: %w", err)
 }
 
-// uriDeclarations are the fields by which plans named their extensions before there were URNs.
+// uriDeclarations holds the fields by which older versions of Substrait name extensions. The current protobuf messages
+// lack those fields, so they are read separately.
 type uriDeclarations struct {
 	byAnchor map[uint32]string
-	// references has one anchor for each of the plan's declarations.
+	// references has, for each of the plan's declarations, the anchor of the URI that it refers to.
 	references []uint32
 }
 
@@ -157,8 +160,12 @@ func parseJSON(text []byte, plan *pb.Plan) (uriDeclarations, error) {
 	return uris, protojson.UnmarshalOptions{RecursionLimit: substrait.MaxPlanDepth}.Unmarshal(text, plan)
 }
 
-// formerJoinTypes renames two values in compact JSON, where a quote within a string is escaped.
-var formerJoinTypes = strings.NewReplacer(`"type":"JOIN_TYPE_SEMI"`, `"type":"JOIN_TYPE_LEFT_SEMI"`, `"type":"JOIN_TYPE_ANTI"`, `"type":"JOIN_TYPE_LEFT_ANTI"`)
+// formerJoinTypes replaces the old names of two join types in compact JSON. It cannot match inside a string value,
+// because the quotes there are escaped.
+var formerJoinTypes = strings.NewReplacer(
+	`"type":"JOIN_TYPE_SEMI"`, `"type":"JOIN_TYPE_LEFT_SEMI"`,
+	`"type":"JOIN_TYPE_ANTI"`, `"type":"JOIN_TYPE_LEFT_ANTI"`,
+)
 
 func (u uriDeclarations) moveTo(plan *pb.Plan) {
 	if len(plan.GetExtensionUrns()) > 0 {
@@ -169,9 +176,11 @@ func (u uriDeclarations) moveTo(plan *pb.Plan) {
 		if family := strings.TrimSuffix(path.Base(urn), ".yaml"); slices.Contains(families, family) {
 			urn = urnPrefix + family
 		} else if strings.HasPrefix(urn, "https://github.com/substrait-io/substrait/") && family == "extensions" {
-			urn = urnPrefix + families[0] // The whole folder. Names do not clash between families.
+			urn = urnPrefix + families[0] // The URI names the whole folder. Any family will do, as lookup is by name.
 		}
-		plan.ExtensionUrns = append(plan.ExtensionUrns, &extensions.SimpleExtensionURN{ExtensionUrnAnchor: anchor, Urn: urn})
+		plan.ExtensionUrns = append(plan.ExtensionUrns, &extensions.SimpleExtensionURN{
+			ExtensionUrnAnchor: anchor, Urn: urn,
+		})
 	}
 	for i, declaration := range plan.GetExtensions() {
 		if f := declaration.GetExtensionFunction(); f != nil && len(u.byAnchor) > 0 {
@@ -180,8 +189,9 @@ func (u uriDeclarations) moveTo(plan *pb.Plan) {
 	}
 }
 
-// unknownField names a message of a relation, its inputs aside, that has a field of a later version
-// of Substrait. To ignore it could change the answer.
+// unknownField returns the name of a message within a relation that has an unknown field, or "" if there is none. It
+// does not look into the relation's inputs. Such a field comes from a later version of Substrait, and ignoring it could
+// change the result.
 func unknownField(m protoreflect.Message) (name protoreflect.Name) {
 	if len(m.GetUnknown()) > 0 {
 		return m.Descriptor().Name()

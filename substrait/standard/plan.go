@@ -1,8 +1,9 @@
-// Package standard lowers any producer's plan, with Substrait's standard relations and functions, onto
-// the typed plan of package substrait, whose calls mean what Spark's do. Where no such call has the
-// standard's meaning it uses one of package expr/standard, and failing that it refuses the relation.
+// Package standard lowers a plan that uses Substrait's standard relations and functions, from any producer, to the
+// typed plan of package substrait, whose functions have Spark's semantics. Where no Spark function has the standard's
+// semantics, it uses a kernel of package expr/standard. If there is none, it refuses the relation.
 //
-// Nothing in a plan is trusted. Each relation becomes a Node, whose id all that is made for it carries.
+// Nothing in a plan is trusted, so its size, its depth and the size that it expands to are all limited. Each relation
+// of the producer's plan becomes a Node, and all the typed relations that are made for it carry that Node's id.
 package standard
 
 import (
@@ -20,16 +21,17 @@ import (
 	"accel/vector"
 )
 
-// InputSchema is the qualifier of the named tables whose rows the client sends: the adapters.
+// InputSchema is the schema name of the tables whose rows the client sends, such as input.orders. A read of such a
+// table is an adapter.
 const InputSchema = "input"
 
-// maxTerms bounds the columns, expressions and values of a lowered plan. Lowering may repeat an
-// argument or an input, so a small plan can stand for a vast one.
+// maxTerms limits the size of a lowered plan, where each column, expression and value counts as one term. Lowering may
+// repeat an argument or an input, so a small plan could otherwise expand exponentially.
 const maxTerms = 250_000
 
 // Plan is a lowered plan.
 type Plan struct {
-	// Nodes are by id, less one. Parents come first.
+	// Nodes has the node with id i at index i-1. Parents come before their inputs.
 	Nodes []*Node
 	// Row is a struct of the output's columns, with names at every depth.
 	Row vector.Type
@@ -40,17 +42,18 @@ type Plan struct {
 // Node is one relation of the producer's plan.
 type Node struct {
 	ID int32
-	// Kind is Substrait's name for the relation, and Table is what a read reads.
+	// Kind is Substrait's name for the relation, such as "filter". Table is the name of the table, if the relation is a
+	// read.
 	Kind, Table string
 	// Inputs include the subqueries.
 	Inputs []*Node
 	// Rel is a *substrait.Opaque if the relation is refused.
 	Rel substrait.Rel
-	// Err is why it is refused.
+	// Err is the reason for the refusal, or nil.
 	Err error
 
-	// A read of files has Splits. Any other is a substrait.HostInput, whose rows are the client's if
-	// there is an Adapter, and otherwise the boxed Rows.
+	// A read of Parquet files has Splits. Any other read becomes a substrait.HostInput. Its rows come from the client
+	// if Adapter is set, and are otherwise the boxed values in Rows.
 	Splits  []*accelpb.Split
 	Adapter *Adapter
 	Rows    [][]any
@@ -66,7 +69,7 @@ type Adapter struct {
 	Row vector.Type
 }
 
-// lowering is what all the relations of a plan share.
+// lowering is the state that is shared while all the relations of one plan are lowered.
 type lowering struct {
 	*Plan
 	catalog    Catalog
@@ -80,7 +83,8 @@ type lowering struct {
 
 type declaration struct{ extension, name string }
 
-// Lower reads a binary or a JSON plan. A relation that cannot be lowered is no error: see Node.Rel.
+// Lower reads a binary or a JSON plan. A relation that cannot be lowered does not cause an error, but is marked in its
+// Node.
 func Lower(data []byte, catalog Catalog) (*Plan, error) {
 	source, err := parse(data)
 	if err != nil {
@@ -93,7 +97,8 @@ func Lower(data []byte, catalog Catalog) (*Plan, error) {
 	l := newLowering(source, catalog)
 	schema := l.relation(root.GetInput()).Rel.Common().Schema
 	if l.terms > maxTerms {
-		return nil, fmt.Errorf("the plan expands to more than %d columns, expressions and values, which is the limit", maxTerms)
+		return nil, fmt.Errorf("the plan expands to more than %d columns, expressions and values, which is the limit",
+			maxTerms)
 	}
 	if l.Row = numbered(vector.StructOf(schema...)); len(root.GetNames()) == 0 {
 		return l.Plan, nil
@@ -112,10 +117,12 @@ func Lower(data []byte, catalog Catalog) (*Plan, error) {
 
 func rootOf(plan *pb.Plan) (*pb.RelRoot, error) {
 	if plan.GetAdvancedExtensions().GetEnhancement() != nil {
-		return nil, fmt.Errorf("the plan's enhancement %q is not supported", plan.GetAdvancedExtensions().GetEnhancement().GetTypeUrl())
+		return nil, fmt.Errorf("the plan's enhancement %q is not supported",
+			plan.GetAdvancedExtensions().GetEnhancement().GetTypeUrl())
 	}
 	trees := plan.GetRelations()
-	switch roots := slices.DeleteFunc(slices.Clone(trees), func(tree *pb.PlanRel) bool { return tree.GetRoot() == nil }); {
+	roots := slices.DeleteFunc(slices.Clone(trees), func(tree *pb.PlanRel) bool { return tree.GetRoot() == nil })
+	switch {
 	case len(roots) == 1:
 		return roots[0].GetRoot(), nil
 	case len(trees) == 1:
@@ -139,7 +146,7 @@ func newLowering(source *pb.Plan, catalog Catalog) *lowering {
 	}
 	for _, extension := range source.GetExtensions() {
 		if f := extension.GetExtensionFunction(); f != nil {
-			name, _, _ := strings.Cut(f.GetName(), ":") // The signature follows from the arguments.
+			name, _, _ := strings.Cut(f.GetName(), ":") // Drops the signature, as in "add:i32_i32".
 			l.functions[f.GetFunctionAnchor()] = declaration{urns[f.GetExtensionUrnReference()], name}
 		} else if t := extension.GetExtensionType(); t.GetName() == "null" {
 			l.nullTypes[t.GetTypeAnchor()] = true
@@ -173,8 +180,9 @@ func namesOf(t vector.Type) (names []string) {
 	return names
 }
 
-// Fragment returns a binary plan of the subtree at root. Each of the cut nodes is replaced by a read
-// of the adapter that AdapterName names. Nothing else may use the plan meanwhile.
+// Fragment returns a binary plan of the subtree at root, in which each node in cut is replaced by a read of the table
+// that its AdapterName gives. It edits the source plan temporarily, so it must not run concurrently with any other use
+// of p.
 func (p *Plan) Fragment(root *Node, cut []*Node) ([]byte, error) {
 	for _, n := range cut {
 		if opaque, refused := n.Rel.(*substrait.Opaque); refused && !opaque.Typed {
@@ -184,13 +192,18 @@ func (p *Plan) Fragment(root *Node, cut []*Node) ([]byte, error) {
 		defer func() { n.source.RelType = whole }()
 		n.source.RelType = &pb.Rel_Read{Read: &pb.ReadRel{
 			BaseSchema: &pb.NamedStruct{Names: namesOf(row), Struct: substrait.EncodeType(row).GetStruct()},
-			ReadType:   &pb.ReadRel_NamedTable_{NamedTable: &pb.ReadRel_NamedTable{Names: []string{InputSchema, n.AdapterName()}}},
+			ReadType: &pb.ReadRel_NamedTable_{
+				NamedTable: &pb.ReadRel_NamedTable{Names: []string{InputSchema, n.AdapterName()}},
+			},
 		}}
 	}
 	return proto.Marshal(&pb.Plan{
-		Version: p.source.GetVersion(), ExtensionUrns: p.source.GetExtensionUrns(), Extensions: p.source.GetExtensions(),
+		Version: p.source.GetVersion(), ExtensionUrns: p.source.GetExtensionUrns(),
+		Extensions:        p.source.GetExtensions(),
 		ParameterBindings: p.source.GetParameterBindings(),
-		Relations:         []*pb.PlanRel{{RelType: &pb.PlanRel_Root{Root: &pb.RelRoot{Input: root.source, Names: namesOf(p.rowOf(root))}}}},
+		Relations: []*pb.PlanRel{
+			{RelType: &pb.PlanRel_Root{Root: &pb.RelRoot{Input: root.source, Names: namesOf(p.rowOf(root))}}},
+		},
 	})
 }
 

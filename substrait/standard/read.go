@@ -28,7 +28,7 @@ type Catalog interface {
 
 // Table is one or more Parquet files.
 type Table struct {
-	// Row is a struct of the first file's columns. One that the engine cannot read has the null type.
+	// Row is a struct of the first file's columns. A column that the engine cannot read has the null type.
 	Row vector.Type
 	// Partitions name the columns whose values are in the names of folders.
 	Partitions []string
@@ -39,7 +39,7 @@ type Table struct {
 type File struct {
 	Name, Path string
 	Size       int64
-	// Partition has the values that are not null.
+	// Partition has the file's partition values by column name. Null values are left out.
 	Partition map[string]string
 }
 
@@ -68,7 +68,9 @@ func (s *scope) read(rel *pb.ReadRel) (outputs []substrait.Expr, typed bool) {
 	_, scans := s.input.(*substrait.Scan)
 	for i, problem := range problems {
 		if problem != nil {
-			s.columns[i] = unreadable{&substrait.Literal{Typ: row.Children[i]}, fmt.Errorf("column %q: %w", row.Names[i], problem)}
+			s.columns[i] = unreadable{
+				&substrait.Literal{Typ: row.Children[i]}, fmt.Errorf("column %q: %w", row.Names[i], problem),
+			}
 			if !scans {
 				s.column(s.columns, i)
 			}
@@ -80,7 +82,8 @@ func (s *scope) read(rel *pb.ReadRel) (outputs []substrait.Expr, typed bool) {
 	if rel.GetProjection().GetSelect() == nil {
 		return s.columns, true
 	}
-	return mapped(rel.GetProjection().GetSelect().GetStructItems(), func(item *pb.Expression_MaskExpression_StructItem) substrait.Expr {
+	items := rel.GetProjection().GetSelect().GetStructItems()
+	return mapped(items, func(item *pb.Expression_MaskExpression_StructItem) substrait.Expr {
 		if item.GetChild() != nil {
 			return s.fail("a projection of part of a column is not supported")
 		}
@@ -88,7 +91,8 @@ func (s *scope) read(rel *pb.ReadRel) (outputs []substrait.Expr, typed bool) {
 	}), true
 }
 
-// baseSchema returns a struct with names at every depth, and why each column cannot be read, if so.
+// baseSchema returns a read's columns as a struct with names at every depth. problems has an entry for each column:
+// nil, or the reason why the column cannot be read.
 func (s *scope) baseSchema(schema *pb.NamedStruct) (row vector.Type, problems []error) {
 	row, names := vector.StructOf(), schema.GetNames()
 	for _, declared := range schema.GetStruct().GetTypes() {
@@ -102,7 +106,8 @@ func (s *scope) baseSchema(schema *pb.NamedStruct) (row vector.Type, problems []
 		if trial.err != nil {
 			column.Children[0] = void
 		}
-		row.Names, row.Children, problems = append(row.Names, column.Names[0]), append(row.Children, column.Children[0]), append(problems, trial.err)
+		row.Names, row.Children = append(row.Names, column.Names[0]), append(row.Children, column.Children[0])
+		problems = append(problems, trial.err)
 	}
 	if len(names) > 0 {
 		s.fail("the schema has too many names")
@@ -134,7 +139,8 @@ func (s *scope) localFiles(files *pb.ReadRel_LocalFiles) (*Table, error) {
 	return all, nil
 }
 
-// scan reads the files' columns and then the partitions', and notes those that the table lacks.
+// scan makes the Scan for a table, with the stored columns first and the partition columns last. It adds to problems
+// the columns that the table lacks or has with an incompatible type.
 func (s *scope) scan(row vector.Type, table *Table, err error, problems []error) {
 	if err != nil {
 		s.fail("%w", err)
@@ -151,9 +157,13 @@ func (s *scope) scan(row vector.Type, table *Table, err error, problems []error)
 		if at, found := columns.find(name); !found {
 			problems[i] = cmp.Or(problems[i], fmt.Errorf("the table %q has no such column", s.node.Table))
 		} else if table.Row.Names[at] == "_tmp_metadata_row_index" {
-			problems[i] = cmp.Or(problems[i], errors.New("the scan keeps that name for the numbers of rows"))
+			problems[i] = cmp.Or(problems[i], errors.New("that name is reserved for the scan's row index column"))
 		} else if names[i] = table.Row.Names[at]; !readableAs(table.Row.Children[at], row.Children[i]) {
-			problems[i] = cmp.Or(problems[i], fmt.Errorf("the plan reads it as %s, and the table has %s", row.Children[i], describe(table.Row.Children[at])))
+			problems[i] = cmp.Or(
+				problems[i],
+				fmt.Errorf("the plan reads it as %s, and the table has %s",
+					row.Children[i], describe(table.Row.Children[at])),
+			)
 		}
 	}
 	scan := &substrait.Scan{Options: &accelpb.ParquetScan{ConstantColumns: int32(len(constants)), CaseSensitive: true}}
@@ -168,13 +178,14 @@ func (s *scope) scan(row vector.Type, table *Table, err error, problems []error)
 		split := &accelpb.Split{Uri: file.Name, LocalPath: file.Path, Length: file.Size, FileSize: file.Size}
 		for _, i := range constants {
 			value, err := partitionValue(file, names[i], row.Children[i])
-			split.Constants, problems[i] = append(split.Constants, substrait.EncodeLiteral(row.Children[i], value)), cmp.Or(problems[i], err)
+			split.Constants = append(split.Constants, substrait.EncodeLiteral(row.Children[i], value))
+			problems[i] = cmp.Or(problems[i], err)
 		}
 		s.node.Splits = append(s.node.Splits, split)
 	}
 }
 
-// nameIndex finds a name as it is spelt, and failing that in any case.
+// nameIndex looks names up. It prefers an exact match, and otherwise ignores case.
 type nameIndex struct{ exact, folded map[string]int }
 
 func newNameIndex(names []string) nameIndex {
@@ -199,7 +210,8 @@ func describe(stored vector.Type) string {
 	return stored.String()
 }
 
-// readableAs allows only what keeps every value. A field that the file lacks would read as nulls.
+// readableAs reports whether every stored value can be read as the wanted type without loss. It rejects a struct field
+// that the file lacks, which would silently read as null.
 func readableAs(stored, wanted vector.Type) bool {
 	switch {
 	case isIntegral(stored) && isIntegral(wanted), isFloating(stored) && isFloating(wanted):

@@ -21,12 +21,16 @@ func (l *lowering) relation(r *pb.Rel) *Node {
 		n.Rel = s.project(s.input, outputs)
 	}
 	if n.Err = s.err; s.err != nil {
-		typed = typed && !slices.ContainsFunc(outputs, func(e substrait.Expr) bool { return e.Type().Kind == vector.Null })
+		typed = typed && !slices.ContainsFunc(outputs, func(e substrait.Expr) bool {
+			return e.Type().Kind == vector.Null
+		})
 		inputs := mapped(n.Inputs, func(input *Node) substrait.Rel { return input.Rel })
 		if !typed || l.terms > maxTerms {
 			outputs = nil
 		}
-		n.Rel = &substrait.Opaque{Node: s.over(substrait.TypesOf(outputs), inputs...), Reason: s.err.Error(), Typed: typed, Columnar: true}
+		n.Rel = &substrait.Opaque{
+			Node: s.over(substrait.TypesOf(outputs), inputs...), Reason: s.err.Error(), Typed: typed, Columnar: true,
+		}
 	}
 	n.terms, l.depth = l.terms-before, l.depth-1
 	return n
@@ -42,7 +46,8 @@ func (s *scope) child(r *pb.Rel) substrait.Rel {
 	return n.Rel
 }
 
-// outputs returns the relation's columns, as expressions over s.input, and whether it knows them all.
+// outputs lowers a relation, and returns its output columns as expressions over s.input. typed is false if the
+// relation's schema could not be determined.
 func (s *scope) outputs(r *pb.Rel) (outputs []substrait.Expr, typed bool) {
 	s.inline(r)
 	if s.depth > substrait.MaxPlanDepth/2 {
@@ -112,9 +117,10 @@ func (s *scope) body(r *pb.Rel, inputs []substrait.Rel) (outputs []substrait.Exp
 		return s.aggregate(k.Aggregate), true
 	case *pb.Rel_Window:
 		ordering := s.ordering(k.Window.GetPartitionExpressions(), k.Window.GetSorts())
-		return slices.Concat(s.columns, mapped(k.Window.GetWindowFunctions(), func(f *pb.ConsistentPartitionWindowRel_WindowRelFunction) substrait.Expr {
+		lower := func(f *pb.ConsistentPartitionWindowRel_WindowRelFunction) substrait.Expr {
 			return s.windowFunction(f, ordering)
-		})), true
+		}
+		return slices.Concat(s.columns, mapped(k.Window.GetWindowFunctions(), lower)), true
 	case *pb.Rel_Cross:
 		s.input = s.join(substrait.Inner, inputs[0], inputs[1], nil)
 		return columnsOf(s.input), true
@@ -131,7 +137,7 @@ func (s *scope) body(r *pb.Rel, inputs []substrait.Rel) (outputs []substrait.Exp
 }
 
 func (s *scope) filter(condition *pb.Expression) {
-	lowered := s.condition(condition) // It may add to the input.
+	lowered := s.condition(condition) // This may replace s.input, so it must run before s.input is read.
 	s.input = s.where(s.input, lowered)
 }
 

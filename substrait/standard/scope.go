@@ -20,23 +20,25 @@ var (
 
 var errTooLarge = errors.New("the plan is too large")
 
-// scope lowers one relation. It keeps the first error and carries on with nulls, so that a refused
-// relation still has its subqueries, and its schema if the plan declares enough for that.
+// scope is the state for lowering one relation. After an error it records the first error and carries on, with null
+// literals as placeholders. A refused relation thus still lists its subqueries, and still has a schema if the plan
+// declares enough types.
 type scope struct {
 	*lowering
 	node *Node
-	// input has the rows that expressions are evaluated on. Subqueries and windows add columns to it.
+	// input is the relation that expressions are evaluated on. Lowering a subquery or a window function replaces it
+	// with one that has more columns.
 	input substrait.Rel
-	// columns are what field references mean.
+	// columns has the expression over input for each field that the producer's plan can refer to.
 	columns []substrait.Expr
-	// lambdas has the parameters of those around the expression, innermost first.
+	// lambdas has the parameter types of the enclosing lambdas, innermost first.
 	lambdas [][]vector.Type
-	// window is the last one that was put on input.
+	// window is the most recent window that was added to input. The next window can reuse its sort.
 	window *substrait.Window
 	err    error
 }
 
-// fail refuses the relation, and returns a stand-in of unknown type.
+// fail refuses the relation, and returns a placeholder of the null type.
 func (s *scope) fail(format string, args ...any) substrait.Expr {
 	if s.err == nil {
 		s.err = fmt.Errorf(format, args...)
@@ -49,7 +51,7 @@ func (s *scope) unsupported(what string, message proto.Message) substrait.Expr {
 	return s.fail("the %s %s is not supported", what, name)
 }
 
-// spend counts terms, and reports whether the plan is still within its limit.
+// spend adds to the plan's count of terms, and reports whether the plan is still within maxTerms.
 func (s *scope) spend(terms int) bool {
 	if s.terms = min(s.terms+terms, maxTerms+1); s.terms > maxTerms {
 		s.err = errTooLarge
@@ -57,7 +59,7 @@ func (s *scope) spend(terms int) bool {
 	return s.terms <= maxTerms
 }
 
-// sizeOf counts the terms of e as a tree.
+// sizeOf returns the number of terms in e. A shared subexpression counts once for each use.
 func (s *scope) sizeOf(e substrait.Expr) int {
 	if size, known := s.sizes[e]; known {
 		return size
@@ -73,7 +75,8 @@ func sizeOfType(t vector.Type) int {
 	return size
 }
 
-// used counts expressions that become part of a relation.
+// used adds the sizes of expressions that become part of a relation to the plan's count of terms. It returns the
+// expressions, or placeholders if the plan is over its limit.
 func (s *scope) used(exprs ...substrait.Expr) []substrait.Expr {
 	for _, e := range exprs {
 		if !s.spend(s.sizeOf(e)) {
@@ -83,19 +86,30 @@ func (s *scope) used(exprs ...substrait.Expr) []substrait.Expr {
 	return exprs
 }
 
-// doubtful lists the calls that may leave a row to Spark. Their sites count from 1.
-var doubtful = []string{"like", "rlike", "regexp_extract", "regexp_extract_all", "split", "replace", "repeat", "lpad", "rpad", "cast"}
-
-// Unanswered is the error for a row that the call at a site hands to a host, which these plans lack.
-func Unanswered(site int32) error {
-	return fmt.Errorf("the engine's %s has no sure answer for a row: it is malformed, too long or too costly to match", doubtful[site-1])
+// mayNeedSpark lists the functions whose kernels hand unusual rows to Spark to evaluate. A call's site is its
+// function's position in this list, counted from 1.
+var mayNeedSpark = []string{
+	"like", "rlike", "regexp_extract", "regexp_extract_all", "split", "replace", "repeat", "lpad", "rpad", "cast",
 }
 
-// apply calls one of the engine's functions, which raises its errors.
+// Unanswered returns the error for a row that the call at a site tried to hand to Spark. A standalone query has no
+// Spark to evaluate it.
+func Unanswered(site int32) error {
+	return fmt.Errorf("the function %s cannot evaluate a row: a value is malformed, too long or too costly to match",
+		mayNeedSpark[site-1])
+}
+
+// apply returns a call of one of the engine's functions. The call is in ANSI mode, so it raises errors instead of
+// returning null.
 func (s *scope) apply(name string, result vector.Type, args ...substrait.Expr) *substrait.Call {
-	call := &substrait.Call{Name: name, Args: args, Typ: result, Mode: substrait.ANSI, Site: int32(slices.Index(doubtful, name) + 1)}
-	size := sizeOfType(result)
-	for _, arg := range args {
+	site := int32(slices.Index(mayNeedSpark, name) + 1)
+	return s.counted(&substrait.Call{Name: name, Args: args, Typ: result, Mode: substrait.ANSI, Site: site})
+}
+
+// counted records the size of a new call. It empties a call that is over the limit by itself, which fails the plan.
+func (s *scope) counted(call *substrait.Call) *substrait.Call {
+	size := sizeOfType(call.Typ)
+	for _, arg := range call.Args {
 		size += s.sizeOf(arg)
 	}
 	if size > maxTerms {
@@ -106,7 +120,7 @@ func (s *scope) apply(name string, result vector.Type, args ...substrait.Expr) *
 	return call
 }
 
-// with sets options of a call, given as names and values in turn.
+// with sets a call's options, which are given as alternating names and values.
 func with(call *substrait.Call, options ...string) *substrait.Call {
 	call.Options = map[string]string{}
 	for pair := range slices.Chunk(options, 2) {
@@ -121,7 +135,7 @@ func (s *scope) test(name string, args ...substrait.Expr) substrait.Expr {
 
 func (s *scope) not(e substrait.Expr) substrait.Expr { return s.test("not", e) }
 
-// choose is CASE: conditions and results in turn, and then the result for no match.
+// choose returns a CASE. Its arguments are pairs of a condition and a result, followed by the ELSE result.
 func (s *scope) choose(args ...substrait.Expr) substrait.Expr {
 	return s.apply(substrait.Case, args[len(args)-1].Type(), args...)
 }
@@ -143,7 +157,7 @@ func constant[T bool | int32 | int64 | float64 | string](value T) substrait.Expr
 	return literal
 }
 
-// valueOf returns the value of a literal of that Go type.
+// valueOf returns the value of e if e is a literal whose boxed value has the Go type T.
 func valueOf[T any](e substrait.Expr) (value T, ok bool) {
 	if literal, isLiteral := e.(*substrait.Literal); isLiteral {
 		value, ok = literal.Value.(T)
@@ -156,7 +170,7 @@ func isNull(e substrait.Expr) bool {
 	return ok && literal.Value == nil
 }
 
-// over returns the common part of a relation of this node.
+// over returns the substrait.Node for a new relation of the node that is being lowered.
 func (s *scope) over(schema []vector.Type, inputs ...substrait.Rel) substrait.Node {
 	s.spend(sizeOfType(vector.StructOf(schema...)))
 	return substrait.Node{ID: s.node.ID, Schema: schema, Inputs: inputs}
@@ -172,7 +186,8 @@ func lastColumn(rel substrait.Rel) substrait.Expr {
 	return &substrait.Field{Index: last, Typ: schemaOf(rel)[last]}
 }
 
-// project returns input itself if that has these columns and is part of this node.
+// project returns a projection of input. It returns input itself if the projection would change nothing and input
+// already belongs to this node.
 func (s *scope) project(input substrait.Rel, exprs []substrait.Expr) substrait.Rel {
 	same := input.Common().ID == s.node.ID && len(exprs) == len(schemaOf(input))
 	for i, e := range exprs {

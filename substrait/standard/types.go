@@ -11,7 +11,7 @@ import (
 
 const (
 	microsDigits = 6
-	// maxTypeDepth leaves room within the 64 levels that Arrow allows, where a map takes two.
+	// maxTypeDepth limits how deeply types nest. Arrow allows 64 levels, and a map takes two of them.
 	maxTypeDepth = 30
 )
 
@@ -62,12 +62,14 @@ func depthOf(t vector.Type) (depth int) {
 	return depth
 }
 
-// storedType is typeOf for a column that is read or the target of a cast. There a variation of an
-// integer or a date, by which producers mean unsigned numbers and milliseconds, would change values.
+// storedType is like typeOf, for a column that is read or for the target of a cast. It refuses type variations of
+// integers and dates. Producers use those for unsigned integers and for dates in milliseconds, so ignoring the
+// variation would change values.
 func (s *scope) storedType(t *pb.Type) vector.Type {
 	decoded := s.typeOf(t)
 	_, body := choiceOf(t)
-	if varied, ok := body.(interface{ GetTypeVariationReference() uint32 }); ok && varied.GetTypeVariationReference() != 0 &&
+	if varied, ok := body.(interface{ GetTypeVariationReference() uint32 }); ok &&
+		varied.GetTypeVariationReference() != 0 &&
 		(isIntegral(decoded) || decoded.Kind == vector.Date) {
 		return s.fail("variations of %s, such as unsigned integers, are not supported", decoded).Type()
 	}
@@ -91,13 +93,16 @@ func (s *scope) literal(l *pb.Expression_Literal) substrait.Expr {
 	case *pb.Expression_Literal_IntervalDayToSecond_:
 		return s.dayTime(k.IntervalDayToSecond)
 	case *pb.Expression_Literal_IntervalCompound_:
-		span, months := s.dayTime(k.IntervalCompound.GetIntervalDayToSecond()), k.IntervalCompound.GetIntervalYearToMonth()
+		span := s.dayTime(k.IntervalCompound.GetIntervalDayToSecond())
+		months := k.IntervalCompound.GetIntervalYearToMonth()
 		if months.GetYears() == 0 && months.GetMonths() == 0 {
 			return span
 		} else if micros, _ := valueOf[int64](span); micros != 0 {
 			return s.fail("an interval of both months and days is not supported")
 		}
-		l = &pb.Expression_Literal{LiteralType: &pb.Expression_Literal_IntervalYearToMonth_{IntervalYearToMonth: months}}
+		l = &pb.Expression_Literal{
+			LiteralType: &pb.Expression_Literal_IntervalYearToMonth_{IntervalYearToMonth: months},
+		}
 	}
 	literal, err := substrait.DecodeLiteral(l)
 	if err != nil {
@@ -107,15 +112,18 @@ func (s *scope) literal(l *pb.Expression_Literal) substrait.Expr {
 	switch {
 	case depthOf(literal.Typ) > maxTypeDepth:
 		return s.fail("a literal nests deeper than %d levels, which is the limit", maxTypeDepth)
-	case literal.Typ.Kind == vector.Int8 && n != int64(l.GetI8()), literal.Typ.Kind == vector.Int16 && n != int64(l.GetI16()),
+	case literal.Typ.Kind == vector.Int8 && n != int64(l.GetI8()),
+		literal.Typ.Kind == vector.Int16 && n != int64(l.GetI16()),
 		integer && n < 0 && l.GetTypeVariationReference() != 0:
 		return s.fail("a literal is out of the range of %s", literal.Typ)
 	}
-	s.sizes[literal] = sizeOfType(literal.Typ) + (len(l.GetString_())+len(l.GetBinary()))/64 + len(l.GetList().GetValues())
+	textBytes := len(l.GetString_()) + len(l.GetBinary())
+	s.sizes[literal] = sizeOfType(literal.Typ) + textBytes/64 + len(l.GetList().GetValues())
 	return literal
 }
 
-// micros converts a count of units that have so many digits after the second.
+// micros returns a literal in microseconds for a count of time units. digits is the unit's number of decimal places: 0
+// for seconds, 3 for milliseconds.
 func (s *scope) micros(kind vector.Kind, count int64, digits int32) substrait.Expr {
 	if digits < 0 || digits > 12 {
 		return s.fail("a time of precision %d is not supported", digits)
@@ -131,7 +139,8 @@ func (s *scope) micros(kind vector.Kind, count int64, digits int32) substrait.Ex
 }
 
 func (s *scope) dayTime(interval *pb.Expression_Literal_IntervalDayToSecond) substrait.Expr {
-	whole, _ := valueOf[int64](s.micros(vector.DayTime, int64(interval.GetDays())*86_400+int64(interval.GetSeconds()), 0))
+	seconds := int64(interval.GetDays())*86_400 + int64(interval.GetSeconds())
+	whole, _ := valueOf[int64](s.micros(vector.DayTime, seconds, 0))
 	part, _ := valueOf[int64](s.micros(vector.DayTime, interval.GetSubseconds(), interval.GetPrecision()))
 	part += int64(interval.GetMicroseconds()) //nolint:staticcheck // Older plans have it.
 	return &substrait.Literal{Value: whole + part, Typ: vector.DayTime.Type()}
@@ -159,7 +168,8 @@ func isNumeric(t vector.Type) bool  { return t.Kind >= vector.Int8 && t.Kind <= 
 func isTemporal(t vector.Type) bool { return t.Kind >= vector.Date && t.Kind <= vector.TimestampNTZ }
 func isInterval(t vector.Type) bool { return t.Kind == vector.YearMonth || t.Kind == vector.DayTime }
 
-// asDecimal is the least decimal type that holds an integer or a decimal.
+// asDecimal returns the smallest decimal type that holds every value of an integer type. It returns any other type
+// unchanged.
 func asDecimal(t vector.Type) vector.Type {
 	if isIntegral(t) {
 		return vector.DecimalOf([]int{3, 5, 10, 19}[t.Kind-vector.Int8], 0)
@@ -167,8 +177,8 @@ func asDecimal(t vector.Type) vector.Type {
 	return t
 }
 
-// cast converts within numbers and booleans, within dates and timestamps, and to and from strings.
-// Spark's other casts have meanings of its own. Local times are UTC.
+// cast converts among numbers and booleans, among dates and timestamps, and between those and strings. It refuses other
+// casts, to which Spark gives meanings that the standard does not. Timestamps without a zone are taken as UTC.
 func (s *scope) cast(e substrait.Expr, to vector.Type) substrait.Expr {
 	from := e.Type()
 	both := func(is func(vector.Type) bool) bool {
@@ -188,7 +198,7 @@ func (s *scope) cast(e substrait.Expr, to vector.Type) substrait.Expr {
 		from.Kind == vector.String && to.Kind == vector.Binary:
 		call := with(s.apply("cast", to, e), "timezone", "UTC")
 		if from.Kind != vector.String {
-			call.Site = 0 // JVMs differ on some of these, and any of their answers will do.
+			call.Site = 0 // Needs no Spark: where JVM versions give different results, any of them is acceptable.
 		}
 		return call
 	}
@@ -196,7 +206,8 @@ func (s *scope) cast(e substrait.Expr, to vector.Type) substrait.Expr {
 	return null(to)
 }
 
-// unify widens expressions to one type. The standard wants them alike, but producers are lax.
+// unify casts expressions to their narrowest common type. The standard requires operands of the same type, but many
+// producers do not insert the casts.
 func (s *scope) unify(exprs ...substrait.Expr) []substrait.Expr {
 	common := void
 	for _, e := range exprs {
@@ -211,11 +222,12 @@ func (s *scope) unify(exprs ...substrait.Expr) []substrait.Expr {
 		case isNumeric(t) && isNumeric(common):
 			a, b := asDecimal(t), asDecimal(common)
 			scale := max(a.Scale, b.Scale)
-			common = vector.DecimalOf(min(max(a.Precision-a.Scale, b.Precision-b.Scale)+scale, vector.MaxPrecision), scale)
+			digits := max(a.Precision-a.Scale, b.Precision-b.Scale)
+			common = vector.DecimalOf(min(digits+scale, vector.MaxPrecision), scale)
 		case isTemporal(t) && isTemporal(common) && (t.Kind == vector.Date || common.Kind == vector.Date):
 			common.Kind = max(t.Kind, common.Kind)
 		default:
-			s.fail("values of %s and of %s are used as one type", common, t)
+			s.fail("the types %s and %s have no common type", common, t)
 		}
 	}
 	return mapped(exprs, func(e substrait.Expr) substrait.Expr { return s.cast(e, common) })

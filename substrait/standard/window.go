@@ -36,7 +36,7 @@ func neighbour(c *call) substrait.Expr {
 	return c.measure(c.apply(c.name, t, c.args[0], c.integer(1), c.cast(c.args[2], t)))
 }
 
-// framed is a window function, in an expression or in a relation.
+// framed is a call of a window function, either in an expression or in a window relation.
 type framed interface {
 	aggregation
 	GetBoundsType() pb.Expression_WindowFunction_BoundsType
@@ -48,7 +48,8 @@ func (s *scope) ordering(partition []*pb.Expression, order []*pb.SortField) subs
 	return substrait.Ordering{Partition: s.used(mapped(partition, s.expr)...), Order: mapped(order, s.sortKey)}
 }
 
-// windowFunction adds columns to the input, and returns the function's value in terms of them.
+// windowFunction adds the window columns that a function needs to s.input, and returns the function's value as an
+// expression over those columns.
 func (s *scope) windowFunction(f framed, ordering substrait.Ordering) substrait.Expr {
 	if s.input == nil || len(s.lambdas) > 0 {
 		return s.fail("a window function is not supported in a lambda or a virtual table")
@@ -58,7 +59,7 @@ func (s *scope) windowFunction(f framed, ordering substrait.Ordering) substrait.
 	c := s.newAggregation(f)
 	c.measure = func(call *substrait.Call) substrait.Expr {
 		if s.used(call); c.distinct {
-			s.fail("%s over distinct values is not supported in a window", c.name)
+			s.fail("%s(DISTINCT ...) is not supported as a window function", c.name)
 		}
 		if s.err != nil {
 			return null(call.Typ)
@@ -70,12 +71,15 @@ func (s *scope) windowFunction(f framed, ordering substrait.Ordering) substrait.
 	return c.lower(windowFunctions)
 }
 
-func (s *scope) bound(bound *pb.Expression_WindowFunction_Bound, f framed, ordering substrait.Ordering) substrait.FrameBound {
+func (s *scope) bound(
+	bound *pb.Expression_WindowFunction_Bound, f framed, ordering substrait.Ordering,
+) substrait.FrameBound {
 	offset := bound.GetFollowing().GetOffset() - bound.GetPreceding().GetOffset()
 	switch {
 	case offset == 0 || f.GetBoundsType() == pb.Expression_WindowFunction_BOUNDS_TYPE_ROWS:
 		return substrait.FrameBound{Unbounded: bound.GetKind() == nil || bound.GetUnbounded() != nil, Offset: offset}
-	case f.GetBoundsType() != pb.Expression_WindowFunction_BOUNDS_TYPE_RANGE || len(ordering.Order) != 1 || !isIntegral(ordering.Order[0].Expr.Type()):
+	case f.GetBoundsType() != pb.Expression_WindowFunction_BOUNDS_TYPE_RANGE || len(ordering.Order) != 1 ||
+		!isIntegral(ordering.Order[0].Expr.Type()):
 		s.fail("a frame with a distance must be ROWS, or RANGE over one integer key")
 		return substrait.FrameBound{}
 	}
@@ -87,7 +91,8 @@ func (s *scope) bound(bound *pb.Expression_WindowFunction_Bound, f framed, order
 	return substrait.FrameBound{Value: s.used(s.apply("add", t, key.Expr, s.cast(constant(offset), t)))[0]}
 }
 
-// windowed adds one column to a relation, which it sorts unless the last window has done so.
+// windowed appends the column of one window function to a relation. It sorts the relation first, unless the relation is
+// a window with the same ordering.
 func (s *scope) windowed(input substrait.Rel, ordering substrait.Ordering, call substrait.WindowCall) substrait.Rel {
 	keys := mapped(ordering.Partition, func(e substrait.Expr) substrait.SortKey { return substrait.SortKey{Expr: e} })
 	keys = append(keys, ordering.Order...)
@@ -106,7 +111,7 @@ func (s *scope) windowed(input substrait.Rel, ordering substrait.Ordering, call 
 	return s.window
 }
 
-// numberRows adds a column that counts, from 1, the rows that have the same keys.
+// numberRows appends a column of row_number() OVER (PARTITION BY keys).
 func (s *scope) numberRows(input substrait.Rel, keys []substrait.Expr) substrait.Rel {
 	call := substrait.WindowCall{Call: s.apply("row_number", i32), Lower: substrait.FrameBound{Unbounded: true}}
 	return s.windowed(input, substrait.Ordering{Partition: keys}, call)

@@ -1,4 +1,5 @@
-// Package optest runs an operator every way that must not change its answer.
+// Package optest is the test harness for operators. It runs an operator with different batch sizes, vector forms,
+// spills and I/O failures, and checks that no memory or spill file is left behind.
 package optest
 
 import (
@@ -25,12 +26,13 @@ type Run struct {
 	*op.Env
 	T    testing.TB
 	Rand *rand.Rand
-	// Failed says that an operator ended in an error, and so may leave its files to the task.
+	// Failed records that an operator returned an error. Such an operator may leave its spill files for the task to
+	// remove.
 	Failed bool
 }
 
-// NewRun returns a run with the given memory, in bytes. When the test ends nothing may be left
-// reserved or on disk.
+// NewRun returns a run with a memory limit in bytes. The test fails if any reservation or spill file is left at its
+// end.
 func NewRun(t testing.TB, seed uint64, limit int64) *Run {
 	dir, source := t.TempDir(), memory.NewLimit(limit)
 	task := &op.Task{
@@ -57,11 +59,11 @@ func NewRun(t testing.TB, seed uint64, limit int64) *Run {
 	return run
 }
 
-// Unlimited is the memory of a run that never needs to spill.
+// Unlimited is a memory limit under which a run never needs to spill.
 const Unlimited = math.MaxInt64
 
-// Source returns an operator that yields rows in batches of random sizes and forms. A batch's memory
-// is freed at the next call, and a spill can occur in every call.
+// Source returns an operator that outputs the given rows in batches of random sizes and vector forms. Each call frees
+// the previous batch, which exposes a reader that keeps it, and may trigger a spill.
 func (r *Run) Source(types []vector.Type, rows [][]any) op.Operator {
 	return &source{run: r, mem: vectortest.Memory(r.T), types: types, rows: rows}
 }
@@ -89,7 +91,8 @@ func (s *source) Next() (*vector.Batch, error) {
 
 func (s *source) Close() {}
 
-// Drain boxes all that an operator yields, and closes it. A spill can occur before each batch is read.
+// Drain reads an operator to its end, closes it, and returns its rows as boxed values. A spill may be triggered between
+// the operator's returning a batch and Drain's reading it.
 func (r *Run) Drain(operator op.Operator) (rows [][]any, err error) {
 	defer func() {
 		operator.Close()
@@ -110,14 +113,14 @@ func (r *Run) Drain(operator op.Operator) (rows [][]any, err error) {
 	}
 }
 
-// Check builds an operator anew for each of many runs, and passes its rows to check: with several
-// batch sizes, with a spill forced at each point where one can occur, and at all of them. It also
-// fails each I/O call in turn, which must fail the run. The runs grow with the number of batches
-// and of spills, so keep inputs to a few dozen rows.
+// Check builds and runs an operator many times, and passes the rows of each run to check. The runs use several batch
+// sizes, force a spill at each single point where one can occur, and force a spill at all those points. Further runs
+// fail each spill I/O call in turn, and require the operator to return that error. The number of runs grows with the
+// number of batches and spills, so keep the input to a few dozen rows.
 func Check(t *testing.T, build func(*Run) op.Operator, check func(t testing.TB, rows [][]any)) {
 	const smallBatch = 16
 	errInjected := &fs.PathError{Op: "write", Path: "spill", Err: errors.New("injected I/O failure")}
-	// run returns how many spill points and I/O calls it met.
+	// run returns the number of possible spill points and of I/O calls that the run went through.
 	run := func(name string, batchRows int, spillAt func(point int) bool, failAt int) (points, calls int) {
 		t.Run(name, func(t *testing.T) {
 			r := NewRun(t, uint64(batchRows), Unlimited)

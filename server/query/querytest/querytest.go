@@ -7,16 +7,22 @@ import (
 	"strings"
 )
 
-// functions are those that Call may name. A function's anchor is its place here.
-var functions = strings.Fields("equal lt add divide sum count row_number lag avg substring repeat is_not_distinct_from regexp_count_substring no_such")
+// functions lists the names that Call accepts. A function's anchor is its index in the list.
+var functions = strings.Fields(`equal lt add divide sum count row_number lag avg substring repeat
+	is_not_distinct_from regexp_count_substring no_such`)
 
-// Plan declares the functions by URN, and has rel as its root.
+// Plan returns a whole plan with rel as its root. It declares all the functions by URN.
 func Plan(rel string) []byte {
 	var declarations []string
 	for anchor, name := range functions {
-		declarations = append(declarations, fmt.Sprintf(`{"extensionFunction": {"extensionUrnReference": 1, "functionAnchor": %d, "name": "%s:any"}}`, anchor, name))
+		declarations = append(
+			declarations,
+			fmt.Sprintf(`{"extensionFunction": {"extensionUrnReference": 1, "functionAnchor": %d, "name": "%s:any"}}`,
+				anchor, name),
+		)
 	}
-	return fmt.Appendf(nil, `{"extensionUrns": [{"extensionUrnAnchor": 1, "urn": "extension:io.substrait:functions_arithmetic"}],
+	return fmt.Appendf(nil, `{
+		"extensionUrns": [{"extensionUrnAnchor": 1, "urn": "extension:io.substrait:functions_arithmetic"}],
 		"extensions": [%s], "relations": [{"root": {"input": %s}}]}`, list(declarations), rel)
 }
 
@@ -38,7 +44,7 @@ func Int(n any) string {
 // Text is a string literal.
 func Text(s string) string { return fmt.Sprintf(`{"literal": {"string": %q}}`, s) }
 
-// Invoke is the fields that all kinds of call have.
+// Invoke returns the JSON fields that scalar, aggregate and window calls have in common.
 func Invoke(name string, args ...string) string {
 	for i, arg := range args {
 		args[i] = `{"value": ` + arg + `}`
@@ -51,13 +57,14 @@ func Call(name string, args ...string) string {
 	return `{"scalarFunction": {` + Invoke(name, args...) + `}}`
 }
 
-// Read reads a source, such as `"namedTable": {...}`, of so many i64 columns, named c0, c1 and so on.
+// Read reads a source, such as `"namedTable": {...}`, with the given number of i64 columns, named c0, c1 and so on.
 func Read(columns int, source string) string {
 	var names, types []string
 	for i := range columns {
 		names, types = append(names, fmt.Sprintf(`"c%d"`, i)), append(types, `{"i64": {}}`)
 	}
-	return fmt.Sprintf(`{"read": {"baseSchema": {"names": [%s], "struct": {"types": [%s]}}, %s}}`, list(names), list(types), source)
+	return fmt.Sprintf(`{"read": {"baseSchema": {"names": [%s], "struct": {"types": [%s]}}, %s}}`,
+		list(names), list(types), source)
 }
 
 // Table reads the column c0 of a named table.
@@ -65,7 +72,7 @@ func Table(names ...string) string {
 	return Read(1, `"namedTable": {"names": ["`+strings.Join(names, `", "`)+`"]}`)
 }
 
-// Values is a virtual table of so many columns, row by row.
+// Values is a virtual table with the given number of i64 columns. The values are listed row by row.
 func Values(columns int, values ...any) string {
 	var rows []string
 	for row := range slices.Chunk(values, columns) {
@@ -95,5 +102,6 @@ func Cross(left, right string) string {
 
 // Sort orders rows by the first column.
 func Sort(input string) string {
-	return `{"sort": {"input": ` + input + `, "sorts": [{"expr": ` + Field(0) + `, "direction": "SORT_DIRECTION_ASC_NULLS_LAST"}]}}`
+	return `{"sort": {"input": ` + input + `,
+		"sorts": [{"expr": ` + Field(0) + `, "direction": "SORT_DIRECTION_ASC_NULLS_LAST"}]}}`
 }

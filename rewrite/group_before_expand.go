@@ -1,0 +1,142 @@
+package rewrite
+
+import (
+	"slices"
+
+	"accel/proto/accelpb"
+	"accel/substrait"
+	"accel/vector"
+)
+
+// groupBeforeExpand speeds up the partial aggregate of a rollup or a cube. Spark copies every input row once for each
+// grouping set. This pass first groups the rows by all the keys, and copies those groups instead, which are usually
+// far fewer. It applies only if one grouping set has all the keys, and if merging in two steps cannot change a result.
+//
+//	Aggregate sum(x) by a, b, id                Aggregate merge(sum) by a, b, id
+//	  Expand [a, b, x, 0],                        Expand [a, b, 0, sum],
+//	         [a, null, x, 1]              =>             [a, null, 1, sum]
+//	    Scan                                        Aggregate sum(x) by a, b
+//	                                                  Scan
+func groupBeforeExpand(root substrait.Rel, _ *accelpb.Settings) substrait.Rel {
+	return topDown(root, func(rel substrait.Rel) substrait.Rel {
+		if aggregate, ok := rel.(*substrait.Aggregate); ok && groupingSetsOf(aggregate) != nil {
+			if rewritten := inTwoSteps(aggregate); rewritten != nil {
+				return rewritten
+			}
+		}
+		return rel
+	})
+}
+
+// inTwoSteps returns the rewritten aggregate, or nil if the pass does not apply.
+func inTwoSteps(rel *substrait.Aggregate) *substrait.Aggregate {
+	expand, ok := rel.Inputs[0].(*substrait.Expand)
+	if !ok || !rel.Partial || len(expand.Projections) < 2 {
+		return nil
+	}
+	finest := &substrait.Aggregate{
+		Node: substrait.Node{ID: rel.ID, Inputs: expand.Inputs}, Partial: true, Copies: len(expand.Projections),
+	}
+	sets := keysOfSets(rel, expand, finest)
+	if sets == nil {
+		return nil
+	}
+	finest.Schema = substrait.TypesOf(finest.Keys)
+	merge := &substrait.Aggregate{Node: rel.Node, Keys: substrait.Fields(rel.Schema[:len(rel.Keys)]), Partial: true}
+	buffers := substrait.Fields(rel.Schema)[len(rel.Keys):]
+	for _, m := range rel.Measures {
+		before, same := belowExpand(m, expand)
+		if !same || !mergesInAnyOrder(before) {
+			return nil
+		}
+		call, width := *m.Call, len(m.Call.Typ.Children)
+		call.Args, buffers = buffers[:width], buffers[width:]
+		finest.Measures, finest.Schema = append(finest.Measures, before), append(finest.Schema, m.Call.Typ.Children...)
+		merge.Measures = append(merge.Measures, substrait.Measure{Call: &call, FromBuffer: true, ToBuffer: true})
+	}
+	for i, keys := range sets {
+		sets[i] = append(keys, substrait.Fields(finest.Schema)[len(finest.Keys):]...)
+	}
+	merge.Inputs = []substrait.Rel{&substrait.Expand{
+		Node: substrait.Node{ID: expand.ID, Schema: rel.Schema, Inputs: []substrait.Rel{finest}}, Projections: sets,
+	}}
+	return merge
+}
+
+// keysOfSets sets finest.Keys to all the input columns that any grouping set groups by, and returns each set's keys in
+// terms of finest's output. It returns nil unless one of the sets groups by all those columns.
+func keysOfSets(
+	rel *substrait.Aggregate, expand *substrait.Expand, finest *substrait.Aggregate,
+) (sets [][]substrait.Expr) {
+	widest := 0
+	for _, projection := range expand.Projections {
+		if slices.ContainsFunc(projection, isCall) || slices.ContainsFunc(rel.Keys, isCall) {
+			return nil
+		}
+		var keys []substrait.Expr
+		own := map[int]bool{}
+		inFinest := func(f *substrait.Field) substrait.Expr {
+			at := slices.IndexFunc(finest.Keys, func(e substrait.Expr) bool { return e.String() == f.String() })
+			if at < 0 {
+				at, finest.Keys = len(finest.Keys), append(finest.Keys, f)
+			}
+			own[at] = true
+			return &substrait.Field{Index: at, Typ: f.Typ}
+		}
+		for _, key := range rel.Keys {
+			keys = append(keys, substrait.ReplaceFields(substitute(key, projection), inFinest))
+		}
+		sets, widest = append(sets, keys), max(widest, len(own))
+	}
+	if widest == 0 || widest < len(finest.Keys) {
+		return nil
+	}
+	return sets
+}
+
+func isCall(e substrait.Expr) bool {
+	_, ok := e.(*substrait.Call)
+	return ok
+}
+
+// belowExpand restates a measure in terms of the expand's input. same is false if the projections give the measure
+// different arguments or filters.
+func belowExpand(m substrait.Measure, expand *substrait.Expand) (_ substrait.Measure, same bool) {
+	first := expand.Projections[0]
+	for _, other := range expand.Projections[1:] {
+		for _, e := range []substrait.Expr{m.Call, m.Filter} {
+			if e != nil && substitute(e, first).String() != substitute(e, other).String() {
+				return m, false
+			}
+		}
+	}
+	m.Call, m.Filter = substitute(m.Call, first).(*substrait.Call), substitute(m.Filter, first)
+	return m, true
+}
+
+// mergesInAnyOrder reports whether a measure has the same result however its rows are grouped and ordered. That is not
+// so for a sum of floats, which rounds; for a sum of bigints or wide decimals, which may overflow in one order only; or
+// for the min and max of floats, where 0.0 and -0.0 tie. Nor is it so for the average of a small decimal, which Spark
+// computes from unscaled values in a double, and which rounds once the sum passes 2^53.
+func mergesInAnyOrder(m substrait.Measure) bool {
+	if m.FromBuffer || !m.ToBuffer || len(m.Call.Args) == 0 {
+		return false
+	}
+	arg := m.Call.Args[0]
+	switch t := arg.Type(); m.Call.Name {
+	case "count":
+		return true
+	case "min", "max":
+		return !t.Nested() && t.Kind != vector.Float32 && t.Kind != vector.Float64
+	case "sum", "avg":
+		call, _ := arg.(*substrait.Call)
+		return t.Kind == vector.Int8 || t.Kind == vector.Int16 || t.Kind == vector.Int32 ||
+			t.Kind == vector.Decimal && t.Precision <= safePrecision ||
+			call != nil && call.Name == "unscaled_value" && m.Call.Name == "sum"
+	}
+	return false
+}
+
+// safePrecision is the largest precision for which Spark's sum has ten more digits than its input (38 is the limit), so
+// that the sum cannot overflow in practice.
+const safePrecision = 28
