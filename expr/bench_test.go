@@ -15,7 +15,8 @@ var (
 	money, date = vector.DecimalOf(12, 2), vector.Date.Type()
 	lineItem    = substrait.Fields([]vector.Type{money, money, money, money, date, vector.String.Type()})
 
-	price, discount, tax, quantity, shipped, comment = lineItem[0], lineItem[1], lineItem[2], lineItem[3], lineItem[4], lineItem[5]
+	price, discount, tax, quantity = lineItem[0], lineItem[1], lineItem[2], lineItem[3]
+	shipped, comment               = lineItem[4], lineItem[5]
 )
 
 // onLineItems times a function of a full batch, whose columns with few values are flat or dictionaries.
@@ -35,14 +36,17 @@ func onLineItems(b *testing.B, prepare func(*testing.B, *expr.Compiler) func(*ve
 }
 
 func lineItems(c *expr.Compiler, dictionaries bool) *vector.Batch {
-	r, words := rand.New(rand.NewPCG(1, 1)), strings.Fields("special requests sleep quickly among the final furious deposits across even packages")
+	r := rand.New(rand.NewPCG(1, 1))
+	words := strings.Fields("special requests sleep quickly among the final furious deposits across even packages")
 	builders := vector.NewBuilders(c.Memory, substrait.TypesOf(lineItem))
 	for range vector.MaxRows {
 		var text []string
 		for range 3 + r.IntN(8) {
 			text = append(text, words[r.IntN(len(words))])
 		}
-		for i, value := range []any{r.Int64N(1e7), r.Int64N(11), r.Int64N(9), r.Int64N(50), 8036 + r.Int32N(2526), strings.Join(text, " ")} {
+		for i, value := range []any{
+			r.Int64N(1e7), r.Int64N(11), r.Int64N(9), r.Int64N(50), 8036 + r.Int32N(2526), strings.Join(text, " "),
+		} {
 			builders[i].AppendValue(value)
 		}
 	}
@@ -92,8 +96,10 @@ func against(name string, column substrait.Expr, value any) substrait.Expr {
 }
 
 func BenchmarkQ6Filter(b *testing.B) {
-	benchmarkFilter(b, call("isnotnull", truth, shipped), against("greater_or_equal", shipped, int32(8766)), against("less", shipped, int32(9131)),
-		against("greater_or_equal", discount, int64(5)), against("less_or_equal", discount, int64(7)), against("less", quantity, int64(24)))
+	benchmarkFilter(b, call("isnotnull", truth, shipped),
+		against("greater_or_equal", shipped, int32(8766)), against("less", shipped, int32(9131)),
+		against("greater_or_equal", discount, int64(5)), against("less_or_equal", discount, int64(7)),
+		against("less", quantity, int64(24)))
 }
 
 func BenchmarkQ13Like(b *testing.B) {

@@ -12,72 +12,78 @@ import (
 )
 
 const (
-	// budgetBytes is the most scratch memory for an evaluation of more than one row. A few dozen calls on a full batch
-	// of ordinary rows stay below it, and sixteen tasks with a few operators each fit the smallest usual pool.
+	// budgetBytes is the most scratch memory that an evaluation of more than one row may use. A few dozen calls on a
+	// full batch of ordinary rows stay below it, and sixteen tasks with a few operators each fit in the smallest usual
+	// memory pool.
 	budgetBytes = 8 << 20
-	// maxPatience is the most pieces that must fit before a size that failed is tried again.
-	maxPatience = 64
+	// maxBackoff is the largest number of pieces that must succeed in a row before the piece size is doubled again.
+	maxBackoff = 64
 )
 
 var errOverBudget = errors.New("the rows need more scratch memory than the budget")
 
-// Budget bounds the memory in which expressions are evaluated, whatever their functions are.
+// Budget bounds the scratch memory that expressions use, whichever functions they call. It does so by evaluating a
+// batch in pieces, which are ranges of its rows.
 //
-// The compiled expressions allocate from a consumer of their own. An allocation that would take it past budgetBytes
-// abandons the evaluation before the memory is touched. All the scratch is then freed, the expressions are compiled
-// anew, and the evaluation starts again with fewer rows. With sequence(1, 10000), for example, 4,096 rows are tried,
-// then 1,024, 256 and 64, and the batch goes on in pieces of that size. A single row may exceed the budget, but must
-// reserve what it takes from the task's account.
+// The compiled expressions allocate from a memory consumer of their own. An allocation that would take that consumer
+// past budgetBytes abandons the evaluation before the memory is touched. The Budget then frees all scratch memory,
+// compiles the expressions again, and retries with fewer rows. For sequence(1, 10000), for example, it tries 4,096
+// rows, then 1,024, 256 and 64, and evaluates the rest of the batch in pieces of that size. A single row may exceed
+// budgetBytes, but must then get a reservation from the task's memory account.
 //
-// Calls that must not be made twice keep their results in a journal, which outlives the scratch. The body of a lambda
-// has a budget of its own within that of its call, so the elements of one long array are cut into pieces too.
+// A call that must not run twice for a row, such as rand or a UDF, keeps its results in a replayBuffer, which survives
+// a retry. The body of a lambda has its own Budget, nested in that of the enclosing call, so the elements of one long
+// array are evaluated in pieces too.
 type Budget struct {
-	// origin is the compiler that the budget came from, and mem a child of its Memory.
+	// origin is the compiler that created the Budget, and mem is a child of origin.Memory.
 	origin *Compiler
 	mem    *memory.Consumer
-	// root is the outermost budget around this one, or this one. Only it has journals.
+	// root is the outermost enclosing Budget, or this Budget if it is not nested. Only the root has replay buffers.
 	root     *Budget
-	journals journals
+	replays  replayBuffers
 	marks    []int
 	programs []*program
-	// released says that the programs must be compiled again, and recompiling that they are being so.
-	released, recompiling bool
-	pace                  pace
+	// stale is set when the scratch memory has been freed, so that the programs must be compiled again. recompiling is
+	// set while that happens.
+	stale, recompiling bool
+	sizer              pieceSizer
 
-	// single and maySpill say what the running attempt allows. admitter is the method admit, bound once.
+	// single is set while the piece has one row, which may exceed the budget. maySpill is set if a reservation for such
+	// a row may make other consumers spill. admitter is the method value b.admit, allocated once.
 	single, maySpill bool
 	refusedBytes     int64
 	admitter         func(int64) error
 }
 
-// program is a List or a Predicate, as its budget sees it.
+// program is what a Budget needs in order to compile a List or a Predicate again.
 type program struct {
-	compile      func(*Scope) error
-	firstJournal int
-	outOfOrder   bool
+	compile     func(*Scope) error
+	firstReplay int
+	outOfOrder  bool
 }
 
-// NewBudget returns a budget for expressions that an operator evaluates together, a piece of a batch at a time.
+// NewBudget returns a Budget for expressions that an operator evaluates together, on the same piece of a batch.
 func (c *Compiler) NewBudget() *Budget {
-	b := &Budget{origin: c, mem: c.Memory.NewChild(), pace: pace{rows: math.MaxInt32, patience: 1}}
+	b := &Budget{origin: c, mem: c.Memory.NewChild(), sizer: pieceSizer{rows: math.MaxInt32, backoff: 1}}
 	if b.root, b.admitter = b, b.admit; c.within != nil {
 		b.root = c.within.root
 	}
 	return b
 }
 
-// Compiler returns a compiler whose Lists and Predicates belong to the budget, and may run only inside Next.
+// Compiler returns a compiler whose Lists and Predicates share this Budget. They may be evaluated only from the
+// callback of Next.
 func (b *Budget) Compiler() *Compiler {
 	c := *b.origin
 	c.shared = b
 	return &c
 }
 
-// add compiles a program for the first time.
+// add registers a List or a Predicate with the Budget, and compiles it for the first time.
 func (b *Budget) add(compile func(*Scope) error) error {
-	p := &program{compile: compile, firstJournal: len(b.journals.all), outOfOrder: b.origin.OutOfOrder}
+	p := &program{compile: compile, firstReplay: len(b.replays.all), outOfOrder: b.origin.OutOfOrder}
 	if b != b.root {
-		p.firstJournal = b.root.journals.next
+		p.firstReplay = b.root.replays.next
 	}
 	b.programs = append(b.programs, p)
 	return b.compile(p)
@@ -86,7 +92,7 @@ func (b *Budget) add(compile func(*Scope) error) error {
 func (b *Budget) compile(p *program) error {
 	c := *b.origin
 	c.Memory, c.OutOfOrder, c.within, c.shared, c.HostReasons = b.mem, p.outOfOrder, b, nil, nil
-	b.root.journals.next = p.firstJournal
+	b.root.replays.next = p.firstReplay
 	err := p.compile(c.newScope())
 	if !b.recompiling {
 		b.origin.HostReasons = append(b.origin.HostReasons, c.HostReasons...)
@@ -94,17 +100,19 @@ func (b *Budget) compile(p *program) error {
 	return err
 }
 
-// Release frees the scratch, and with it the last results. The budget stays usable.
+// FreeScratch frees all scratch memory, which invalidates the latest results. The Budget stays usable.
 func (b *Budget) Release() {
 	b.mem.Close()
-	b.mem, b.released = b.origin.Memory.NewChild(), true
+	b.mem, b.stale = b.origin.Memory.NewChild(), true
 }
 
-// Next calls eval on the cursor's next rows, as many as fit, and returns them. eval may be abandoned at any allocation
-// of an expression and called again on fewer rows, so it must change nothing else that lasts. Any consumer may spill.
+// Next calls eval on as many of the cursor's next rows as fit in the budget, and returns those rows as a batch. eval
+// may be abandoned at any allocation by an expression and then called again on fewer rows, so it must have no other
+// lasting effect. Next may make any memory consumer of the task spill.
 //
-// Errors come as from a row-at-a-time engine: the rows before the first bad one are returned, and the error comes only
-// when the cursor stands on that row. So a LIMIT above hides it, as in Spark.
+// Errors arrive in the order in which a row-at-a-time engine would raise them. If row 10 fails, Next first returns rows
+// 0 to 9, and returns the error only on the following call. A LIMIT 5 above therefore hides the error, as it does in
+// Spark.
 func (b *Budget) Next(rows *vector.Cursor, eval func(*vector.Batch) error) (*vector.Batch, error) {
 	b.maySpill = true
 	for most := math.MaxInt32; ; {
@@ -125,12 +133,13 @@ func (b *Budget) Next(rows *vector.Cursor, eval func(*vector.Batch) error) (*vec
 	}
 }
 
-// Expect is for eval to call with the bytes that its operator will need for the piece, such as for a deep copy of the
-// results. They count against the budget like an allocation.
+// Expect lets the callback of Next announce bytes that its operator will need for the piece, such as for a deep copy of
+// the results. If they exceed the budget, the callback is abandoned just as it would be by an allocation.
 func (b *Budget) Expect(bytes int) { b.mem.Expect(int64(bytes)) }
 
-// each calls eval on every piece of a batch, and then keep, unless the one piece is the batch itself. It lets nobody
-// spill. The row of an error is one of the batch.
+// each calls eval and then keep on every piece of the cursor's batch. keep is also given the position in the batch of
+// the piece's first row. each never makes a consumer spill. The row number in a query error is relative to the whole
+// batch.
 func (b *Budget) each(
 	rows *vector.Cursor, eval func(*vector.Batch) error, keep func(piece *vector.Batch, first int32) error,
 ) error {
@@ -141,7 +150,9 @@ func (b *Budget) each(
 				failure.Row += first
 			}
 			if b == b.root {
-				b.journals.discard() // The caller may go on with other rows, as a join does after a pair that fails.
+				// The caller may continue with different rows, as a join does after a pair of rows fails. Those rows
+				// must not get the results that were buffered for these.
+				b.replays.discard()
 			}
 			return err
 		}
@@ -153,36 +164,39 @@ func (b *Budget) each(
 	return nil
 }
 
-// fit evaluates the next piece that fits, of at most so many physical rows. It does not move the cursor.
+// fit evaluates the largest piece at the cursor that fits in the budget and has no more than most physical rows. It
+// returns the piece and the position of its first row in the batch, and does not move the cursor.
 func (b *Budget) fit(rows *vector.Cursor, most int, eval func(*vector.Batch) error) (*vector.Batch, int32, error) {
 	for {
-		piece, first := rows.Peek(min(most, b.pace.rows))
+		piece, first := rows.Peek(min(most, b.sizer.rows))
 		err := b.attempt(piece, eval)
 		if !errors.Is(err, errOverBudget) {
 			if err == nil {
-				b.pace.fitted(piece.N)
+				b.sizer.succeeded(piece.N)
 			}
 			return piece, first, err
 		}
-		b.pace.failed(piece.N, b.refusedBytes)
+		b.sizer.failed(piece.N, b.refusedBytes)
 	}
 }
 
+// attempt calls eval once, and returns errOverBudget if eval had to be abandoned.
 func (b *Budget) attempt(piece *vector.Batch, eval func(*vector.Batch) error) error {
 	if ctx := b.origin.Context; ctx != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if b.single = piece.Count() <= 1; !b.single && b.mem.Excess() > budgetBytes {
-		b.Release() // A large row has left its scratch behind.
+		// An earlier single row exceeded the budget, and its scratch memory is still allocated.
+		b.Release()
 	}
 	if err := b.recompile(); err != nil {
 		return err
 	}
-	b.journals.forgetTaken()
-	b.marks = b.root.journals.mark(b.marks[:0])
+	b.replays.forgetTaken()
+	b.marks = b.root.replays.mark(b.marks[:0])
 	abandoned, err := b.mem.Attempt(b.admitter, func() error { return eval(piece) })
 	if err != nil {
-		b.root.journals.rewind(b.marks)
+		b.root.replays.rewind(b.marks)
 	}
 	if abandoned {
 		b.Release()
@@ -191,10 +205,10 @@ func (b *Budget) attempt(piece *vector.Batch, eval func(*vector.Batch) error) er
 }
 
 func (b *Budget) recompile() error {
-	if !b.released {
+	if !b.stale {
 		return nil
 	}
-	b.released, b.recompiling = false, true
+	b.stale, b.recompiling = false, true
 	for _, p := range b.programs {
 		if err := b.compile(p); err != nil {
 			return err
@@ -204,6 +218,7 @@ func (b *Budget) recompile() error {
 	return nil
 }
 
+// admit decides whether the running attempt may allocate more bytes.
 func (b *Budget) admit(bytes int64) error {
 	switch {
 	case b.mem.Excess()+bytes <= budgetBytes:
@@ -217,29 +232,30 @@ func (b *Budget) admit(bytes int64) error {
 	return b.mem.Overdraw(bytes)
 }
 
-// pace chooses the number of rows in a piece. It falls at once and climbs back by doubling. Each climb that ends in
-// another failure doubles the wait before the next, so that little work is thrown away while rows stay large.
-type pace struct {
+// pieceSizer chooses the number of rows in a piece. After a piece exceeds the budget, the size is divided by at least
+// four. After pieces succeed, it doubles. Whenever a doubling leads to another failure, the wait before the next
+// doubling doubles too (exponential backoff), so little work is thrown away while the rows stay large.
+type pieceSizer struct {
 	rows int
-	// failedAt is the size of the last piece that was too large, or zero once one of that size has fitted.
+	// failedAt is the size of the last piece that exceeded the budget, or zero once a piece that large has succeeded.
 	failedAt int
-	// streak counts the pieces that have fitted since rows last changed, and patience is how many it takes to climb.
-	streak, patience int
-	climbed          bool
+	// streak counts the pieces that have succeeded since rows last changed. rows doubles when streak reaches backoff.
+	streak, backoff int
+	doubled         bool
 }
 
-func (p *pace) failed(rows int, refusedBytes int64) {
-	if p.climbed {
-		p.patience = min(2*p.patience, maxPatience)
+func (p *pieceSizer) failed(rows int, refusedBytes int64) {
+	if p.doubled {
+		p.backoff = min(2*p.backoff, maxBackoff)
 	}
-	p.rows, p.failedAt, p.streak, p.climbed = max(rows/int(4+4*refusedBytes/budgetBytes), 1), rows, 0, false
+	p.rows, p.failedAt, p.streak, p.doubled = max(rows/int(4+4*refusedBytes/budgetBytes), 1), rows, 0, false
 }
 
-func (p *pace) fitted(rows int) {
+func (p *pieceSizer) succeeded(rows int) {
 	if rows >= p.failedAt {
-		p.failedAt, p.patience = 0, 1
+		p.failedAt, p.backoff = 0, 1
 	}
-	if p.streak++; p.streak >= p.patience && p.rows < math.MaxInt32/2 {
-		p.rows, p.streak, p.climbed = 2*p.rows, 0, true
+	if p.streak++; p.streak >= p.backoff && p.rows < math.MaxInt32/2 {
+		p.rows, p.streak, p.doubled = 2*p.rows, 0, true
 	}
 }

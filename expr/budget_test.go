@@ -23,7 +23,7 @@ var (
 	longList     = vector.ListOf(long)
 )
 
-// limited returns a compiler whose account is granted so many bytes, and has no grace.
+// limited returns a compiler whose memory account is granted exactly the given bytes, with no allowance beyond them.
 func limited(t *testing.T, bytes int64) *expr.Compiler {
 	account := memory.NewAccount(memory.NewLimit(bytes))
 	account.Grace = 0
@@ -49,7 +49,7 @@ func valuesOf(b *vector.Batch, columns []*vector.Vector) [][]any {
 	return vectortest.Rows(&vector.Batch{Columns: columns, Rows: b.Rows})
 }
 
-// inPieces evaluates exprs as a project does, and returns the rows before any error.
+// inPieces evaluates exprs under one Budget, as the project operator does, and returns the rows before any error.
 func inPieces(t *testing.T, c *expr.Compiler, b *vector.Batch, exprs ...substrait.Expr) (rows [][]any, err error) {
 	budget := c.NewBudget()
 	list, err := budget.Compiler().Compile(exprs...)
@@ -97,7 +97,7 @@ func TestAnErrorInALaterPieceNamesItsRowOfTheBatch(t *testing.T) {
 	require.Equal(t, b.Positions()[900], failure.Row)
 }
 
-func TestOneLargeRowReservesAndGivesBack(t *testing.T) {
+func TestOneLargeRowReservesAndReleases(t *testing.T) {
 	b := counts(t, 200, func(row int) int64 { return int64(1 + 3*mib*vector.Bit(row == 7)) })
 	c := limited(t, 64*mib)
 	rows, err := inPieces(t, c, b, sizeOf(upToX))
@@ -129,13 +129,13 @@ func TestLambdasOfOneRowWorkInPieces(t *testing.T) {
 	require.Less(t, c.Memory.Peak(), int64(16*mib))
 }
 
-// widener is a host that answers x with a text of x bytes, and stops once it has made a megabyte.
-type widener struct {
+// stringHost stands in for Spark. It answers x with a string of x bytes, and ends an answer once it exceeds a megabyte.
+type stringHost struct {
 	transition.Host
 	rows int
 }
 
-func (w *widener) Call(_ int32, args *vector.Batch, out *vector.Builder) error {
+func (w *stringHost) Call(_ int32, args *vector.Batch, out *vector.Builder) error {
 	made := 0
 	for _, row := range args.Positions() {
 		n := int(args.Columns[0].Value(int(row)).(int64))
@@ -147,10 +147,10 @@ func (w *widener) Call(_ int32, args *vector.Batch, out *vector.Builder) error {
 	return nil
 }
 
-func TestASecondTryRepeatsNoCall(t *testing.T) {
+func TestARetryRepeatsNoHostCall(t *testing.T) {
 	const n, bad = 1200, 1100
 	length := func(row int) int64 { return int64(30_000 + row) }
-	host, c := &widener{}, limited(t, 0)
+	host, c := &stringHost{}, limited(t, 0)
 	c.Host, c.HostCalls = host, true
 	rows, err := inPieces(t, c, counts(t, n, length),
 		call("monotonically_increasing_id", long),

@@ -1,61 +1,59 @@
-// Package expr evaluates expressions a batch at a time, with Spark's answers and Spark's errors.
+// Package expr evaluates expressions one batch at a time, with Spark's answers and Spark's errors.
 //
-// A Compiler turns expressions into a tree of Nodes. Each call is bound to a Function, which a
-// package below this one has registered; package functions links them all in. A function's body is a
-// Kernel or a Selector, for which the evaluator deals with constants, dictionaries and nulls, or it
-// is Lazy and evaluates its own arguments. Unary, Binary, Ternary and their Checked twins make a
-// Kernel from a function of single values.
+// A Compiler turns expressions into a tree of Nodes. It binds each call to a Function that one of the packages below
+// this one has registered; package functions imports them all. A function's body takes one of three forms:
+//   - A Kernel computes a result vector from argument vectors. Unary, Binary, Ternary and their Checked variants make a
+//     Kernel from a Go function of single values.
+//   - A Selector is a boolean function that returns the selection vector of the rows for which it is true.
+//   - A Lazy body evaluates its own arguments, and so can skip them on some rows, as CASE and AND do.
 //
-// Evaluation has a bound in bytes, which no function has to know of: see Budget.
+// For a Kernel or a Selector, the evaluator handles constants, dictionaries and nulls. It also bounds the scratch
+// memory of an evaluation, without the help of any function: see Budget.
 //
-// An expression that can fail is evaluated only on the rows on which Spark would evaluate it.
-// Nothing here is safe for concurrent use, apart from the registry once the program has started.
+// Spark takes part in evaluation in three ways, all through transition.Host. Each call carries a call site, the number
+// by which the plugin finds Spark's own Expression for the call.
+//   - A host expression is a call with no native implementation, such as a UDF. Spark evaluates it for every row.
+//   - A kernel may report a rare row as Unsure, and Spark then evaluates the call for that row alone.
+//   - A kernel that fails returns the operands of the row, on which Spark repeats the call to raise its own exception.
+//
+// An expression that can fail is evaluated only on the rows on which Spark would evaluate it. Nothing in this package
+// is safe for concurrent use, apart from reading the function registry after initialization.
 package expr
 
 import (
 	"context"
 
 	"accel/memory"
-	"accel/substrait"
 	"accel/transition"
 )
 
-// Compiler turns expressions into evaluators. It allocates no bulk memory, and its errors are
-// reasons for a fallback.
+// Compiler turns expressions into evaluators. Compiling allocates no bulk memory, so the planner can compile an
+// expression just to learn whether it is supported. A Compiler's errors are shown to users as fallback reasons.
 type Compiler struct {
-	// Context ends when the task is stopped. A function that may spend long on one value looks at it. It may be nil.
+	// Context is canceled when the task is stopped. A function that may spend a long time on one value checks it. It
+	// may be nil.
 	Context context.Context
-	// Memory holds the results.
+	// Memory is the consumer from which results and scratch buffers are allocated.
 	Memory *memory.Consumer
-	// Partition is the task's, for functions such as rand.
+	// Partition is the index of the task's partition, which functions such as rand depend on.
 	Partition int32
 	// Disabled names functions to treat as unsupported.
 	Disabled []string
-	// HostCalls lets Host evaluate the calls that the engine cannot.
+	// HostCalls allows host expressions: Spark evaluates, through Host, the calls that have no native implementation.
 	HostCalls bool
 	Host      transition.Host
-	// HostReasons gains a reason for each call that is left to the host.
+	// HostReasons collects one reason for each call that was compiled as a host expression.
 	HostReasons []string
-	// Widens says that a List outside any operator's Budget computes values of no fixed size, and RowBytes is the most
-	// that one has made for an average row. Whoever feeds the operator reads them to choose its batches' size, and may
-	// set RowBytes back to zero.
+	// HasVariableSizeResults is set once a List with a Budget of its own computes strings, arrays or maps, whose size
+	// is not known in advance. RowBytes is then the largest average size per row that such a result has had. The code
+	// that feeds the operator reads both to choose a batch size, and may reset RowBytes to zero.
 	Widens   bool
 	RowBytes int
-	// OutOfOrder says that the expressions will not see rows in their order, as the steps of a fold do not.
+	// OutOfOrder is set while compiling expressions that will not see rows in input order. The lambda of aggregate() is
+	// one: it sees the first element of every array, then the second element of every array, and so on.
 	OutOfOrder bool
 
-	// within is the budget of the expression that is being compiled. shared is an operator's, which new Lists join.
+	// within is the Budget of the expression that is being compiled. shared, if set, is an operator's Budget, which new
+	// Lists and Predicates use instead of making their own.
 	within, shared *Budget
-}
-
-// CanFail reports whether evaluating e on more rows could be noticed: it may raise an error, is not
-// deterministic, or calls the host.
-func CanFail(e substrait.Expr) bool {
-	found := false
-	substrait.Walk(e, func(e substrait.Expr) {
-		if call, ok := e.(*substrait.Call); ok && !found {
-			found = lookup(call).canFail(call)
-		}
-	})
-	return found
 }

@@ -76,7 +76,8 @@ func expect(t *testing.T, list *expr.List, b *vector.Batch, want []any) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := vectortest.Column(vectortest.Rows(&vector.Batch{Columns: results, Rows: b.Rows}), len(results)-1); !slices.Equal(got, want) {
+	rows := vectortest.Rows(&vector.Batch{Columns: results, Rows: b.Rows})
+	if got := vectortest.Column(rows, len(results)-1); !slices.Equal(got, want) {
 		t.Fatalf("got %v, want %v", got, want)
 	}
 }
@@ -84,7 +85,8 @@ func expect(t *testing.T, list *expr.List, b *vector.Batch, want []any) {
 func TestCommonSubexpressionsRunOnce(t *testing.T) {
 	c := &expr.Compiler{Memory: vectortest.Memory(t)}
 	common := func() substrait.Expr { return call("counted", long, x) }
-	list := compile(t, c, common(), call("case", long, call("less", truth, common(), number(2)), common(), call("add", long, common(), common())))
+	list := compile(t, c, common(),
+		call("case", long, call("less", truth, common(), number(2)), common(), call("add", long, common(), common())))
 	counted = 0
 	expect(t, list, batchOf(c, long, longs(1, 2, nil, 3)), longs(1, 4, nil, 6))
 	if counted != 3 {
@@ -92,15 +94,17 @@ func TestCommonSubexpressionsRunOnce(t *testing.T) {
 	}
 }
 
-func TestDictionariesAreEvaluatedOnceTheyPay(t *testing.T) {
+func TestADictionaryIsEvaluatedWholeOnceEnoughRowsUseIt(t *testing.T) {
 	c := &expr.Compiler{Memory: vectortest.Memory(t)}
 	list, column := compile(t, c, call("counted", long, x)), vector.NewBuilder(c.Memory, long)
 	for _, entries := range [][]any{longs(7, 8, 0, 0, 0, 0), longs(5, 6, 0, 0, 0, -1)} {
-		copy(column.ResetDictionary(3, vectortest.Flat(c.Memory, long, entries...), vector.NewDictID()), []int32{1, 0, 0})
+		copy(column.ResetDictionary(3, vectortest.Flat(c.Memory, long, entries...), vector.NewDictID()),
+			[]int32{1, 0, 0})
 		column.SetNull(2)
 		for _, want := range []int{2, len(entries), 0} {
 			counted = 0
-			expect(t, list, &vector.Batch{Columns: []*vector.Vector{&column.Vector}, Rows: vector.All(3)}, []any{entries[1], entries[0], nil})
+			expect(t, list, &vector.Batch{Columns: []*vector.Vector{&column.Vector}, Rows: vector.All(3)},
+				[]any{entries[1], entries[0], nil})
 			if counted != want {
 				t.Errorf("computed %d rows, want %d", counted, want)
 			}
@@ -122,12 +126,15 @@ func TestErrorsCarryTheirSiteAndOperands(t *testing.T) {
 func TestFiltersStopAtTheFirstConjunctThatIsNotTrue(t *testing.T) {
 	c := &expr.Compiler{Memory: vectortest.Memory(t)}
 	risky := call("less", truth, number(0), call("div", long, number(9), y))
-	for _, conjuncts := range [][]substrait.Expr{{call("less", truth, number(0), x), risky}, {risky, call("isnotnull", truth, x)}} {
+	for _, conjuncts := range [][]substrait.Expr{
+		{call("less", truth, number(0), x), risky}, {risky, call("isnotnull", truth, x)},
+	} {
 		predicate, err := c.Predicate(substrait.And(conjuncts))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if rows, err := predicate.Select(batchOf(c, long, longs(nil, 1, 1), longs(0, 3, 10))); err != nil || !slices.Equal(rows.Sel, []int32{1}) {
+		rows, err := predicate.Select(batchOf(c, long, longs(nil, 1, 1), longs(0, 3, 10)))
+		if err != nil || !slices.Equal(rows.Sel, []int32{1}) {
 			t.Errorf("%s selected %v, %v", conjuncts, rows, err)
 		}
 	}
@@ -148,7 +155,7 @@ func (h *fakeHost) Call(_ int32, args *vector.Batch, out *vector.Builder) error 
 	return nil
 }
 
-func TestTheHostSeesOnlyTheRowsThatSparkWould(t *testing.T) {
+func TestAHostExpressionSeesOnlyTheRowsThatItWouldInSpark(t *testing.T) {
 	udf := at(1, call(substrait.Host, long, x))
 	udf.Options = map[string]string{"name": "my_udf"}
 	for _, test := range []struct {
@@ -157,11 +164,20 @@ func TestTheHostSeesOnlyTheRowsThatSparkWould(t *testing.T) {
 		asked  [][]any
 		want   []any
 	}{
-		{udf, "the expression my_udf is not supported", [][]any{longs(1), longs(nil), longs(3)}, longs(9, 9, 9)},
+		{
+			udf, "the expression my_udf is not supported natively", [][]any{longs(1), longs(nil), longs(3)},
+			longs(9, 9, 9),
+		},
 		{call("coalesce", long, y, udf), "my_udf", [][]any{longs(3)}, longs(5, 6, 9)},
 		{call("add", long, y, udf), "my_udf", [][]any{longs(1), longs(nil)}, longs(14, 15, nil)},
-		{at(1, call("novel", long, number(4))), "novel(bigint) returning bigint", [][]any{longs(4), longs(4), longs(4)}, longs(9, 9, 9)},
-		{at(1, call("multiply", long, x, y)), "multiply is disabled", [][]any{longs(1, 5)}, longs(9, nil, nil)},
+		{
+			at(1, call("novel", long, number(4))), "the function novel is not supported natively",
+			[][]any{longs(4), longs(4), longs(4)}, longs(9, 9, 9),
+		},
+		{
+			at(1, call("multiply", long, x, y)), "the SQL operator * is disabled", [][]any{longs(1, 5)},
+			longs(9, nil, nil),
+		},
 	} {
 		host := &fakeHost{answer: int64(9)}
 		c := &expr.Compiler{Memory: vectortest.Memory(t), Host: host, Disabled: []string{"multiply"}}
@@ -170,36 +186,18 @@ func TestTheHostSeesOnlyTheRowsThatSparkWould(t *testing.T) {
 		}
 		c.HostCalls = true
 		expect(t, compile(t, c, test.e), batchOf(c, long, longs(1, nil, 3), longs(5, 6, nil)), test.want)
-		if !reflect.DeepEqual(host.asked, test.asked) || len(c.HostReasons) != 1 || !strings.Contains(c.HostReasons[0], test.reason) {
+		if !reflect.DeepEqual(host.asked, test.asked) || len(c.HostReasons) != 1 ||
+			!strings.Contains(c.HostReasons[0], test.reason) {
 			t.Errorf("%s asked for %v because of %q", test.e, host.asked, c.HostReasons)
 		}
 	}
 }
 
-func TestTheHostSettlesRowsThatAKernelIsUnsureOf(t *testing.T) {
+func TestSparkEvaluatesTheRowsThatAKernelIsUnsureOf(t *testing.T) {
 	double, host := vector.Float64.Type(), &fakeHost{answer: vector.Int128Of(7)}
 	c := &expr.Compiler{Memory: vectortest.Memory(t), Host: host}
 	list := compile(t, c, at(1, call("cast", vector.DecimalOf(38, 0), &substrait.Field{Typ: double})))
 	expect(t, list, batchOf(c, double, []any{2.5, 2e23, nil}), []any{vector.Int128Of(3), host.answer, nil})
-}
-
-func TestRefusals(t *testing.T) {
-	table := &substrait.Field{Typ: vector.MapOf(long, long)}
-	c := &expr.Compiler{Memory: vectortest.Memory(t), HostCalls: true}
-	for reason, e := range map[string]substrait.Expr{
-		"add(bigint, boolean)":              call("add", long, x, call("isnull", truth, x)),
-		"add(bigint) returning":             call("add", long, x),
-		"returning boolean":                 call("add", truth, x, y),
-		"case(bigint, bigint, bigint)":      call("case", long, x, x, y),
-		"equal(map<bigint, bigint>":         call("equal", truth, table, table),
-		"get_field(bigint, bigint)":         call(substrait.GetField, long, x, y),
-		"Spark may skip some of its":        at(1, call("novel", long, x, call("div", long, x, y))),
-		"the function inner(bigint) return": at(1, call("coalesce", long, x, call("inner", long, y))),
-	} {
-		if _, err := c.Compile(e); err == nil || !strings.Contains(err.Error(), reason) {
-			t.Errorf("%s: got %v, want %q", e, err, reason)
-		}
-	}
 }
 
 func TestCanFail(t *testing.T) {

@@ -5,32 +5,36 @@ import (
 	"accel/vector"
 )
 
-// entriesPerRow is how many entries a dictionary may have, for each row that has come with it so
-// far, to be evaluated whole. A filter that lets few rows through then never pays for a large one.
+// entriesPerRow decides when to evaluate a call on a whole dictionary: once the dictionary has at most this many
+// entries for each row seen with it so far. Behind a filter that passes few rows, a large dictionary is therefore never
+// evaluated.
 const entriesPerRow = 2
 
-// dictionaryCache keeps a call's result for each entry of a dictionary. The call cannot fail, and all
-// its other arguments are literals.
+// dictionaryCache evaluates a call once for each entry of a dictionary-encoded argument, instead of once for each row.
+// It is used only if the call cannot fail and all its other arguments are literals.
 type dictionaryCache struct {
 	arg int
-	// source is the DictID last seen, with so many rows.
+	// source is the DictID of the argument's latest dictionary, and rows counts the rows seen with that dictionary.
 	source uint64
 	rows   int
-	// id is the DictID of entries, or 0 until they have been computed.
+	// id is the DictID under which entries is handed out, or 0 until entries has been computed.
 	id      uint64
 	entries *vector.Builder
 
-	indices RowBuffer
+	indices SelectionBuffer
 	flat    *vector.Builder
 	result  vector.Vector
 }
 
 func newDictionaryCache(mem *memory.Consumer, t vector.Type, arg int) *dictionaryCache {
-	return &dictionaryCache{arg: arg, entries: vector.NewBuilder(mem, t), flat: vector.NewBuilder(mem, t), indices: RowBuffer{mem: mem}}
+	return &dictionaryCache{
+		arg: arg, entries: vector.NewBuilder(mem, t), flat: vector.NewBuilder(mem, t),
+		indices: SelectionBuffer{mem: mem},
+	}
 }
 
-// eval returns nil when the call is better evaluated row by row.
-func (d *dictionaryCache) eval(e *eager, live vector.Rows) (*vector.Vector, error) {
+// eval returns the call's result for the given rows, or nil if evaluating row by row is cheaper.
+func (d *dictionaryCache) eval(e *kernelCall, nonNull vector.Rows) (*vector.Vector, error) {
 	v := e.args[d.arg]
 	if v.Form != vector.Dictionary {
 		return nil, nil
@@ -39,7 +43,7 @@ func (d *dictionaryCache) eval(e *eager, live vector.Rows) (*vector.Vector, erro
 		d.source, d.rows, d.id = v.DictID, 0, 0
 	}
 	if d.id == 0 {
-		if d.rows += live.Count(); v.Dict.Len > entriesPerRow*d.rows {
+		if d.rows += nonNull.Count(); v.Dict.Len > entriesPerRow*d.rows {
 			return nil, nil
 		}
 		if err := d.compute(e, v.Dict); err != nil {
@@ -47,14 +51,14 @@ func (d *dictionaryCache) eval(e *eager, live vector.Rows) (*vector.Vector, erro
 		}
 	}
 	if d.entries.Nulls != nil || d.entries.Type.Nested() {
-		return d.gather(v, live), nil
+		return d.gather(v, nonNull), nil
 	}
 	d.result = *v
 	d.result.Type, d.result.Dict, d.result.DictID = d.entries.Type, &d.entries.Vector, d.id
 	return &d.result, nil
 }
 
-func (d *dictionaryCache) compute(e *eager, dict *vector.Vector) error {
+func (d *dictionaryCache) compute(e *kernelCall, dict *vector.Vector) error {
 	args := make([]*vector.Vector, len(e.args))
 	for i, literal := range e.args {
 		repeated := vector.Repeat(literal, dict.Len)
@@ -65,21 +69,23 @@ func (d *dictionaryCache) compute(e *eager, dict *vector.Vector) error {
 	if err != nil {
 		return err
 	}
-	// The copy is deep, since the same dictionary may come again at another address.
+	// The results may point into the dictionary's memory, so they are copied deeply: a later batch may bring the same
+	// dictionary at another address.
 	d.entries.Reset(0)
 	d.entries.Append(v, vector.Iota(dict.Len))
 	d.id = vector.NewDictID()
 	return nil
 }
 
-// gather is for entries that a dictionary cannot hold.
-func (d *dictionaryCache) gather(v *vector.Vector, live vector.Rows) *vector.Vector {
-	indices, from := vector.Values[int32](v), d.indices.Room(live.Count())
-	for i, row := range live.Positions() {
+// gather expands the cached results into a flat vector. It is needed when they include nulls or nested values, which a
+// dictionary cannot hold.
+func (d *dictionaryCache) gather(v *vector.Vector, nonNull vector.Rows) *vector.Vector {
+	indices, from := vector.Values[int32](v), d.indices.Scratch(nonNull.Count())
+	for i, row := range nonNull.Positions() {
 		from[i] = indices[row]
 	}
-	d.flat.Reset(live.N)
-	d.flat.Copy(live.Positions(), &d.entries.Vector, from)
+	d.flat.Reset(nonNull.N)
+	d.flat.Copy(nonNull.Positions(), &d.entries.Vector, from)
 	for row, null := range v.Nulls {
 		if null {
 			d.flat.SetNull(row)

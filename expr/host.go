@@ -12,43 +12,50 @@ import (
 	"accel/vector"
 )
 
-// hostCallFailed is the condition of an exception that the host has caught in a call, and kept.
+// hostCallFailed is the error condition for an exception that Spark caught while it evaluated a host expression. The
+// JVM keeps the exception, and throws it if the query really needs the failing row.
 const hostCallFailed = "HOST_CALL_FAILED"
 
-// hostCall has the host evaluate a call on its argument columns.
+// hostCall sends the argument columns of a call to Spark, which evaluates the call and sends back the results.
 type hostCall struct {
-	host    transition.Host
-	site    int32
-	answers *vector.Builder
-	sizer   vector.Sizer
-	// most is the most rows to send at once. It follows the number that the host answers.
+	host     transition.Host
+	callSite int32
+	answers  *vector.Builder
+	sizer    vector.Sizer
+	// most is the largest number of rows to send in one request. Spark may answer only the first rows of a request when
+	// results are large, so most adapts to twice the number of rows that Spark answered.
 	most int
 }
 
 func newHostCall(c *Compiler, call *substrait.Call) *hostCall {
-	return &hostCall{host: c.Host, site: call.Site, answers: vector.NewBuilder(c.Memory, call.Typ), most: math.MaxInt32}
+	return &hostCall{
+		host: c.Host, callSite: call.Site, answers: vector.NewBuilder(c.Memory, call.Typ), most: math.MaxInt32,
+	}
 }
 
-// compileHostCall leaves a call to the host, or else refuses it, for the reason given.
+// compileHostCall compiles a call as a host expression, and records the reason. If Spark cannot evaluate the call
+// inside the fragment, compileHostCall returns the reason as an error, and the whole operator stays on Spark.
 func (s *Scope) compileHostCall(call *substrait.Call, reason string) (Lazy, error) {
 	if !s.HostCalls || call.Site == 0 || slices.ContainsFunc(call.Args, isLambda) {
-		return Lazy{}, refusal(reason)
+		return Lazy{}, unsupportedError(reason)
 	}
-	// The overloads of a name treat nulls alike. Of any other function it is only known that Spark
-	// evaluates the first argument, so the others must be harmless. The host has chosen the arguments of
-	// a substrait.Host itself, among values that Spark computes in any case.
+	// The arguments are evaluated natively before Spark sees them, which must not raise an error that Spark would skip.
+	// There are three cases:
+	//   - The name is registered, and not Conditional. All overloads of a name have the same NullRule, so that applies.
+	//   - The call is a substrait.Host. The plugin has chosen arguments that Spark would compute in any case.
+	//   - Otherwise only the first argument is sure to be evaluated, so the other arguments must not be able to fail.
 	function := &Function{Nulls: SeesNulls, Volatile: true}
 	if overloads := registry[call.Name]; overloads != nil && overloads[0].Nulls != Conditional {
 		function.Nulls = overloads[0].Nulls
 	} else if call.Name != substrait.Host && len(call.Args) > 1 && slices.ContainsFunc(call.Args[1:], s.CanFail) {
-		return Lazy{}, refusal(reason + ", and Spark may skip some of its arguments")
+		return Lazy{}, unsupportedError(reason + mayFailOnSkippedRows)
 	}
 	host := newHostCall(s.Compiler, call)
 	kernel := Kernel(host.kernel)
 	if !s.OutOfOrder {
-		kernel = s.journaled(call.Typ, host.ask)
+		kernel = s.replayKernel(call.Typ, host.request)
 	}
-	body, err := compileEager(&Binding{Call: call, Scope: s, Inputs: call.Args}, function, kernel)
+	body, err := compileKernelCall(&Binding{Call: call, Scope: s, Inputs: call.Args}, function, kernel)
 	if err == nil {
 		s.HostReasons = append(s.HostReasons, reason)
 	}
@@ -60,41 +67,42 @@ func isLambda(e substrait.Expr) bool {
 	return ok && call.Name == substrait.Lambda
 }
 
-// kernel is for a call that can have no journal. It asks again for the rows of an evaluation that starts again.
-func (h *hostCall) kernel(f *Frame) error {
-	f.Out.Reset(f.Rows.N)
-	return h.settle(f, f.Rows.Positions())
+// kernel evaluates a host expression that sees rows out of order, and so cannot use a replayBuffer. If the Budget
+// retries an evaluation, Spark is asked for the same rows again.
+func (h *hostCall) kernel(inv *Frame) error {
+	inv.Out.Reset(inv.Rows.N)
+	return h.overwrite(inv, inv.Rows.Positions())
 }
 
-// settle overwrites the listed rows of f.Out with the host's results.
-func (h *hostCall) settle(f *Frame, rows []int32) error {
+// overwrite replaces the listed rows of inv.Out with Spark's results.
+func (h *hostCall) overwrite(inv *Frame, rows []int32) error {
 	for h.answers.Reset(0); h.answers.Len < len(rows); {
-		if err := h.ask(f.Args, f.Rows.With(rows[h.answers.Len:]), h.answers); err != nil {
+		if err := h.request(inv.Args, inv.Rows.With(rows[h.answers.Len:]), h.answers); err != nil {
 			return err
 		}
 	}
-	f.Out.Copy(rows, &h.answers.Vector, vector.Iota(len(rows)))
+	inv.Out.Copy(rows, &h.answers.Vector, vector.Iota(len(rows)))
 	return nil
 }
 
-// ask appends the results for one or more of the rows, from the first on. Neither the arguments nor the results that
-// cross at once are much more than vector.MaxBytes, unless they are those of one row.
-func (h *hostCall) ask(args []*vector.Vector, rows vector.Rows, out *vector.Builder) error {
+// request appends to out Spark's results for a prefix of rows that has at least one row. Neither the arguments nor the
+// results of one request are much larger than vector.MaxBytes, unless a single row is.
+func (h *hostCall) request(args []*vector.Vector, rows vector.Rows, out *vector.Builder) error {
 	if h.host == nil {
-		return errors.New("an expression needs the host, and the task has none")
+		return errors.New("an expression must be evaluated by Spark, but this query does not run in a Spark task")
 	}
 	sent := rows.Positions()[:min(rows.Count(), h.most)]
 	sent = sent[:h.sizer.Fit(args, sent)]
 	before := out.Len
-	if err := h.host.Call(h.site, &vector.Batch{Columns: args, Rows: rows.With(sent)}, out); err != nil {
+	if err := h.host.Call(h.callSite, &vector.Batch{Columns: args, Rows: rows.With(sent)}, out); err != nil {
 		return err
 	}
 	answered := out.Len - before
 	if answered == 0 {
-		return &fault.Query{Condition: hostCallFailed, Row: sent[0], Site: h.site}
+		return &fault.Query{Condition: hostCallFailed, Row: sent[0], Site: h.callSite}
 	}
 	if answered > len(sent) {
-		return fmt.Errorf("the host gave %d results for %d rows", answered, len(sent))
+		return fmt.Errorf("a host expression returned %d results for %d rows", answered, len(sent))
 	}
 	if answered < len(sent) || answered == h.most {
 		h.most = 2 * answered

@@ -8,24 +8,25 @@ import (
 	"accel/vector"
 )
 
-// List evaluates several expressions over one input, and what they have in common once.
+// List evaluates several expressions over one input. A subexpression that they share is evaluated only once.
 type List struct {
 	exprs   []substrait.Expr
 	nodes   []*Node
 	results []*vector.Vector
 
-	// budget is nil if the list runs inside an operator's Budget, or only names columns.
+	// budget is nil if the list uses an operator's Budget, or if all its expressions are column references.
 	budget *Budget
 	rows   vector.Cursor
-	// joined has the results of a batch that was evaluated in pieces. It is nil after any other batch.
-	joined    []*vector.Builder
-	joinedMem *memory.Consumer
-	targets   []int32
-	// unbounded lists the expressions that compute values of no fixed size, for an operator that copies them.
+	// combined holds the results of the latest batch if that was evaluated in several pieces, and is nil otherwise.
+	combined    []*vector.Builder
+	combinedMem *memory.Consumer
+	targets     []int32
+	// unbounded lists the expressions that compute variable-size values. Their size is reported in Compiler.RowBytes,
+	// for the sake of an operator that copies them.
 	unbounded []int
 }
 
-// Compile prepares expressions.
+// Compile compiles expressions into a List.
 func (c *Compiler) Compile(exprs ...substrait.Expr) (*List, error) {
 	l := &List{exprs: slices.Clone(exprs), results: make([]*vector.Vector, len(exprs))}
 	if !slices.ContainsFunc(exprs, isComputed) {
@@ -58,34 +59,34 @@ func (l *List) compile(scope *Scope) (err error) {
 	return nil
 }
 
-// Eval returns a vector for each expression, in any form and aligned with b's physical rows. They may refer to b, and
-// last until the next Eval. An error that Spark raises too is a *fault.Query.
+// Eval returns one vector for each expression, in any form and aligned with b's physical rows. The vectors may refer to
+// b's memory, and are valid until the next Eval. An error that Spark would raise too is a *fault.Query.
 //
-// If the scratch for all rows exceeds the budget, they are evaluated in pieces and the results are copied together.
-// Nobody is made to spill.
+// If evaluating all rows at once exceeds the Budget, Eval works in pieces and copies their results together. It never
+// makes a memory consumer spill.
 func (l *List) Eval(b *vector.Batch) ([]*vector.Vector, error) {
 	if l.budget == nil {
 		return l.results, l.eval(b)
 	}
-	if l.joined != nil {
-		l.joinedMem.Close()
-		l.joined = nil
+	if l.combined != nil {
+		l.combinedMem.Close()
+		l.combined = nil
 	}
 	l.rows.Start(b)
 	err := l.budget.each(&l.rows, l.eval, func(piece *vector.Batch, first int32) error {
 		if piece == b {
 			return nil
 		}
-		return l.join(b, piece, first)
+		return l.combine(b, piece, first)
 	})
 	if err != nil {
 		return nil, err
 	}
-	for i, joined := range l.joined {
+	for i, combined := range l.combined {
 		if field, isField := l.exprs[i].(*substrait.Field); isField {
 			l.results[i] = b.Columns[field.Index]
 		} else {
-			l.results[i] = &joined.Vector
+			l.results[i] = &combined.Vector
 		}
 	}
 	for _, i := range l.unbounded {
@@ -104,19 +105,19 @@ func (l *List) eval(b *vector.Batch) (err error) {
 	return nil
 }
 
-// join copies the results of a piece, which starts at row first of b.
-func (l *List) join(b, piece *vector.Batch, first int32) error {
-	fresh := l.joined == nil
+// combine copies the results of a piece, which starts at row first of b, into l.combined.
+func (l *List) combine(b, piece *vector.Batch, first int32) error {
+	fresh := l.combined == nil
 	if fresh {
-		l.joinedMem = l.budget.origin.Memory.NewChild()
-		l.joined = vector.NewBuilders(l.joinedMem, substrait.TypesOf(l.exprs))
+		l.combinedMem = l.budget.origin.Memory.NewChild()
+		l.combined = vector.NewBuilders(l.combinedMem, substrait.TypesOf(l.exprs))
 	}
 	l.targets = l.targets[:0]
 	for _, row := range piece.Positions() {
 		l.targets = append(l.targets, first+row)
 	}
-	_, err := l.joinedMem.Attempt(l.admitJoined, func() error {
-		for i, out := range l.joined {
+	_, err := l.combinedMem.Attempt(l.admitCombined, func() error {
+		for i, out := range l.combined {
 			switch e := l.exprs[i].(type) {
 			case *substrait.Literal:
 				if fresh {
@@ -134,20 +135,21 @@ func (l *List) join(b, piece *vector.Batch, first int32) error {
 	return err
 }
 
-// admitJoined counts the results of a lambda against the budget of its call. The account must cover any others.
-func (l *List) admitJoined(bytes int64) error {
-	total := l.joinedMem.Used() + bytes
+// admitCombined decides whether l.combined may grow. The combined results of a lambda count against the Budget of the
+// enclosing call. Any other results, beyond budgetBytes, must be covered by the task's memory account.
+func (l *List) admitCombined(bytes int64) error {
+	total := l.combinedMem.Used() + bytes
 	if outer := l.budget.origin.within; outer != nil {
 		if !outer.single {
 			outer.mem.Expect(total)
 			return nil
 		}
 		if total > budgetBytes && outer.root.maySpill {
-			return l.joinedMem.Reserve(bytes)
+			return l.combinedMem.Reserve(bytes)
 		}
 	}
 	if total <= budgetBytes {
 		return nil
 	}
-	return l.joinedMem.Overdraw(bytes)
+	return l.combinedMem.Overdraw(bytes)
 }

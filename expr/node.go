@@ -5,13 +5,13 @@ import (
 	"accel/vector"
 )
 
-// Node is a compiled expression. One of its methods is called at most once per batch, and what it
-// returns lasts until the next batch.
+// Node is a compiled expression. For each batch, the caller may call either Eval or Select, once. The result is valid
+// until the next batch.
 type Node struct {
 	mem  *memory.Consumer
 	typ  vector.Type
 	body Lazy
-	// shared says that later nodes read result.
+	// shared is set if a later occurrence of the same subexpression reuses result. Select must then fill result too.
 	shared bool
 	result *vector.Vector
 	null   *constant
@@ -30,7 +30,7 @@ func (n *Node) Eval(b *vector.Batch, rows vector.Rows) (_ *vector.Vector, err er
 	return n.result, err
 }
 
-// Select returns those of the given rows of b for which a boolean is true.
+// Select returns the subset of rows for which a boolean expression is true.
 func (n *Node) Select(b *vector.Batch, rows vector.Rows) (vector.Rows, error) {
 	if rows.Count() == 0 {
 		return rows, nil
@@ -46,7 +46,7 @@ func (n *Node) Select(b *vector.Batch, rows vector.Rows) (vector.Rows, error) {
 	return selectTrue(v, rows, n.sel), nil
 }
 
-// SelectAll narrows rows by each of a chain of conditions in turn.
+// SelectAll returns the rows that pass all conditions. Each condition sees only the rows that passed the earlier ones.
 func SelectAll(conditions []*Node, b *vector.Batch, rows vector.Rows) (_ vector.Rows, err error) {
 	for _, condition := range conditions {
 		if rows, err = condition.Select(b, rows); err != nil {
@@ -56,7 +56,7 @@ func SelectAll(conditions []*Node, b *vector.Batch, rows vector.Rows) (_ vector.
 	return rows, err
 }
 
-// constant is a boxed value that becomes a vector when it is first needed. Fewer rows would not make it
+// constant is a literal value that becomes a vector when it is first needed. Evaluating fewer rows would not make it
 // smaller, so it does not count against a Budget.
 type constant struct {
 	mem    *memory.Consumer

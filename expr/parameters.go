@@ -6,10 +6,10 @@ import (
 	"accel/vector"
 )
 
-// Parameter is one type of a Signature.
+// Parameter describes one argument or the result in a Function.Signature.
 type Parameter struct {
 	Kinds []vector.Kind
-	// Variable is empty, or shared with the parameters that must have the same type.
+	// Variable is the name of the type variable, or empty. Parameters with the same Variable must have the same type.
 	Variable string
 }
 
@@ -18,7 +18,8 @@ type Parameter struct {
 func (f *Function) Parameters() (all []Parameter, variadic bool) {
 	for _, p := range append(slices.Clone(f.signature.args), f.signature.result) {
 		if p.kinds == nil {
-			p.kinds = all[slices.IndexFunc(all, func(first Parameter) bool { return first.Variable == p.variable })].Kinds
+			declared := slices.IndexFunc(all, func(first Parameter) bool { return first.Variable == p.variable })
+			p.kinds = all[declared].Kinds
 		}
 		all = append(all, Parameter{p.kinds, p.variable})
 	}

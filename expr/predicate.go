@@ -16,27 +16,27 @@ type Predicate struct {
 	// budget is nil if the predicate runs inside an operator's Budget.
 	budget *Budget
 	rows   vector.Cursor
-	// joined has the rows that passed in a batch that was evaluated in pieces.
-	joined *RowBuffer
+	// combined collects the passing rows of a batch that is evaluated in several pieces.
+	combined *SelectionBuffer
 }
 
-// Predicate prepares a condition. A nil one is true.
+// Predicate compiles a condition. A nil condition is always true.
 func (c *Compiler) Predicate(e substrait.Expr) (*Predicate, error) {
-	// Spark's FilterExec checks a column for null before the conjuncts that read it, wherever
-	// the check was written.
+	// Spark's generated code checks a column's IS NOT NULL before the conjuncts that read the column, wherever the
+	// check was written (GeneratePredicateHelper, used by FilterExec). The order decides which rows can raise errors.
 	conjuncts := substrait.Conjuncts(e)
 	slices.SortStableFunc(conjuncts, func(x, y substrait.Expr) int {
 		return vector.Bit(substrait.IsNullCheck(y)) - vector.Bit(substrait.IsNullCheck(x))
 	})
 	for _, conjunct := range conjuncts {
 		if t := conjunct.Type(); t.Kind != vector.Bool {
-			return nil, fmt.Errorf("a condition must be a boolean, not %s", t)
+			return nil, fmt.Errorf("the condition of a filter or a join has the type %s, but must be a boolean", t)
 		}
 	}
 	p, budget := &Predicate{}, c.shared
 	if budget == nil {
 		budget = c.NewBudget()
-		p.budget, p.joined = budget, c.NewRowBuffer()
+		p.budget, p.combined = budget, c.NewSelectionBuffer()
 	}
 	return p, budget.add(func(scope *Scope) (err error) {
 		p.conjuncts, err = scope.CompileChain(conjuncts)
@@ -44,25 +44,26 @@ func (c *Compiler) Predicate(e substrait.Expr) (*Predicate, error) {
 	})
 }
 
-// Select returns the active rows for which the condition is true, and leaves b as it is. Each conjunct sees only the
-// rows that passed those before it. The rows last until the next Select. Nobody is made to spill.
+// Select returns the active rows for which the condition is true, and does not change b. Each conjunct sees only the
+// rows that passed the earlier conjuncts. The result is valid until the next Select. Select never makes a memory
+// consumer spill.
 func (p *Predicate) Select(b *vector.Batch) (vector.Rows, error) {
 	if p.budget == nil {
 		return SelectAll(p.conjuncts, b, b.Rows)
 	}
-	var joined []int32
+	var combined []int32
 	p.rows.Start(b)
 	err := p.budget.each(&p.rows, p.eval, func(piece *vector.Batch, first int32) error {
 		if piece == b {
 			return nil
 		}
-		if joined == nil {
-			joined = p.joined.Room(b.N)[:0]
+		if combined == nil {
+			combined = p.combined.Scratch(b.N)[:0]
 		}
 		for _, row := range p.passed.Positions() {
-			joined = append(joined, first+row)
+			combined = append(combined, first+row)
 		}
-		p.passed = b.With(joined)
+		p.passed = b.With(combined)
 		return nil
 	})
 	return p.passed, err

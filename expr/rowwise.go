@@ -7,20 +7,21 @@ import (
 	"accel/vector"
 )
 
-// Value is a Go type in which a function of single values takes an argument or gives its result: one
-// that Arg or Result allows, or []byte for a string or a binary. Such an argument is read-only and
-// lasts for the call. Such a result is copied, so it may be part of an argument or a reused buffer.
+// Value is a Go type that a function of single values can take or return: a type that Arg and Result allow, or []byte
+// for a string or a binary. A []byte argument is read-only, and valid only during the call. A []byte result is copied,
+// so it may be part of an argument or of a reused buffer.
 //
-// These executors cost an indirect call for each row. A hot function writes its own Kernel.
+// Unary and the other kernel builders in this file cost one indirect call for each row. A function on a hot path should
+// have its own Kernel.
 type Value interface {
 	bool | Integer | Float | vector.Int128 | []byte
 }
 
-// Unary makes a kernel of a function that always has a value.
+// Unary makes a kernel from a function of one value that never fails and never gives null.
 func Unary[A, R Value](fn func(A) R) Kernel {
-	return func(f *Frame) error {
-		a, out := read[A](f, 0), write[R](f)
-		for _, row := range f.Rows.Positions() {
+	return func(inv *Frame) error {
+		a, out := read[A](inv, 0), write[R](inv)
+		for _, row := range inv.Rows.Positions() {
 			out.set(row, fn(a.at(row)))
 		}
 		return nil
@@ -29,9 +30,9 @@ func Unary[A, R Value](fn func(A) R) Kernel {
 
 // Binary is Unary for two arguments.
 func Binary[A, B, R Value](fn func(A, B) R) Kernel {
-	return func(f *Frame) error {
-		a, b, out := read[A](f, 0), read[B](f, 1), write[R](f)
-		for _, row := range f.Rows.Positions() {
+	return func(inv *Frame) error {
+		a, b, out := read[A](inv, 0), read[B](inv, 1), write[R](inv)
+		for _, row := range inv.Rows.Positions() {
 			out.set(row, fn(a.at(row), b.at(row)))
 		}
 		return nil
@@ -43,38 +44,39 @@ func Ternary[A, B, C, R Value](fn func(A, B, C) R) Kernel {
 	return CheckedTernary(func(a A, b B, c C) (R, Outcome) { return fn(a, b, c), OK })
 }
 
-// CheckedUnary makes a kernel of a function that may give null or fail.
+// CheckedUnary makes a kernel from a function of one value that also returns an Outcome, and so may give null, fail, or
+// leave the row to Spark.
 func CheckedUnary[A, R Value](fn func(A) (R, Outcome)) Kernel {
-	return func(f *Frame) error {
-		a := read[A](f, 0)
-		return EachRow(f, func(row int32) (R, Outcome) { return fn(a.at(row)) })
+	return func(inv *Frame) error {
+		a := read[A](inv, 0)
+		return EachRow(inv, func(row int32) (R, Outcome) { return fn(a.at(row)) })
 	}
 }
 
 // CheckedBinary is CheckedUnary for two arguments.
 func CheckedBinary[A, B, R Value](fn func(A, B) (R, Outcome)) Kernel {
-	return func(f *Frame) error {
-		a, b := read[A](f, 0), read[B](f, 1)
-		return EachRow(f, func(row int32) (R, Outcome) { return fn(a.at(row), b.at(row)) })
+	return func(inv *Frame) error {
+		a, b := read[A](inv, 0), read[B](inv, 1)
+		return EachRow(inv, func(row int32) (R, Outcome) { return fn(a.at(row), b.at(row)) })
 	}
 }
 
 // CheckedTernary is CheckedUnary for three arguments.
 func CheckedTernary[A, B, C, R Value](fn func(A, B, C) (R, Outcome)) Kernel {
-	return func(f *Frame) error {
-		a, b, c := read[A](f, 0), read[B](f, 1), read[C](f, 2)
-		return EachRow(f, func(row int32) (R, Outcome) { return fn(a.at(row), b.at(row), c.at(row)) })
+	return func(inv *Frame) error {
+		a, b, c := read[A](inv, 0), read[B](inv, 1), read[C](inv, 2)
+		return EachRow(inv, func(row int32) (R, Outcome) { return fn(a.at(row), b.at(row), c.at(row)) })
 	}
 }
 
-// EachRow builds the result from a function of the row, for a kernel of any other shape.
-func EachRow[R Value](f *Frame, fn func(row int32) (R, Outcome)) error {
-	out := write[R](f)
-	for _, row := range f.Rows.Positions() {
+// EachRow builds the result by calling fn for each row. It is for kernels that Unary, Binary and Ternary do not fit.
+func EachRow[R Value](inv *Frame, fn func(row int32) (R, Outcome)) error {
+	out := write[R](inv)
+	for _, row := range inv.Rows.Positions() {
 		value, outcome := fn(row)
 		out.set(row, value)
 		if outcome != OK {
-			if err := f.Report(row, outcome); err != nil {
+			if err := inv.Report(row, outcome); err != nil {
 				return err
 			}
 		}
@@ -82,25 +84,25 @@ func EachRow[R Value](f *Frame, fn func(row int32) (R, Outcome)) error {
 	return nil
 }
 
-// Where writes to out those of f.Rows that pass a test, for a Selector.
-func Where(f *Frame, out []int32, test func(row int32) bool) []int32 {
+// Where writes to out the positions in inv.Rows that pass a test, and returns them. It is a helper for Selectors.
+func Where(inv *Frame, out []int32, test func(row int32) bool) []int32 {
 	n := 0
-	for _, row := range f.Rows.Positions() {
+	for _, row := range inv.Rows.Positions() {
 		out[n] = row
 		n += vector.Bit(test(row))
 	}
 	return out[:n]
 }
 
-// IfASCII runs one kernel on a batch whose string arguments are all ASCII, and another otherwise.
+// IfASCII returns a kernel that runs ascii if every string argument in the batch is ASCII, and general otherwise.
 func IfASCII(ascii, general Kernel) Kernel {
-	return func(f *Frame) error {
-		for i, arg := range f.Args {
-			if arg.Type.Kind == vector.String && !allASCII(Arg[vector.View](f, i).Values, f.positionsOf(i)) {
-				return general(f)
+	return func(inv *Frame) error {
+		for i, arg := range inv.Args {
+			if arg.Type.Kind == vector.String && !allASCII(Arg[vector.View](inv, i).Values, inv.positionsOf(i)) {
+				return general(inv)
 			}
 		}
-		return ascii(f)
+		return ascii(inv)
 	}
 }
 
@@ -121,7 +123,7 @@ func allASCII(views []vector.View, rows []int32) bool {
 	return seen&0x8080808080808080 == 0
 }
 
-// isBytes tells []byte from the other Values by its size, which the compiler folds away.
+// isBytes reports whether T is []byte. It compares sizes, because the compiler reduces that to a constant.
 func isBytes[T Value]() bool { return sizeOf[T]() == sizeOf[[]byte]() }
 
 type reader[T Value] struct {
@@ -129,11 +131,11 @@ type reader[T Value] struct {
 	views  Operand[vector.View]
 }
 
-func read[T Value](f *Frame, i int) *reader[T] {
+func read[T Value](inv *Frame, i int) *reader[T] {
 	if isBytes[T]() {
-		return &reader[T]{views: Arg[vector.View](f, i)}
+		return &reader[T]{views: Arg[vector.View](inv, i)}
 	}
-	return &reader[T]{values: Arg[T](f, i)}
+	return &reader[T]{values: Arg[T](inv, i)}
 }
 
 func (r *reader[T]) at(row int32) T {
@@ -145,30 +147,31 @@ func (r *reader[T]) at(row int32) T {
 }
 
 type writer[T Value] struct {
-	values []T
-	views  []vector.View
-	frame  *Frame
+	values     []T
+	views      []vector.View
+	invocation *Frame
 }
 
-func write[T Value](f *Frame) *writer[T] {
+func write[T Value](inv *Frame) *writer[T] {
 	if isBytes[T]() {
-		return &writer[T]{views: Result[vector.View](f), frame: f}
+		return &writer[T]{views: Result[vector.View](inv), invocation: inv}
 	}
-	return &writer[T]{values: Result[T](f)}
+	return &writer[T]{values: Result[T](inv)}
 }
 
 func (w *writer[T]) set(row int32, value T) {
 	if isBytes[T]() {
-		w.views[row] = w.frame.viewOf(*(*[]byte)(unsafe.Pointer(&value)))
+		w.views[row] = w.invocation.viewOf(*(*[]byte)(unsafe.Pointer(&value)))
 		return
 	}
 	w.values[row] = value
 }
 
-// viewOf copies a result unless it was built in Room.
-func (f *Frame) viewOf(text []byte) vector.View {
-	if len(text) > vector.InlineLen && unsafe.SliceData(text) != unsafe.SliceData(f.room) {
-		text = append(f.Out.Arena.Alloc(len(text))[:0], text...)
+// viewOf returns a view of a result string. It first copies the string into the result vector's arena, unless the
+// string fits inside the view or was built in the arena by StringBuffer.
+func (inv *Frame) viewOf(text []byte) vector.View {
+	if len(text) > vector.InlineLen && unsafe.SliceData(text) != unsafe.SliceData(inv.longString) {
+		text = append(inv.Out.Arena.Alloc(len(text))[:0], text...)
 	}
 	return vector.ViewOf(text)
 }

@@ -1,89 +1,40 @@
 package expr
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"accel/substrait"
 	"accel/vector"
 )
 
-// Scope compiles expressions that are all evaluated on the same rows, in the order in which they
-// were compiled. That is what lets a repeated call reuse the result of its first occurrence, in
-// the same scope or an outer one, without ever being evaluated on a row that Spark skips.
+// Scope compiles expressions that are all evaluated on the same rows, in the order in which they were compiled. That
+// makes common subexpression elimination safe: a repeated call reuses the result of its first occurrence in the same
+// scope or an enclosing one, which has already been computed for every row that the repeat sees. A call inside one
+// branch of a CASE is in its own scope, so it is never evaluated on rows that Spark would skip.
 type Scope struct {
 	*Compiler
 	outer *Scope
+	// nodes has the calls that were compiled in this scope, by properties.id.
 	nodes map[int]*Node
-	known *knowledge
-}
-
-// knowledge is what has been worked out about expressions, so that compiling takes linear time.
-type knowledge struct {
-	facts map[substrait.Expr]facts
-	ids   map[string]int
-}
-
-type facts struct {
-	// id is the same for expressions that mean the same.
-	id                int
-	canFail, volatile bool
+	// analysis is shared by a scope and all its branches.
+	analysis *analysis
 }
 
 func (c *Compiler) newScope() *Scope {
-	return &Scope{Compiler: c, nodes: map[int]*Node{}, known: &knowledge{map[substrait.Expr]facts{}, map[string]int{}}}
+	return &Scope{Compiler: c, nodes: map[int]*Node{}, analysis: newAnalysis()}
 }
 
-// Branch returns a scope for a subset of this one's rows.
+// Branch returns a nested scope for expressions that see only a subset of this scope's rows.
 func (s *Scope) Branch() *Scope {
-	return &Scope{Compiler: s.Compiler, outer: s, nodes: map[int]*Node{}, known: s.known}
+	return &Scope{Compiler: s.Compiler, outer: s, nodes: map[int]*Node{}, analysis: s.analysis}
 }
 
-// CanFail is the package's CanFail, remembered.
-func (s *Scope) CanFail(e substrait.Expr) bool { return s.known.about(e).canFail }
+// CanFail is like the package-level CanFail, but caches its results.
+func (s *Scope) CanFail(e substrait.Expr) bool { return s.analysis.of(e).canFail }
 
-// Volatile reports whether evaluating e twice could give different results.
-func (s *Scope) Volatile(e substrait.Expr) bool { return s.known.about(e).volatile }
-
-// Volatile is Scope.Volatile for an expression that is not being compiled.
-func Volatile(e substrait.Expr) bool {
-	found := false
-	substrait.Walk(e, func(e substrait.Expr) {
-		if call, ok := e.(*substrait.Call); ok && !found {
-			function := lookup(call)
-			found = function != nil && function.Volatile
-		}
-	})
-	return found
-}
-
-func (k *knowledge) about(e substrait.Expr) facts {
-	f, ok := k.facts[e]
-	if ok {
-		return f
-	}
-	shallow := e
-	if call, ok := e.(*substrait.Call); ok {
-		function, outline := lookup(call), *call
-		// A call that only the host knows is deterministic, or the host would have given it no site.
-		f.canFail, f.volatile = function.canFail(call), function != nil && function.Volatile
-		outline.Args, shallow = nil, &outline
-		for _, arg := range call.Args {
-			inner := k.about(arg)
-			f.canFail, f.volatile = f.canFail || inner.canFail, f.volatile || inner.volatile
-			outline.Args = append(outline.Args, &substrait.Field{Index: inner.id})
-		}
-	}
-	key := shallow.String()
-	if f.id, ok = k.ids[key]; !ok {
-		f.id = len(k.ids)
-		k.ids[key] = f.id
-	}
-	k.facts[e] = f
-	return f
-}
+// Volatile is like the package-level Volatile, but caches its results.
+func (s *Scope) Volatile(e substrait.Expr) bool { return s.analysis.of(e).volatile }
 
 // Compile returns the evaluator of e.
 func (s *Scope) Compile(e substrait.Expr) (*Node, error) {
@@ -93,10 +44,12 @@ func (s *Scope) Compile(e substrait.Expr) (*Node, error) {
 		node.body.Eval = func(b *vector.Batch, _ vector.Rows) (*vector.Vector, error) { return b.Columns[e.Index], nil }
 	case *substrait.Literal:
 		value := constant{mem: s.Memory, typ: e.Typ, value: e.Value}
-		node.body.Eval = func(_ *vector.Batch, rows vector.Rows) (*vector.Vector, error) { return value.repeat(rows.N), nil }
+		node.body.Eval = func(_ *vector.Batch, rows vector.Rows) (*vector.Vector, error) {
+			return value.repeat(rows.N), nil
+		}
 	case *substrait.Call:
-		facts := s.known.about(e)
-		if first := s.find(facts.id); first != nil {
+		props := s.analysis.of(e)
+		if first := s.find(props.id); first != nil {
 			first.shared = true
 			node.body.Eval = func(*vector.Batch, vector.Rows) (*vector.Vector, error) { return first.result, nil }
 			break
@@ -105,15 +58,15 @@ func (s *Scope) Compile(e substrait.Expr) (*Node, error) {
 		if node.body, err = s.compileCall(e); err != nil {
 			return nil, err
 		}
-		if !facts.volatile {
-			s.nodes[facts.id] = node
+		if !props.volatile {
+			s.nodes[props.id] = node
 		}
 	}
 	return node, nil
 }
 
-// CompileChain compiles expressions of which the first sees all of the scope's rows, and each
-// other a subset of those that the one before it saw.
+// CompileChain compiles expressions like the operands of AND or COALESCE. The first sees all the scope's rows, and each
+// later one sees a subset of the rows that the previous one saw.
 func (s *Scope) CompileChain(exprs []substrait.Expr) ([]*Node, error) {
 	nodes := make([]*Node, len(exprs))
 	for i, e := range exprs {
@@ -128,7 +81,7 @@ func (s *Scope) CompileChain(exprs []substrait.Expr) ([]*Node, error) {
 	return nodes, nil
 }
 
-// Alias returns the body of a function that means the same as e.
+// Alias compiles e, and returns it as the body of a function that is defined in terms of other functions.
 func (s *Scope) Alias(e substrait.Expr) (Body, error) {
 	node, err := s.Compile(e)
 	if err != nil {
@@ -146,38 +99,29 @@ func (s *Scope) find(id int) *Node {
 	return nil
 }
 
-// refusal is the error for a call that neither the engine nor the host can evaluate.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
-
+// compileCall binds a call to a native function, or else compiles it as a host expression.
 func (s *Scope) compileCall(call *substrait.Call) (Lazy, error) {
 	function := lookup(call)
 	switch {
 	case call.Name == substrait.Host:
-		return s.compileHostCall(call, cmp.Or(call.Options["reason"], fmt.Sprintf("the expression %s is not supported", call.Options["name"])))
+		return s.compileHostCall(call, unsupportedExpression(call))
 	case slices.Contains(s.Disabled, call.Name):
-		return s.compileHostCall(call, fmt.Sprintf("the function %s is disabled", call.Name))
+		return s.compileHostCall(call, disabled(call))
 	case function == nil:
-		return s.compileHostCall(call, unsupported(call))
+		return s.compileHostCall(call, unsupportedTypes(call))
 	}
 	binding := &Binding{Call: call, Scope: s, Inputs: slices.Clone(call.Args)}
 	body, err := function.Bind(binding)
 	switch {
-	case errors.As(err, new(refusal)):
-		return Lazy{}, err
+	case errors.As(err, new(unsupportedError)):
+		return Lazy{}, err // The error is about an argument of a Lazy body, and already names that argument.
 	case errors.Is(err, ErrTypes):
-		return s.compileHostCall(call, unsupported(call))
+		return s.compileHostCall(call, unsupportedTypes(call))
 	case err != nil:
-		return s.compileHostCall(call, fmt.Sprintf("%s: %v", unsupported(call), err))
+		return s.compileHostCall(call, unsupportedBecause(call, err))
 	}
 	if lazy, ok := body.(Lazy); ok {
 		return lazy, nil
 	}
-	return compileEager(binding, function, body)
-}
-
-func unsupported(call *substrait.Call) string {
-	return fmt.Sprintf("the function %s(%s) returning %s is not supported",
-		call.Name, vector.TypeList(substrait.TypesOf(call.Args)), call.Typ)
+	return compileKernelCall(binding, function, body)
 }

@@ -33,12 +33,13 @@ type signature struct {
 }
 
 type parameter struct {
-	// kinds is nil for a later use of a variable.
+	// kinds is nil where a type variable is used again after its declaration.
 	kinds    []vector.Kind
 	variable string
 }
 
-// parseSignature panics on a malformed signature, which is a bug that any test of the package meets.
+// parseSignature panics on a malformed signature. Signatures are parsed during initialization, so any test of the
+// declaring package finds such a bug.
 func parseSignature(text string) signature {
 	args, result, _ := strings.Cut(strings.ReplaceAll(text, " ", ""), "->")
 	var s signature

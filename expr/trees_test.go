@@ -12,16 +12,16 @@ import (
 
 var long, truth = vector.Int64.Type(), vector.Bool.Type()
 
-// forest makes random expressions over small bigints, which repeat one another's parts. All that can
-// go wrong in them is a division by zero.
-type forest struct {
+// exprGenerator makes random expressions over small bigints, which often share subexpressions. The only error that they
+// can raise is a division by zero.
+type exprGenerator struct {
 	r    *rand.Rand
 	made map[vector.Kind][]substrait.Expr
 }
 
 var columns = []vector.Type{long, long, long, truth}
 
-func (f *forest) value(t vector.Type) any {
+func (f *exprGenerator) value(t vector.Type) any {
 	switch {
 	case f.r.IntN(6) == 0:
 		return nil
@@ -31,7 +31,7 @@ func (f *forest) value(t vector.Type) any {
 	return int64(f.r.IntN(6) - 2)
 }
 
-func (f *forest) grow(t vector.Type, depth int) substrait.Expr {
+func (f *exprGenerator) generate(t vector.Type, depth int) substrait.Expr {
 	switch made := f.made[t.Kind]; {
 	case len(made) > 0 && f.r.IntN(4) == 0:
 		return made[f.r.IntN(len(made))]
@@ -57,13 +57,13 @@ func (f *forest) grow(t vector.Type, depth int) substrait.Expr {
 		args = []vector.Type{t, t}
 	}
 	for _, arg := range args {
-		call.Args = append(call.Args, f.grow(arg, max(depth-1-f.r.IntN(2), 0)))
+		call.Args = append(call.Args, f.generate(arg, max(depth-1-f.r.IntN(2), 0)))
 	}
 	f.made[t.Kind] = append(f.made[t.Kind], call)
 	return call
 }
 
-// interpret evaluates one row in the order of Spark's generated code. It panics with Raises.
+// interpret evaluates one row in the same order as Spark's generated code. On an error it panics with exprtest.Raises.
 func interpret(e substrait.Expr, row []any) any {
 	switch e := e.(type) {
 	case *substrait.Field:
@@ -145,8 +145,8 @@ func divide(mode substrait.Mode, arg func(int) any) any {
 
 func TestRandomTreesFailExactlyWhereSparkDoes(t *testing.T) {
 	for seed := range uint64(3000) {
-		f := forest{rand.New(rand.NewPCG(seed, 9)), map[vector.Kind][]substrait.Expr{}}
-		e, rows := f.grow(columns[2+seed%2], 4), make([][]any, 1+f.r.IntN(24))
+		f := exprGenerator{rand.New(rand.NewPCG(seed, 9)), map[vector.Kind][]substrait.Expr{}}
+		e, rows := f.generate(columns[2+seed%2], 4), make([][]any, 1+f.r.IntN(24))
 		for i := range rows {
 			for _, typ := range columns {
 				rows[i] = append(rows[i], f.value(typ))

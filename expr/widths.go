@@ -12,7 +12,8 @@ type Integer interface{ int8 | int16 | int32 | int64 }
 // Float is the Go type of a floating-point type.
 type Float interface{ float32 | float64 }
 
-// Dense reports whether a vector loop over all physical rows beats a plain one over the active rows.
+// Dense reports whether so many rows are active that a SIMD loop over all physical rows is faster than a scalar loop
+// over the selection vector.
 func Dense(rows vector.Rows) bool { return 4*rows.Count() >= rows.N }
 
 // decode writes a dictionary vector's values, of the given width, to the same rows of out.
@@ -55,7 +56,7 @@ func convert(out []byte, outWidth int, in []byte, inWidth int, rows []int32) {
 	}
 }
 
-// convertFrom reads every stride-th element, which for 2 is the low word of an Int128.
+// convertFrom is convert for a known input type. A stride of 2 reads the low word of each Int128.
 func convertFrom[In Integer](out []byte, outWidth int, in []In, stride int, rows []int32) {
 	switch outWidth {
 	case 1:

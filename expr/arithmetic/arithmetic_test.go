@@ -31,7 +31,9 @@ var exactly = map[string]func(x, y *big.Rat) *big.Rat{
 	},
 }
 
-var onZero = map[string]string{"divide": "DIVIDE_BY_ZERO", "div": "DIVIDE_BY_ZERO", "remainder": "REMAINDER_BY_ZERO", "pmod": "REMAINDER_BY_ZERO"}
+var onZero = map[string]string{
+	"divide": "DIVIDE_BY_ZERO", "div": "DIVIDE_BY_ZERO", "remainder": "REMAINDER_BY_ZERO", "pmod": "REMAINDER_BY_ZERO",
+}
 
 func integer(x *big.Rat, t vector.Type, mode substrait.Mode, condition string) any {
 	boxed, fits := exprtest.Integer(x.Num(), t)
@@ -52,23 +54,32 @@ func TestIntegers(t *testing.T) {
 				if name == "divide" || name == "div" && kind != vector.Int64 {
 					continue
 				}
-				exprtest.Case{Name: name, Args: []vector.Type{typ, typ}, Result: typ, Mode: mode, Want: exprtest.Strict(func(row []any) any {
-					x, y := exprtest.Exact(row[0], typ), exprtest.Exact(row[1], typ)
-					if y.Sign() == 0 && onZero[name] != "" {
-						return exprtest.Fail(mode, onZero[name])
-					}
-					if name == "pmod" && kind >= vector.Int32 && remainder(x, y).Sign() < 0 {
-						// Spark's r + n wraps around.
-						sum := integer(new(big.Rat).Add(remainder(x, y), y), typ, substrait.Legacy, "")
-						return integer(remainder(exprtest.Exact(sum, typ), y), typ, mode, "")
-					}
-					return integer(exact(x, y), typ, mode, condition)
-				})}.Check(t)
+				exprtest.Case{
+					Name: name, Args: []vector.Type{typ, typ}, Result: typ, Mode: mode,
+					Want: exprtest.Strict(func(row []any) any {
+						x, y := exprtest.Exact(row[0], typ), exprtest.Exact(row[1], typ)
+						if y.Sign() == 0 && onZero[name] != "" {
+							return exprtest.Fail(mode, onZero[name])
+						}
+						if name == "pmod" && kind >= vector.Int32 && remainder(x, y).Sign() < 0 {
+							// Spark's Pmod adds the divisor to a negative remainder, and that sum wraps around on
+							// overflow.
+							sum := integer(new(big.Rat).Add(remainder(x, y), y), typ, substrait.Legacy, "")
+							return integer(remainder(exprtest.Exact(sum, typ), y), typ, mode, "")
+						}
+						return integer(exact(x, y), typ, mode, condition)
+					}),
+				}.Check(t)
 			}
-			for name, exact := range map[string]func(*big.Rat) *big.Rat{"negative": new(big.Rat).Neg, "abs": new(big.Rat).Abs} {
-				exprtest.Case{Name: name, Args: []vector.Type{typ}, Result: typ, Mode: mode, Want: exprtest.Strict(func(row []any) any {
-					return integer(exact(exprtest.Exact(row[0], typ)), typ, mode, "ARITHMETIC_OVERFLOW")
-				})}.Check(t)
+			for name, exact := range map[string]func(*big.Rat) *big.Rat{
+				"negative": new(big.Rat).Neg, "abs": new(big.Rat).Abs,
+			} {
+				exprtest.Case{
+					Name: name, Args: []vector.Type{typ}, Result: typ, Mode: mode,
+					Want: exprtest.Strict(func(row []any) any {
+						return integer(exact(exprtest.Exact(row[0], typ)), typ, mode, "ARITHMETIC_OVERFLOW")
+					}),
+				}.Check(t)
 			}
 		}
 	}
@@ -104,21 +115,24 @@ func TestDecimals(t *testing.T) {
 		a, b, mode := random(), random(), exprtest.Modes[round%3]
 		for name, exact := range exactly {
 			result := resultType(name, a, b, round%4 > 0)
-			exprtest.Case{Name: name, Args: []vector.Type{a, b}, Result: result, Mode: mode, Rows: decimalRows(r, a, b), Want: exprtest.Strict(func(row []any) any {
-				x, y := exprtest.Exact(row[0], a), exprtest.Exact(row[1], b)
-				if y.Sign() == 0 && onZero[name] != "" {
-					return exprtest.Fail(mode, onZero[name])
-				}
-				boxed, fits := exprtest.Decimal(exact(x, y), result)
-				if name == "div" {
-					_, fits = exprtest.Decimal(exact(x, y), vector.DecimalOf(38, 0))
-					boxed, _ = exprtest.Integer(exact(x, y).Num(), result)
-				}
-				if !fits {
-					return exprtest.Fail(mode, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION")
-				}
-				return boxed
-			})}.Check(t)
+			exprtest.Case{
+				Name: name, Args: []vector.Type{a, b}, Result: result, Mode: mode, Rows: decimalRows(r, a, b),
+				Want: exprtest.Strict(func(row []any) any {
+					x, y := exprtest.Exact(row[0], a), exprtest.Exact(row[1], b)
+					if y.Sign() == 0 && onZero[name] != "" {
+						return exprtest.Fail(mode, onZero[name])
+					}
+					boxed, fits := exprtest.Decimal(exact(x, y), result)
+					if name == "div" {
+						_, fits = exprtest.Decimal(exact(x, y), vector.DecimalOf(38, 0))
+						boxed, _ = exprtest.Integer(exact(x, y).Num(), result)
+					}
+					if !fits {
+						return exprtest.Fail(mode, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION")
+					}
+					return boxed
+				}),
+			}.Check(t)
 		}
 		exprtest.Case{Name: "negative", Args: []vector.Type{a}, Result: a, Want: exprtest.Strict(func(row []any) any {
 			boxed, _ := exprtest.Decimal(new(big.Rat).Neg(exprtest.Exact(row[0], a)), a)
@@ -127,7 +141,8 @@ func TestDecimals(t *testing.T) {
 	}
 }
 
-// decimalRows often bounds the digits of all its values, so that whole batches take the 64-bit loops.
+// decimalRows returns random rows. It often limits the digits of all values, so that whole batches take the 64-bit
+// loops.
 func decimalRows(r *rand.Rand, types ...vector.Type) [][]any {
 	rows, digits := vectortest.RandomRows(r, types, 40), []int{5, 9, 18, 38}[r.IntN(4)]
 	for _, row := range rows {
@@ -151,12 +166,15 @@ func TestDoubles(t *testing.T) {
 		"remainder": math.Mod,
 	} {
 		for _, mode := range exprtest.Modes {
-			exprtest.Case{Name: name, Args: []vector.Type{double, double}, Result: double, Mode: mode, Want: exprtest.Strict(func(row []any) any {
-				if row[1] == 0.0 && onZero[name] != "" {
-					return exprtest.Fail(mode, onZero[name])
-				}
-				return want(row[0].(float64), row[1].(float64))
-			})}.Check(t)
+			exprtest.Case{
+				Name: name, Args: []vector.Type{double, double}, Result: double, Mode: mode,
+				Want: exprtest.Strict(func(row []any) any {
+					if row[1] == 0.0 && onZero[name] != "" {
+						return exprtest.Fail(mode, onZero[name])
+					}
+					return want(row[0].(float64), row[1].(float64))
+				}),
+			}.Check(t)
 		}
 	}
 }

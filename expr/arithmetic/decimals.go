@@ -13,7 +13,8 @@ type decimalFunc func(x, y decimal.Value, precision, scale int) (vector.Int128, 
 
 var decimalFuncs = [...]decimalFunc{add: decimal.Add, subtract: decimal.Subtract, multiply: decimal.Multiply}
 
-// exactType holds any result of the call, and may have more than 38 digits.
+// exactType returns a decimal type that holds every result of the call exactly. Its precision may exceed 38. It is the
+// type that Spark's Add.resultDecimalType and Multiply.resultDecimalType compute before they limit the precision.
 func (op operator) exactType(call *substrait.Call) vector.Type {
 	a, b := call.Args[0].Type(), call.Args[1].Type()
 	if op == multiply {
@@ -30,7 +31,8 @@ func (op operator) decimalsFail(call *substrait.Call) bool {
 
 func (op operator) bindDecimals(b *expr.Binding) (expr.Body, error) {
 	wide, exact := eachDecimal(b.Call, decimalFuncs[op], expr.OK), op.exactType(b.Call)
-	// The 64-bit loop neither rounds nor checks the precision. Any int64 fits 19 digits.
+	// The 64-bit loop neither rounds nor checks the precision. It is therefore usable only if the result keeps the
+	// exact scale, and has either the exact precision or at least the 19 digits that any int64 fits in.
 	if b.Typ.Scale != exact.Scale || b.Typ.Precision < min(exact.Precision, vector.MaxPrecision64+1) {
 		return wide, nil
 	}
@@ -42,13 +44,13 @@ func (op operator) bindDecimals(b *expr.Binding) (expr.Body, error) {
 		}
 		operands[i] = narrowOperand{mem: b.Memory, arg: i, factor: []int64{int64(vector.Pow10[digits].Lo)}}
 	}
-	return expr.Kernel(func(f *expr.Frame) error {
-		if x, ok := operands[0].read(f); ok {
-			if y, ok := operands[1].read(f); ok && !lanes(op, expr.Result[int64](f), x, y, f.Rows) {
+	return expr.Kernel(func(inv *expr.Frame) error {
+		if x, ok := operands[0].read(inv); ok {
+			if y, ok := operands[1].read(inv); ok && !applyWrapping(op, expr.Result[int64](inv), x, y, inv.Rows) {
 				return nil
 			}
 		}
-		return wide(f)
+		return wide(inv)
 	}), nil
 }
 
@@ -60,18 +62,19 @@ type narrowOperand struct {
 	scaled []int64
 }
 
-func (n *narrowOperand) read(f *expr.Frame) (values expr.Operand[int64], fit bool) {
-	if values, fit = expr.NarrowArg(f, n.arg); !fit || n.factor[0] == 1 {
+func (n *narrowOperand) read(inv *expr.Frame) (values expr.Operand[int64], fit bool) {
+	if values, fit = expr.NarrowArg(inv, n.arg); !fit || n.factor[0] == 1 {
 		return values, fit
 	}
 	n.scaled = memory.Resize(n.mem, n.scaled, len(values.Values))
 	if values.IsScalar() {
-		return expr.Scalar(n.scaled), !allLanes(multiply, n.scaled, expr.Column(values.Values), expr.Scalar(n.factor))
+		return expr.Scalar(n.scaled), !applySIMD(multiply, n.scaled, expr.Column(values.Values), expr.Scalar(n.factor))
 	}
-	return expr.Column(n.scaled), !lanes(multiply, n.scaled, values, expr.Scalar(n.factor), f.Rows)
+	return expr.Column(n.scaled), !applyWrapping(multiply, n.scaled, values, expr.Scalar(n.factor), inv.Rows)
 }
 
-// eachDecimal computes row by row. onZero is the outcome of a second operand of zero, unless it is OK.
+// eachDecimal returns a kernel that applies fn row by row. For a division, onZero is the outcome of a zero divisor.
+// Other operators pass expr.OK, which makes zero an ordinary operand.
 func eachDecimal(call *substrait.Call, fn decimalFunc, onZero expr.Outcome) expr.Kernel {
 	left, right := call.Args[0].Type().Scale, call.Args[1].Type().Scale
 	precision, scale, onOverflow := call.Typ.Precision, call.Typ.Scale, expr.DecimalOutOfRange.InMode(call.Mode)

@@ -21,9 +21,11 @@ func init() {
 		division("divide", decimals, divideByZero, decimalsBy(decimal.Divide)),
 
 		division("div", "T:bigint, T -> T", divideByZero, divIntegers),
-		// Spark checks neither of these for overflow.
-		division("div", "interval_year_to_month, interval_year_to_month -> bigint", divideByZero, numbers(func(x, y int64) int64 { return int64(int32(x / y)) })),
-		division("div", "interval_day_to_second, interval_day_to_second -> bigint", divideByZero, numbers(func(x, y int64) int64 { return x / y })),
+		// Spark's IntegralDivide checks for overflow only when it divides bigints, so these two wrap around.
+		division("div", "interval_year_to_month, interval_year_to_month -> bigint", divideByZero,
+			numbers(func(x, y int64) int64 { return int64(int32(x / y)) })),
+		division("div", "interval_day_to_second, interval_day_to_second -> bigint", divideByZero,
+			numbers(func(x, y int64) int64 { return x / y })),
 		wholeDivision("div", "decimal, decimal -> bigint", divideByZero, divDecimals),
 
 		division("remainder", "T:integral, T -> T", remainderByZero, numbers(func(x, y int64) int64 { return x % y })),
@@ -31,25 +33,29 @@ func init() {
 		division("remainder", "T:double, T -> T", remainderByZero, numbers(mod[float64])),
 		wholeDivision("remainder", decimals, remainderByZero, decimal.Remainder),
 
-		// Java computes the smaller types as ints, so their intermediate sum does not wrap around.
+		// Spark's Pmod computes tinyint and smallint as Java ints, so their intermediate sum does not wrap around.
 		division("pmod", "T:tinyint|smallint|int, T -> T", remainderByZero, numbers(pmodIntegers[int32])),
 		division("pmod", "T:bigint, T -> T", remainderByZero, numbers(pmodIntegers[int64])),
 		division("pmod", "T:float, T -> T", remainderByZero, numbers(pmodFloats[float32])),
 		division("pmod", "T:double, T -> T", remainderByZero, numbers(pmodFloats[float64])),
 		wholeDivision("pmod", decimals, remainderByZero, decimal.Pmod),
 
-		expr.Function{Name: "nullifzero", Signature: "T:numeric|interval_year_to_month|interval_day_to_second -> T", Bind: bindNullIfZero},
+		expr.Function{
+			Name: "nullifzero", Signature: "T:numeric|interval_year_to_month|interval_day_to_second -> T",
+			Bind: bindNullIfZero,
+		},
 	)
 }
 
-// javaQuotientDigits is the precision of the MathContext of Spark's Decimal.
+// javaQuotientDigits is the precision of the java.math.MathContext with which Spark's Decimal divides.
 const javaQuotientDigits = vector.MaxPrecision + 1
 
-// divider makes a kernel, given the outcome of a divisor of zero.
+// divider makes the kernel of a division. onZero is the outcome of a row whose divisor is zero.
 type divider func(call *substrait.Call, onZero expr.Outcome) expr.Kernel
 
-// division declares what Spark's DivModLike does: it evaluates the divisor first, and the dividend
-// only if the divisor has not made the result null.
+// division declares an operator that evaluates its arguments as Spark's DivModLike does: the divisor first, and the
+// dividend only if the divisor has not already made the result null. Outside ANSI mode, a zero divisor makes the result
+// null too.
 func division(name, signature string, condition expr.Outcome, kernel divider) expr.Function {
 	return expr.Function{
 		Name: name, Signature: signature, Nulls: expr.LastFirst, Fails: expr.InANSI,
@@ -64,12 +70,12 @@ func division(name, signature string, condition expr.Outcome, kernel divider) ex
 
 func numbers[T expr.Integer | expr.Float](fn func(x, y T) T) divider {
 	return func(_ *substrait.Call, onZero expr.Outcome) expr.Kernel {
-		return func(f *expr.Frame) error {
-			a, b, out := expr.Arg[T](f, 0), expr.Arg[T](f, 1), expr.Result[T](f)
-			for _, row := range f.Rows.Positions() {
+		return func(inv *expr.Frame) error {
+			a, b, out := expr.Arg[T](inv, 0), expr.Arg[T](inv, 1), expr.Result[T](inv)
+			for _, row := range inv.Rows.Positions() {
 				if y := b.At(row); y != 0 {
 					out[row] = fn(a.At(row), y)
-				} else if err := f.Report(row, onZero); err != nil {
+				} else if err := inv.Report(row, onZero); err != nil {
 					return err
 				}
 			}
@@ -82,8 +88,9 @@ func decimalsBy(fn decimalFunc) divider {
 	return func(call *substrait.Call, onZero expr.Outcome) expr.Kernel { return eachDecimal(call, fn, onZero) }
 }
 
-// wholeDivision declares an operation on decimals that starts from the integer part of the quotient.
-// Java refuses one of more than 39 digits, in every mode.
+// wholeDivision declares div, % or pmod of decimals, which all start from the integer part of the quotient. Java's
+// BigDecimal throws if that part has more than javaQuotientDigits digits, so in Spark's Decimal.quot and
+// Decimal.remainder these operators can fail even outside ANSI mode.
 func wholeDivision(name, signature string, condition expr.Outcome, fn decimalFunc) expr.Function {
 	function := division(name, signature, condition, wholeDecimalsBy(fn))
 	function.Fails = func(call *substrait.Call) bool { return expr.InANSI(call) || mayHaveLongQuotient(call) }
@@ -95,20 +102,21 @@ func mayHaveLongQuotient(call *substrait.Call) bool {
 	return dividend.Precision+divisor.Scale-dividend.Scale > javaQuotientDigits
 }
 
-// wholeDecimalsBy hands the host the rows whose quotient may be too long.
+// wholeDecimalsBy is like decimalsBy, but leaves to Spark the rows whose integer quotient has more than 38 digits.
 func wholeDecimalsBy(fn decimalFunc) divider {
 	return func(call *substrait.Call, onZero expr.Outcome) expr.Kernel {
 		kernel, dividend, divisor := eachDecimal(call, fn, onZero), call.Args[0].Type(), call.Args[1].Type()
 		if !mayHaveLongQuotient(call) {
 			return kernel
 		}
-		return func(f *expr.Frame) error {
-			err := kernel(f)
-			xs, ys := expr.Arg[vector.Int128](f, 0), expr.Arg[vector.Int128](f, 1)
-			for _, row := range f.Rows.Positions() {
+		return func(inv *expr.Frame) error {
+			err := kernel(inv)
+			xs, ys := expr.Arg[vector.Int128](inv, 0), expr.Arg[vector.Int128](inv, 1)
+			for _, row := range inv.Rows.Positions() {
 				if y := ys.At(row); err == nil && y != (vector.Int128{}) {
-					_, fits := decimal.Quotient(decimal.Of(xs.At(row), dividend.Scale), decimal.Of(y, divisor.Scale), vector.MaxPrecision)
-					err = f.Report(row, expr.Unsure.Unless(fits))
+					_, fits := decimal.Quotient(decimal.Of(xs.At(row), dividend.Scale), decimal.Of(y, divisor.Scale),
+						vector.MaxPrecision)
+					err = inv.Report(row, expr.Unsure.Unless(fits))
 				}
 			}
 			return err
@@ -126,7 +134,8 @@ func divIntegers(call *substrait.Call, onZero expr.Outcome) expr.Kernel {
 	})
 }
 
-// divDecimals keeps the low 64 bits of any quotient that is a decimal, in ANSI mode too.
+// divDecimals returns the integer quotient, if it has at most 38 digits. The bigint result keeps only its low 64 bits,
+// even in ANSI mode, because Spark's IntegralDivide converts with Decimal.toLong.
 func divDecimals(x, y decimal.Value, _, _ int) (vector.Int128, bool) {
 	return decimal.Quotient(x, y, vector.MaxPrecision)
 }

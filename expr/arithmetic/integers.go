@@ -7,7 +7,7 @@ import (
 	"accel/vector/simd"
 )
 
-// smallOverflow is the condition for tinyint and smallint.
+// smallOverflow is the error that Spark's BinaryArithmetic raises when a tinyint or a smallint overflows.
 const smallOverflow expr.Outcome = "BINARY_ARITHMETIC_OVERFLOW"
 
 func (op operator) bindIntegers(b *expr.Binding) (expr.Body, error) {
@@ -22,9 +22,10 @@ func (op operator) bindIntegers(b *expr.Binding) (expr.Body, error) {
 
 func integers[T simd.Integer](op operator, call *substrait.Call) expr.Kernel {
 	each := op.eachInteger(call, expr.ArithmeticOverflow)
-	return func(f *expr.Frame) error {
-		if lanes(op, expr.Result[T](f), expr.Arg[T](f, 0), expr.Arg[T](f, 1), f.Rows) && call.Mode != substrait.Legacy {
-			return each(f)
+	return func(inv *expr.Frame) error {
+		if applyWrapping(op, expr.Result[T](inv), expr.Arg[T](inv, 0), expr.Arg[T](inv, 1), inv.Rows) &&
+			call.Mode != substrait.Legacy {
+			return each(inv)
 		}
 		return nil
 	}
@@ -38,7 +39,8 @@ func (op operator) eachInteger(call *substrait.Call, condition expr.Outcome) exp
 	})
 }
 
-// wrapOr is the outcome of an integer overflow, which in legacy mode wraps around.
+// wrapOr returns the outcome of an integer overflow: the error condition in ANSI mode, Null in TRY mode, and OK in
+// legacy mode, where the result wraps around.
 func wrapOr(condition expr.Outcome, mode substrait.Mode) expr.Outcome {
 	return condition.InMode(mode).Unless(mode == substrait.Legacy)
 }

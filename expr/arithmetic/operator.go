@@ -1,7 +1,7 @@
-// Package arithmetic holds Spark's arithmetic operators (arithmetic.scala).
+// Package arithmetic implements Spark's arithmetic operators (arithmetic.scala).
 //
-// Sums, differences and products first run as a vector loop that only notes whether anything
-// overflowed. If something did, the batch is computed again row by row.
+// Integer and decimal sums, differences and products first run as a SIMD loop that records only whether any row
+// overflowed. If one did, the batch is computed again row by row, to find the row and give it the right outcome.
 package arithmetic
 
 import (
@@ -27,14 +27,16 @@ func init() {
 			expr.Function{Name: name, Signature: "T:integral, T -> T", Fails: expr.InANSI, Bind: op.bindIntegers},
 			expr.Function{Name: name, Signature: "T:float, T -> T", Bind: expr.Stateless(floats[float32](op))},
 			expr.Function{Name: name, Signature: "T:double, T -> T", Bind: expr.Stateless(floats[float64](op))},
-			expr.Function{Name: name, Signature: "decimal, decimal -> decimal", Fails: op.decimalsFail, Bind: op.bindDecimals},
+			expr.Function{
+				Name: name, Signature: "decimal, decimal -> decimal", Fails: op.decimalsFail, Bind: op.bindDecimals,
+			},
 		)
 	}
 }
 
 func floats[T expr.Float](op operator) expr.Kernel {
-	return func(f *expr.Frame) error {
-		a, b, out, rows := expr.Arg[T](f, 0), expr.Arg[T](f, 1), expr.Result[T](f), f.Rows.Positions()
+	return func(inv *expr.Frame) error {
+		a, b, out, rows := expr.Arg[T](inv, 0), expr.Arg[T](inv, 1), expr.Result[T](inv), inv.Rows.Positions()
 		switch op {
 		case add:
 			for _, row := range rows {
@@ -53,7 +55,7 @@ func floats[T expr.Float](op operator) expr.Kernel {
 	}
 }
 
-// wrapping returns a result that wraps around, and whether it did.
+// wrapping returns the 64-bit result, which wraps around on overflow, and whether it overflowed.
 func (op operator) wrapping(x, y int64) (result int64, overflow bool) {
 	switch op {
 	case add:
@@ -65,12 +67,13 @@ func (op operator) wrapping(x, y int64) (result int64, overflow bool) {
 	return int64(lo), int64(hi)-x>>63&y-y>>63&x != int64(lo)>>63
 }
 
-// lanes sets the given rows of out to results that wrap around, and reports whether any did. At most
-// one operand is a scalar.
-func lanes[T simd.Integer](op operator, out []T, a, b expr.Operand[T], rows vector.Rows) (overflow bool) {
+// applyWrapping writes results that wrap around on overflow to the given rows of out, and reports whether any of those
+// rows overflowed. At most one operand may be a scalar.
+func applyWrapping[T simd.Integer](op operator, out []T, a, b expr.Operand[T], rows vector.Rows) (overflow bool) {
 	if expr.Dense(rows) {
-		// An overflow may be that of an inactive row, whose values are arbitrary.
-		if overflow = allLanes(op, out, a, b); !overflow || rows.Sel == nil {
+		// The SIMD loop also computes inactive rows, whose values are arbitrary. If it reports an overflow, the scalar
+		// loop below checks whether an active row caused it.
+		if overflow = applySIMD(op, out, a, b); !overflow || rows.Sel == nil {
 			return overflow
 		}
 	}
@@ -83,7 +86,8 @@ func lanes[T simd.Integer](op operator, out []T, a, b expr.Operand[T], rows vect
 	return overflows != 0
 }
 
-func allLanes[T simd.Integer](op operator, out []T, a, b expr.Operand[T]) (overflow bool) {
+// applySIMD is applyWrapping for all physical rows, active or not.
+func applySIMD[T simd.Integer](op operator, out []T, a, b expr.Operand[T]) (overflow bool) {
 	if a.IsScalar() {
 		if op == subtract {
 			return simd.ConstSub(out, a.Values[0], b.Values)

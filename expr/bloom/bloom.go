@@ -1,5 +1,5 @@
-// Package bloom holds might_contain, which probes the Bloom filters that Spark builds to prune a join
-// at run time. A filter is read where it lies, in the bytes that bloom_filter_agg writes.
+// Package bloom implements might_contain (Spark's BloomFilterMightContain), which probes the Bloom filters that Spark
+// builds as runtime filters for joins. It probes the serialized form that bloom_filter_agg writes, without decoding it.
 package bloom
 
 import (
@@ -12,18 +12,23 @@ import (
 )
 
 func init() {
-	expr.Register(expr.Function{Name: "might_contain", Signature: "binary, bigint -> boolean", Bind: expr.Stateless(expr.Kernel(mightContain))})
+	expr.Register(expr.Function{
+		Name: "might_contain", Signature: "binary, bigint -> boolean", Bind: expr.Stateless(expr.Kernel(mightContain)),
+	})
 }
 
-// The header is the version, the number of hashes, the seed and the number of words. All is big-endian.
+// A serialized filter starts with four 32-bit integers: the version, the number of hash functions, the seed, and the
+// number of 64-bit words of bits that follow. All numbers are big-endian.
 const version, headerSize = 2, 16
 
-func mightContain(f *expr.Frame) error {
-	filters, items := expr.Arg[vector.View](f, 0), expr.Arg[int64](f, 1)
-	return expr.EachRow(f, func(row int32) (bool, expr.Outcome) { return probe(filters.Ref(row).Bytes(), items.At(row)) })
+func mightContain(inv *expr.Frame) error {
+	filters, items := expr.Arg[vector.View](inv, 0), expr.Arg[int64](inv, 1)
+	return expr.EachRow(inv, func(row int32) (bool, expr.Outcome) {
+		return probe(filters.Ref(row).Bytes(), items.At(row))
+	})
 }
 
-// probe follows Spark's BloomFilterImplV2, and leaves other versions to the host.
+// probe matches Spark's BloomFilterImplV2. It leaves filters of any other version to Spark.
 func probe(filter []byte, item int64) (bool, expr.Outcome) {
 	field := func(i int) uint32 { return binary.BigEndian.Uint32(filter[4*i:]) }
 	if len(filter) <= headerSize || field(0) != version || len(filter) != headerSize+8*int(field(3)) {

@@ -1,22 +1,22 @@
-// Package calendar converts between days or microseconds since 1970, dates of the proleptic Gregorian
-// calendar, and Spark's text for them. It covers every int32 of days and every int64 of microseconds,
-// and knows of offsets but not of time zones.
+// Package calendar converts between three forms of dates and times: days or microseconds since 1970, the fields of the
+// proleptic Gregorian calendar, and the text that Spark prints and parses. It handles every int32 of days and every
+// int64 of microseconds. It knows about offsets from UTC; time zones are in package zone.
 package calendar
 
 import "time"
 
-// Date has a month and a day that count from 1. The year before 1 is 0.
+// Date is a calendar date. Month and Day count from 1. The year before year 1 is year 0.
 type Date struct{ Year, Month, Day int }
 
-// The conversions count from a first of March, which puts the leap day last, so many cycles of
-// 400 years before the year 0 that nothing is negative.
+// The conversions count days from an origin on March 1, so that a leap day is the last day of its year. The origin lies
+// a whole number of 400-year cycles before year 0, far enough back that every count is positive.
 const (
 	cycleDays   = 146097
 	originYears = 400 * 500_000
 	originDays  = originYears/400*cycleDays + 719468
 )
 
-// FromDays returns the date of a day.
+// FromDays converts days since 1970-01-01 to a date.
 func FromDays(days int32) Date {
 	quarters := 4*uint64(int64(days)+originDays) + 3
 	century, ofCentury := quarters/cycleDays, quarters%cycleDays|3
@@ -25,7 +25,7 @@ func FromDays(days int32) Date {
 	return Date{int(year+fromMarch/10) - originYears, int((fromMarch+2)%12 + 1), int(ofYear - (153*fromMarch+2)/5 + 1)}
 }
 
-// Days returns the day of a valid date, which may not fit an int32.
+// Days converts a valid date to days since 1970-01-01. The result may not fit in an int32.
 func (d Date) Days() int64 {
 	fromMarch := uint64(d.Month+9) % 12
 	year := uint64(d.Year+originYears) - fromMarch/10
@@ -51,7 +51,7 @@ func (d Date) Valid() bool {
 // YearDay is the number of the day within its year, from 1.
 func (d Date) YearDay() int { return int(d.Days()-Date{d.Year, 1, 1}.Days()) + 1 }
 
-// AddMonths moves by months, to the same day or else the month's last.
+// AddMonths adds months to the date. If the new month is too short for the day, the result is that month's last day.
 func (d Date) AddMonths(months int32) Date {
 	total := (d.Year+originYears)*12 + d.Month - 1 + int(months)
 	d.Year, d.Month = total/12-originYears, total%12+1

@@ -8,24 +8,30 @@ import (
 	"unicode/utf8"
 )
 
-// Parser reads timestamps by a pattern, as Iso8601TimestampFormatter does: strictly, but for the case
-// of letters. Fields that the pattern lacks are those of 1970-01-01 00:00:00.
+// Parser parses timestamps with a datetime pattern, as Spark's Iso8601TimestampFormatter does: strictly, except that
+// letters may be in either case. A field that the pattern lacks takes its value from 1970-01-01 00:00:00.
 type Parser struct{ tokens Pattern }
 
-// parsedFields gives the field that each letter sets. A pattern may set each once.
+// parsedFields maps each pattern letter that can be parsed to the fields that it sets. A pattern may set each field
+// only once. H, the hour of the day, also sets the AM/PM field a.
 var parsedFields = map[byte]string{
-	'y': "y", 'M': "M", 'L': "M", 'd': "d", 'H': "Ha", 'h': "H", 'a': "a", 'm': "m", 's': "s", 'S': "S", 'X': "X", 'x': "X", 'Z': "X",
+	'y': "y", 'M': "M", 'L': "M", 'd': "d",
+	'H': "Ha", 'h': "H", 'a': "a", 'm': "m", 's': "s", 'S': "S",
+	'X': "X", 'x': "X", 'Z': "X",
 }
 
-// NewParser prepares a pattern for reading, or says what it has that is not supported.
+// NewParser compiles a pattern for parsing. The error says why the pattern is not supported.
 func NewParser(text string) (Parser, error) {
 	p, err := NewPattern(text)
 	if err != nil {
 		return Parser{}, err
 	}
-	unsupported := fmt.Errorf("reading by the pattern %q is not supported", text)
+	unsupported := fmt.Errorf(
+		"Accel cannot parse with the datetime pattern %q, which has an unsupported, repeated or ambiguous field", text)
 	set := ""
-	// In a run of numbers with nothing between them, one of variable width must leave room for the rest.
+	// When numbers follow each other with no separator, as in yyyyMMdd, a variable-width number must leave enough
+	// digits for the fixed-width numbers after it. java.time calls this adjacent value parsing. variable is the
+	// variable-width number that starts the current run.
 	var variable *token
 	for i := range p {
 		t := &p[i]
@@ -51,19 +57,19 @@ func NewParser(text string) (Parser, error) {
 	return Parser{p}, nil
 }
 
-// parse is the state of one reading.
+// parse is the state of one call of Parser.Parse.
 type parse struct {
 	Scanner
 	Civil
 	afternoon bool
-	// doubtful says that the JVM may accept the text although this fails.
-	doubtful bool
-	result   Reading
+	// unsure is set if Java might accept the text even though this parser rejects it.
+	unsure bool
+	result ParsedTimestamp
 }
 
-// Parse reads the whole of text.
-func (p Parser) Parse(text []byte) Reading {
-	s := parse{Scanner: text, Civil: Civil{Date: Date{1970, 1, 1}}, result: Reading{Verdict: Local}}
+// Parse parses text, all of which must match the pattern.
+func (p Parser) Parse(text []byte) ParsedTimestamp {
+	s := parse{Scanner: text, Civil: Civil{Date: Date{1970, 1, 1}}, result: ParsedTimestamp{Status: Local}}
 	ok := true
 	for i := 0; ok && i < len(p.tokens); i++ {
 		ok = s.token(&p.tokens[i])
@@ -73,12 +79,12 @@ func (p Parser) Parse(text []byte) Reading {
 	}
 	switch {
 	case ok && len(s.Scanner) == 0 && s.Valid():
-		s.result.Time = s.Moment()
+		s.result.Time = s.EpochTime()
 		return s.result
-	case s.doubtful || slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf }):
-		return Reading{Verdict: Unknown}
+	case s.unsure || slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf }):
+		return ParsedTimestamp{Status: Unknown}
 	}
-	return Reading{}
+	return ParsedTimestamp{}
 }
 
 func (s *parse) token(t *token) (ok bool) {
@@ -107,23 +113,24 @@ func (s *parse) token(t *token) (ok bool) {
 		n := min(s.CountDigits(), t.count)
 		s.Micros, s.Scanner, ok = FractionMicros(s.Scanner[:n]), s.Scanner[n:], n > 0
 	default:
-		s.doubtful, s.result.Verdict = true, Offset
+		s.unsure, s.result.Status = true, Offset
 		s.result.Offset, ok = s.offset(t)
 	}
 	return ok
 }
 
-// number reads two digits for two letters, and otherwise all that are not reserved.
+// number parses a numeric field. Two pattern letters take exactly two digits. Any other count takes all digits except
+// those that are reserved for the following fields.
 func (s *parse) number(t *token) (int, bool) {
 	if t.count == 2 {
 		return s.Number(2, 2)
 	}
 	n := max(s.CountDigits()-t.reserve, t.count)
 	if n > 4 && t.count < 4 {
-		s.doubtful = true
+		s.unsure = true
 		return 0, false
 	}
-	// From four letters on, a longer year needs a plus sign.
+	// With four or more pattern letters, Java accepts extra digits only after a plus sign (SignStyle.EXCEEDS_PAD).
 	value, ok := s.Number(n, n)
 	return value, ok && (t.count < 4 || n == t.count)
 }
@@ -134,7 +141,7 @@ func (s *parse) year(t *token) (ok bool) {
 		s.Year += 2000
 	}
 	if signed || s.Year > 9999 {
-		s.doubtful = true
+		s.unsure = true
 		return false
 	}
 	return ok

@@ -7,25 +7,27 @@ import (
 	"time"
 )
 
-// Pattern is a pattern of java.time's DateTimeFormatter as Spark reads it, in the locale of the US.
+// Pattern is a compiled datetime pattern, such as "yyyy-MM-dd". It follows java.time's DateTimeFormatter in the US
+// locale, as Spark's DateTimeFormatterHelper configures it.
 type Pattern []token
 
-// token is a letter that is repeated count times, or else literal text.
+// token is one element of a pattern: a letter that is repeated count times, or literal text if letter is 0.
 type token struct {
 	letter  byte
 	count   int
 	literal string
-	// reserve is the number of digits that a number of variable width leaves to the fields after it.
+	// reserve is the number of digits that a variable-width number must leave for the fields that follow it.
 	reserve int
 }
 
-// mostRepeats lists the supported letters. Longer runs mean something else, or nothing.
+// mostRepeats maps each supported pattern letter to its longest supported run. A longer run has another meaning in
+// Java, or is invalid.
 var mostRepeats = map[byte]int{
 	'y': 6, 'Q': 3, 'q': 2, 'M': 4, 'L': 2, 'd': 2, 'D': 3, 'E': 4,
 	'a': 1, 'H': 2, 'h': 2, 'K': 2, 'k': 2, 'm': 2, 's': 2, 'S': 9, 'X': 3, 'x': 3, 'Z': 3,
 }
 
-// NewPattern prepares a pattern for printing, or says what it has that is not supported.
+// NewPattern compiles a pattern for formatting. The error says why the pattern is not supported.
 func NewPattern(text string) (Pattern, error) {
 	var p Pattern
 	for rest := text; rest != ""; {
@@ -34,12 +36,12 @@ func NewPattern(text string) (Pattern, error) {
 		case c == '\'':
 			quoted, after, closed := strings.Cut(rest[1:], "'")
 			if !closed || strings.Contains(rest, "''") {
-				return nil, fmt.Errorf("the quotes of the pattern %q are not supported", text)
+				return nil, fmt.Errorf("the datetime pattern %q has an unclosed or doubled single quote", text)
 			}
 			p, n = append(p, token{literal: quoted}), len(rest)-len(after)
 		case c|0x20-'a' <= 'z'-'a' || strings.IndexByte("[]{}#", c) >= 0:
 			if n = len(rest) - len(strings.TrimLeft(rest, rest[:1])); n > mostRepeats[c] {
-				return nil, fmt.Errorf("%s in a pattern is not supported", rest[:n])
+				return nil, fmt.Errorf("the datetime pattern %q has %q, which Accel does not implement", text, rest[:n])
 			}
 			p = append(p, token{letter: c, count: n})
 		default:
@@ -50,8 +52,8 @@ func NewPattern(text string) (Pattern, error) {
 	return p, nil
 }
 
-// Append prints a local time that is offset seconds ahead of UTC.
-func (p Pattern) Append(text []byte, local Moment, offset int64) []byte {
+// Append formats a local time, whose zone is offset seconds ahead of UTC, and appends it to text.
+func (p Pattern) Append(text []byte, local EpochTime, offset int64) []byte {
 	c := local.Civil()
 	for i := range p {
 		switch t := &p[i]; {
@@ -102,7 +104,7 @@ func (c *Civil) number(letter byte) int {
 	return c.Second
 }
 
-// name is a month's or a day's name at the token's length.
+// name abbreviates the name of a month or a weekday to three letters, unless the token has four letters.
 func (t *token) name(full string) string {
 	if t.count < 4 {
 		return full[:3]
@@ -129,7 +131,7 @@ func (t *token) offsetHasColon() bool { return t.letter != 'Z' && t.count == 3 }
 
 func (t *token) offsetNeedsMinutes() bool { return t.letter == 'Z' || t.count > 1 }
 
-// appendOffset drops the offset's seconds.
+// appendOffset appends an offset from UTC in hours and minutes. Any remaining seconds are dropped, as in Java.
 func (t *token) appendOffset(text []byte, seconds int) []byte {
 	sign, minutes := byte('+'), seconds/Minute
 	switch {

@@ -1,6 +1,7 @@
 package calendar
 
-// Trim cuts off the blanks that Spark's casts ignore: spaces and ASCII's control characters.
+// Trim removes the leading and trailing bytes that Spark's casts ignore, which are spaces and ASCII control characters
+// (UTF8String.trimAll).
 func Trim(text []byte) []byte {
 	for len(text) > 0 && isBlank(text[0]) {
 		text = text[1:]
@@ -63,7 +64,7 @@ func (s *Scanner) Digits() []byte {
 	return digits
 }
 
-// Number consumes as many digits as it may, and fails if those are too few.
+// Number consumes up to most digits and returns their value. It fails if there are fewer than least digits.
 func (s *Scanner) Number(least, most int) (value int, ok bool) {
 	text, n := *s, 0
 	for ; n < min(len(text), most) && text[n]-'0' <= 9; n++ {
@@ -76,7 +77,7 @@ func (s *Scanner) Number(least, most int) (value int, ok bool) {
 	return value, true
 }
 
-// FractionMicros returns the microseconds that the digits after a second's point stand for.
+// FractionMicros converts the digits of a fraction of a second to microseconds, ignoring any after the sixth.
 func FractionMicros(digits []byte) (micros int) {
 	for i := range 6 {
 		if micros *= 10; i < len(digits) {

@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// AppendPadded appends a number that is not negative, with zeros before it up to a width.
+// AppendPadded appends a non-negative number, padded with leading zeros to the given width.
 func AppendPadded(text []byte, value, width int) []byte {
 	if width == 2 && value < 100 {
 		return append(text, '0'+byte(value/10), '0'+byte(value%10))
@@ -18,7 +18,7 @@ func AppendPadded(text []byte, value, width int) []byte {
 	return strconv.AppendInt(text, int64(value), 10)
 }
 
-// AppendFraction appends a point and the microseconds without their last zeros, unless there are none.
+// AppendFraction appends microseconds as a fraction without trailing zeros, such as ".25". It appends nothing for 0.
 func AppendFraction(text []byte, micros int) []byte {
 	if micros == 0 {
 		return text
@@ -48,8 +48,9 @@ func appendPair(text []byte, separator byte, value int) []byte {
 	return append(text, separator, '0'+byte(value/10), '0'+byte(value%10))
 }
 
-// Parse reads a day as SparkDateTimeUtils.stringToDate does: [+-]yyyy[yyy][-m[m][-d[d]]], between
-// blanks. After a full date, all from a space or a T on is ignored.
+// Parse parses a date as SparkDateTimeUtils.stringToDate does, and returns days since 1970. The format is
+// [+-]yyyy[yyy][-m[m][-d[d]]], with any blanks around it. After a full date, a space or a T and everything that follows
+// it are ignored.
 func Parse(text []byte) (days int32, ok bool) {
 	s := Scanner(Trim(text))
 	d, ok := s.date(7)
@@ -59,7 +60,7 @@ func Parse(text []byte) (days int32, ok bool) {
 	return int32(d.Days()), int64(int32(d.Days())) == d.Days()
 }
 
-// date consumes a date that ends the text, or a full one that a space or a T follows.
+// date consumes a date. The date must either end the text, or be complete and followed by a space or a T.
 func (s *Scanner) date(yearDigits int) (d Date, ok bool) {
 	d = Date{Month: 1, Day: 1}
 	sign := s.Sign()
@@ -80,34 +81,34 @@ func (s *Scanner) field(separator byte, value *int) (ok bool) {
 	return ok
 }
 
-// Verdict says what came of reading a timestamp.
-type Verdict uint8
+// ParseStatus says whether a text is a timestamp, and whether it has its own offset from UTC.
+type ParseStatus uint8
 
 const (
 	// Invalid is text that Spark rejects.
-	Invalid Verdict = iota
+	Invalid ParseStatus = iota
 	// Local is a time with no zone of its own.
 	Local
 	// Offset is a time with an offset from UTC.
 	Offset
-	// Unknown is text that only the JVM can judge, such as a region's name or a time without a date.
+	// Unknown is text that only Spark can decide on, such as one with a zone name or a time without a date.
 	Unknown
 )
 
-// Reading is a timestamp that has been read from text.
-type Reading struct {
-	Verdict Verdict
-	// Time is on the text's own clock, which is Offset seconds ahead of UTC.
-	Time   Moment
+// ParsedTimestamp is the result of parsing a timestamp.
+type ParsedTimestamp struct {
+	Status ParseStatus
+	// Time is the local time as written. If Status is Offset, that time is Offset seconds ahead of UTC.
+	Time   EpochTime
 	Offset int64
 }
 
-// ParseTimestamp reads as SparkDateTimeUtils.parseTimestampString does: a date of up to six digits
-// of year, then [ T]h[h][:m[m][:s[s][.fraction][zone]]].
-func ParseTimestamp(text []byte) Reading {
+// ParseTimestamp parses as SparkDateTimeUtils.parseTimestampString does: a date whose year has up to six digits,
+// optionally followed by [ T]h[h][:m[m][:s[s][.fraction][zone]]].
+func ParseTimestamp(text []byte) ParsedTimestamp {
 	s := Scanner(Trim(text))
 	if timeAlone(s) {
-		return Reading{Verdict: Unknown}
+		return ParsedTimestamp{Status: Unknown}
 	}
 	var c Civil
 	var ok bool
@@ -115,18 +116,18 @@ func ParseTimestamp(text []byte) Reading {
 		ok = s.field(s[0], &c.Hour) && s.field(':', &c.Minute) && s.field(':', &c.Second) && s.CountDigits() == 0
 	}
 	if !ok || !c.Valid() {
-		return Reading{}
+		return ParsedTimestamp{}
 	}
 	if s.Skip('.') {
 		c.Micros = FractionMicros(s.Digits())
 	}
 	if len(s) == 0 {
-		return Reading{Verdict: Local, Time: c.Moment()}
+		return ParsedTimestamp{Status: Local, Time: c.EpochTime()}
 	}
 	if offset, ok := ParseOffset(bytes.TrimLeft(s, " ")); ok {
-		return Reading{Offset, c.Moment(), offset}
+		return ParsedTimestamp{Offset, c.EpochTime(), offset}
 	}
-	return Reading{Verdict: Unknown, Time: c.Moment()}
+	return ParsedTimestamp{Status: Unknown, Time: c.EpochTime()}
 }
 
 func timeAlone(s Scanner) bool {
@@ -135,8 +136,8 @@ func timeAlone(s Scanner) bool {
 	return ok && (marked || s.Skip(':'))
 }
 
-// ParseOffset reads the common names of a fixed zone, and returns its seconds ahead of UTC. Those are
-// Z, UTC and GMT, and a sign before h, hh, hhmm, h:mm or hh:mm, which may follow UTC or GMT.
+// ParseOffset parses the common names of a zone with a fixed offset, and returns the seconds ahead of UTC. It accepts
+// Z, UTC and GMT, and a sign followed by h, hh, hhmm, h:mm or hh:mm. UTC or GMT may precede the sign.
 func ParseOffset(name []byte) (seconds int64, ok bool) {
 	s := Scanner(name)
 	if bytes.HasPrefix(s, []byte("UTC")) || bytes.HasPrefix(s, []byte("GMT")) {

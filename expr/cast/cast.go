@@ -1,6 +1,8 @@
-// Package cast holds the conversions between types (Cast.scala), as overloads of the function "cast".
-// What fails in ANSI mode gives null in TRY mode. Types do not carry the fields of an interval, so a
-// call names them in its options "from_interval" and "to_interval", as in "day to second".
+// Package cast implements the conversions of Spark's Cast, as overloads of the function "cast". A conversion that fails
+// in ANSI mode gives null in TRY mode.
+//
+// A vector.Type does not say which fields an interval has. A cast of intervals therefore names them in its options
+// "from_interval" and "to_interval", with a value such as "day to second".
 package cast
 
 import (
@@ -16,10 +18,10 @@ const (
 	invalidInput expr.Outcome = "CAST_INVALID_INPUT"
 )
 
-// The first overload that matches wins, so this one place fixes their order.
+// A call is bound to the first overload that matches, so all casts are registered here, in a fixed order.
 func init() {
 	expr.Register(bound("T:any -> T", nil, bindSameType))
-	// The evaluator gives null for the null type before any kernel runs.
+	// Every value of the type void is null, so the evaluator never runs this kernel.
 	expr.Register(plain("void -> any", identity))
 	expr.Register(numberCasts...)
 	expr.Register(decimalCasts...)
@@ -36,21 +38,28 @@ func plain(signature string, kernel expr.Kernel) expr.Function {
 }
 
 // checked declares a cast whose kernel depends on the types or the mode.
-func checked(signature string, fails func(*substrait.Call) bool, kernel func(*substrait.Call) expr.Kernel) expr.Function {
-	return expr.Function{Name: "cast", Signature: signature, Fails: fails, Bind: func(b *expr.Binding) (expr.Body, error) {
-		return kernel(b.Call), nil
-	}}
+func checked(
+	signature string, fails func(*substrait.Call) bool, kernel func(*substrait.Call) expr.Kernel,
+) expr.Function {
+	return expr.Function{
+		Name: "cast", Signature: signature, Fails: fails,
+		Bind: func(b *expr.Binding) (expr.Body, error) {
+			return kernel(b.Call), nil
+		},
+	}
 }
 
-// bound declares a cast that may be refused.
-func bound(signature string, fails func(*substrait.Call) bool, bind func(*expr.Binding) (expr.Body, error)) expr.Function {
+// bound declares a cast with its own Bind function, which may reject a call as unsupported.
+func bound(
+	signature string, fails func(*substrait.Call) bool, bind func(*expr.Binding) (expr.Body, error),
+) expr.Function {
 	return expr.Function{Name: "cast", Signature: signature, Fails: fails, Bind: bind}
 }
 
-// unlessTry is the Fails of a cast that raises errors in LEGACY mode too.
+// unlessTry is the Function.Fails of a cast that raises errors in both ANSI and legacy mode.
 func unlessTry(call *substrait.Call) bool { return call.Mode != substrait.Try }
 
-// raised is the outcome of a failure of such a cast.
+// raised returns the outcome of a failing row of a cast that raises errors in both ANSI and legacy mode.
 func raised(condition expr.Outcome, call *substrait.Call) expr.Outcome {
 	if call.Mode == substrait.Try {
 		return expr.Null
@@ -68,12 +77,14 @@ func bindSameType(b *expr.Binding) (expr.Body, error) {
 	return bindIntervalToInterval(b)
 }
 
-// holds reports whether a type is of one of the kinds, or has a part that is.
+// holds reports whether t, or any type nested in t, is of one of the kinds.
 func holds(t vector.Type, kinds ...vector.Kind) bool {
-	return slices.Contains(kinds, t.Kind) || slices.ContainsFunc(t.Children, func(child vector.Type) bool { return holds(child, kinds...) })
+	return slices.Contains(kinds, t.Kind) || slices.ContainsFunc(t.Children, func(child vector.Type) bool {
+		return holds(child, kinds...)
+	})
 }
 
-func identity(f *expr.Frame) error {
-	f.Result = f.Args[0]
+func identity(inv *expr.Frame) error {
+	inv.Result = inv.Args[0]
 	return nil
 }

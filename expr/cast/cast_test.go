@@ -14,7 +14,8 @@ import (
 
 var numbers = []vector.Type{
 	vector.Bool.Type(), vector.Int8.Type(), vector.Int16.Type(), vector.Int32.Type(), vector.Int64.Type(),
-	vector.Float32.Type(), vector.Float64.Type(), vector.DecimalOf(1, 1), vector.DecimalOf(5, 2), vector.DecimalOf(4, 1),
+	vector.Float32.Type(), vector.Float64.Type(), vector.DecimalOf(1, 1), vector.DecimalOf(5, 2),
+	vector.DecimalOf(4, 1),
 	vector.DecimalOf(18, 4), vector.DecimalOf(20, 0), vector.DecimalOf(38, 6), vector.DecimalOf(38, 30),
 }
 
@@ -88,18 +89,23 @@ func fromFloat(x float64, to vector.Type, mode substrait.Mode) any {
 
 func TestNumbers(t *testing.T) {
 	edges := [][]any{{nil}}
-	for _, x := range []float64{0.05, 0.95, 1.005, 127.9, 128, 999.995, 32768.5, 1<<31 - 0.5, 1 << 31, 1 << 63, 1e20, 1e300, 1e-31, 5e-324} {
+	for _, x := range []float64{
+		0.05, 0.95, 1.005, 127.9, 128, 999.995, 32768.5, 1<<31 - 0.5, 1 << 31, 1 << 63, 1e20, 1e300, 1e-31, 5e-324,
+	} {
 		edges = append(edges, []any{x}, []any{-x})
 	}
 	for i, from := range numbers {
 		for j, to := range numbers {
 			for _, mode := range []substrait.Mode{substrait.ANSI, exprtest.Modes[(i+j)%2*2]} {
-				c := exprtest.Case{Name: "cast", Args: []vector.Type{from}, Result: to, Mode: mode, Want: exprtest.Strict(func(row []any) any {
-					if x := reflect.ValueOf(row[0]); x.CanFloat() {
-						return fromFloat(x.Float(), to, mode)
-					}
-					return fromExact(exprtest.Exact(row[0], from), from, to, mode)
-				})}
+				c := exprtest.Case{
+					Name: "cast", Args: []vector.Type{from}, Result: to, Mode: mode,
+					Want: exprtest.Strict(func(row []any) any {
+						if x := reflect.ValueOf(row[0]); x.CanFloat() {
+							return fromFloat(x.Float(), to, mode)
+						}
+						return fromExact(exprtest.Exact(row[0], from), from, to, mode)
+					}),
+				}
 				c.Check(t)
 				if c.Rows = edges; from.Kind == vector.Float64 {
 					c.Check(t)
@@ -112,38 +118,58 @@ func TestNumbers(t *testing.T) {
 func TestDecimalHelpers(t *testing.T) {
 	long, money, wide := vector.Int64.Type(), vector.DecimalOf(17, 2), vector.DecimalOf(30, 5)
 	for _, mode := range exprtest.Modes {
-		exprtest.Case{Name: "make_decimal", Args: []vector.Type{long}, Result: money, Mode: mode, Want: exprtest.Strict(func(row []any) any {
-			return toDecimal(exprtest.Exact(row[0], money), money, mode)
-		})}.Check(t)
-		exprtest.Case{Name: "check_overflow", Args: []vector.Type{wide}, Result: money, Mode: mode, Want: exprtest.Strict(func(row []any) any {
-			return toDecimal(exprtest.Exact(row[0], wide), money, mode)
-		})}.Check(t)
+		exprtest.Case{
+			Name: "make_decimal", Args: []vector.Type{long}, Result: money, Mode: mode,
+			Want: exprtest.Strict(func(row []any) any {
+				return toDecimal(exprtest.Exact(row[0], money), money, mode)
+			}),
+		}.Check(t)
+		exprtest.Case{
+			Name: "check_overflow", Args: []vector.Type{wide}, Result: money, Mode: mode,
+			Want: exprtest.Strict(func(row []any) any {
+				return toDecimal(exprtest.Exact(row[0], wide), money, mode)
+			}),
+		}.Check(t)
 	}
-	exprtest.Case{Name: "unscaled_value", Args: []vector.Type{money}, Result: long, Want: func(row []any) any { return row[0] }}.Check(t)
+	exprtest.Case{
+		Name: "unscaled_value", Args: []vector.Type{money}, Result: long, Want: func(row []any) any { return row[0] },
+	}.Check(t)
 }
 
 func TestDates(t *testing.T) {
 	text, date := vector.String.Type(), vector.Date.Type()
-	days := map[any]any{"1970-01-02": int32(1), "1969-12-31": int32(-1), "+10000-01-01": int32(2932897), "-0001-12-31": int32(-719529)}
+	days := map[any]any{
+		"1970-01-02": int32(1), "1969-12-31": int32(-1), "+10000-01-01": int32(2932897), "-0001-12-31": int32(-719529),
+	}
 	texts, dates, printed := [][]any{{"1970-02-30"}, {""}}, [][]any{{nil}}, map[any]any{}
 	for s, day := range days {
 		texts, dates, printed[day] = append(texts, []any{s}), append(dates, []any{day}), s
 	}
-	exprtest.Case{Name: "cast", Args: []vector.Type{date}, Result: text, Rows: dates, Want: func(row []any) any { return printed[row[0]] }}.Check(t)
+	exprtest.Case{
+		Name: "cast", Args: []vector.Type{date}, Result: text, Rows: dates,
+		Want: func(row []any) any { return printed[row[0]] },
+	}.Check(t)
 	for _, mode := range exprtest.Modes {
-		exprtest.Case{Name: "cast", Args: []vector.Type{text}, Result: date, Mode: mode, Rows: texts, Want: func(row []any) any {
-			if day, valid := days[row[0]]; valid {
-				return day
-			}
-			return exprtest.Fail(mode, "CAST_INVALID_INPUT")
-		}}.Check(t)
+		exprtest.Case{
+			Name: "cast", Args: []vector.Type{text}, Result: date, Mode: mode, Rows: texts,
+			Want: func(row []any) any {
+				if day, valid := days[row[0]]; valid {
+					return day
+				}
+				return exprtest.Fail(mode, "CAST_INVALID_INPUT")
+			},
+		}.Check(t)
 	}
 }
 
 func TestNullTypeAndIdentity(t *testing.T) {
-	for _, to := range []vector.Type{vector.String.Type(), vector.StructOf(vector.Date.Type()), vector.ListOf(vector.Int8.Type())} {
+	for _, to := range []vector.Type{
+		vector.String.Type(), vector.StructOf(vector.Date.Type()), vector.ListOf(vector.Int8.Type()),
+	} {
 		for _, from := range []vector.Type{vector.Null.Type(), to} {
-			exprtest.Case{Name: "cast", Args: []vector.Type{from}, Result: to, Want: func(row []any) any { return row[0] }}.Check(t)
+			exprtest.Case{
+				Name: "cast", Args: []vector.Type{from}, Result: to, Want: func(row []any) any { return row[0] },
+			}.Check(t)
 		}
 	}
 }

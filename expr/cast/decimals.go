@@ -19,12 +19,18 @@ var decimalCasts = []expr.Function{
 	checked("decimal -> double", nil, decimalToFloat[float64]),
 	checked("decimal -> integral", expr.InANSI, decimalToInteger),
 
-	{Name: "check_overflow", Signature: "decimal -> decimal", Fails: mayOutgrow, Bind: func(b *expr.Binding) (expr.Body, error) {
-		return rescale(b.Call, b.Args[0].Type().Scale), nil
-	}},
-	{Name: "make_decimal", Signature: "bigint -> decimal", Fails: expr.InANSI, Bind: func(b *expr.Binding) (expr.Body, error) {
-		return rescale(b.Call, b.Typ.Scale), nil
-	}},
+	{
+		Name: "check_overflow", Signature: "decimal -> decimal", Fails: mayOutgrow,
+		Bind: func(b *expr.Binding) (expr.Body, error) {
+			return rescale(b.Call, b.Args[0].Type().Scale), nil
+		},
+	},
+	{
+		Name: "make_decimal", Signature: "bigint -> decimal", Fails: expr.InANSI,
+		Bind: func(b *expr.Binding) (expr.Body, error) {
+			return rescale(b.Call, b.Typ.Scale), nil
+		},
+	},
 	{Name: "unscaled_value", Signature: "decimal -> bigint", Bind: func(b *expr.Binding) (expr.Body, error) {
 		if b.Args[0].Type().Precision > vector.MaxPrecision64 {
 			return nil, expr.ErrTypes
@@ -33,15 +39,20 @@ var decimalCasts = []expr.Function{
 	}},
 }
 
-var integerDigits = map[vector.Kind]int{vector.Bool: 1, vector.Int8: 3, vector.Int16: 5, vector.Int32: 10, vector.Int64: 19}
+var integerDigits = map[vector.Kind]int{
+	vector.Bool: 1, vector.Int8: 3, vector.Int16: 5, vector.Int32: 10, vector.Int64: 19,
+}
 
+// mayOutgrow reports whether a cast to a decimal can raise an overflow error. Rounding to fewer fractional digits can
+// add an integer digit, as when 9.99 becomes 10.0.
 func mayOutgrow(call *substrait.Call) bool {
 	from, to := call.Args[0].Type(), call.Typ
 	carry := vector.Bit(to.Scale < from.Scale)
 	return expr.InANSI(call) && integerDigits[from.Kind]+from.Precision-from.Scale+carry > to.Precision-to.Scale
 }
 
-// rescale converts unscaled values of the given scale to the call's type.
+// rescale returns a kernel that treats its argument as an unscaled value of the scale from, and converts it to the
+// call's decimal type.
 func rescale(call *substrait.Call, from int) expr.Kernel {
 	precision, scale, onOverflow := call.Typ.Precision, call.Typ.Scale, expr.DecimalOutOfRange.InMode(call.Mode)
 	wide := expr.CheckedUnary(func(x vector.Int128) (vector.Int128, expr.Outcome) {
@@ -56,16 +67,16 @@ func rescale(call *substrait.Call, from int) expr.Kernel {
 		largest = int64(vector.Pow10[precision].Lo) - 1
 	}
 	largest /= factor
-	return func(f *expr.Frame) error {
-		in, ok := expr.NarrowArg(f, 0)
+	return func(inv *expr.Frame) error {
+		in, ok := expr.NarrowArg(inv, 0)
 		if !ok {
-			return wide(f)
+			return wide(inv)
 		}
-		out := expr.Result[int64](f)
-		for _, row := range f.Rows.Positions() {
+		out := expr.Result[int64](inv)
+		for _, row := range inv.Rows.Positions() {
 			x := in.Values[row]
 			if x > largest || x < -largest {
-				return wide(f)
+				return wide(inv)
 			}
 			out[row] = x * factor
 		}
@@ -73,8 +84,9 @@ func rescale(call *substrait.Call, from int) expr.Kernel {
 	}
 }
 
-// floatToDecimal goes by the digits of Double.toString. Before Java 19 those are not always the
-// shortest: from 2^53 up, and for small powers of two.
+// floatToDecimal converts the digits that Double.toString prints, as Spark's Decimal.apply does for a double. Before
+// Java 19, those are not always the shortest digits for values from 2^53 up and for small powers of two, so such rows
+// are left to Spark.
 func floatToDecimal[T expr.Float](call *substrait.Call) expr.Kernel {
 	precision, scale, onOverflow := call.Typ.Precision, call.Typ.Scale, expr.DecimalOutOfRange.InMode(call.Mode)
 	return expr.CheckedUnary(func(value T) (vector.Int128, expr.Outcome) {
@@ -98,7 +110,8 @@ func decimalToFloat[T expr.Float](call *substrait.Call) expr.Kernel {
 func decimalToInteger(call *substrait.Call) expr.Kernel {
 	from, largest := call.Args[0].Type(), largestOf(call.Typ)
 	if call.Mode != substrait.Legacy && from.Precision > vector.MaxPrecision64 && call.Typ.Kind != vector.Int64 {
-		// Decimal.roundToNumeric takes a wide value through a double, which may round it up.
+		// Spark's Decimal.roundToNumeric converts a value of more than 18 digits to a double first, which may round it
+		// up.
 		fit := fitFloat(call)
 		return expr.CheckedUnary(func(x vector.Int128) (int64, expr.Outcome) {
 			return fit(decimal.Float(decimal.Of(x, from.Scale), 64))

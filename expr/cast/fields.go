@@ -13,9 +13,9 @@ import (
 // field is a field of an interval type.
 type field struct {
 	name string
-	// unit is in months or microseconds.
+	// unit is the length of one unit of the field, in months or in microseconds.
 	unit int64
-	// separator precedes the field unless it is the first, and width is its least number of digits.
+	// separator is printed before the field, unless the field comes first. width is the minimum number of digits.
 	separator byte
 	width     int
 }
@@ -30,7 +30,7 @@ var (
 	}
 )
 
-// fields are those of an interval type, from its first to its last.
+// fields lists the fields of an interval type from first to last, such as DAY, HOUR and MINUTE for DAY TO MINUTE.
 type fields []field
 
 func fieldsOf(call *substrait.Call, option string) (fields, error) {
@@ -41,15 +41,16 @@ func fieldsOf(call *substrait.Call, option string) (fields, error) {
 			return all[first : last+1], nil
 		}
 	}
-	return nil, fmt.Errorf("the option %s does not name the fields of one interval type", option)
+	return nil, fmt.Errorf("the plan's option %s does not name one range of interval fields, such as DAY TO SECOND",
+		option)
 }
 
-// unit is that of the last field, in which a number counts.
+// unit returns the unit of the last field, which is what a number counts when it is cast to or from the interval.
 func (f fields) unit() int64 { return f[len(f)-1].unit }
 
 func (f fields) hasFraction() bool { return f.unit() == calendar.Micros }
 
-// append prints a literal, such as INTERVAL '-1 02:03' DAY TO MINUTE.
+// append formats an interval as Spark's IntervalUtils does, such as INTERVAL '-1 02:03' DAY TO MINUTE.
 func (f fields) append(text []byte, value int64) []byte {
 	text = append(text, "INTERVAL '"...)
 	rest := uint64(value)
@@ -79,8 +80,8 @@ func (f fields) appendNames(text []byte) []byte {
 	return text
 }
 
-// parse reads what append prints, or the part of that between the quotes, if the first field has at
-// most six digits. Spark accepts more.
+// parse accepts the text that append produces, or just the part between the quotes, if the first field has at most six
+// digits. Spark accepts more forms, so the caller leaves any other text to Spark.
 func (f fields) parse(text []byte) (value int64, ok bool) {
 	s := calendar.Scanner(text)
 	quoted := s.SkipWord("INTERVAL '")

@@ -31,7 +31,7 @@ func withFields(signature, option string, kernel func(*substrait.Call, fields) e
 	})
 }
 
-// bindIntervalToInterval drops what is finer than the last field.
+// bindIntervalToInterval truncates an interval to a whole number of the target type's last field.
 func bindIntervalToInterval(b *expr.Binding) (expr.Body, error) {
 	to, err := fieldsOf(b.Call, "to_interval")
 	if err != nil {
@@ -44,7 +44,9 @@ func bindIntervalToInterval(b *expr.Binding) (expr.Body, error) {
 	return expr.Unary(func(x int64) int64 { return x - x%unit }), nil
 }
 
-// exactDigits is the most digits whose product with any unit is exact in the 34 that Spark keeps.
+// exactDigits is the most digits that a number can have for its product with any interval unit to fit in 34 digits.
+// Spark's IntervalUtils.decimalToDayTimeInterval multiplies with Scala's BigDecimal, which rounds to 34 digits, so
+// longer numbers are left to Spark.
 const exactDigits = 23
 
 func numberToInterval(call *substrait.Call, to fields) expr.Kernel {

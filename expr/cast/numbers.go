@@ -23,9 +23,9 @@ var numberCasts = []expr.Function{
 	checked("double -> integral", expr.InANSI, floatToInteger[float64]),
 }
 
-func convert[From, To expr.Integer | expr.Float](f *expr.Frame) error {
-	in, out := expr.Arg[From](f, 0).Values, expr.Result[To](f)
-	for _, row := range f.Rows.Positions() {
+func convert[From, To expr.Integer | expr.Float](inv *expr.Frame) error {
+	in, out := expr.Arg[From](inv, 0).Values, expr.Result[To](inv)
+	for _, row := range inv.Rows.Positions() {
 		out[row] = To(in[row])
 	}
 	return nil
@@ -44,7 +44,9 @@ func integerToInteger(call *substrait.Call) expr.Kernel {
 		return convert[int64, int64]
 	}
 	largest, onOverflow := largestOf(call.Typ), overflow.InMode(call.Mode)
-	return expr.CheckedUnary(func(x int64) (int64, expr.Outcome) { return x, onOverflow.Unless(^largest <= x && x <= largest) })
+	return expr.CheckedUnary(func(x int64) (int64, expr.Outcome) {
+		return x, onOverflow.Unless(^largest <= x && x <= largest)
+	})
 }
 
 func floatToInteger[T expr.Float](call *substrait.Call) expr.Kernel {
@@ -52,8 +54,9 @@ func floatToInteger[T expr.Float](call *substrait.Call) expr.Kernel {
 	return expr.CheckedUnary(func(x T) (int64, expr.Outcome) { return fit(float64(x)) })
 }
 
-// fitFloat converts as Java does: towards zero, NaN to zero, and at most to the bounds of a long or
-// an int, which the smaller types then cut down.
+// fitFloat returns a conversion from a double to the call's integer type. In legacy mode Spark's Cast uses Java's
+// conversion, which truncates towards zero, turns NaN into zero, and saturates at the bounds of a long or an int. A
+// tinyint or a smallint keeps the low bits of that int.
 func fitFloat(call *substrait.Call) func(float64) (int64, expr.Outcome) {
 	largest, onOverflow := largestOf(call.Typ), overflow.InMode(call.Mode).Unless(call.Mode == substrait.Legacy)
 	bound := max(largest, math.MaxInt32)

@@ -9,9 +9,9 @@ import (
 	"accel/vector"
 )
 
-// AppendFloat appends a number of 32 or 64 bits as Float.toString and Double.toString do from Java 19
-// on: the fewest digits that read back as it, and at least two. It reports whether Java 17 agrees for
-// certain, which at times prints more digits or another last one.
+// AppendFloat formats a 32-bit or 64-bit number as Float.toString and Double.toString do since Java 19: with the fewest
+// digits that parse back to the same number, but at least two. Java 17 sometimes prints more digits, or a different
+// last digit. sure reports whether Java 17 is certain to print the same text.
 func AppendFloat(text []byte, x float64, bits int) (_ []byte, sure bool) {
 	if math.IsNaN(x) {
 		return append(text, "NaN"...), true
@@ -30,7 +30,7 @@ func AppendFloat(text []byte, x float64, bits int) (_ []byte, sure bool) {
 		return text, true
 	}
 	if text = strconv.AppendFloat(text, x, 'e', -1, bits); text[start+1] != '.' {
-		// The second digit is other than 0 only for the very smallest numbers, such as 4.9E-324.
+		// Java prints at least two digits. The second is nonzero only for the very smallest numbers, such as 4.9E-324.
 		text = strconv.AppendFloat(text[:start], x, 'e', 1, bits)
 	}
 	mark := bytes.LastIndexByte(text, 'e')
@@ -38,9 +38,9 @@ func AppendFloat(text []byte, x float64, bits int) (_ []byte, sure bool) {
 	return strconv.AppendInt(append(text[:mark], 'E'), int64(exponent), 10), javasAgree(x, bits)
 }
 
-// javasAgree leaves out the numbers for which Java 17 may not find the shortest digits: integers too
-// large for their neighbours to be exact, and those that are not normal. It also leaves out small
-// powers of two, at which Go may break a tie the other way too.
+// javasAgree reports whether every supported Java version prints x as AppendFloat does. Java 17 may miss the shortest
+// digits for subnormal numbers, and for numbers so large that the type cannot hold every integer near them. For small
+// powers of two, Go may also break a tie differently from Java.
 func javasAgree(x float64, bits int) bool {
 	fraction, exponent := math.Frexp(x)
 	least, most := -1021, 53
@@ -50,8 +50,8 @@ func javasAgree(x float64, bits int) bool {
 	return least <= exponent && exponent <= most && (fraction != 0.5 || exponent > 0)
 }
 
-// AppendDecimal appends a decimal as BigDecimal.toPlainString does, or else as toString, which gives
-// an exponent to a number below a millionth.
+// AppendDecimal formats a decimal as BigDecimal.toPlainString does if plain is set. Otherwise it follows
+// BigDecimal.toString, which uses an exponent for a number below 0.000001.
 func AppendDecimal(text []byte, x vector.Int128, scale int, plain bool) []byte {
 	if x.Hi < 0 {
 		text, x = append(text, '-'), x.Neg()

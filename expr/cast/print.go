@@ -14,12 +14,15 @@ var printers = []expr.Function{
 	bound("any -> string", nil, func(b *expr.Binding) (expr.Body, error) {
 		return bindPrinter(b, &printer{null: "null", plainDecimals: b.Mode != substrait.Legacy})
 	}),
-	{Name: "to_pretty_string", Signature: "any -> string", Nulls: expr.SeesNulls, Bind: func(b *expr.Binding) (expr.Body, error) {
-		return bindPrinter(b, &printer{null: "NULL", plainDecimals: true, hexBinary: true})
-	}},
+	{
+		Name: "to_pretty_string", Signature: "any -> string", Nulls: expr.SeesNulls,
+		Bind: func(b *expr.Binding) (expr.Body, error) {
+			return bindPrinter(b, &printer{null: "NULL", plainDecimals: true, hexBinary: true})
+		},
+	},
 }
 
-// printer turns values into text (ToStringBase.scala).
+// printer formats values as text, as Spark's ToStringBase does for a cast to string and for Dataset.show.
 type printer struct {
 	null                     string
 	plainDecimals, hexBinary bool
@@ -43,10 +46,10 @@ func bindPrinter(b *expr.Binding, p *printer) (_ expr.Body, err error) {
 		}
 	}
 	flat := vector.NewBuilder(b.Memory, from)
-	return expr.Kernel(func(f *expr.Frame) error {
-		f.ExpectText()
-		values, next := flat.Compact(f.Args[0], f.Rows.Positions()), 0
-		return expr.EachRow(f, func(int32) ([]byte, expr.Outcome) {
+	return expr.Kernel(func(inv *expr.Frame) error {
+		inv.ExpectText()
+		values, next := flat.Compact(inv.Args[0], inv.Rows.Positions()), 0
+		return expr.EachRow(inv, func(int32) ([]byte, expr.Outcome) {
 			p.text, p.outcome = p.text[:0], expr.OK
 			p.value(values, next)
 			next++
@@ -57,7 +60,7 @@ func bindPrinter(b *expr.Binding, p *printer) (_ expr.Body, err error) {
 
 func (p *printer) write(s string) { p.text = append(p.text, s...) }
 
-// value prints a row of a vector that is flat all the way down.
+// value formats one row of v. v and all vectors nested in it must be flat.
 func (p *printer) value(v *vector.Vector, row int) {
 	if v.Type.Kind == vector.Null || v.Nulls != nil && v.Nulls[row] {
 		p.write(p.null)

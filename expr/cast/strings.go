@@ -28,7 +28,9 @@ var stringCasts = []expr.Function{
 	checked("integral -> binary", nil, func(call *substrait.Call) expr.Kernel {
 		var buffer [8]byte
 		width := call.Args[0].Type().Layout().Width()
-		return expr.Unary(func(x int64) []byte { return binary.BigEndian.AppendUint64(buffer[:0], uint64(x))[8-width:] })
+		return expr.Unary(func(x int64) []byte {
+			return binary.BigEndian.AppendUint64(buffer[:0], uint64(x))[8-width:]
+		})
 	}),
 }
 
@@ -37,6 +39,7 @@ func isWord(text calendar.Scanner, word string) bool {
 	return len(text) == len(word) && text.SkipWord(word)
 }
 
+// stringToBoolean accepts the words of Spark's StringUtils.isTrueString and StringUtils.isFalseString.
 func stringToBoolean(call *substrait.Call) expr.Kernel {
 	onInvalid := invalidInput.InMode(call.Mode)
 	return expr.CheckedUnary(func(text []byte) (bool, expr.Outcome) {
@@ -50,8 +53,8 @@ func stringToBoolean(call *substrait.Call) expr.Kernel {
 	})
 }
 
-// stringToInteger follows UTF8String.toLong. In LEGACY mode that drops a fraction, and then needs no
-// digit at all.
+// stringToInteger follows Spark's UTF8String.toLong. In legacy mode that ignores a fraction, and then needs no digit
+// before the point: "1.9" gives 1, and "." gives 0.
 func stringToInteger(call *substrait.Call) expr.Kernel {
 	largest, onInvalid := uint64(largestOf(call.Typ)), invalidInput.InMode(call.Mode)
 	legacy := call.Mode == substrait.Legacy
@@ -68,11 +71,12 @@ func stringToInteger(call *substrait.Call) expr.Kernel {
 			}
 			magnitude = 10*magnitude + uint64(c-'0')
 		}
-		return sign * int64(magnitude), onInvalid.Unless(len(s) > 0 && magnitude <= largest+uint64(vector.Bit(sign < 0)))
+		valid := len(s) > 0 && magnitude <= largest+uint64(vector.Bit(sign < 0))
+		return sign * int64(magnitude), onInvalid.Unless(valid)
 	})
 }
 
-// javaTrim is String.trim, which unlike Spark's own keeps the character DEL.
+// javaTrim trims as Java's String.trim does. Unlike Spark's UTF8String.trimAll, that keeps the character DEL.
 func javaTrim(text []byte) calendar.Scanner {
 	if len(text) > 0 && text[0] > ' ' && text[len(text)-1] > ' ' {
 		return text
@@ -80,7 +84,8 @@ func javaTrim(text []byte) calendar.Scanner {
 	return bytes.TrimFunc(text, func(r rune) bool { return r <= ' ' })
 }
 
-// longestFloat keeps clear of the lengths at which Go's and Java's limits on an exponent would show.
+// longestFloat is the longest text that is parsed natively as a float. Go and Java limit exponents differently, but
+// that affects only far longer texts.
 const longestFloat = 1000
 
 func stringToFloat[T expr.Float](call *substrait.Call) expr.Kernel {
@@ -94,10 +99,11 @@ func stringToFloat[T expr.Float](call *substrait.Call) expr.Kernel {
 	})
 }
 
-// javaNaN has the bits of Double.NaN, which math.NaN has not.
+// javaNaN has the bits of Java's Double.NaN, which differ from those of Go's math.NaN.
 var javaNaN = math.Float64frombits(0x7ff8 << 48)
 
-// parseFloat reads what Double.valueOf does, and Spark's further names for what is not finite.
+// parseFloat accepts what Java's Double.valueOf accepts, and the names for infinity and NaN that Spark adds in
+// Cast.processFloatingPointSpecialLiterals.
 func parseFloat(text calendar.Scanner, bits int) (float64, bool) {
 	s := text
 	sign := s.Sign()
@@ -120,13 +126,15 @@ func parseFloat(text calendar.Scanner, bits int) (float64, bool) {
 // decimalText is a number in the notation of java.math.BigDecimal.
 type decimalText struct {
 	negative bool
-	// The digits before and after the point, together without leading zeros.
+	// whole and fraction are the digits before and after the written point. Read as one number, they have no leading
+	// zeros.
 	whole, fraction []byte
 	// point is the number of those digits that precede the point once the exponent is applied.
 	point int
 }
 
-// scanDecimal gives Unsure for digits of other scripts, which Java reads, and for vast exponents.
+// scanDecimal splits a number into its parts. It returns Unsure for non-ASCII digits, which Java accepts, and for an
+// exponent of more than four digits.
 func scanDecimal(text []byte, onInvalid expr.Outcome) (d decimalText, _ expr.Outcome) {
 	s := javaTrim(text)
 	d.negative, d.whole = s.Sign() < 0, s.Digits()
@@ -197,7 +205,8 @@ func stringToDecimal(call *substrait.Call) expr.Kernel {
 		}
 		if d.point > vector.MaxPrecision {
 			if d.digit(0) == 0 {
-				return vector.Int128{}, expr.Unsure // Releases of Spark differ on 0e40.
+				// Spark versions differ on whether a zero such as 0e40 has too many digits (Decimal.fromString).
+				return vector.Int128{}, expr.Unsure
 			}
 			return vector.Int128{}, tooManyDigits.InMode(call.Mode)
 		}

@@ -11,7 +11,7 @@ import (
 	"accel/vector"
 )
 
-// microsScale is the scale at which a count of microseconds is a decimal of seconds.
+// microsScale is the scale that turns a count of microseconds into a decimal number of seconds.
 const microsScale = 6
 
 var timeCasts = []expr.Function{
@@ -33,7 +33,7 @@ var timeCasts = []expr.Function{
 		return toTimestamp(call, z.Local)
 	}),
 	zoned("timestamp_ntz -> timestamp", unlessTry, func(call *substrait.Call, z *zone.Zone) expr.Kernel {
-		return toTimestamp(call, func(micros int64) calendar.Moment { return z.Instant(calendar.At(micros)) })
+		return toTimestamp(call, func(micros int64) calendar.EpochTime { return z.Instant(calendar.At(micros)) })
 	}),
 
 	plain("boolean -> timestamp", convert[int64, int64]),
@@ -44,14 +44,21 @@ var timeCasts = []expr.Function{
 
 	plain("timestamp -> boolean", expr.Unary(func(micros int64) bool { return micros != 0 })),
 	checked("timestamp -> integral", mayNarrow, timestampToInteger),
-	checked("timestamp -> decimal", expr.InANSI, func(call *substrait.Call) expr.Kernel { return rescale(call, microsScale) }),
-	plain("timestamp -> float", expr.Unary(func(micros int64) float32 { return float32(float64(micros) / calendar.Micros) })),
+	checked("timestamp -> decimal", expr.InANSI, func(call *substrait.Call) expr.Kernel {
+		return rescale(call, microsScale)
+	}),
+	plain("timestamp -> float", expr.Unary(func(micros int64) float32 {
+		return float32(float64(micros) / calendar.Micros)
+	})),
 	plain("timestamp -> double", expr.Unary(func(micros int64) float64 { return float64(micros) / calendar.Micros })),
+	// Spark's Cast gives null for every date here.
 	plain("date -> boolean|numeric", expr.CheckedUnary(func(int32) (bool, expr.Outcome) { return false, expr.Null })),
 }
 
-// zoned declares a cast that works in the call's zone, or in UTC if neither type is a timestamp.
-func zoned(signature string, fails func(*substrait.Call) bool, kernel func(*substrait.Call, *zone.Zone) expr.Kernel) expr.Function {
+// zoned declares a cast that uses the session time zone if either type is timestamp, and UTC otherwise.
+func zoned(
+	signature string, fails func(*substrait.Call) bool, kernel func(*substrait.Call, *zone.Zone) expr.Kernel,
+) expr.Function {
 	return bound(signature, fails, func(b *expr.Binding) (expr.Body, error) {
 		if b.Typ.Kind != vector.Timestamp && b.Args[0].Type().Kind != vector.Timestamp {
 			return kernel(b.Call, zone.UTC), nil
@@ -61,10 +68,10 @@ func zoned(signature string, fails func(*substrait.Call) bool, kernel func(*subs
 	})
 }
 
-func toTimestamp[T int32 | int64](call *substrait.Call, moment func(T) calendar.Moment) expr.Kernel {
+func toTimestamp[T int32 | int64](call *substrait.Call, convert func(T) calendar.EpochTime) expr.Kernel {
 	onOverflow := raised(expr.ArithmeticOverflow, call)
 	return expr.CheckedUnary(func(x T) (int64, expr.Outcome) {
-		micros, fits := moment(x).Timestamp()
+		micros, fits := convert(x).Timestamp()
 		return micros, onOverflow.Unless(fits)
 	})
 }
@@ -72,19 +79,19 @@ func toTimestamp[T int32 | int64](call *substrait.Call, moment func(T) calendar.
 func stringToTimestamp(call *substrait.Call, z *zone.Zone) expr.Kernel {
 	onInvalid, keepsOffset := invalidInput.InMode(call.Mode), call.Typ.Kind == vector.Timestamp
 	return expr.CheckedUnary(func(text []byte) (int64, expr.Outcome) {
-		reading := calendar.ParseTimestamp(text)
+		parsed := calendar.ParseTimestamp(text)
 		if keepsOffset {
-			reading.Time = z.Resolve(reading)
+			parsed.Time = z.Resolve(parsed)
 		}
-		micros, fits := reading.Time.Timestamp()
-		if reading.Verdict == calendar.Unknown {
+		micros, fits := parsed.Time.Timestamp()
+		if parsed.Status == calendar.Unknown {
 			return micros, expr.Unsure
 		}
-		return micros, onInvalid.Unless(fits && reading.Verdict != calendar.Invalid)
+		return micros, onInvalid.Unless(fits && parsed.Status != calendar.Invalid)
 	})
 }
 
-// secondsToTimestamp saturates, as TimeUnit.toMicros does.
+// secondsToTimestamp saturates on overflow, because Spark's Cast converts with Java's TimeUnit.toMicros.
 func secondsToTimestamp(seconds int64) int64 {
 	switch {
 	case seconds > math.MaxInt64/calendar.Micros:
@@ -95,7 +102,8 @@ func secondsToTimestamp(seconds int64) int64 {
 	return seconds * calendar.Micros
 }
 
-// decimalToTimestamp rounds towards zero and wraps around, in every mode.
+// decimalToTimestamp rounds towards zero and wraps around on overflow, even in ANSI mode, because Spark's Cast converts
+// with BigDecimal.longValue.
 func decimalToTimestamp(call *substrait.Call) expr.Kernel {
 	excess := call.Args[0].Type().Scale - microsScale
 	if excess <= 0 {

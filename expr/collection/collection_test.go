@@ -16,8 +16,10 @@ import (
 var (
 	integer = vector.Int32.Type()
 	text    = vector.String.Type()
-	// elements covers each way of comparing and of copying.
-	elements = []vector.Type{integer, text, vector.DecimalOf(30, 2), vector.StructOf(text, integer), vector.ListOf(text)}
+	// elements has one element type for each code path that compares or copies elements.
+	elements = []vector.Type{
+		integer, text, vector.DecimalOf(30, 2), vector.StructOf(text, integer), vector.ListOf(text),
+	}
 )
 
 func holds(array []any, x any) bool {
@@ -34,7 +36,8 @@ func distinctWhere(array []any, keep func(any) bool) any {
 	return kept
 }
 
-// arrayPairs draws from few values, and makes arrays on both sides of the length at which matching sorts.
+// arrayPairs returns pairs of arrays with many duplicates. Their lengths fall on both sides of mostPairwise, so that
+// both algorithms for finding duplicates run.
 func arrayPairs(r *rand.Rand, t vector.Type) (rows [][]any) {
 	values := vectortest.RandomRows(r, []vector.Type{t}, 12)
 	array := func() any {
@@ -52,8 +55,10 @@ func arrayPairs(r *rand.Rand, t vector.Type) (rows [][]any) {
 
 func TestPairsOfArrays(t *testing.T) {
 	references := map[string]func(a, b []any) any{
-		"concat":          func(a, b []any) any { return append(append([]any{}, a...), b...) },
-		"array_union":     func(a, b []any) any { return distinctWhere(slices.Concat(a, b), func(any) bool { return true }) },
+		"concat": func(a, b []any) any { return append(append([]any{}, a...), b...) },
+		"array_union": func(a, b []any) any {
+			return distinctWhere(slices.Concat(a, b), func(any) bool { return true })
+		},
 		"array_intersect": func(a, b []any) any { return distinctWhere(a, func(x any) bool { return holds(b, x) }) },
 		"array_except":    func(a, b []any) any { return distinctWhere(a, func(x any) bool { return !holds(b, x) }) },
 	}
@@ -81,6 +86,8 @@ func TestLambdas(t *testing.T) {
 		withOuter := lambda(exprtest.Call("array", pair, x, columns[1]))
 		prepend := lambda(exprtest.Call("concat", array, exprtest.Call("array", array, second), state))
 		present := lambda(exprtest.Call("isnotnull", vector.Bool.Type(), x))
+		start := exprtest.Call("array", array, columns[1])
+		reversed := exprtest.Call("aggregate", array, columns[0], start, prepend, lambda(state))
 		for call, reference := range map[*substrait.Call]func(array []any, outer any) any{
 			exprtest.Call("transform", vector.ListOf(pair), columns[0], withOuter): func(array []any, outer any) any {
 				pairs := []any{}
@@ -92,8 +99,10 @@ func TestLambdas(t *testing.T) {
 			exprtest.Call("filter", array, columns[0], present): func(array []any, _ any) any {
 				return slices.DeleteFunc(append([]any{}, array...), func(x any) bool { return x == nil })
 			},
-			exprtest.Call("forall", vector.Bool.Type(), columns[0], present): func(array []any, _ any) any { return !holds(array, nil) },
-			exprtest.Call("aggregate", array, columns[0], exprtest.Call("array", array, columns[1]), prepend, lambda(state)): func(array []any, outer any) any {
+			exprtest.Call("forall", vector.Bool.Type(), columns[0], present): func(array []any, _ any) any {
+				return !holds(array, nil)
+			},
+			reversed: func(array []any, outer any) any {
 				all := append([]any{outer}, array...)
 				slices.Reverse(all)
 				return all
@@ -115,7 +124,9 @@ func TestLambdaKeepsOuterColumnsVisible(t *testing.T) {
 	array := vector.ListOf(integer)
 	body := exprtest.Call("add", integer, &substrait.Parameter{Typ: integer}, &substrait.Field{Index: 1, Typ: integer})
 	call := exprtest.Call("transform", array, &substrait.Field{Typ: array}, lambda(body))
-	moved := substrait.ReplaceFields(call, func(f *substrait.Field) substrait.Expr { return &substrait.Field{Index: f.Index + 2, Typ: f.Typ} })
+	moved := substrait.ReplaceFields(call, func(f *substrait.Field) substrait.Expr {
+		return &substrait.Field{Index: f.Index + 2, Typ: f.Typ}
+	})
 	used := make([]bool, 4)
 	if substrait.MarkColumns(used, moved); !slices.Equal(used, []bool{false, false, true, true}) {
 		t.Errorf("%s reads the columns %v", moved, used)

@@ -4,19 +4,25 @@ import (
 	"strconv"
 
 	"accel/expr"
-	"accel/expr/comparison"
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/order"
 )
 
 func init() {
 	elementAtFails := func(call *substrait.Call) bool { return expr.InANSI(call) || unlessSmall(1, 1)(call) }
 	expr.Register(
-		expr.Function{Name: "get_array_item", Signature: "array, integral -> any", Fails: expr.InANSI, Bind: bindItem(fromZero)},
-		expr.Function{Name: "element_at", Signature: "array, int -> any", Fails: elementAtFails, Bind: bindItem(fromOne)},
+		expr.Function{
+			Name: "get_array_item", Signature: "array, integral -> any", Fails: expr.InANSI, Bind: bindItem(fromZero),
+		},
+		expr.Function{
+			Name: "element_at", Signature: "array, int -> any", Fails: elementAtFails, Bind: bindItem(fromOne),
+		},
 		expr.Function{Name: "element_at", Signature: "map, any -> any", Bind: bindMapValue},
 		expr.Function{Name: "get_map_value", Signature: "map, any -> any", Bind: bindMapValue},
-		expr.Function{Name: "get_struct_field", Signature: "struct -> any", Nulls: expr.SeesNulls, Bind: bindStructField},
+		expr.Function{
+			Name: "get_struct_field", Signature: "struct -> any", Nulls: expr.SeesNulls, Bind: bindStructField,
+		},
 		expr.Function{Name: "get_array_struct_fields", Signature: "array -> array", Bind: bindStructFields},
 		expr.Function{Name: "size", Signature: "array|map -> int", Nulls: expr.SeesNulls, Bind: bindSize},
 		expr.Function{Name: "map_keys", Signature: "map -> array", Bind: bindMapPart(0)},
@@ -25,13 +31,15 @@ func init() {
 	)
 }
 
-// indexing turns a user's index into an offset in an array of n elements.
+// indexing turns an index as written in SQL into an offset in an array of n elements.
 type indexing func(index, n int32, mode substrait.Mode) (int32, expr.Outcome)
 
+// fromZero is the indexing of array[i] (Spark's GetArrayItem).
 func fromZero(index, n int32, mode substrait.Mode) (int32, expr.Outcome) {
 	return index, expr.Outcome("INVALID_ARRAY_INDEX").InMode(mode).Unless(index >= 0 && index < n)
 }
 
+// fromOne is the indexing of element_at (Spark's ElementAt), where a negative index counts from the end.
 func fromOne(index, n int32, mode substrait.Mode) (int32, expr.Outcome) {
 	switch {
 	case index > n || index < -n:
@@ -44,10 +52,10 @@ func fromOne(index, n int32, mode substrait.Mode) (int32, expr.Outcome) {
 
 func bindItem(locate indexing) func(*expr.Binding) (expr.Body, error) {
 	return func(b *expr.Binding) (expr.Body, error) {
-		chosen := newChooser(b.Memory)
-		return ifTyped(b.Typ.Equal(elementOf(b.Args[0])), func(f *expr.Frame) error {
-			spans, indexes := spansOf(f.Args[0]), expr.Arg[int64](f, 1)
-			return chosen.choose(f, f.Args[0].Children[0], func(row int32) (int32, expr.Outcome) {
+		extractor := newElementExtractor(b.Memory)
+		return ifTyped(b.Typ.Equal(elementOf(b.Args[0])), func(inv *expr.Frame) error {
+			spans, indexes := spansOf(inv.Args[0]), expr.Arg[int64](inv, 1)
+			return extractor.extract(inv, inv.Args[0].Children[0], func(row int32) (int32, expr.Outcome) {
 				span := spans.At(row)
 				offset, outcome := locate(int32(indexes.At(row)), span.Len, b.Mode)
 				return span.Offset + offset, outcome
@@ -57,28 +65,31 @@ func bindItem(locate indexing) func(*expr.Binding) (expr.Body, error) {
 }
 
 func bindMapValue(b *expr.Binding) (expr.Body, error) {
-	chosen, key := newChooser(b.Memory), b.Args[1].Type()
-	return ifTyped(comparison.Ordered(key) && b.Args[0].Type().Equal(vector.MapOf(key, b.Typ)), func(f *expr.Frame) error {
-		spans, search := spansOf(f.Args[0]), searcher(f.Args[0].Children[0], f.Args[1])
-		return chosen.choose(f, f.Args[0].Children[1], func(row int32) (int32, expr.Outcome) {
+	extractor, key := newElementExtractor(b.Memory), b.Args[1].Type()
+	typed := order.Orderable(key) && b.Args[0].Type().Equal(vector.MapOf(key, b.Typ))
+	return ifTyped(typed, func(inv *expr.Frame) error {
+		spans, search := spansOf(inv.Args[0]), searcher(inv.Args[0].Children[0], inv.Args[1])
+		return extractor.extract(inv, inv.Args[0].Children[1], func(row int32) (int32, expr.Outcome) {
 			entry := search(spans.At(row), row)
 			return entry, expr.Null.Unless(entry >= 0)
 		})
 	})
 }
 
-// withElements is the kernel of a function that keeps the spans of its argument, and copies nothing.
+// withElements returns a kernel whose result has its argument's offsets and lengths but other elements, as with
+// map_keys. Nothing is copied.
 func withElements(t vector.Type, elements func(arg *vector.Vector) *vector.Vector) expr.Kernel {
 	var result vector.Vector
 	children := make([]*vector.Vector, 1)
-	return func(f *expr.Frame) error {
-		result, children[0] = *f.Args[0], elements(f.Args[0])
-		result.Type, result.Children, f.Result = t, children, &result
+	return func(inv *expr.Frame) error {
+		result, children[0] = *inv.Args[0], elements(inv.Args[0])
+		result.Type, result.Children, inv.Result = t, children, &result
 		return nil
 	}
 }
 
-// ordinalIn returns the option "ordinal", and whether that field of a struct has the type wanted.
+// ordinalIn returns the call's option "ordinal", and whether t is a struct whose field at that index has the type
+// wanted.
 func ordinalIn(b *expr.Binding, t, wanted vector.Type) (int, bool) {
 	i, err := strconv.Atoi(b.Options["ordinal"])
 	return i, err == nil && t.Kind == vector.Struct && i >= 0 && i < len(t.Children) && t.Children[i].Equal(wanted)
@@ -119,12 +130,13 @@ func bindMapEntries(b *expr.Binding) (expr.Body, error) {
 		}))
 }
 
+// bindSize follows Spark's Size, which gives -1 for null if the legacy behavior is on.
 func bindSize(b *expr.Binding) (expr.Body, error) {
 	ofNull := expr.Null.Unless(b.Options["legacy_size_of_null"] == "true")
-	return expr.Kernel(func(f *expr.Frame) error {
-		spans := spansOf(f.Args[0])
-		return expr.EachRow(f, func(row int32) (int32, expr.Outcome) {
-			if f.Args[0].IsNull(int(row)) {
+	return expr.Kernel(func(inv *expr.Frame) error {
+		spans := spansOf(inv.Args[0])
+		return expr.EachRow(inv, func(row int32) (int32, expr.Outcome) {
+			if inv.Args[0].IsNull(int(row)) {
 				return -1, ofNull
 			}
 			return spans.At(row).Len, expr.OK

@@ -9,27 +9,36 @@ import (
 
 func init() {
 	expr.Register(
-		expr.Function{Name: "exists", Signature: "array, boolean -> boolean", Nulls: expr.Conditional, Bind: bindQuantifier(true)},
-		expr.Function{Name: "forall", Signature: "array, boolean -> boolean", Nulls: expr.Conditional, Bind: bindQuantifier(false)},
-		expr.Function{Name: "aggregate", Signature: "array, A:any, A, R:any -> R", Nulls: expr.Conditional, Bind: bindAggregate},
+		expr.Function{
+			Name: "exists", Signature: "array, boolean -> boolean", Nulls: expr.Conditional, Bind: bindQuantifier(true),
+		},
+		expr.Function{
+			Name: "forall", Signature: "array, boolean -> boolean", Nulls: expr.Conditional,
+			Bind: bindQuantifier(false),
+		},
+		expr.Function{
+			Name: "aggregate", Signature: "array, A:any, A, R:any -> R", Nulls: expr.Conditional, Bind: bindAggregate,
+		},
 	)
 }
 
-// bindQuantifier binds a function whose result is decisive as soon as its test is for one element.
+// bindQuantifier binds exists (decisive is true) or forall (decisive is false). As soon as the lambda gives the value
+// decisive for one element, that value is the result.
 func bindQuantifier(decisive bool) func(*expr.Binding) (expr.Body, error) {
 	return func(b *expr.Binding) (expr.Body, error) {
 		test, err := compileSteps(b, 1, elementOf(b.Args[0]))
 		if err != nil {
 			return nil, err
 		}
-		// Spark stops at the decisive element, so a test that can fail gets one element of each row at a time.
+		// Spark's ArrayExists and ArrayForAll stop at the deciding element. A lambda that can fail must not see later
+		// elements, so it gets one element of each undecided row per round.
 		stride := int32(math.MaxInt32)
 		if b.CanFail(b.Args[1]) {
 			stride = 1
 		}
 		threeValued := b.Options["follow_three_valued_logic"] != "false"
-		v, open := newVisit(b), positions{mem: b.Memory}
-		return higherOrder(b, 1, func(out *vector.Builder, batch *vector.Batch, rows vector.Rows, args []*vector.Vector) error {
+		v, open := newElementList(b), positions{mem: b.Memory}
+		run := func(out *vector.Builder, batch *vector.Batch, rows vector.Rows, args []*vector.Vector) error {
 			spans, results, unknown := spansOf(args[0]), vector.Values[bool](&out.Vector), out.NullMask()
 			vector.Fill(results, !decisive)
 			for done, candidates := int32(0), rows.Positions(); len(candidates) > 0; done += stride {
@@ -57,22 +66,26 @@ func bindQuantifier(decisive bool) func(*expr.Binding) (expr.Body, error) {
 				candidates = open.items
 			}
 			return nil
-		})
+		}
+		return higherOrder(b, 1, run)
 	}
 }
 
-// folder folds all arrays of a batch in step: the first element of each, then the second, and so on.
+// folder evaluates aggregate(array, start, merge) for all rows of a batch together. Each round calls the merge lambda
+// once, on a batch that has the next element of every array that is not yet finished.
 type folder struct {
-	*visit
+	*elementList
 	merge *lambda
-	// states take turns to hold the accumulators of the rows that go on, while merge reads the others.
+	// states holds the accumulators of the unfinished rows. Rounds alternate between the two builders, because the
+	// result of the previous round may still refer to the other one.
 	states [2]*vector.Builder
 	// finals holds the accumulators of the finished rows.
 	finals                        *vector.Builder
 	finished, open, ending, going positions
 }
 
-// fold starts from accumulators that are aligned with the batch.
+// fold runs all rounds. state has the initial accumulator of each row of batch. Afterwards f.finals has the final
+// accumulators, and f.finished has the row that each belongs to.
 func (f *folder) fold(batch *vector.Batch, rows vector.Rows, arrays, state *vector.Vector) (err error) {
 	f.finals.Reset(0)
 	f.finished.reset()
@@ -115,17 +128,18 @@ func bindAggregate(b *expr.Binding) (expr.Body, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Not in the call's scope, where the array has yet to be compiled.
+	// The start value gets a scope of its own. In the call's scope it would be compiled before the array but evaluated
+	// after it, so the array could reuse a subexpression that has not been computed yet.
 	zero, err := b.Compiler.Compile(b.Args[1])
 	if err != nil {
 		return nil, err
 	}
 	f := &folder{
-		visit: newVisit(b), merge: merge, finals: vector.NewBuilder(b.Memory, t),
+		elementList: newElementList(b), merge: merge, finals: vector.NewBuilder(b.Memory, t),
 		states:   [2]*vector.Builder{vector.NewBuilder(b.Memory, t), vector.NewBuilder(b.Memory, t)},
 		finished: empty, open: empty, ending: empty, going: empty,
 	}
-	return higherOrder(b, 1, func(out *vector.Builder, batch *vector.Batch, rows vector.Rows, args []*vector.Vector) error {
+	run := func(out *vector.Builder, batch *vector.Batch, rows vector.Rows, args []*vector.Vector) error {
 		starts, err := zero.Eval(&vector.Batch{Columns: batch.Columns, Rows: rows})
 		if err != nil {
 			return err
@@ -138,5 +152,6 @@ func bindAggregate(b *expr.Binding) (expr.Body, error) {
 			out.Copy(f.finished.items, results, vector.Iota(rows.Count()))
 		}
 		return err
-	})
+	}
+	return higherOrder(b, 1, run)
 }

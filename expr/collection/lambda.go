@@ -11,28 +11,34 @@ import (
 )
 
 func init() {
-	// Declared so that a lambda counts as harmless unless its body can fail.
-	expr.Register(expr.Function{Name: substrait.Lambda, Signature: "T:any -> T", Bind: func(*expr.Binding) (expr.Body, error) {
-		return nil, errors.New("a lambda is not a value")
-	}})
+	// A lambda is registered only so that expr.CanFail looks at its body, rather than assuming that an unknown function
+	// can fail. It is never bound.
+	expr.Register(expr.Function{
+		Name: substrait.Lambda, Signature: "T:any -> T",
+		Bind: func(*expr.Binding) (expr.Body, error) {
+			return nil, errors.New("a lambda can only be an argument of a higher-order function")
+		},
+	})
 }
 
 // lambda evaluates a body on a batch whose rows are elements. The batch's columns are the
 // parameters, and then the columns of the outer batch that the body reads.
 type lambda struct {
 	body *expr.List
-	// captured are those outer columns.
+	// captured lists the columns of the outer batch that the body reads.
 	captured []int
 	copies   []*vector.Builder
 	batch    vector.Batch
 }
 
-// compileLambda compiles an argument, which may declare fewer parameters than are offered.
+// compileLambda compiles the lambda in the given argument. The lambda may declare fewer parameters than are offered, as
+// when transform's lambda omits the index.
 func compileLambda(b *expr.Binding, arg int, parameters ...vector.Type) (*lambda, error) {
 	l := &lambda{}
 	body, ok := substrait.OpenLambda(b.Args[arg], parameters, func(outer *substrait.Field) int {
 		if !slices.Contains(l.captured, outer.Index) {
-			l.captured, l.copies = append(l.captured, outer.Index), append(l.copies, vector.NewBuilder(b.Memory, outer.Typ))
+			l.captured = append(l.captured, outer.Index)
+			l.copies = append(l.copies, vector.NewBuilder(b.Memory, outer.Typ))
 		}
 		return len(parameters) + slices.Index(l.captured, outer.Index)
 	})
@@ -44,14 +50,15 @@ func compileLambda(b *expr.Binding, arg int, parameters ...vector.Type) (*lambda
 	return l, err
 }
 
-// compileSteps is compileLambda for a body that sees the first element of each row, then the second, and so on.
+// compileSteps is compileLambda for a body that is evaluated in rounds: on the first element of every row, then on the
+// second element of every row, and so on.
 func compileSteps(b *expr.Binding, arg int, parameters ...vector.Type) (*lambda, error) {
 	defer func(before bool) { b.OutOfOrder = before }(b.OutOfOrder)
 	b.OutOfOrder = true
 	return compileLambda(b, arg, parameters...)
 }
 
-// apply evaluates the body once for each of owners, the rows of outer that the arguments belong to.
+// apply evaluates the body once for each row of args. owners gives the row of outer that each of those belongs to.
 func (l *lambda) apply(outer *vector.Batch, owners []int32, args ...*vector.Vector) (*vector.Vector, error) {
 	l.batch.Rows, l.batch.Columns = vector.All(len(owners)), append(l.batch.Columns[:0], args...)
 	for i, column := range l.captured {
@@ -67,46 +74,50 @@ func (l *lambda) apply(outer *vector.Batch, owners []int32, args ...*vector.Vect
 	return results[0], nil
 }
 
-// visit lists elements of arrays, or entries of maps, for a lambda.
-type visit struct {
-	// Each has an owning row, and a position in the collection's children.
+// elementList lists the array elements or map entries that a lambda is to be applied to.
+type elementList struct {
+	// For each listed element, owners has the row of its collection, and from has its position in the child vectors.
 	owners, from positions
 	parts        []*vector.Builder
 }
 
-func newVisit(b *expr.Binding) *visit {
-	return &visit{positions{mem: b.Memory}, positions{mem: b.Memory}, vector.NewBuilders(b.Memory, b.Args[0].Type().Children)}
+func newElementList(b *expr.Binding) *elementList {
+	return &elementList{
+		positions{mem: b.Memory}, positions{mem: b.Memory}, vector.NewBuilders(b.Memory, b.Args[0].Type().Children),
+	}
 }
 
-func (v *visit) reset() {
+func (v *elementList) reset() {
 	v.owners.reset()
 	v.from.reset()
 }
 
-func (v *visit) add(row int32, span vector.Span) {
+func (v *elementList) add(row int32, span vector.Span) {
 	for i := range span.Len {
 		v.owners.add(row)
 		v.from.add(span.Offset + i)
 	}
 }
 
-// part returns the listed rows of a collection's i-th child.
-func (v *visit) part(collection *vector.Vector, i int) *vector.Vector {
+// part gathers the listed elements from a collection's child i: 0 for array elements or map keys, 1 for map values.
+func (v *elementList) part(collection *vector.Vector, i int) *vector.Vector {
 	return v.parts[i].Gather(collection.Children[i], v.from.items)
 }
 
-// overCollections writes to out the result for those rows of a batch that have no null collection.
-type overCollections func(out *vector.Builder, batch *vector.Batch, rows vector.Rows, collections []*vector.Vector) error
+// overCollections computes a higher-order function into out, for rows at which no collection argument is null.
+type overCollections func(
+	out *vector.Builder, batch *vector.Batch, rows vector.Rows, collections []*vector.Vector,
+) error
 
-// higherOrder is the body of a function whose first n arguments are collections. It is null from the
-// first of them that is null.
+// higherOrder returns the body of a function whose first n arguments are collections. If one of them is null, the
+// result is null and the later arguments are not evaluated.
 func higherOrder(b *expr.Binding, n int, run overCollections) (expr.Body, error) {
 	nodes, err := b.CompileChain(b.Args[:n])
 	if err != nil {
 		return nil, err
 	}
 	out, collections := vector.NewBuilder(b.Memory, b.Typ), make([]*vector.Vector, n)
-	present, absent := b.NewRowBuffer(), b.NewRowBuffer()
+	present, absent := b.NewSelectionBuffer(), b.NewSelectionBuffer()
 	return expr.Lazy{Eval: func(batch *vector.Batch, rows vector.Rows) (_ *vector.Vector, err error) {
 		live := rows
 		for i, node := range nodes {

@@ -7,18 +7,24 @@ import (
 	"unicode/utf8"
 
 	"accel/expr"
-	"accel/expr/comparison"
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/order"
 )
 
 func init() {
 	expr.Register(
-		expr.Function{Name: "map", Signature: "any... -> map", Nulls: expr.SeesNulls, Fails: expr.Always, Bind: bindMap},
-		expr.Function{Name: "map_from_arrays", Signature: "array, array -> map", Fails: expr.Always, Bind: bindFromArrays},
+		expr.Function{
+			Name: "map", Signature: "any... -> map", Nulls: expr.SeesNulls, Fails: expr.Always, Bind: bindMap,
+		},
+		expr.Function{
+			Name: "map_from_arrays", Signature: "array, array -> map", Fails: expr.Always, Bind: bindFromArrays,
+		},
 		expr.Function{Name: "map_from_entries", Signature: "array -> map", Fails: expr.Always, Bind: bindFromEntries},
 		expr.Function{Name: "map_concat", Signature: "T:map... -> T", Fails: expr.Always, Bind: bindMapConcat},
-		expr.Function{Name: "str_to_map", Signature: "string, string, string -> map", Fails: expr.Always, Bind: bindStrToMap},
+		expr.Function{
+			Name: "str_to_map", Signature: "string, string, string -> map", Fails: expr.Always, Bind: bindStrToMap,
+		},
 	)
 }
 
@@ -30,31 +36,32 @@ const (
 
 // mapBuilder applies the rules of Spark's ArrayBasedMapBuilder to a row's candidate entries.
 type mapBuilder struct {
-	lastWins     bool
-	matcher      matcher
-	keys, values *picker
+	lastWins        bool
+	duplicateFinder duplicateFinder
+	keys, values    *gatherer
 }
 
-// candidates gives a row's keys, and the position of the first of as many values.
+// candidates returns the entries from which a row's map is built: the span of its keys, and the position at which its
+// values start.
 type candidates func(row int32) (keys vector.Span, values int32, outcome expr.Outcome)
 
 func newMapBuilder(b *expr.Binding) *mapBuilder {
 	return &mapBuilder{
-		lastWins: b.Options["map_key_dedup_policy"] == "LAST_WIN", matcher: matcher{mem: b.Memory},
-		keys: newPicker(b.Memory, 1), values: newPicker(b.Memory, 1),
+		lastWins: b.Options["map_key_dedup_policy"] == "LAST_WIN", duplicateFinder: duplicateFinder{mem: b.Memory},
+		keys: newGatherer(b.Memory, 1), values: newGatherer(b.Memory, 1),
 	}
 }
 
-// makes reports whether the call's result is a valid map with these types.
+// makes reports whether the call returns a map of these key and value types, and keys of that type can be compared.
 func makes(b *expr.Binding, key, value vector.Type) bool {
-	return comparison.Ordered(key) && b.Typ.Equal(vector.MapOf(key, value))
+	return order.Orderable(key) && b.Typ.Equal(vector.MapOf(key, value))
 }
 
-func (m *mapBuilder) build(f *expr.Frame, keys, values *vector.Vector, next candidates) error {
-	m.matcher.use(keys)
+func (m *mapBuilder) build(inv *expr.Frame, keys, values *vector.Vector, next candidates) error {
+	m.duplicateFinder.use(keys)
 	m.values.reset()
 	hasNegativeZero := negativeZeros(keys)
-	err := m.keys.spans(f, func(row int32) expr.Outcome {
+	err := m.keys.spans(inv, func(row int32) expr.Outcome {
 		span, firstValue, outcome := next(row)
 		if outcome != expr.OK {
 			return outcome
@@ -65,15 +72,16 @@ func (m *mapBuilder) build(f *expr.Frame, keys, values *vector.Vector, next cand
 		return outcome
 	})
 	if err == nil {
-		m.keys.build(f.Out.Child(0), keys)
-		m.values.build(f.Out.Child(1), values)
+		m.keys.build(inv.Out.Child(0), keys)
+		m.values.build(inv.Out.Child(1), values)
 	}
 	return err
 }
 
 func (m *mapBuilder) put(keys *vector.Vector, span vector.Span, firstValue int32) expr.Outcome {
-	// Once a key has been taken, its place in slots tells where it is in the result.
-	slots := m.matcher.match(span)
+	// slots[i] starts as the index of the first key that equals key i. Once such a first key has been added, its slot
+	// is overwritten with its position in the result, where a later duplicate can replace the value.
+	slots := m.duplicateFinder.match(span)
 	for i := range span.Len {
 		switch first := slots[i]; {
 		case keys.IsNull(int(span.Offset + i)):
@@ -91,33 +99,33 @@ func (m *mapBuilder) put(keys *vector.Vector, span vector.Span, firstValue int32
 	return expr.OK
 }
 
-// bindMap takes keys and values in turn.
+// bindMap binds map(), whose arguments alternate between keys and values.
 func bindMap(b *expr.Binding) (expr.Body, error) {
-	n, typed := len(b.Args)/2, len(b.Args)%2 == 0 && comparison.Ordered(b.Typ.Children[0])
+	n, typed := len(b.Args)/2, len(b.Args)%2 == 0 && order.Orderable(b.Typ.Children[0])
 	for i, arg := range b.Args {
 		typed = typed && arg.Type().Equal(b.Typ.Children[i%2])
 	}
-	maps, picks, parts := newMapBuilder(b), newPicker(b.Memory, n), vector.NewBuilders(b.Memory, b.Typ.Children)
+	maps, gather, parts := newMapBuilder(b), newGatherer(b.Memory, n), vector.NewBuilders(b.Memory, b.Typ.Children)
 	sources := make([]*vector.Vector, n)
-	return ifTyped(typed, func(f *expr.Frame) error {
-		picks.reset()
-		for _, row := range f.Rows.Positions() {
+	return ifTyped(typed, func(inv *expr.Frame) error {
+		gather.reset()
+		for _, row := range inv.Rows.Positions() {
 			for i := range n {
-				picks.take(i, row)
+				gather.take(i, row)
 			}
 		}
 		for side, part := range parts {
 			for i := range sources {
-				sources[i] = f.Args[2*i+side]
+				sources[i] = inv.Args[2*i+side]
 			}
-			picks.build(part, sources...)
+			gather.build(part, sources...)
 		}
-		return maps.build(f, &parts[0].Vector, &parts[1].Vector, inTurn(func(int32) int32 { return int32(n) }))
+		return maps.build(inv, &parts[0].Vector, &parts[1].Vector, consecutive(func(int32) int32 { return int32(n) }))
 	})
 }
 
-// inTurn gives the candidates of rows whose entries lie one after the other.
-func inTurn(length func(row int32) int32) candidates {
+// consecutive returns the candidates for rows whose entries are stored one row after another, with no gaps.
+func consecutive(length func(row int32) int32) candidates {
 	var span vector.Span
 	return func(row int32) (vector.Span, int32, expr.Outcome) {
 		span = vector.Span{Offset: span.Offset + span.Len, Len: length(row)}
@@ -127,40 +135,44 @@ func inTurn(length func(row int32) int32) candidates {
 
 func bindFromArrays(b *expr.Binding) (expr.Body, error) {
 	maps := newMapBuilder(b)
-	return ifTyped(makes(b, elementOf(b.Args[0]), elementOf(b.Args[1])), func(f *expr.Frame) error {
-		keys, values := spansOf(f.Args[0]), spansOf(f.Args[1])
-		return maps.build(f, f.Args[0].Children[0], f.Args[1].Children[0], func(row int32) (vector.Span, int32, expr.Outcome) {
-			return keys.At(row), values.At(row).Offset, lengthsDiffer.Unless(keys.At(row).Len == values.At(row).Len)
-		})
+	return ifTyped(makes(b, elementOf(b.Args[0]), elementOf(b.Args[1])), func(inv *expr.Frame) error {
+		keys, values := spansOf(inv.Args[0]), spansOf(inv.Args[1])
+		return maps.build(inv, inv.Args[0].Children[0], inv.Args[1].Children[0],
+			func(row int32) (vector.Span, int32, expr.Outcome) {
+				return keys.At(row), values.At(row).Offset, lengthsDiffer.Unless(keys.At(row).Len == values.At(row).Len)
+			})
 	})
 }
 
 func bindFromEntries(b *expr.Binding) (expr.Body, error) {
 	t := elementOf(b.Args[0])
 	maps, flat := newMapBuilder(b), vector.NewBuilder(b.Memory, t)
-	return ifTyped(t.Kind == vector.Struct && len(t.Children) == 2 && makes(b, t.Children[0], t.Children[1]), func(f *expr.Frame) error {
-		spans, entries := spansOf(f.Args[0]), f.Args[0].Children[0]
+	typed := t.Kind == vector.Struct && len(t.Children) == 2 && makes(b, t.Children[0], t.Children[1])
+	return ifTyped(typed, func(inv *expr.Frame) error {
+		spans, entries := spansOf(inv.Args[0]), inv.Args[0].Children[0]
 		entries = flat.Flatten(entries, vector.All(entries.Len))
-		return maps.build(f, entries.Children[0], entries.Children[1], func(row int32) (vector.Span, int32, expr.Outcome) {
-			span := spans.At(row)
-			return span, span.Offset, expr.Null.Unless(!hasNull(entries, span))
-		})
+		return maps.build(inv, entries.Children[0], entries.Children[1],
+			func(row int32) (vector.Span, int32, expr.Outcome) {
+				span := spans.At(row)
+				return span, span.Offset, expr.Null.Unless(!hasNull(entries, span))
+			})
 	})
 }
 
 func bindMapConcat(b *expr.Binding) (expr.Body, error) {
-	maps, joined := newMapBuilder(b), newJoiner(b.Memory, b.Typ, len(b.Args))
-	return ifTyped(comparison.Ordered(b.Typ.Children[0]), func(f *expr.Frame) error {
-		all := joined.join(f.Rows, f.Args...)
+	maps, joined := newMapBuilder(b), newConcatenator(b.Memory, b.Typ, len(b.Args))
+	return ifTyped(order.Orderable(b.Typ.Children[0]), func(inv *expr.Frame) error {
+		all := joined.join(inv.Rows, inv.Args...)
 		spans := spansOf(all)
-		return maps.build(f, all.Children[0], all.Children[1], func(row int32) (vector.Span, int32, expr.Outcome) {
+		return maps.build(inv, all.Children[0], all.Children[1], func(row int32) (vector.Span, int32, expr.Outcome) {
 			return spans.At(row), spans.At(row).Offset, expr.OK
 		})
 	})
 }
 
 var (
-	// plainPattern matches the regular expressions that stand for one text.
+	// plainPattern recognizes regular expressions that match only one fixed string. Spark's StringToMap treats its
+	// delimiters as regular expressions, and only such fixed ones are supported natively.
 	plainPattern = regexp.MustCompile(`^([^\\.$|()\[{^?*+\x{FFFD}]|\\[[:punct:]])+$`)
 	escapedChar  = regexp.MustCompile(`\\(.)`)
 )
@@ -174,19 +186,19 @@ func bindStrToMap(b *expr.Binding) (expr.Body, error) {
 	between, plainBetween := delimiterOf(b.Args[1])
 	within, plainWithin := delimiterOf(b.Args[2])
 	if !plainBetween || !plainWithin {
-		return nil, errors.New("a delimiter is not a plain constant")
+		return nil, errors.New("a delimiter is not a constant, or uses regular expression syntax")
 	}
 	text := vector.String.Type()
 	maps, keys, values := newMapBuilder(b), vector.NewBuilder(b.Memory, text), vector.NewBuilder(b.Memory, text)
 	put := func(out *vector.Builder, row int, s []byte) {
 		vector.Values[vector.View](&out.Vector)[row] = out.NewView(s)
 	}
-	return ifTyped(makes(b, text, text), func(f *expr.Frame) error {
-		texts := expr.Arg[vector.View](f, 0)
+	return ifTyped(makes(b, text, text), func(inv *expr.Frame) error {
+		texts := expr.Arg[vector.View](inv, 0)
 		count := func(row int32) int32 { return int32(bytes.Count(texts.Ref(row).Bytes(), between) + 1) }
 		keys.Reset(0)
 		values.Reset(0)
-		for _, row := range f.Rows.Positions() {
+		for _, row := range inv.Rows.Positions() {
 			rest, n := texts.Ref(row).Bytes(), int(count(row))
 			values.Extend(n)
 			for at := keys.Extend(n); at < keys.Len; at++ {
@@ -199,8 +211,8 @@ func bindStrToMap(b *expr.Binding) (expr.Body, error) {
 				}
 			}
 		}
-		next := inTurn(count)
-		return maps.build(f, &keys.Vector, &values.Vector, func(row int32) (vector.Span, int32, expr.Outcome) {
+		next := consecutive(count)
+		return maps.build(inv, &keys.Vector, &values.Vector, func(row int32) (vector.Span, int32, expr.Outcome) {
 			span, first, _ := next(row)
 			return span, first, expr.Unsure.Unless(utf8.Valid(texts.Ref(row).Bytes()))
 		})

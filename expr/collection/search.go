@@ -2,8 +2,8 @@ package collection
 
 import (
 	"accel/expr"
-	"accel/expr/comparison"
 	"accel/vector"
+	"accel/vector/order"
 )
 
 func init() {
@@ -20,14 +20,15 @@ func init() {
 
 // searchable reports whether the second argument can be compared with the elements of the first.
 func searchable(b *expr.Binding) bool {
-	return elementOf(b.Args[0]).Equal(b.Args[1].Type()) && comparison.Ordered(b.Args[1].Type())
+	return elementOf(b.Args[0]).Equal(b.Args[1].Type()) && order.Orderable(b.Args[1].Type())
 }
 
+// bindContains follows Spark's ArrayContains, which gives null rather than false if the array has a null element.
 func bindContains(b *expr.Binding) (expr.Body, error) {
-	return ifTyped(searchable(b), func(f *expr.Frame) error {
-		spans, elements := spansOf(f.Args[0]), f.Args[0].Children[0]
-		search := searcher(elements, f.Args[1])
-		return expr.EachRow(f, func(row int32) (bool, expr.Outcome) {
+	return ifTyped(searchable(b), func(inv *expr.Frame) error {
+		spans, elements := spansOf(inv.Args[0]), inv.Args[0].Children[0]
+		search := searcher(elements, inv.Args[1])
+		return expr.EachRow(inv, func(row int32) (bool, expr.Outcome) {
 			found := search(spans.At(row), row) >= 0
 			return found, expr.Null.Unless(found || !hasNull(elements, spans.At(row)))
 		})
@@ -35,9 +36,9 @@ func bindContains(b *expr.Binding) (expr.Body, error) {
 }
 
 func bindPosition(b *expr.Binding) (expr.Body, error) {
-	return ifTyped(searchable(b), func(f *expr.Frame) error {
-		spans, search := spansOf(f.Args[0]), searcher(f.Args[0].Children[0], f.Args[1])
-		return expr.EachRow(f, func(row int32) (int64, expr.Outcome) {
+	return ifTyped(searchable(b), func(inv *expr.Frame) error {
+		spans, search := spansOf(inv.Args[0]), searcher(inv.Args[0].Children[0], inv.Args[1])
+		return expr.EachRow(inv, func(row int32) (int64, expr.Outcome) {
 			span := spans.At(row)
 			return int64(max(search(span, row)-span.Offset+1, 0)), expr.OK
 		})
@@ -45,15 +46,15 @@ func bindPosition(b *expr.Binding) (expr.Body, error) {
 }
 
 func bindRemove(b *expr.Binding) (expr.Body, error) {
-	picks := newPicker(b.Memory, 1)
-	return ifTyped(searchable(b), func(f *expr.Frame) error {
-		spans, elements := spansOf(f.Args[0]), f.Args[0].Children[0]
-		order := ordering(elements, f.Args[1])
-		return picks.arrays(f, func(row int32) expr.Outcome {
+	gather := newGatherer(b.Memory, 1)
+	return ifTyped(searchable(b), func(inv *expr.Frame) error {
+		spans, elements := spansOf(inv.Args[0]), inv.Args[0].Children[0]
+		compare := comparator(elements, inv.Args[1])
+		return gather.arrays(inv, func(row int32) expr.Outcome {
 			span := spans.At(row)
 			for i := span.Offset; i < span.Offset+span.Len; i++ {
-				if elements.IsNull(int(i)) || order(i, row) != 0 {
-					picks.take(0, i)
+				if elements.IsNull(int(i)) || compare(i, row) != 0 {
+					gather.take(0, i)
 				}
 			}
 			return expr.OK
@@ -63,21 +64,21 @@ func bindRemove(b *expr.Binding) (expr.Body, error) {
 
 func bindExtreme(sign int) func(*expr.Binding) (expr.Body, error) {
 	return func(b *expr.Binding) (expr.Body, error) {
-		chosen := newChooser(b.Memory)
-		return ifTyped(b.Typ.Equal(elementOf(b.Args[0])) && comparison.Ordered(b.Typ), func(f *expr.Frame) error {
-			spans, elements := spansOf(f.Args[0]), f.Args[0].Children[0]
+		extractor := newElementExtractor(b.Memory)
+		return ifTyped(b.Typ.Equal(elementOf(b.Args[0])) && order.Orderable(b.Typ), func(inv *expr.Frame) error {
+			spans, elements := spansOf(inv.Args[0]), inv.Args[0].Children[0]
 			if elements.Type.Layout() == vector.LayoutView && elements.Form == vector.Flat && elements.Nulls == nil {
-				return chosen.choose(f, elements, func(row int32) (int32, expr.Outcome) {
+				return extractor.extract(inv, elements, func(row int32) (int32, expr.Outcome) {
 					span := spans.At(row)
 					best := extremeText(vector.Values[vector.View](elements)[span.Offset:][:span.Len], sign)
 					return span.Offset + int32(best), expr.Null.Unless(span.Len > 0)
 				})
 			}
-			order := ordering(elements, elements)
-			return chosen.choose(f, elements, func(row int32) (int32, expr.Outcome) {
+			compare := comparator(elements, elements)
+			return extractor.extract(inv, elements, func(row int32) (int32, expr.Outcome) {
 				span, best := spans.At(row), int32(-1)
 				for i := span.Offset; i < span.Offset+span.Len; i++ {
-					if !elements.IsNull(int(i)) && (best < 0 || sign*order(i, best) > 0) {
+					if !elements.IsNull(int(i)) && (best < 0 || sign*compare(i, best) > 0) {
 						best = i
 					}
 				}
@@ -87,7 +88,8 @@ func bindExtreme(sign int) func(*expr.Binding) (expr.Body, error) {
 	}
 }
 
-// extremeText finds the greatest string for 1 and the least for -1. Most lose by their first four bytes.
+// extremeText returns the index of the greatest string if sign is 1, and of the least if sign is -1. It rules out most
+// strings by their first four bytes, without a full comparison.
 func extremeText(views []vector.View, sign int) (best int) {
 	flip, bound := uint32(sign>>1), uint32(0)
 	for i := range views {
@@ -101,11 +103,11 @@ func extremeText(views []vector.View, sign int) (best int) {
 func bindJoin(b *expr.Binding) (expr.Body, error) {
 	replaces := len(b.Args) == 3
 	var joined []byte
-	return ifTyped(elementOf(b.Args[0]).Kind == vector.String, func(f *expr.Frame) error {
-		f.ExpectText()
-		spans, elements, delimiters := spansOf(f.Args[0]), f.Args[0].Children[0], expr.Arg[vector.View](f, 1)
-		texts, replacements := columnOf[vector.View](elements), expr.Arg[vector.View](f, len(f.Args)-1)
-		return expr.EachRow(f, func(row int32) ([]byte, expr.Outcome) {
+	return ifTyped(elementOf(b.Args[0]).Kind == vector.String, func(inv *expr.Frame) error {
+		inv.ExpectText()
+		spans, elements, delimiters := spansOf(inv.Args[0]), inv.Args[0].Children[0], expr.Arg[vector.View](inv, 1)
+		texts, replacements := columnOf[vector.View](elements), expr.Arg[vector.View](inv, len(inv.Args)-1)
+		return expr.EachRow(inv, func(row int32) ([]byte, expr.Outcome) {
 			span, delimiter := spans.At(row), delimiters.Ref(row).Bytes()
 			joined = joined[:0]
 			for i := span.Offset; i < span.Offset+span.Len; i++ {

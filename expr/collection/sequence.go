@@ -15,16 +15,19 @@ func init() {
 		"T:integral|date, T", "T:integral, T, T", "date, date, interval_day_to_second|interval_year_to_month",
 		"T:timestamp|timestamp_ntz, T, interval_day_to_second",
 	} {
-		expr.Register(expr.Function{Name: "sequence", Signature: signature + " -> array", Fails: expr.Always, Bind: bindSequence})
+		expr.Register(expr.Function{
+			Name: "sequence", Signature: signature + " -> array", Fails: expr.Always, Bind: bindSequence,
+		})
 	}
 }
 
 const illegalBoundaries expr.Outcome = "_LEGACY_ERROR_TEMP_3243"
 
-// progression is the elements of one row's sequence.
+// progression describes one row's sequence: length elements, from start in steps of step.
 type progression struct{ start, step, length int64 }
 
-// progress returns a length of math.MaxInt64 for any that is greater.
+// progress plans a sequence of integers as Spark's Sequence.sequenceLength does. A length above math.MaxInt64 is
+// reported as math.MaxInt64. A row for which stop - start overflows is left to Spark.
 func progress(start, stop, step int64) (progression, expr.Outcome) {
 	if start == stop {
 		return progression{start, step, 1}, expr.OK
@@ -39,6 +42,7 @@ func progress(start, stop, step int64) (progression, expr.Outcome) {
 	return progression{start, step, int64(min(distance/uint64(max(step, -step)), math.MaxInt64-1)) + 1}, expr.OK
 }
 
+// progressByDays plans a sequence of dates. A step that is not a whole number of days is left to Spark.
 func progressByDays(start, stop, micros int64) (progression, expr.Outcome) {
 	const day = calendar.Day * calendar.Micros
 	if micros == 0 || micros%day != 0 {
@@ -47,13 +51,14 @@ func progressByDays(start, stop, micros int64) (progression, expr.Outcome) {
 	return progress(start, stop, micros/day)
 }
 
-// progressInTime is for timestamps. Spark's DurationSequenceImpl adds the whole days of a step on the wall clock, which
-// is plain addition only where that never shifts.
-func progressInTime(steadyClock bool) func(start, stop, micros int64) (progression, expr.Outcome) {
+// progressInTime returns a function that plans a sequence of timestamps. Spark's DurationSequenceImpl adds the whole
+// days of a step in local time, which is plain addition only if the zone's offset never changes (fixedOffset). In other
+// zones, a step of a day or more is left to Spark.
+func progressInTime(fixedOffset bool) func(start, stop, micros int64) (progression, expr.Outcome) {
 	const day, far = calendar.Day * calendar.Micros, 1 << 61
 	return func(start, stop, micros int64) (progression, expr.Outcome) {
 		withinDay := -day < micros && micros < day
-		if !withinDay && (!steadyClock || min(start, stop, micros) < -far || max(start, stop, micros) > far) {
+		if !withinDay && (!fixedOffset || min(start, stop, micros) < -far || max(start, stop, micros) > far) {
 			return progression{}, expr.Unsure
 		}
 		return progress(start, stop, micros)
@@ -64,9 +69,9 @@ func addMonths(day, months int64) int64 {
 	return calendar.FromDays(int32(day)).AddMonths(int32(months)).Days()
 }
 
-// progressByMonths gives a progression whose step is in months.
+// progressByMonths plans a sequence of dates whose step is a number of months (Spark's PeriodSequenceImpl).
 func progressByMonths(start, stop, months int64) (progression, expr.Outcome) {
-	// Far inside the range in which Spark's microseconds cannot overflow.
+	// Spark computes this sequence in microseconds. These bounds keep far away from the values at which that overflows.
 	const mostDays, mostMonths = 10_000_000, 100_000
 	if months == 0 || max(start, -start, stop, -stop) > mostDays || max(months, -months) > mostMonths {
 		return progression{}, expr.Unsure
@@ -92,31 +97,36 @@ func bindSequence(b *expr.Binding) (expr.Body, error) {
 			plan = progressInTime(inUTC || kind == vector.TimestampNTZ)
 		}
 	case vector.YearMonth:
-		// Spark adds the months to the day's first instant, which need not be midnight elsewhere.
+		// Spark's PeriodSequenceImpl adds the months to the first instant of the start date. In a zone with daylight
+		// saving time, that instant is not always midnight.
 		if !inUTC {
-			return nil, errors.New("a step in months needs the time zone UTC")
+			return nil, errors.New("its step is in months or years and the session time zone is not UTC")
 		}
 		plan, advance = progressByMonths, addMonths
 	}
-	return ifTyped(b.Typ.Children[0].Equal(b.Args[0].Type()), func(f *expr.Frame) error {
-		starts, stops, steps := expr.Arg[int64](f, 0), expr.Arg[int64](f, 1), expr.Operand[int64]{}
-		if len(f.Args) == 3 {
-			steps = expr.Arg[int64](f, 2)
+	return ifTyped(b.Typ.Children[0].Equal(b.Args[0].Type()), func(inv *expr.Frame) error {
+		starts, stops, steps := expr.Arg[int64](inv, 0), expr.Arg[int64](inv, 1), expr.Operand[int64]{}
+		if len(inv.Args) == 3 {
+			steps = expr.Arg[int64](inv, 2)
 		}
 		planRow := func(row int32) (progression, expr.Outcome) {
 			start, stop := starts.At(row), stops.At(row)
-			if len(f.Args) == 3 {
+			if len(inv.Args) == 3 {
 				return plan(start, stop, steps.At(row))
 			}
 			return plan(start, stop, int64(1-2*vector.Bit(start > stop)))
 		}
-		if err := checkLengths(f, tooLong, func(row int32) int64 { p, _ := planRow(row); return p.length }); err != nil {
+		length := func(row int32) int64 {
+			p, _ := planRow(row)
+			return p.length
+		}
+		if err := checkLengths(inv, tooLong, length); err != nil {
 			return err
 		}
-		spans, elements := expr.Result[vector.Span](f), f.Out.Child(0)
-		for _, row := range f.Rows.Positions() {
+		spans, elements := expr.Result[vector.Span](inv), inv.Out.Child(0)
+		for _, row := range inv.Rows.Positions() {
 			p, outcome := planRow(row)
-			if err := f.Report(row, outcome); err != nil {
+			if err := inv.Report(row, outcome); err != nil {
 				return err
 			}
 			first := elements.Extend(int(p.length))
@@ -128,7 +138,8 @@ func bindSequence(b *expr.Binding) (expr.Body, error) {
 }
 
 var fillers = [...]func(*vector.Vector, int, progression, func(start, by int64) int64){
-	vector.LayoutInt8: fill[int8], vector.LayoutInt16: fill[int16], vector.LayoutInt32: fill[int32], vector.LayoutInt64: fill[int64],
+	vector.LayoutInt8: fill[int8], vector.LayoutInt16: fill[int16],
+	vector.LayoutInt32: fill[int32], vector.LayoutInt64: fill[int64],
 }
 
 func fill[T expr.Integer](v *vector.Vector, first int, p progression, advance func(start, by int64) int64) {

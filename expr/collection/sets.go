@@ -2,8 +2,8 @@ package collection
 
 import (
 	"accel/expr"
-	"accel/expr/comparison"
 	"accel/vector"
+	"accel/vector/order"
 )
 
 func init() {
@@ -16,8 +16,9 @@ func init() {
 	)
 }
 
-// A setOperation gets what matcher.match says of both arrays joined, of which the first left
-// elements are the left one's. It leaves firsts[i] == i for just the elements of the result.
+// setOperation chooses the elements of a set function's result. firsts is the result of duplicateFinder.match for the
+// two arrays concatenated, and left is the length of the first array. Afterwards, firsts[i] == i for exactly the
+// elements that belong to the result.
 type setOperation func(firsts []int32, left int32)
 
 const dropped = -1
@@ -41,10 +42,11 @@ func intersection(firsts []int32, left int32) {
 	}
 }
 
-// sets prepares the arguments of a set function for matching.
+// sets holds the arguments of a set function such as array_union. It concatenates each row's arrays, so that one search
+// for duplicates finds the equal elements within and between them.
 type sets struct {
-	matcher
-	joiner *joiner
+	duplicateFinder
+	concatenator *concatenator
 
 	left, joined    expr.Operand[vector.Span]
 	elements        *vector.Vector
@@ -52,31 +54,34 @@ type sets struct {
 }
 
 func newSets(b *expr.Binding) *sets {
-	return &sets{matcher: matcher{mem: b.Memory}, joiner: newJoiner(b.Memory, b.Args[0].Type(), len(b.Args))}
+	return &sets{
+		duplicateFinder: duplicateFinder{mem: b.Memory},
+		concatenator:    newConcatenator(b.Memory, b.Args[0].Type(), len(b.Args)),
+	}
 }
 
-func (s *sets) load(f *expr.Frame) {
-	joined := f.Args[0]
-	if len(f.Args) > 1 {
-		joined = s.joiner.join(f.Rows, f.Args...)
+func (s *sets) load(inv *expr.Frame) {
+	joined := inv.Args[0]
+	if len(inv.Args) > 1 {
+		joined = s.concatenator.join(inv.Rows, inv.Args...)
 	}
-	s.left, s.joined, s.elements = spansOf(f.Args[0]), spansOf(joined), joined.Children[0]
+	s.left, s.joined, s.elements = spansOf(inv.Args[0]), spansOf(joined), joined.Children[0]
 	s.hasNegativeZero = negativeZeros(s.elements)
 	s.use(s.elements)
 }
 
 func bindSet(operation setOperation) func(*expr.Binding) (expr.Body, error) {
 	return func(b *expr.Binding) (expr.Body, error) {
-		s, picks := newSets(b), newPicker(b.Memory, 1)
-		return ifTyped(comparison.Ordered(b.Typ), func(f *expr.Frame) error {
-			s.load(f)
-			return picks.arrays(f, func(row int32) expr.Outcome {
+		s, gather := newSets(b), newGatherer(b.Memory, 1)
+		return ifTyped(order.Orderable(b.Typ), func(inv *expr.Frame) error {
+			s.load(inv)
+			return gather.arrays(inv, func(row int32) expr.Outcome {
 				span := s.joined.At(row)
 				firsts := s.match(span)
 				operation(firsts, s.left.At(row).Len)
 				for i := range span.Len {
 					if firsts[i] == i {
-						picks.take(0, span.Offset+i)
+						gather.take(0, span.Offset+i)
 					}
 				}
 				return expr.Unsure.Unless(!s.hasNegativeZero(span))
@@ -85,11 +90,13 @@ func bindSet(operation setOperation) func(*expr.Binding) (expr.Body, error) {
 	}
 }
 
+// bindOverlap follows Spark's ArraysOverlap. If two non-empty arrays share no element, the result is null when either
+// of them has a null element.
 func bindOverlap(b *expr.Binding) (expr.Body, error) {
 	s := newSets(b)
-	return ifTyped(comparison.Ordered(b.Args[0].Type()), func(f *expr.Frame) error {
-		s.load(f)
-		return expr.EachRow(f, func(row int32) (bool, expr.Outcome) {
+	return ifTyped(order.Orderable(b.Args[0].Type()), func(inv *expr.Frame) error {
+		s.load(inv)
+		return expr.EachRow(inv, func(row int32) (bool, expr.Outcome) {
 			span, left, found := s.joined.At(row), s.left.At(row).Len, false
 			if left == 0 || left == span.Len {
 				return false, expr.OK

@@ -7,23 +7,30 @@ import (
 
 func init() {
 	expr.Register(
-		expr.Function{Name: "transform", Signature: "array, any -> array", Nulls: expr.Conditional, Bind: bindTransform},
-		expr.Function{Name: "transform_values", Signature: "map, any -> map", Nulls: expr.Conditional, Bind: bindTransform},
+		expr.Function{
+			Name: "transform", Signature: "array, any -> array", Nulls: expr.Conditional, Bind: bindTransform,
+		},
+		expr.Function{
+			Name: "transform_values", Signature: "map, any -> map", Nulls: expr.Conditional, Bind: bindTransform,
+		},
 		expr.Function{Name: "filter", Signature: "T:array, boolean -> T", Nulls: expr.Conditional, Bind: bindFilter},
 		expr.Function{Name: "map_filter", Signature: "T:map, boolean -> T", Nulls: expr.Conditional, Bind: bindFilter},
-		expr.Function{Name: "zip_with", Signature: "array, array, any -> array", Nulls: expr.Conditional, Bind: bindZipWith},
+		expr.Function{
+			Name: "zip_with", Signature: "array, array, any -> array", Nulls: expr.Conditional, Bind: bindZipWith,
+		},
 	)
 }
 
-// mapping applies the second argument to each element and its index, or to each key and its value.
+// mapping applies the lambda in a call's second argument to each array element and its index, or to each map key and
+// its value.
 type mapping struct {
-	*visit
+	*elementList
 	lambda  *lambda
 	indexes *vector.Builder
 }
 
 func newMapping(b *expr.Binding) (_ *mapping, err error) {
-	m, parameters := &mapping{visit: newVisit(b)}, b.Args[0].Type().Children
+	m, parameters := &mapping{elementList: newElementList(b)}, b.Args[0].Type().Children
 	if len(parameters) == 1 {
 		m.indexes = vector.NewBuilder(b.Memory, vector.Int32.Type())
 		parameters = []vector.Type{parameters[0], m.indexes.Type}
@@ -32,8 +39,10 @@ func newMapping(b *expr.Binding) (_ *mapping, err error) {
 	return m, err
 }
 
-// apply returns the results, and sets each row's span in them.
-func (m *mapping) apply(batch *vector.Batch, rows vector.Rows, collection *vector.Vector, results []vector.Span) (*vector.Vector, error) {
+// apply returns a vector with the lambda's value for every element, and writes each row's span in it to results.
+func (m *mapping) apply(
+	batch *vector.Batch, rows vector.Rows, collection *vector.Vector, results []vector.Span,
+) (*vector.Vector, error) {
 	m.reset()
 	spans := spansOf(collection)
 	for _, row := range rows.Positions() {
@@ -59,11 +68,13 @@ func bindTransform(b *expr.Binding) (expr.Body, error) {
 	if err != nil {
 		return nil, err
 	}
-	return higherOrder(b, 1, func(out *vector.Builder, batch *vector.Batch, rows vector.Rows, args []*vector.Vector) (err error) {
-		out.Children[0] = &m.parts[0].Vector // A map keeps its keys.
+	run := func(out *vector.Builder, batch *vector.Batch, rows vector.Rows, args []*vector.Vector) (err error) {
+		// transform_values keeps the map's keys. For an array, the next line overwrites this child.
+		out.Children[0] = &m.parts[0].Vector
 		out.Children[last], err = m.apply(batch, rows, args[0], vector.Values[vector.Span](&out.Vector))
 		return err
-	})
+	}
+	return higherOrder(b, 1, run)
 }
 
 func bindFilter(b *expr.Binding) (expr.Body, error) {
@@ -71,7 +82,7 @@ func bindFilter(b *expr.Binding) (expr.Body, error) {
 	if err != nil {
 		return nil, err
 	}
-	return higherOrder(b, 1, func(out *vector.Builder, batch *vector.Batch, rows vector.Rows, args []*vector.Vector) error {
+	run := func(out *vector.Builder, batch *vector.Batch, rows vector.Rows, args []*vector.Vector) error {
 		spans := vector.Values[vector.Span](&out.Vector)
 		tests, err := m.apply(batch, rows, args[0], spans)
 		if err != nil {
@@ -90,7 +101,8 @@ func bindFilter(b *expr.Binding) (expr.Body, error) {
 			out.Child(i).Gather(child, from[:n])
 		}
 		return nil
-	})
+	}
+	return higherOrder(b, 1, run)
 }
 
 func bindZipWith(b *expr.Binding) (expr.Body, error) {
@@ -103,7 +115,7 @@ func bindZipWith(b *expr.Binding) (expr.Body, error) {
 		return nil, err
 	}
 	z, sides, owners := newZipper(b.Memory, 2), vector.NewBuilders(b.Memory, parameters), positions{mem: b.Memory}
-	return higherOrder(b, 2, func(out *vector.Builder, batch *vector.Batch, rows vector.Rows, args []*vector.Vector) (err error) {
+	run := func(out *vector.Builder, batch *vector.Batch, rows vector.Rows, args []*vector.Vector) (err error) {
 		spans := vector.Values[vector.Span](&out.Vector)
 		z.zip(rows, args, spans)
 		owners.reset()
@@ -115,5 +127,6 @@ func bindZipWith(b *expr.Binding) (expr.Body, error) {
 		left, right := z[0].build(sides[0], args[0].Children[0]), z[1].build(sides[1], args[1].Children[0])
 		out.Children[0], err = combine.apply(batch, owners.items, left, right)
 		return err
-	})
+	}
+	return higherOrder(b, 2, run)
 }

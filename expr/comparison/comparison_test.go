@@ -12,13 +12,15 @@ import (
 	_ "accel/expr/logic"
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/order"
 	"accel/vector/vectortest"
 )
 
 var truth = vector.Bool.Type()
 
 func orderedTypes() []vector.Type {
-	types := append(slices.Clone(vectortest.Types), vector.ListOf(vector.Float64.Type()), vector.StructOf(vector.Int8.Type(), vector.Float32.Type()))
+	types := append(slices.Clone(vectortest.Types), vector.ListOf(vector.Float64.Type()),
+		vector.StructOf(vector.Int8.Type(), vector.Float32.Type()))
 	return slices.DeleteFunc(types, func(t vector.Type) bool { return t.Kind == vector.Map })
 }
 
@@ -32,7 +34,7 @@ func orderBoxed(x, y any) int {
 	case string:
 		return cmp.Compare(x, y.(string))
 	case float32, float64:
-		// cmp puts NaN first, so it orders the negated values backwards as Spark orders the values.
+		// Go's cmp.Compare puts NaN first and Spark puts it last. Negating and swapping the values moves only the NaN.
 		return cmp.Compare(-reflect.ValueOf(y).Float(), -reflect.ValueOf(x).Float())
 	}
 	return exprtest.Exact(x, truth).Cmp(exprtest.Exact(y, truth))
@@ -51,7 +53,9 @@ func TestOperators(t *testing.T) {
 		exprtest.Case{Name: "equal_null_safe", Args: args, Result: truth, Want: func(row []any) any {
 			return orderBoxed(row[0], row[1]) == 0
 		}}.Check(t)
-		for name, extreme := range map[string]func([]any, func(x, y any) int) any{"greatest": slices.MaxFunc[[]any], "least": slices.MinFunc[[]any]} {
+		for name, extreme := range map[string]func([]any, func(x, y any) int) any{
+			"greatest": slices.MaxFunc[[]any], "least": slices.MinFunc[[]any],
+		} {
 			exprtest.Case{Name: name, Args: append(args, typ), Result: typ, Want: func(row []any) any {
 				if present := slices.DeleteFunc(slices.Clone(row), isNull); len(present) > 0 {
 					return extreme(present, orderBoxed)
@@ -80,14 +84,19 @@ func TestIn(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for _, typ := range orderedTypes() {
 		types := []vector.Type{typ}
-		exprtest.Case{Name: substrait.In, Args: slices.Repeat(types, 3), Result: truth, Want: func(row []any) any { return in(row[0], row[1:]) }}.Check(t)
+		exprtest.Case{
+			Name: substrait.In, Args: slices.Repeat(types, 3), Result: truth,
+			Want: func(row []any) any { return in(row[0], row[1:]) },
+		}.Check(t)
 		for range 12 {
 			candidates := vectortest.Column(vectortest.RandomRows(r, types, 1+r.IntN(3*maxScanned)), 0)
 			call := exprtest.Call(substrait.In, truth, substrait.Fields(types)...)
 			for _, candidate := range candidates {
 				call.Args = append(call.Args, &substrait.Literal{Value: candidate, Typ: typ})
 			}
-			exprtest.Check(t, r, call, types, vectortest.RandomRows(r, types, 60), func(row []any) any { return in(row[0], candidates) })
+			exprtest.Check(t, r, call, types, vectortest.RandomRows(r, types, 60), func(row []any) any {
+				return in(row[0], candidates)
+			})
 		}
 	}
 }
@@ -97,10 +106,13 @@ func TestNaN(t *testing.T) {
 	exprtest.Case{Name: "isnan", Args: doubles, Result: truth, Want: func(row []any) any {
 		return row[0] != nil && math.IsNaN(row[0].(float64))
 	}}.Check(t)
-	exprtest.Case{Name: "normalize_nan_and_zero", Args: doubles, Result: doubles[0], Want: exprtest.Strict(func(row []any) any {
-		return row[0].(float64) + 0
-	})}.Check(t)
-	if bits := math.Float64bits(normalize(math.NaN(), nan64)); bits != 0x7ff8000000000000 {
+	exprtest.Case{
+		Name: "normalize_nan_and_zero", Args: doubles, Result: doubles[0],
+		Want: exprtest.Strict(func(row []any) any {
+			return row[0].(float64) + 0
+		}),
+	}.Check(t)
+	if bits := math.Float64bits(order.NormalizeFloat(math.NaN())); bits != 0x7ff8000000000000 {
 		t.Errorf("a normal NaN has the bits %x", bits)
 	}
 }

@@ -9,19 +9,23 @@ import (
 	"accel/expr"
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/order"
 )
 
-// maxScanned is the most candidates that are compared one by one rather than hashed.
+// maxScanned is the longest IN list that is searched linearly. A longer list uses a hash set.
 const maxScanned = 8
 
 func init() {
-	expr.Register(expr.Function{Name: substrait.In, Signature: "T:any, T, T... -> boolean", Nulls: expr.Conditional, Bind: bindIn})
+	expr.Register(expr.Function{
+		Name: substrait.In, Signature: "T:any, T, T... -> boolean", Nulls: expr.Conditional, Bind: bindIn,
+	})
 }
 
 func bindIn(b *expr.Binding) (expr.Body, error) {
 	value, candidates := b.Args[0], b.Args[1:]
 	if set, ok := candidates[0].(*substrait.Set); ok {
-		if len(candidates) > 1 { // The other one is a null.
+		// The second candidate is a null, which makes the result null for a value that is not in the set.
+		if len(candidates) > 1 {
 			return b.Alias(boolean("or", boolean(substrait.In, value, set), unknown))
 		}
 		b.Inputs = b.Inputs[:1]
@@ -54,11 +58,12 @@ func boolean(name string, args ...substrait.Expr) substrait.Expr {
 	return &substrait.Call{Name: name, Args: args, Typ: vector.Bool.Type()}
 }
 
-// bindEqualities evaluates candidates as Spark does: none for a null value, and none after a match.
+// bindEqualities rewrites IN as a chain of equalities. Like Spark's In, it evaluates no candidate if the value is null,
+// and no further candidate after a match.
 func bindEqualities(b *expr.Binding) (expr.Body, error) {
 	value := b.Args[0]
 	if b.Volatile(value) {
-		return nil, errors.New("its value is not deterministic, and its candidates are not all constants")
+		return nil, errors.New("the tested value is nondeterministic and the list is not made of simple constants")
 	}
 	var equalities []substrait.Expr
 	for _, candidate := range b.Args[1:] {
@@ -67,13 +72,15 @@ func bindEqualities(b *expr.Binding) (expr.Body, error) {
 	return b.Alias(boolean(substrait.Case, boolean("isnull", value), unknown, boolean("or", equalities...)))
 }
 
-// inLiterals returns a selector with no state of its own, so that tasks can share it.
+// inLiterals returns a selector for the rows whose value is among the literals. The selector is immutable, so the tasks
+// of a stage can share the one for a long IN list.
 func inLiterals(t vector.Type, literals []any) expr.Selector {
 	switch t.Layout() {
 	case vector.LayoutView:
 		return members(literals, func(x any) string { return x.(string) }, (*vector.View).Text)
 	case vector.LayoutInt128:
-		return members(literals, func(x any) vector.Int128 { return x.(vector.Int128) }, func(x *vector.Int128) vector.Int128 { return *x })
+		return members(literals, func(x any) vector.Int128 { return x.(vector.Int128) },
+			func(x *vector.Int128) vector.Int128 { return *x })
 	case vector.LayoutFloat32:
 		return floatMembers[float32](literals)
 	case vector.LayoutFloat64:
@@ -88,22 +95,22 @@ func inLiterals(t vector.Type, literals []any) expr.Selector {
 }
 
 func floatMembers[T expr.Float](literals []any) expr.Selector {
-	bits := func(x T) uint64 { return math.Float64bits(normalize(float64(x), nan64)) }
+	bits := func(x T) uint64 { return math.Float64bits(order.NormalizeFloat(float64(x))) }
 	return members(literals, func(x any) uint64 { return bits(x.(T)) }, func(x *T) uint64 { return bits(*x) })
 }
 
-// members selects the rows whose key is that of a literal.
+// members returns a selector for the rows whose value has the same key as one of the literals.
 func members[T any, K comparable](literals []any, keyOfLiteral func(any) K, keyOf func(*T) K) expr.Selector {
 	keys, set := make([]K, len(literals)), make(map[K]bool, len(literals))
 	for i, literal := range literals {
 		keys[i] = keyOfLiteral(literal)
 		set[keys[i]] = true
 	}
-	return func(f *expr.Frame, out []int32) []int32 {
-		values := expr.Arg[T](f, 0)
+	return func(inv *expr.Frame, out []int32) []int32 {
+		values := expr.Arg[T](inv, 0)
 		if len(keys) <= maxScanned {
-			return expr.Where(f, out, func(row int32) bool { return slices.Contains(keys, keyOf(values.Ref(row))) })
+			return expr.Where(inv, out, func(row int32) bool { return slices.Contains(keys, keyOf(values.Ref(row))) })
 		}
-		return expr.Where(f, out, func(row int32) bool { return set[keyOf(values.Ref(row))] })
+		return expr.Where(inv, out, func(row int32) bool { return set[keyOf(values.Ref(row))] })
 	}
 }

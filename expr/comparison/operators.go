@@ -1,11 +1,12 @@
-// Package comparison holds the functions that compare values in Spark's order (SQLOrderingUtil): NaN
-// equals itself and exceeds everything else, -0.0 equals 0.0, and strings compare as unsigned bytes.
-// Inside arrays and structs null comes first. Maps have no order.
+// Package comparison implements the comparison operators, IN, greatest, least and the tests for NaN. They use Spark's
+// ordering of values, which package vector/order defines. For speed, the operators have loops of their own for
+// integers, floats and strings.
 package comparison
 
 import (
 	"accel/expr"
 	"accel/vector"
+	"accel/vector/order"
 	"accel/vector/simd"
 )
 
@@ -14,20 +15,26 @@ func init() {
 		"equal": simd.Equal, "less": simd.Less, "less_or_equal": simd.LessEqual,
 		"greater": simd.Greater, "greater_or_equal": simd.GreaterEqual,
 	} {
-		expr.Register(expr.Function{Name: name, Signature: "T:any, T -> boolean", Bind: func(b *expr.Binding) (expr.Body, error) {
-			return selector(op, b.Args[0].Type())
-		}})
+		expr.Register(expr.Function{
+			Name: name, Signature: "T:any, T -> boolean",
+			Bind: func(b *expr.Binding) (expr.Body, error) {
+				return selector(op, b.Args[0].Type())
+			},
+		})
 	}
-	expr.Register(expr.Function{Name: "equal_null_safe", Signature: "T:any, T -> boolean", Nulls: expr.SeesNulls, Bind: bindNullSafe})
+	expr.Register(expr.Function{
+		Name: "equal_null_safe", Signature: "T:any, T -> boolean", Nulls: expr.SeesNulls, Bind: bindNullSafe,
+	})
 }
 
-// verdicts has, for each comparison, bit order+1 set if it holds for that order.
-var verdicts = [...]int{
+// truthTables says for each operator which results of a three-way comparison make it true: bit 0 stands for less, bit 1
+// for equal, and bit 2 for greater.
+var truthTables = [...]int{
 	simd.Equal: 0b010, simd.Less: 0b001, simd.LessEqual: 0b011, simd.Greater: 0b100, simd.GreaterEqual: 0b110,
 }
 
 func selector(op simd.Op, t vector.Type) (expr.Selector, error) {
-	if !Ordered(t) {
+	if !order.Orderable(t) {
 		return nil, expr.ErrTypes
 	}
 	switch t.Layout() {
@@ -47,20 +54,20 @@ func selector(op simd.Op, t vector.Type) (expr.Selector, error) {
 		}
 		return orderedStrings(op), nil
 	}
-	return func(f *expr.Frame, out []int32) []int32 {
-		return expr.Where(f, out, func(row int32) bool {
-			return verdicts[op]>>(Order(f.Args[0], row, f.Args[1], row)+1)&1 != 0
+	return func(inv *expr.Frame, out []int32) []int32 {
+		return expr.Where(inv, out, func(row int32) bool {
+			return truthTables[op]>>(order.Compare(inv.Args[0], int(row), inv.Args[1], int(row))+1)&1 != 0
 		})
 	}, nil
 }
 
 func integers[T simd.Integer](op simd.Op) expr.Selector {
-	return func(f *expr.Frame, out []int32) []int32 {
-		return selectLanes(op, expr.Arg[T](f, 0), expr.Arg[T](f, 1), f.Rows.Sel, out)
+	return func(inv *expr.Frame, out []int32) []int32 {
+		return selectSIMD(op, expr.Arg[T](inv, 0), expr.Arg[T](inv, 1), inv.Rows.Sel, out)
 	}
 }
 
-func selectLanes[T simd.Integer](op simd.Op, a, b expr.Operand[T], sel, out []int32) []int32 {
+func selectSIMD[T simd.Integer](op simd.Op, a, b expr.Operand[T], sel, out []int32) []int32 {
 	switch {
 	case a.IsScalar():
 		return simd.SelectConst(op.Swapped(), b.Values, a.Values[0], sel, out)
@@ -72,31 +79,32 @@ func selectLanes[T simd.Integer](op simd.Op, a, b expr.Operand[T], sel, out []in
 
 func wideDecimals(op simd.Op) expr.Selector {
 	wide := byOrder(op, func(x, y *vector.Int128) int { return x.Compare(*y) })
-	return func(f *expr.Frame, out []int32) []int32 {
-		if a, ok := expr.NarrowArg(f, 0); ok {
-			if b, ok := expr.NarrowArg(f, 1); ok {
-				return selectLanes(op, a, b, f.Rows.Sel, out)
+	return func(inv *expr.Frame, out []int32) []int32 {
+		if a, ok := expr.NarrowArg(inv, 0); ok {
+			if b, ok := expr.NarrowArg(inv, 1); ok {
+				return selectSIMD(op, a, b, inv.Rows.Sel, out)
 			}
 		}
-		return wide(f, out)
+		return wide(inv, out)
 	}
 }
 
 func floats[T expr.Float](op simd.Op) expr.Selector {
-	return func(f *expr.Frame, out []int32) []int32 {
-		a, b, verdict, n := expr.Arg[T](f, 0), expr.Arg[T](f, 1), verdicts[op], 0
-		for _, row := range f.Rows.Positions() {
+	return func(inv *expr.Frame, out []int32) []int32 {
+		a, b, truthTable, n := expr.Arg[T](inv, 0), expr.Arg[T](inv, 1), truthTables[op], 0
+		for _, row := range inv.Rows.Positions() {
 			out[n] = row
-			n += verdict >> ((orderFloats(a.At(row), b.At(row)) + 1) & 3) & 1
+			n += truthTable >> ((order.CompareFloats(a.At(row), b.At(row)) + 1) & 3) & 1
 		}
 		return out[:n]
 	}
 }
 
-func equalStrings(f *expr.Frame, out []int32) []int32 {
-	a, b, n := expr.Arg[vector.View](f, 0), expr.Arg[vector.View](f, 1), 0
-	for _, row := range f.Rows.Positions() {
-		// The views settle short strings with no branch on the outcome, and most long ones with no call.
+func equalStrings(inv *expr.Frame, out []int32) []int32 {
+	a, b, n := expr.Arg[vector.View](inv, 0), expr.Arg[vector.View](inv, 1), 0
+	for _, row := range inv.Rows.Positions() {
+		// A short string lies wholly inside its view, and is compared without a branch on the result. Most unequal long
+		// strings differ in the length or the prefix in the view, which saves the call.
 		x, y := a.Ref(row), b.Ref(row)
 		out[n] = row
 		if y.Inline() {
@@ -109,29 +117,31 @@ func equalStrings(f *expr.Frame, out []int32) []int32 {
 }
 
 func orderedStrings(op simd.Op) expr.Selector {
-	return func(f *expr.Frame, out []int32) []int32 { return selectStrings(f, verdicts[op], out) }
+	return func(inv *expr.Frame, out []int32) []int32 { return selectStrings(inv, truthTables[op], out) }
 }
 
-func selectStrings(f *expr.Frame, verdict int, out []int32) []int32 {
-	a, b, n := expr.Arg[vector.View](f, 0), expr.Arg[vector.View](f, 1), 0
-	for _, row := range f.Rows.Positions() {
-		// The first four bytes settle most rows without a call or a branch on the outcome.
+func selectStrings(inv *expr.Frame, truthTable int, out []int32) []int32 {
+	a, b, n := expr.Arg[vector.View](inv, 0), expr.Arg[vector.View](inv, 1), 0
+	for _, row := range inv.Rows.Positions() {
+		// The first four bytes decide most rows, without a call and without a branch on the result.
 		x, y := a.Ref(row), b.Ref(row)
 		p, q := x.Prefix(), y.Prefix()
-		order := vector.Bit(p > q) - vector.Bit(p < q)
+		sign := vector.Bit(p > q) - vector.Bit(p < q)
 		if p == q {
-			order = x.Compare(y)
+			sign = x.Compare(y)
 		}
 		out[n] = row
-		n += verdict >> ((order + 1) & 3) & 1
+		n += truthTable >> ((sign + 1) & 3) & 1
 	}
 	return out[:n]
 }
 
-func byOrder[T any](op simd.Op, order func(x, y *T) int) expr.Selector {
-	return func(f *expr.Frame, out []int32) []int32 {
-		a, b := expr.Arg[T](f, 0), expr.Arg[T](f, 1)
-		return expr.Where(f, out, func(row int32) bool { return verdicts[op]>>(order(a.Ref(row), b.Ref(row))+1)&1 != 0 })
+func byOrder[T any](op simd.Op, compare func(x, y *T) int) expr.Selector {
+	return func(inv *expr.Frame, out []int32) []int32 {
+		a, b := expr.Arg[T](inv, 0), expr.Arg[T](inv, 1)
+		return expr.Where(inv, out, func(row int32) bool {
+			return truthTables[op]>>(compare(a.Ref(row), b.Ref(row))+1)&1 != 0
+		})
 	}
 }
 
@@ -140,20 +150,20 @@ func bindNullSafe(b *expr.Binding) (expr.Body, error) {
 	if err != nil {
 		return nil, err
 	}
-	present, matched := b.NewRowBuffer(), b.NewRowBuffer()
-	return expr.Selector(func(f *expr.Frame, out []int32) []int32 {
-		x, y, rows := f.Args[0], f.Args[1], f.Rows
+	present, matched := b.NewSelectionBuffer(), b.NewSelectionBuffer()
+	return expr.Selector(func(inv *expr.Frame, out []int32) []int32 {
+		x, y, rows := inv.Args[0], inv.Args[1], inv.Rows
 		values := present.NonNull(present.NonNull(rows, x), y)
 		if values.Count() == rows.Count() {
-			return equal(f, out)
+			return equal(inv, out)
 		}
 		var matches []int32
 		if values.Count() > 0 {
-			f.Rows = values
-			matches = equal(f, matched.Room(rows.N))
-			f.Rows = rows
+			inv.Rows = values
+			matches = equal(inv, matched.Scratch(rows.N))
+			inv.Rows = rows
 		}
-		return expr.Where(f, out, func(row int32) bool {
+		return expr.Where(inv, out, func(row int32) bool {
 			if len(matches) > 0 && matches[0] == row {
 				matches = matches[1:]
 				return true

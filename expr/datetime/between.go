@@ -10,20 +10,28 @@ import (
 
 func init() {
 	expr.Register(
-		partial("subtract_dates", "date, date -> "+dayTime, expr.CheckedBinary(func(end, start int32) (int64, expr.Outcome) {
-			micros, fits := multiply(int64(end)-int64(start), day)
-			return micros, expr.ArithmeticOverflow.Unless(fits)
-		})),
+		fallible("subtract_dates", "date, date -> "+dayTime,
+			expr.CheckedBinary(func(end, start int32) (int64, expr.Outcome) {
+				micros, fits := multiply(int64(end)-int64(start), day)
+				return micros, expr.ArithmeticOverflow.Unless(fits)
+			})),
 		expr.Function{
-			Name: "subtract_timestamps", Signature: anyTimestamp + ", " + anyTimestamp + " -> " + dayTime, Fails: expr.Always,
+			Name: "subtract_timestamps", Signature: anyTimestamp + ", " + anyTimestamp + " -> " + dayTime,
+			Fails: expr.Always,
 			Bind: inZoneOf(0, func(_ *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
 				return expr.CheckedBinary(func(end, start int64) (int64, expr.Outcome) {
 					return exactTimestamp(z.Local(end).Sub(z.Local(start)))
 				}), nil
 			}),
 		},
-		expr.Function{Name: "timestampdiff", Signature: "timestamp, timestamp -> bigint", Fails: expr.Always, Bind: inZoneOf(1, bindTimestampDiff)},
-		expr.Function{Name: "months_between", Signature: "timestamp, timestamp, boolean -> double", Fails: expr.Always, Bind: inZoneOf(0, bindMonthsBetween)},
+		expr.Function{
+			Name: "timestampdiff", Signature: "timestamp, timestamp -> bigint", Fails: expr.Always,
+			Bind: inZoneOf(1, bindTimestampDiff),
+		},
+		expr.Function{
+			Name: "months_between", Signature: "timestamp, timestamp, boolean -> double", Fails: expr.Always,
+			Bind: inZoneOf(0, bindMonthsBetween),
+		},
 	)
 }
 
@@ -48,10 +56,11 @@ func bindTimestampDiff(b *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
 	}), err
 }
 
-// wholeMonths follows LocalDateTime.until: a last day counts only if it is complete.
-func wholeMonths(start, end calendar.Moment) int64 {
+// wholeMonths counts months as Java's LocalDateTime.until does: the last day counts only if its time of day has been
+// reached.
+func wholeMonths(start, end calendar.EpochTime) int64 {
 	first, last := start.Days(), end.Days()
-	switch later := (end.Clock()-start.Clock())*second + end.Micros - start.Micros; {
+	switch later := (end.SecondOfDay()-start.SecondOfDay())*second + end.Micros - start.Micros; {
 	case last > first && later < 0:
 		last--
 	case last < first && later > 0:
@@ -63,7 +72,8 @@ func wholeMonths(start, end calendar.Moment) int64 {
 
 func monthsApart(from, to calendar.Date) int { return 12*(to.Year-from.Year) + to.Month - from.Month }
 
-// bindMonthsBetween takes a month to have 31 days, unless both days are the same or the last of theirs.
+// bindMonthsBetween follows Spark's DateTimeUtils.monthsBetween. The result is a whole number if both dates have the
+// same day of the month, or are both the last day of their month. Otherwise the fraction assumes a 31-day month.
 func bindMonthsBetween(_ *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
 	return expr.CheckedTernary(func(end, start int64, round bool) (float64, expr.Outcome) {
 		first, last := z.Local(start).Days(), z.Local(end).Days()

@@ -1,6 +1,6 @@
-// Package datetime holds the functions of dates, times and intervals (datetimeExpressions.scala and
-// intervalExpressions.scala). Units, patterns and zones must be constants. A result that does not fit
-// its type is an error in every mode, unless a function says that it wraps around.
+// Package datetime implements the functions of dates, timestamps and intervals (Spark's datetimeExpressions.scala and
+// intervalExpressions.scala). Units, patterns and time zones must be constants. A result that does not fit its type is
+// an error even outside ANSI mode, unless the function's comment says that it wraps around.
 package datetime
 
 import (
@@ -26,24 +26,25 @@ func init() {
 		part("yearofweek", func(days int32) int32 { return int32(thursdayOf(days).Year) }),
 		named("dayname", func(days int32) string { return calendar.Weekday(days).String() }),
 		named("monthname", func(days int32) string { return time.Month(calendar.FromDays(days).Month).String() }),
-		total("unix_date", "date -> int", same[int32]),
-		total("date_from_unix_date", "int -> date", same[int32]),
-		// These five wrap around.
-		total("last_day", "date -> date", expr.Unary(lastDay)),
+		infallible("unix_date", "date -> int", same[int32]),
+		infallible("date_from_unix_date", "int -> date", same[int32]),
+		// The next five wrap around on overflow, because Spark computes them with plain Java ints (LastDay, NextDay,
+		// DateAdd, DateSub and DateDiff).
+		infallible("last_day", "date -> date", expr.Unary(lastDay)),
 		expr.Function{Name: "next_day", Signature: "date, string -> date", Fails: mayNotNameDay, Bind: bindNextDay},
-		total("date_add", shift, expr.Binary(plus)),
-		total("date_sub", shift, expr.Binary(minus)),
-		total("datediff", "date, date -> int", expr.Binary(minus)),
+		infallible("date_add", shift, expr.Binary(plus)),
+		infallible("date_sub", shift, expr.Binary(minus)),
+		infallible("datediff", "date, date -> int", expr.Binary(minus)),
 
-		partial("add_months", "date, int|"+yearMonth+" -> date", expr.CheckedBinary(addMonths)),
+		fallible("add_months", "date, int|"+yearMonth+" -> date", expr.CheckedBinary(addMonths)),
 	)
 }
 
 func part(name string, of func(days int32) int32) expr.Function {
-	return total(name, "date -> int", expr.Unary(of))
+	return infallible(name, "date -> int", expr.Unary(of))
 }
 
-// named declares a function that gives the first three letters of a name.
+// named declares dayname or monthname, which give the first three letters of the English name.
 func named(name string, of func(days int32) string) expr.Function {
 	return expr.Function{Name: name, Signature: "date -> string", Bind: func(*expr.Binding) (expr.Body, error) {
 		var letters [3]byte
@@ -51,9 +52,10 @@ func named(name string, of func(days int32) string) expr.Function {
 	}}
 }
 
-// thursdayOf returns the Thursday of a day's week, whose year is the week's in ISO 8601.
+// thursdayOf returns the Thursday in the same week as the given day. In ISO 8601, a week belongs to the year of its
+// Thursday.
 func thursdayOf(days int32) calendar.Date {
-	// The calendar repeats after 400 years. Going by that keeps clear of the ends of an int32.
+	// The calendar repeats every 400 years. Working within one cycle avoids overflow near the limits of an int32.
 	const cycleDays = 146097
 	rest := days % cycleDays
 	thursday := calendar.FromDays(rest + 3 - int32(calendar.Weekday(rest)+6)%7)
@@ -66,12 +68,13 @@ func lastDay(days int32) int32 {
 	return days + int32(date.MonthDays()-date.Day)
 }
 
-// nextDay returns the first day after days that is the given day of the week.
+// nextDay returns the first date after the given one that falls on weekday (DateTimeUtils.getNextDateForDayOfWeek).
 func nextDay(days int32, weekday time.Weekday) int32 {
 	sinceThursday := int32(weekday+3) % 7
 	return days + 1 + ((sinceThursday-1-days)%7+7)%7
 }
 
+// weekdays has the names that Spark's DateTimeUtils.getDayOfWeekFromString accepts.
 var weekdays = func() map[string]time.Weekday {
 	all := map[string]time.Weekday{}
 	for day := time.Sunday; day <= time.Saturday; day++ {

@@ -1,7 +1,6 @@
 package datetime
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/bits"
@@ -29,18 +28,21 @@ const (
 	day         = calendar.Day * second
 )
 
-// total declares a function that cannot fail.
-func total(name, signature string, kernel expr.Kernel) expr.Function {
+// infallible declares a function that cannot fail.
+func infallible(name, signature string, kernel expr.Kernel) expr.Function {
 	return expr.Function{Name: name, Signature: signature, Bind: expr.Stateless(kernel)}
 }
 
-// partial declares a function that can fail in every mode.
-func partial(name, signature string, kernel expr.Kernel) expr.Function {
+// fallible declares a function that can fail, even outside ANSI mode.
+func fallible(name, signature string, kernel expr.Kernel) expr.Function {
 	return expr.Function{Name: name, Signature: signature, Fails: expr.Always, Bind: expr.Stateless(kernel)}
 }
 
-// inZoneOf returns the Bind of a function that works in the zone of an argument's type.
-func inZoneOf(arg int, bind func(*expr.Binding, *zone.Zone) (expr.Kernel, error)) func(*expr.Binding) (expr.Body, error) {
+// inZoneOf returns a Function.Bind that passes bind the time zone for the given argument: UTC if the argument is a
+// timestamp_ntz, and the session time zone otherwise.
+func inZoneOf(
+	arg int, bind func(*expr.Binding, *zone.Zone) (expr.Kernel, error),
+) func(*expr.Binding) (expr.Body, error) {
 	return func(b *expr.Binding) (expr.Body, error) {
 		z, err := zone.For(b.Call, b.Args[arg].Type())
 		if err != nil {
@@ -50,23 +52,24 @@ func inZoneOf(arg int, bind func(*expr.Binding, *zone.Zone) (expr.Kernel, error)
 	}
 }
 
-// same is the kernel of a function that changes only the type.
-func same[T int32 | int64](f *expr.Frame) error {
-	copy(expr.Result[T](f), expr.Arg[T](f, 0).Values)
+// same is the kernel of a function that keeps each value's bits and changes only the type.
+func same[T int32 | int64](inv *expr.Frame) error {
+	copy(expr.Result[T](inv), expr.Arg[T](inv, 0).Values)
 	return nil
 }
 
-func constant(e substrait.Expr) (string, error) {
+// constant returns the value of a string literal. role names the argument in the error, as in "time zone".
+func constant(e substrait.Expr, role string) (string, error) {
 	text, ok := expr.LiteralOf[string](e)
 	if !ok {
-		return "", errors.New("a unit, a pattern or a zone is not a constant")
+		return "", fmt.Errorf("its %s is not a constant", role)
 	}
 	return text, nil
 }
 
-// choice returns what a constant names, in either case.
+// choice looks up a string literal in choices, ignoring case.
 func choice[T any](e substrait.Expr, choices map[string]T) (chosen T, _ error) {
-	word, err := constant(e)
+	word, err := constant(e, "unit")
 	if err != nil {
 		return chosen, err
 	}
@@ -76,14 +79,14 @@ func choice[T any](e substrait.Expr, choices map[string]T) (chosen T, _ error) {
 func choose[T any](word string, choices map[string]T) (T, error) {
 	chosen, ok := choices[strings.ToUpper(word)]
 	if !ok {
-		return chosen, fmt.Errorf("%q has no meaning here", word)
+		return chosen, fmt.Errorf("%q is not a unit that Accel implements for this function", word)
 	}
 	return chosen, nil
 }
 
 // zoneNamedBy returns the zone that an argument names.
 func zoneNamedBy(call *substrait.Call, arg int) (*zone.Zone, error) {
-	name, err := constant(call.Args[arg])
+	name, err := constant(call.Args[arg], "time zone")
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +99,7 @@ func exactDate(days int64) (int32, expr.Outcome) {
 	return int32(days), expr.ArithmeticOverflow.Unless(fitsInt32(days))
 }
 
-func exactTimestamp(m calendar.Moment) (int64, expr.Outcome) {
+func exactTimestamp(m calendar.EpochTime) (int64, expr.Outcome) {
 	micros, fits := m.Timestamp()
 	return micros, expr.ArithmeticOverflow.Unless(fits)
 }

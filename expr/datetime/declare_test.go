@@ -7,7 +7,9 @@ import (
 )
 
 func TestExactArithmetic(t *testing.T) {
-	edges := []int64{math.MinInt64, -1 << 32, -3037000500, -2, -1, 0, 1, 2, 1 << 31, 3037000499, 3037000500, math.MaxInt64}
+	edges := []int64{
+		math.MinInt64, -1 << 32, -3037000500, -2, -1, 0, 1, 2, 1 << 31, 3037000499, 3037000500, math.MaxInt64,
+	}
 	for name, operation := range map[string]struct {
 		fast  func(x, y int64) (int64, bool)
 		plain func(z, x, y *big.Int) *big.Int

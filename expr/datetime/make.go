@@ -18,18 +18,24 @@ func init() {
 	const fields = "int, int, int, int, int, decimal"
 	expr.Register(
 		expr.Function{Name: "make_date", Signature: "int, int, int -> date", Fails: expr.Always, Bind: bindMakeDate},
-		expr.Function{Name: "make_timestamp", Signature: fields + " -> " + anyTimestamp, Fails: expr.Always, Bind: func(b *expr.Binding) (expr.Body, error) {
-			z, err := zone.For(b.Call, b.Typ)
-			return makeTimestamp(b, z), cmp.Or(err, checkSeconds(b.Args[5].Type()))
-		}},
-		expr.Function{Name: "make_timestamp", Signature: fields + ", string -> timestamp", Fails: expr.Always, Bind: func(b *expr.Binding) (expr.Body, error) {
-			z, err := zoneNamedBy(b.Call, 6)
-			return makeTimestamp(b, z), cmp.Or(err, checkSeconds(b.Args[5].Type()))
-		}},
+		expr.Function{
+			Name: "make_timestamp", Signature: fields + " -> " + anyTimestamp, Fails: expr.Always,
+			Bind: func(b *expr.Binding) (expr.Body, error) {
+				z, err := zone.For(b.Call, b.Typ)
+				return makeTimestamp(b, z), cmp.Or(err, checkSeconds(b.Args[5].Type()))
+			},
+		},
+		expr.Function{
+			Name: "make_timestamp", Signature: fields + ", string -> timestamp", Fails: expr.Always,
+			Bind: func(b *expr.Binding) (expr.Body, error) {
+				z, err := zoneNamedBy(b.Call, 6)
+				return makeTimestamp(b, z), cmp.Or(err, checkSeconds(b.Args[5].Type()))
+			},
+		},
 	)
 }
 
-// checkSeconds refuses a decimal whose unscaled value is not an int64 of microseconds.
+// checkSeconds returns expr.ErrTypes unless t is a decimal of seconds whose unscaled value is an int64 of microseconds.
 func checkSeconds(t vector.Type) error {
 	if t.Scale != 6 || t.Precision > vector.MaxPrecision64 {
 		return expr.ErrTypes
@@ -37,7 +43,8 @@ func checkSeconds(t vector.Type) error {
 	return nil
 }
 
-// checkYear gives onInvalid for a year that Java has not, and an overflow for one that no date has.
+// checkYear returns onInvalid for a year outside the range of Java's LocalDate. For a year that Java accepts but that
+// is far too large for a Spark date, it returns an overflow error.
 func checkYear(year int, onInvalid expr.Outcome) expr.Outcome {
 	if year = max(year, -year); year > 999_999_999 {
 		return onInvalid
@@ -56,15 +63,16 @@ func bindMakeDate(b *expr.Binding) (expr.Body, error) {
 	}), nil
 }
 
-// makeTimestamp takes a 60th second to be the start of the next minute.
+// makeTimestamp follows Spark's MakeTimestamp, which takes a seconds value of exactly 60 as the start of the next
+// minute.
 func makeTimestamp(b *expr.Binding, z *zone.Zone) expr.Kernel {
 	onInvalid, onFraction := fieldOutOfBounds.InMode(b.Mode), invalidFraction.InMode(b.Mode)
-	return func(f *expr.Frame) error {
+	return func(inv *expr.Frame) error {
 		var fields [6]expr.Operand[int64]
 		for i := range fields {
-			fields[i] = expr.Arg[int64](f, i)
+			fields[i] = expr.Arg[int64](inv, i)
 		}
-		return expr.EachRow(f, func(row int32) (int64, expr.Outcome) {
+		return expr.EachRow(inv, func(row int32) (int64, expr.Outcome) {
 			field, seconds := func(i int) int { return int(fields[i].At(row)) }, calendar.At(fields[5].At(row))
 			c := calendar.Civil{
 				Date: calendar.Date{Year: field(0), Month: field(1), Day: field(2)},
@@ -80,7 +88,7 @@ func makeTimestamp(b *expr.Binding, z *zone.Zone) expr.Kernel {
 			if outcome := cmp.Or(onInvalid.Unless(c.Valid()), checkYear(c.Year, onInvalid)); outcome != expr.OK {
 				return 0, outcome
 			}
-			return exactTimestamp(z.Instant(c.Moment().AddSeconds(leap)))
+			return exactTimestamp(z.Instant(c.EpochTime().AddSeconds(leap)))
 		})
 	}
 }

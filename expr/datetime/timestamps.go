@@ -13,39 +13,64 @@ import (
 
 func init() {
 	expr.Register(
-		clockPart("hour", "int", func(local calendar.Moment) int64 { return local.Clock() / calendar.Hour }),
-		clockPart("minute", "int", func(local calendar.Moment) int64 { return local.Clock() / calendar.Minute % 60 }),
-		clockPart("second", "int", func(local calendar.Moment) int64 { return local.Clock() % 60 }),
-		clockPart("second_with_fraction", "decimal", func(local calendar.Moment) int64 { return local.Clock()%60*second + local.Micros }),
+		clockPart("hour", "int", func(local calendar.EpochTime) int64 { return local.SecondOfDay() / calendar.Hour }),
+		clockPart("minute", "int", func(local calendar.EpochTime) int64 {
+			return local.SecondOfDay() / calendar.Minute % 60
+		}),
+		clockPart("second", "int", func(local calendar.EpochTime) int64 { return local.SecondOfDay() % 60 }),
+		clockPart("second_with_fraction", "decimal", func(local calendar.EpochTime) int64 {
+			return local.SecondOfDay()%60*second + local.Micros
+		}),
 
-		total("unix_seconds", "timestamp -> bigint", expr.Unary(func(micros int64) int64 { return calendar.FloorDiv(micros, second) })),
-		total("unix_millis", "timestamp -> bigint", expr.Unary(func(micros int64) int64 { return calendar.FloorDiv(micros, millisecond) })),
-		total("unix_micros", "timestamp -> bigint", same[int64]),
-		partial("timestamp_seconds", "integral -> timestamp", scaleUp(second)),
-		expr.Function{Name: "timestamp_seconds", Signature: "decimal -> timestamp", Fails: expr.Always, Bind: bindDecimalSeconds},
-		expr.Function{Name: "timestamp_seconds", Signature: "floating -> timestamp", Bind: func(b *expr.Binding) (expr.Body, error) {
-			return b.Alias(&substrait.Call{Name: "cast", Args: b.Args, Typ: b.Typ, Mode: substrait.Legacy})
-		}},
-		partial("timestamp_millis", "integral -> timestamp", scaleUp(millisecond)),
-		total("timestamp_micros", "integral -> timestamp", same[int64]),
-		total("precise_timestamp_conversion", "bigint|"+anyTimestamp+" -> bigint|"+anyTimestamp, same[int64]),
+		infallible("unix_seconds", "timestamp -> bigint", expr.Unary(func(micros int64) int64 {
+			return calendar.FloorDiv(micros, second)
+		})),
+		infallible("unix_millis", "timestamp -> bigint", expr.Unary(func(micros int64) int64 {
+			return calendar.FloorDiv(micros, millisecond)
+		})),
+		infallible("unix_micros", "timestamp -> bigint", same[int64]),
+		fallible("timestamp_seconds", "integral -> timestamp", scaleUp(second)),
+		expr.Function{
+			Name: "timestamp_seconds", Signature: "decimal -> timestamp", Fails: expr.Always, Bind: bindDecimalSeconds,
+		},
+		expr.Function{
+			Name: "timestamp_seconds", Signature: "floating -> timestamp",
+			Bind: func(b *expr.Binding) (expr.Body, error) {
+				return b.Alias(&substrait.Call{Name: "cast", Args: b.Args, Typ: b.Typ, Mode: substrait.Legacy})
+			},
+		},
+		fallible("timestamp_millis", "integral -> timestamp", scaleUp(millisecond)),
+		infallible("timestamp_micros", "integral -> timestamp", same[int64]),
+		infallible("precise_timestamp_conversion", "bigint|"+anyTimestamp+" -> bigint|"+anyTimestamp, same[int64]),
 
-		expr.Function{Name: "from_utc_timestamp", Signature: "timestamp, string -> timestamp", Fails: expr.Always, Bind: func(b *expr.Binding) (expr.Body, error) {
-			to, err := zoneNamedBy(b.Call, 1)
-			return changeZone(0, zone.UTC, to), err
-		}},
-		expr.Function{Name: "to_utc_timestamp", Signature: "timestamp, string -> timestamp", Fails: expr.Always, Bind: func(b *expr.Binding) (expr.Body, error) {
-			from, err := zoneNamedBy(b.Call, 1)
-			return changeZone(0, from, zone.UTC), err
-		}},
-		expr.Function{Name: "convert_timezone", Signature: "string, string, timestamp_ntz -> timestamp_ntz", Fails: expr.Always, Bind: bindConvertTimezone},
+		expr.Function{
+			Name: "from_utc_timestamp", Signature: "timestamp, string -> timestamp", Fails: expr.Always,
+			Bind: func(b *expr.Binding) (expr.Body, error) {
+				to, err := zoneNamedBy(b.Call, 1)
+				return changeZone(0, zone.UTC, to), err
+			},
+		},
+		expr.Function{
+			Name: "to_utc_timestamp", Signature: "timestamp, string -> timestamp", Fails: expr.Always,
+			Bind: func(b *expr.Binding) (expr.Body, error) {
+				from, err := zoneNamedBy(b.Call, 1)
+				return changeZone(0, from, zone.UTC), err
+			},
+		},
+		expr.Function{
+			Name: "convert_timezone", Signature: "string, string, timestamp_ntz -> timestamp_ntz", Fails: expr.Always,
+			Bind: bindConvertTimezone,
+		},
 	)
 }
 
-func clockPart(name, result string, of func(local calendar.Moment) int64) expr.Function {
-	return expr.Function{Name: name, Signature: anyTimestamp + " -> " + result, Bind: inZoneOf(0, func(_ *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
-		return expr.Unary(func(micros int64) int64 { return of(z.Local(micros)) }), nil
-	})}
+func clockPart(name, result string, of func(local calendar.EpochTime) int64) expr.Function {
+	return expr.Function{
+		Name: name, Signature: anyTimestamp + " -> " + result,
+		Bind: inZoneOf(0, func(_ *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
+			return expr.Unary(func(micros int64) int64 { return of(z.Local(micros)) }), nil
+		}),
+	}
 }
 
 func scaleUp(unit int64) expr.Kernel {
@@ -55,7 +80,8 @@ func scaleUp(unit int64) expr.Kernel {
 	})
 }
 
-// bindDecimalSeconds fails for digits past the microseconds too.
+// bindDecimalSeconds follows Spark's SecondsToTimestamp, which fails both on overflow and on nonzero digits finer than
+// a microsecond.
 func bindDecimalSeconds(b *expr.Binding) (expr.Body, error) {
 	const microsScale = 6
 	scale := b.Args[0].Type().Scale
@@ -72,11 +98,12 @@ func bindConvertTimezone(b *expr.Binding) (expr.Body, error) {
 	return changeZone(2, from, to), cmp.Or(fromErr, toErr)
 }
 
-// changeZone gives the local times in one zone of an argument's local times in another.
+// changeZone returns a kernel that reads the given argument as a local time in the zone from, and gives the local time
+// at the same instant in the zone to.
 func changeZone(arg int, from, to *zone.Zone) expr.Kernel {
-	return func(f *expr.Frame) error {
-		in := expr.Arg[int64](f, arg)
-		return expr.EachRow(f, func(row int32) (int64, expr.Outcome) {
+	return func(inv *expr.Frame) error {
+		in := expr.Arg[int64](inv, arg)
+		return expr.EachRow(inv, func(row int32) (int64, expr.Outcome) {
 			instant := from.Instant(calendar.At(in.At(row)))
 			return exactTimestamp(instant.AddSeconds(to.Offset(instant)))
 		})

@@ -10,15 +10,22 @@ import (
 
 func init() {
 	expr.Register(
-		expr.Function{Name: "trunc", Signature: "date, string -> date", Fails: expr.Always, Bind: func(b *expr.Binding) (expr.Body, error) {
-			start, err := choice(b.Args[1], periodStarts)
-			return expr.CheckedUnary(func(days int32) (int32, expr.Outcome) { return exactDate(start(days)) }), err
-		}},
-		expr.Function{Name: "date_trunc", Signature: "string, timestamp -> timestamp", Fails: expr.Always, Bind: inZoneOf(1, bindDateTrunc)},
+		expr.Function{
+			Name: "trunc", Signature: "date, string -> date", Fails: expr.Always,
+			Bind: func(b *expr.Binding) (expr.Body, error) {
+				start, err := choice(b.Args[1], periodStarts)
+				return expr.CheckedUnary(func(days int32) (int32, expr.Outcome) { return exactDate(start(days)) }), err
+			},
+		},
+		expr.Function{
+			Name: "date_trunc", Signature: "string, timestamp -> timestamp", Fails: expr.Always,
+			Bind: inZoneOf(1, bindDateTrunc),
+		},
 	)
 }
 
-// periodStarts give the first day of the period that a day is in. All but the quarter's wrap around.
+// periodStarts maps each unit of trunc to a function that gives the first day of the period that contains a date. As in
+// Spark's DateTimeUtils.truncDate, only QUARTER can raise an overflow error, and the other units wrap around.
 var periodStarts = map[string]func(days int32) int64{
 	"WEEK":  func(days int32) int64 { return int64(nextDay(days-7, time.Monday)) },
 	"MONTH": monthStart, "MON": monthStart, "MM": monthStart,
@@ -33,7 +40,8 @@ func monthStart(days int32) int64 { return int64(days - int32(calendar.FromDays(
 func yearStart(days int32) int64  { return int64(days - int32(calendar.FromDays(days).YearDay()) + 1) }
 
 var clockUnits = map[string]int64{
-	"MICROSECOND": 1, "MILLISECOND": millisecond, "SECOND": second, "MINUTE": minute, "HOUR": hour, "DAY": day, "DD": day,
+	"MICROSECOND": 1, "MILLISECOND": millisecond, "SECOND": second,
+	"MINUTE": minute, "HOUR": hour, "DAY": day, "DD": day,
 }
 
 func bindDateTrunc(b *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
@@ -51,13 +59,15 @@ func bindDateTrunc(b *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
 		truncate = func(micros int64) (int64, expr.Outcome) { return micros - calendar.FloorMod(micros, unit), expr.OK }
 	default:
 		seconds := unit / second
-		floor := func(local calendar.Moment) calendar.Moment {
-			return calendar.Moment{Seconds: local.Seconds - calendar.FloorMod(local.Seconds, seconds)}
+		floor := func(local calendar.EpochTime) calendar.EpochTime {
+			return calendar.EpochTime{Seconds: local.Seconds - calendar.FloorMod(local.Seconds, seconds)}
 		}
-		truncate = func(micros int64) (int64, expr.Outcome) { return exactTimestamp(z.Adjust(calendar.At(micros), floor)) }
+		truncate = func(micros int64) (int64, expr.Outcome) {
+			return exactTimestamp(z.Adjust(calendar.At(micros), floor))
+		}
 	}
-	return func(f *expr.Frame) error {
-		in := expr.Arg[int64](f, 1)
-		return expr.EachRow(f, func(row int32) (int64, expr.Outcome) { return truncate(in.At(row)) })
+	return func(inv *expr.Frame) error {
+		in := expr.Arg[int64](inv, 1)
+		return expr.EachRow(inv, func(row int32) (int64, expr.Outcome) { return truncate(in.At(row)) })
 	}, nil
 }

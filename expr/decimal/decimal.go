@@ -1,7 +1,7 @@
-// Package decimal is Spark's decimal arithmetic on single values, without allocation.
+// Package decimal implements the arithmetic of Spark's Decimal on single values, without allocating.
 //
-// Operands have scales from 0 to 38. An operation gives the unscaled value of its exact result,
-// rounded HALF_UP to a scale, and reports whether that fits a precision.
+// Operands have scales from 0 to 38. An operation computes the exact result, rounds it HALF_UP to the requested scale,
+// and returns the unscaled value. It also reports whether that value fits in the requested precision.
 package decimal
 
 import (
@@ -17,12 +17,12 @@ type Value struct {
 	Scale    int
 }
 
-// Of returns a Value.
+// Of returns the Value with the given unscaled value and scale.
 func Of(unscaled vector.Int128, scale int) Value { return Value{unscaled, scale} }
 
 func (x Value) negative() bool { return x.Unscaled.Hi < 0 }
 
-// at is the magnitude at a scale that is no less than x's own.
+// at returns the absolute unscaled value of x at a scale that is at least x.Scale.
 func (x Value) at(scale int) uint256 {
 	m, _ := magnitude(x.Unscaled).shift(scale - x.Scale)
 	return m
@@ -61,7 +61,7 @@ func Multiply(x, y Value, precision, scale int) (vector.Int128, bool) {
 // Divide returns x / y, for y other than zero.
 func Divide(x, y Value, precision, scale int) (vector.Int128, bool) {
 	digits := scale - x.Scale + y.Scale
-	// A dividend past 256 bits leaves a quotient past 128.
+	// The divisor fits in 128 bits, so if the dividend overflows 256 bits, the quotient is too large for any decimal.
 	dividend, ok := magnitude(x.Unscaled).shift(max(digits, 0))
 	if !ok {
 		return vector.Int128{}, false
@@ -83,7 +83,7 @@ func Remainder(x, y Value, precision, scale int) (vector.Int128, bool) {
 	return round(rest, x.negative(), common, precision, scale)
 }
 
-// Pmod is Remainder, plus y if that turns a negative result positive.
+// Pmod is like Remainder, but adds y to a negative remainder if y is positive (Spark's Pmod).
 func Pmod(x, y Value, precision, scale int) (vector.Int128, bool) {
 	common := max(x.Scale, y.Scale)
 	divisor := y.at(common)
@@ -102,7 +102,7 @@ func Truncate(x Value) vector.Int128 {
 
 // Float returns the float of 32 or 64 bits that is nearest to x.
 func Float(x Value, bits int) float64 {
-	// One division rounds correctly when both of its operands are exact.
+	// If the unscaled value and the power of ten are both exact as floats, a single division gives the nearest float.
 	if small := int64(x.Unscaled.Lo); x.Unscaled.IsInt64() {
 		switch {
 		case bits == 64 && -1<<53 < small && small < 1<<53 && x.Scale <= 22:
@@ -133,7 +133,7 @@ func AppendUnscaled(text []byte, x vector.Int128) []byte {
 	return strconv.AppendUint(text, low[0], 10)
 }
 
-// FromFloat converts the shortest decimal that reads back as f, which is finite.
+// FromFloat converts a finite double by way of the shortest decimal digits that parse back to it.
 func FromFloat(f float64, precision, scale int) (vector.Int128, bool) {
 	var buffer [32]byte
 	text := strconv.AppendFloat(buffer[:0], math.Abs(f), 'e', -1, 64)
@@ -145,7 +145,7 @@ func FromFloat(f float64, precision, scale int) (vector.Int128, bool) {
 		}
 	}
 	exponent, _ := strconv.Atoi(string(text[i+1:]))
-	// Past these bounds every value overflows or rounds to zero.
+	// Clamp the scale to the table of powers. Beyond these bounds, every value overflows or rounds to zero anyway.
 	from := min(max(digits-1-exponent, scale-maxPower), scale+maxPower)
 	return round(uint256{unscaled}, f < 0, from, precision, scale)
 }

@@ -16,13 +16,15 @@ func (x uint256) big() *big.Int {
 	return b
 }
 
-// The operations on decimals are checked through the functions that use them. Long division has
-// corrections that only such extreme words reach.
+// The decimal operations are tested through the SQL functions that use them. This test covers the correction steps of
+// long division, which only extreme word values reach.
 func TestWideArithmetic(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	random := func() (x uint256) {
 		for i := range 1 + r.IntN(len(x)) {
-			x[i] = []uint64{0, 1, 1 << 63, 1<<63 - 1, ^uint64(0), ^uint64(1), r.Uint64(), r.Uint64() >> r.IntN(64)}[r.IntN(8)]
+			x[i] = []uint64{
+				0, 1, 1 << 63, 1<<63 - 1, ^uint64(0), ^uint64(1), r.Uint64(), r.Uint64() >> r.IntN(64),
+			}[r.IntN(8)]
 		}
 		return x
 	}
@@ -44,7 +46,9 @@ func TestWideArithmetic(t *testing.T) {
 
 func TestAppendUnscaled(t *testing.T) {
 	for _, power := range vector.Pow10[:vector.MaxPrecision] {
-		for _, x := range []vector.Int128{power, power.Neg(), power.Sub(vector.Int128Of(1)), power.Add(vector.Int128Of(10))} {
+		for _, x := range []vector.Int128{
+			power, power.Neg(), power.Sub(vector.Int128Of(1)), power.Add(vector.Int128Of(10)),
+		} {
 			if got := string(AppendUnscaled(nil, x)); got != x.String() {
 				t.Errorf("got %s, want %s", got, x)
 			}

@@ -88,7 +88,8 @@ func (x uint256) divMod(y uint256) (quotient, rest uint256) {
 		}
 		return quotient, rest
 	}
-	// With the divisor's top bit set, a guess from the top words is at most two too large.
+	// Shift both numbers so that the divisor's top bit is set. An estimate of a quotient word from the top words is
+	// then at most two too large.
 	s := uint(bits.LeadingZeros64(y[n-1]))
 	u, v := x.shiftedLeft(s), y.shiftedLeft(s)
 	for j := m - n; j >= 0; j-- {

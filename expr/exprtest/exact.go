@@ -34,9 +34,11 @@ func Decimal(x *big.Rat, t vector.Type) (any, bool) {
 	return unscaled, ok
 }
 
-// Integer boxes the low bits of x as an integral type, and reports whether they are all of it.
+// Integer truncates x to the integral type t and boxes it. It also reports whether x fits in t.
 func Integer(x *big.Int, t vector.Type) (any, bool) {
 	low := int64(new(big.Int).And(x, new(big.Int).SetUint64(^uint64(0))).Uint64())
-	boxed := map[vector.Kind]any{vector.Int8: int8(low), vector.Int16: int16(low), vector.Int32: int32(low), vector.Int64: low}[t.Kind]
+	boxed := map[vector.Kind]any{
+		vector.Int8: int8(low), vector.Int16: int16(low), vector.Int32: int32(low), vector.Int64: low,
+	}[t.Kind]
 	return boxed, x.IsInt64() && reflect.ValueOf(boxed).Int() == low
 }

@@ -1,4 +1,6 @@
-// Package exprtest checks expressions against a reference that works on one row of boxed values.
+// Package exprtest tests an expression against a reference implementation, which is a plain Go function of one row.
+// Values are boxed, which means held in an any as vector.Vector.Value returns them. The checks run the expression on
+// flat, constant, dictionary and narrow vectors, with and without a selection vector.
 package exprtest
 
 import (
@@ -19,7 +21,7 @@ import (
 // Modes lists the evaluation modes.
 var Modes = []substrait.Mode{substrait.Legacy, substrait.ANSI, substrait.Try}
 
-// Raises is the result of a reference for a row that fails with this condition.
+// Raises is what a Reference returns for a row that must fail with the given Spark error condition.
 type Raises string
 
 // Reference computes one row: a boxed value, or Raises.
@@ -35,7 +37,7 @@ func Strict(reference Reference) Reference {
 	}
 }
 
-// Fail is the result of a row that raises a condition in ANSI mode, and is null in the others.
+// Fail returns the expected result of a row that raises condition in ANSI mode and gives null in the other modes.
 func Fail(mode substrait.Mode, condition string) any {
 	if mode == substrait.ANSI {
 		return Raises(condition)
@@ -55,13 +57,13 @@ type Case struct {
 	Result  vector.Type
 	Mode    substrait.Mode
 	Options map[string]string
-	// Rows are the arguments to try. Without any, they are random.
+	// Rows has the argument values to test. If it is nil, random rows are used.
 	Rows [][]any
 	Want Reference
 }
 
-// Check runs the case on columns in every form, and with each argument as a literal. It is seeded by
-// the case's types.
+// Check tests the function on columns in random forms, and with each argument in turn as a literal. The random seed is
+// derived from the case, so a failure can be reproduced.
 func (c Case) Check(t *testing.T) {
 	t.Helper()
 	const rounds, mostRows = 6, 90
@@ -71,7 +73,9 @@ func (c Case) Check(t *testing.T) {
 		if rows == nil {
 			rows = vectortest.RandomRows(r, c.Args, 1+r.IntN(mostRows))
 		}
-		call := &substrait.Call{Name: c.Name, Args: substrait.Fields(c.Args), Typ: c.Result, Mode: c.Mode, Options: c.Options, Site: 1}
+		call := &substrait.Call{
+			Name: c.Name, Args: substrait.Fields(c.Args), Typ: c.Result, Mode: c.Mode, Options: c.Options, Site: 1,
+		}
 		if i := round % (len(c.Args) + 1); i < len(c.Args) {
 			value := rows[r.IntN(len(rows))][i]
 			call.Args[i], rows = &substrait.Literal{Value: value, Typ: c.Args[i]}, withColumn(rows, i, value)
@@ -89,8 +93,9 @@ func withColumn(rows [][]any, i int, value any) [][]any {
 	return changed
 }
 
-// Check evaluates e on batches of the rows in random forms: all of them if some fail, those that do
-// not, and one of those repeated.
+// Check evaluates e on batches in random vector forms, and compares the results with want. If some rows fail, it first
+// checks the error of a batch of all rows. It then checks batches of the rows that succeed, and a batch that repeats
+// one of those rows.
 func Check(t *testing.T, r *rand.Rand, e substrait.Expr, types []vector.Type, rows [][]any, want Reference) {
 	t.Helper()
 	account := memory.NewAccount(memory.NewLimit(0))
@@ -101,27 +106,28 @@ func Check(t *testing.T, r *rand.Rand, e substrait.Expr, types []vector.Type, ro
 	if err != nil {
 		t.Fatal(err)
 	}
-	sound := slices.DeleteFunc(slices.Clone(rows), func(row []any) bool {
+	succeeding := slices.DeleteFunc(slices.Clone(rows), func(row []any) bool {
 		_, fails := want(row).(Raises)
 		return fails
 	})
-	if len(sound) < len(rows) {
+	if len(succeeding) < len(rows) {
 		batch := vectortest.Batch(r, mem, types, rows)
 		_, err := list.Eval(batch)
 		checkFailure(t, e, err, batch, want)
 	}
-	if len(sound) == 0 {
+	if len(succeeding) == 0 {
 		return
 	}
-	// A filter stops at a null conjunct, so it may only be compared where nothing fails.
+	// A Predicate skips the rest of a conjunction after a null, and so raises fewer errors than the reference. It is
+	// therefore checked only on the rows that succeed.
 	var predicate *expr.Predicate
 	if e.Type().Kind == vector.Bool {
 		if predicate, err = compiler.Predicate(e); err != nil {
 			t.Fatal(err)
 		}
 	}
-	one := r.IntN(len(sound))
-	for _, rows := range [][][]any{sound, slices.Repeat(sound[one:one+1], 3), sound} {
+	one := r.IntN(len(succeeding))
+	for _, rows := range [][][]any{succeeding, slices.Repeat(succeeding[one:one+1], 3), succeeding} {
 		batch := vectortest.Batch(r, mem, types, rows)
 		if r.IntN(3) == 0 {
 			batch.Rows, rows = thinOut(batch.Rows, rows)
@@ -133,7 +139,7 @@ func Check(t *testing.T, r *rand.Rand, e substrait.Expr, types []vector.Type, ro
 	}
 }
 
-// thinOut keeps so few rows that kernels take their sparse loops.
+// thinOut keeps every fifth row, which is few enough that expr.Dense is false and kernels use their scalar loops.
 func thinOut(active vector.Rows, rows [][]any) (_ vector.Rows, kept [][]any) {
 	var sel []int32
 	for i := 0; i < len(rows); i += 5 {
@@ -175,7 +181,9 @@ func checkValues(t *testing.T, e substrait.Expr, list *expr.List, batch *vector.
 	}
 }
 
-func checkSelection(t *testing.T, e substrait.Expr, p *expr.Predicate, batch *vector.Batch, rows [][]any, want Reference) {
+func checkSelection(
+	t *testing.T, e substrait.Expr, p *expr.Predicate, batch *vector.Batch, rows [][]any, want Reference,
+) {
 	t.Helper()
 	var wanted []int32
 	for i, position := range batch.Positions() {
@@ -185,7 +193,8 @@ func checkSelection(t *testing.T, e substrait.Expr, p *expr.Predicate, batch *ve
 	}
 	before := slices.Clone(batch.Positions())
 	got, err := p.Select(batch)
-	if err != nil || got.N != batch.N || !slices.Equal(got.Positions(), wanted) || !slices.Equal(batch.Positions(), before) {
+	if err != nil || got.N != batch.N || !slices.Equal(got.Positions(), wanted) ||
+		!slices.Equal(batch.Positions(), before) {
 		t.Fatalf("%s on %v: selected %v, %v, want %v", e, rows, got, err, wanted)
 	}
 }

@@ -14,9 +14,12 @@ import (
 
 func init() {
 	for name, algorithm := range map[string]func() hash.Hash{"md5": md5.New, "sha1": sha1.New} {
-		expr.Register(expr.Function{Name: name, Signature: "binary -> string", Bind: func(*expr.Binding) (expr.Body, error) {
-			return expr.Unary(inHex(algorithm())), nil
-		}})
+		expr.Register(expr.Function{
+			Name: name, Signature: "binary -> string",
+			Bind: func(*expr.Binding) (expr.Body, error) {
+				return expr.Unary(inHex(algorithm())), nil
+			},
+		})
 	}
 	expr.Register(
 		expr.Function{Name: "sha2", Signature: "binary, int -> string", Bind: bindSHA2},
@@ -38,7 +41,8 @@ func inHex(digest hash.Hash) func([]byte) []byte {
 
 func bindSHA2(*expr.Binding) (expr.Body, error) {
 	byBits := map[int32]func([]byte) []byte{
-		0: inHex(sha256.New()), 224: inHex(sha256.New224()), 256: inHex(sha256.New()), 384: inHex(sha512.New384()), 512: inHex(sha512.New()),
+		0: inHex(sha256.New()), 224: inHex(sha256.New224()), 256: inHex(sha256.New()),
+		384: inHex(sha512.New384()), 512: inHex(sha512.New()),
 	}
 	return expr.CheckedBinary(func(data []byte, bits int32) ([]byte, expr.Outcome) {
 		if digest := byBits[bits]; digest != nil {

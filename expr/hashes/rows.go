@@ -1,4 +1,5 @@
-// Package hashes holds the hashes of whole rows and the digests of binaries (hash.scala).
+// Package hashes implements hash and xxhash64, which hash any number of values, and the digests of binary values such
+// as md5 (Spark's hash.scala).
 package hashes
 
 import (
@@ -14,34 +15,41 @@ import (
 	"accel/memory"
 	"accel/vector"
 	"accel/vector/murmur3"
+	"accel/vector/order"
 )
 
 func init() {
 	expr.Register(rowHash("hash", "int", murmur3.Update), rowHash("xxhash64", "bigint", updateXX))
 }
 
-// rowHash declares a hash that starts at the option "seed", and that each argument updates in turn.
-func rowHash[H uint32 | uint64](name, result string, update func(hashes []H, v *vector.Vector, rows []int32)) expr.Function {
-	return expr.Function{Name: name, Signature: "any, any... -> " + result, Nulls: expr.SeesNulls, Bind: func(b *expr.Binding) (expr.Body, error) {
-		seed, err := strconv.ParseInt(b.Options["seed"], 10, 64)
-		if err != nil {
-			return nil, errors.New("it has no seed")
-		}
-		var hashes []H
-		return expr.Kernel(func(f *expr.Frame) error {
-			rows := f.Rows.Positions()
-			hashes = memory.Resize(b.Memory, hashes, len(rows))
-			vector.Fill(hashes, H(seed))
-			for _, arg := range f.Args {
-				update(hashes, arg, rows)
+// rowHash declares a hash of several arguments. As in Spark's HashExpression, the hash starts as the seed (the option
+// "seed"), and the hash of each non-null argument is the seed for the next.
+func rowHash[H uint32 | uint64](
+	name, result string, update func(hashes []H, v *vector.Vector, rows []int32),
+) expr.Function {
+	return expr.Function{
+		Name: name, Signature: "any, any... -> " + result, Nulls: expr.SeesNulls,
+		Bind: func(b *expr.Binding) (expr.Body, error) {
+			seed, err := strconv.ParseInt(b.Options["seed"], 10, 64)
+			if err != nil {
+				return nil, errors.New("the plan does not give its seed")
 			}
-			out := expr.Result[H](f)
-			for i, row := range rows {
-				out[row] = hashes[i]
-			}
-			return nil
-		}), nil
-	}}
+			var hashes []H
+			return expr.Kernel(func(inv *expr.Frame) error {
+				rows := inv.Rows.Positions()
+				hashes = memory.Resize(b.Memory, hashes, len(rows))
+				vector.Fill(hashes, H(seed))
+				for _, arg := range inv.Args {
+					update(hashes, arg, rows)
+				}
+				out := expr.Result[H](inv)
+				for i, row := range rows {
+					out[row] = hashes[i]
+				}
+				return nil
+			}), nil
+		},
+	}
 }
 
 func updateXX(hashes []uint64, v *vector.Vector, rows []int32) {
@@ -67,6 +75,8 @@ func updateXX(hashes []uint64, v *vector.Vector, rows []int32) {
 	}
 }
 
+// xxValue hashes one value of any type. As in Spark's HashExpression, a null leaves the seed unchanged, and
+// floats are normalized so that -0.0 hashes like 0.0.
 func xxValue(v *vector.Vector, row int, seed uint64) uint64 {
 	switch {
 	case v.IsNull(row):
@@ -91,9 +101,9 @@ func xxValue(v *vector.Vector, row int, seed uint64) uint64 {
 	case vector.LayoutInt128:
 		return xxDecimal(vector.Values[vector.Int128](v)[row], seed)
 	case vector.LayoutFloat32:
-		return xx32(math.Float32bits(canonical(vector.Values[float32](v)[row], math.Float32frombits(0x7fc0<<16))), seed)
+		return xx32(math.Float32bits(order.NormalizeFloat(vector.Values[float32](v)[row])), seed)
 	case vector.LayoutFloat64:
-		return xx64(math.Float64bits(canonical(vector.Values[float64](v)[row], math.Float64frombits(0x7ff8<<48))), seed)
+		return xx64(math.Float64bits(order.NormalizeFloat(vector.Values[float64](v)[row])), seed)
 	case vector.LayoutView:
 		return xxBytes(vector.Values[vector.View](v)[row].Bytes(), seed)
 	case vector.LayoutSpan:
@@ -108,18 +118,8 @@ func xxValue(v *vector.Vector, row int, seed uint64) uint64 {
 	return seed
 }
 
-// canonical has one zero and one NaN.
-func canonical[T expr.Float](x, nan T) T {
-	switch {
-	case x == 0:
-		return 0
-	case math.IsNaN(float64(x)):
-		return nan
-	}
-	return x
-}
-
-// xxDecimal hashes the fewest big-endian bytes that keep the sign.
+// xxDecimal hashes a decimal of more than 18 digits as Spark's HashExpression does, by the bytes of
+// BigInteger.toByteArray: the shortest big-endian two's complement form of the unscaled value.
 func xxDecimal(x vector.Int128, seed uint64) uint64 {
 	var buffer [16]byte
 	bytes := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(buffer[:0], uint64(x.Hi)), x.Lo)
@@ -136,9 +136,16 @@ func xxBytes(bytes []byte, seed uint64) uint64 {
 	return digest.Sum64()
 }
 
-const prime1, prime2, prime3, prime4, prime5 = 0x9e3779b185ebca87, 0xc2b2ae3d27d4eb4f, 0x165667b19e3779f9, 0x85ebca77c2b2ae63, 0x27d4eb2f165667c5
+// The primes of the XXH64 algorithm.
+const (
+	prime1 = 0x9e3779b185ebca87
+	prime2 = 0xc2b2ae3d27d4eb4f
+	prime3 = 0x165667b19e3779f9
+	prime4 = 0x85ebca77c2b2ae63
+	prime5 = 0x27d4eb2f165667c5
+)
 
-// xx32 and xx64 are xxBytes of a little-endian word.
+// xx32 and xx64 give the same hash as xxBytes does for the little-endian bytes of x, but faster.
 func xx32(x uint32, seed uint64) uint64 {
 	return avalanche(bits.RotateLeft64((seed+prime5+4)^(uint64(x)*prime1), 23)*prime2 + prime3)
 }

@@ -7,7 +7,8 @@ import (
 	"accel/expr/cast"
 )
 
-// asText reads any value as Spark does when it wants a string: a string's content, or else JSON.
+// asText consumes any value and appends it as Spark's JacksonParser does for a string column: the content of a JSON
+// string, and the JSON text of any other value.
 func (s *scanner) asText(out []byte) []byte {
 	if s.peek() == '"' {
 		return append(out, s.string()...)
@@ -15,7 +16,8 @@ func (s *scanner) asText(out []byte) []byte {
 	return s.copy(out)
 }
 
-// copy appends a value as Jackson writes it again: with no blanks, and its own escapes and floats.
+// copy consumes a value and appends it as Jackson's JsonGenerator.copyCurrentStructure would: without whitespace, and
+// with escapes and floating-point numbers normalized.
 func (s *scanner) copy(out []byte) []byte {
 	switch c := s.peek(); c {
 	case '{', '[':
@@ -54,7 +56,8 @@ func (s *scanner) float(text []byte, bits int) float64 {
 	return x
 }
 
-// requote avoids characters of four bytes, which some of Jackson's writers escape.
+// requote appends text as a JSON string. Text with a four-byte UTF-8 character is left to Spark, because some of
+// Jackson's generators escape such characters and others do not.
 func (s *scanner) requote(out, text []byte) []byte {
 	s.require(!slices.ContainsFunc(text, func(c byte) bool { return c >= 0xF0 }))
 	return appendQuoted(out, text)

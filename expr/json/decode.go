@@ -17,11 +17,11 @@ func init() {
 	expr.Register(expr.Function{Name: "from_json", Signature: "string -> struct|array|map", Bind: bindFromJSON})
 }
 
-// reader consumes a value, and stores it in a row that is not null yet.
+// reader consumes one JSON value and stores it in a row of out. The row must not already be marked null.
 type reader func(out *vector.Builder, row int)
 
-// decoder makes the readers of one call. A value that does not suit its type is odd, since what
-// Spark keeps of such a document depends on settings.
+// decoder builds the readers for one call of from_json. A document with a value of the wrong type is left to Spark,
+// because how much of it Spark's JacksonParser keeps depends on settings.
 type decoder struct {
 	scanner
 	call  *substrait.Call
@@ -35,15 +35,15 @@ func bindFromJSON(b *expr.Binding) (expr.Body, error) {
 	}
 	d := &decoder{call: b.Call, names: names}
 	read, err := d.reader(b.Typ)
-	return expr.Kernel(func(f *expr.Frame) error {
-		return eachDocument(f, &d.scanner, func(row int) bool {
-			read(f.Out, row)
+	return expr.Kernel(func(inv *expr.Frame) error {
+		return eachDocument(inv, &d.scanner, func(row int) bool {
+			read(inv.Out, row)
 			return true
 		})
 	}), err
 }
 
-// value reads what may be null.
+// value consumes a JSON null and marks the row null, or else calls read.
 func (d *decoder) value(read reader, out *vector.Builder, row int) {
 	if d.null() {
 		out.SetNull(row)
@@ -96,7 +96,7 @@ func (d *decoder) reader(t vector.Type) (reader, error) {
 	case vector.Struct:
 		return d.structReader(t)
 	}
-	return nil, fmt.Errorf("%s cannot be read from JSON", t)
+	return nil, fmt.Errorf("Accel does not read values of the type %s from JSON", t)
 }
 
 func integerReader[T expr.Integer](d *decoder) reader {
@@ -144,19 +144,20 @@ func (d *decoder) timestampReader(t vector.Type) (reader, error) {
 			text, _ := d.number()
 			seconds, err := strconv.ParseInt(string(text), 10, 64)
 			d.require(err == nil)
-			return seconds * calendar.Micros // Spark lets it wrap around too.
+			// This may wrap around on overflow, as it does in Spark's JacksonParser.
+			return seconds * calendar.Micros
 		}
-		reading := calendar.ParseTimestamp(d.string())
-		if !d.require(reading.Verdict == calendar.Local || zoned && reading.Verdict == calendar.Offset) {
+		parsed := calendar.ParseTimestamp(d.string())
+		if !d.require(parsed.Status == calendar.Local || zoned && parsed.Status == calendar.Offset) {
 			return 0
 		}
-		micros, fits := z.Resolve(reading).Timestamp()
+		micros, fits := z.Resolve(parsed).Timestamp()
 		d.require(fits)
 		return micros
 	}), err
 }
 
-// collectionReader keeps a map's repeated keys, as Spark does.
+// collectionReader returns the reader of an array or a map. Like Spark's JacksonParser, it keeps duplicate map keys.
 func (d *decoder) collectionReader(t vector.Type) (reader, error) {
 	opener, last := byte('['), len(t.Children)-1
 	if t.Kind == vector.Map {
@@ -186,7 +187,7 @@ func (d *decoder) structReader(t vector.Type) (reader, error) {
 	readers, seen, indexes := make([]reader, len(names)), make([]bool, len(names)), map[string]int{}
 	for i, name := range names {
 		if slices.Index(names, name) < i {
-			return nil, fmt.Errorf("two fields are named %q", name)
+			return nil, fmt.Errorf("a struct in its schema has two fields named %q", name)
 		}
 		if readers[i], err = d.reader(t.Children[i]); err != nil {
 			return nil, err
@@ -195,7 +196,7 @@ func (d *decoder) structReader(t vector.Type) (reader, error) {
 	}
 	return func(out *vector.Builder, row int) {
 		clear(seen)
-		// Members mostly come in the order of the fields.
+		// Members usually come in the order of the struct's fields, so try the next field before the map lookup.
 		expected := 0
 		for more := d.enter('{'); more; more = d.next('{') {
 			key, i, known := d.key(), expected, true

@@ -20,14 +20,14 @@ func init() {
 	expr.Register(expr.Function{Name: "to_json", Signature: "struct|array|map -> string", Bind: bindToJSON})
 }
 
-// writer appends a row, which is not null, of a vector that is flat all the way down.
+// writer appends the JSON for one non-null row of v. v and all vectors nested in it must be flat.
 type writer func(out []byte, v *vector.Vector, row int) []byte
 
-// encoder makes the writers of one call.
+// encoder builds the writers for one call of to_json, whose output matches that of Spark's JacksonGenerator.
 type encoder struct {
 	call  *substrait.Call
 	names fieldNames
-	// unsure says that the current row is one for Spark.
+	// unsure is set if the current row must be left to Spark.
 	unsure bool
 }
 
@@ -39,10 +39,10 @@ func bindToJSON(b *expr.Binding) (expr.Body, error) {
 	e, flat := &encoder{call: b.Call, names: names}, vector.NewBuilder(b.Memory, b.Args[0].Type())
 	write, err := e.writer(flat.Type)
 	var text []byte
-	return expr.Kernel(func(f *expr.Frame) error {
-		f.ExpectText()
-		v, next := flat.Compact(f.Args[0], f.Rows.Positions()), 0
-		return expr.EachRow(f, func(int32) ([]byte, expr.Outcome) {
+	return expr.Kernel(func(inv *expr.Frame) error {
+		inv.ExpectText()
+		v, next := flat.Compact(inv.Args[0], inv.Rows.Positions()), 0
+		return expr.EachRow(inv, func(int32) ([]byte, expr.Outcome) {
 			e.unsure = false
 			text, next = write(text[:0], v, next), next+1
 			return text, expr.Unsure.Unless(!e.unsure && utf8.Valid(text))
@@ -90,9 +90,13 @@ func (e *encoder) writer(t vector.Type) (writer, error) {
 		return loading(func(out []byte, x float64) []byte { return e.float(out, x, 64) }), nil
 	case vector.Decimal:
 		if t.Layout() == vector.LayoutInt64 {
-			return loading(func(out []byte, x int64) []byte { return cast.AppendDecimal(out, vector.Int128Of(x), t.Scale, false) }), nil
+			return loading(func(out []byte, x int64) []byte {
+				return cast.AppendDecimal(out, vector.Int128Of(x), t.Scale, false)
+			}), nil
 		}
-		return loading(func(out []byte, x vector.Int128) []byte { return cast.AppendDecimal(out, x, t.Scale, false) }), nil
+		return loading(func(out []byte, x vector.Int128) []byte {
+			return cast.AppendDecimal(out, x, t.Scale, false)
+		}), nil
 	case vector.String:
 		return loading(func(out []byte, text vector.View) []byte { return appendQuoted(out, text.Bytes()) }), nil
 	case vector.Binary:
@@ -108,7 +112,7 @@ func (e *encoder) writer(t vector.Type) (writer, error) {
 	case vector.Struct:
 		return e.structWriter(t)
 	}
-	return nil, fmt.Errorf("%s cannot be written as JSON", t)
+	return nil, fmt.Errorf("Accel does not write values of the type %s as JSON", t)
 }
 
 func (e *encoder) float(out []byte, x float64, bits int) []byte {
@@ -121,7 +125,7 @@ func (e *encoder) float(out []byte, x float64, bits int) []byte {
 	return out
 }
 
-// date leaves to Spark the years that do not have four digits and the usual era.
+// date converts days to a date, and leaves the row to Spark unless the year is between 1 and 9999.
 func (e *encoder) date(days int32) calendar.Date {
 	date := calendar.FromDays(days)
 	e.unsure = e.unsure || date.Year < 1 || date.Year > 9999
@@ -146,7 +150,7 @@ func (e *encoder) timestampWriter(t vector.Type) (writer, error) {
 	})), err
 }
 
-// closeWith ends an object or an array, each of whose items has been followed by a comma.
+// closeWith closes an object or an array. Every item was written with a comma after it, so it removes the last comma.
 func closeWith(out []byte, opener byte) []byte {
 	if out[len(out)-1] == ',' {
 		out = out[:len(out)-1]
@@ -159,7 +163,7 @@ func (e *encoder) keyWriter(t vector.Type) (writer, error) {
 		return quoting(write), nil
 	}
 	if t.Kind != vector.String {
-		return nil, fmt.Errorf("keys of type %s cannot be written as JSON", t)
+		return nil, fmt.Errorf("Accel does not write map keys of the type %s as JSON", t)
 	}
 	return e.writer(t)
 }
@@ -211,7 +215,7 @@ func (e *encoder) structWriter(t vector.Type) (writer, error) {
 	}, nil
 }
 
-// appendOffset writes an offset from UTC as the pattern XXXXX does.
+// appendOffset appends an offset from UTC as Java's pattern XXXXX does: Z, +01:00, or +01:00:30 if it has seconds.
 func appendOffset(out []byte, seconds int) []byte {
 	sign := byte('+')
 	switch {

@@ -10,7 +10,9 @@ import (
 
 func init() {
 	expr.Register(
-		expr.Function{Name: "json_tuple", Signature: "string, string... -> array", Nulls: expr.SeesNulls, Bind: bindTuple},
+		expr.Function{
+			Name: "json_tuple", Signature: "string, string... -> array", Nulls: expr.SeesNulls, Bind: bindTuple,
+		},
 		expr.Function{Name: "json_array_length", Signature: "string -> int", Bind: bindArrayLength},
 		expr.Function{Name: "json_object_keys", Signature: "string -> array", Bind: bindObjectKeys},
 	)
@@ -18,30 +20,33 @@ func init() {
 
 func set[T any](out *vector.Builder, row int, value T) { vector.Values[T](&out.Vector)[row] = value }
 
-// eachDocument builds a nested result. read sets a row of f.Out, and reports whether it has a value.
-func eachDocument(f *expr.Frame, s *scanner, read func(row int) bool) error {
-	documents := expr.Arg[vector.View](f, 0)
-	f.Out.Reset(f.Rows.N)
-	for _, row := range f.Rows.Positions() {
+// eachDocument builds an array, map or struct result from the JSON document in each row. read fills in one row of
+// inv.Out, and returns false if the row's result is null.
+func eachDocument(inv *expr.Frame, s *scanner, read func(row int) bool) error {
+	documents := expr.Arg[vector.View](inv, 0)
+	inv.Out.Reset(inv.Rows.N)
+	for _, row := range inv.Rows.Positions() {
 		s.start(documents.Ref(row).Bytes())
 		outcome := s.outcome(read(int(row)))
 		if outcome == expr.Unsure {
-			f.Out.SetNull(int(row)) // What has been written of it may be incomplete.
+			// The row may be only partly written, so it must be null until Spark's answer replaces it.
+			inv.Out.SetNull(int(row))
 		}
-		if err := f.Report(row, outcome); err != nil {
+		if err := inv.Report(row, outcome); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// bindTuple binds json_tuple as a function that gives its one generated row as an array of a struct.
+// bindTuple binds json_tuple. In Spark that is a generator of exactly one row (JsonTuple). Here it returns an array
+// that holds the row as its only struct.
 func bindTuple(b *expr.Binding) (expr.Body, error) {
 	var names []string
 	for _, arg := range b.Args[1:] {
 		name, ok := expr.LiteralOf[string](arg)
 		if !ok {
-			return nil, errors.New("a name is not a constant")
+			return nil, errors.New("one of its field names is not a constant")
 		}
 		names = append(names, name)
 	}
@@ -67,19 +72,19 @@ func bindTuple(b *expr.Binding) (expr.Body, error) {
 			}
 		}
 	}
-	return expr.Kernel(func(f *expr.Frame) error {
-		documents, spans, tuples := expr.Arg[vector.View](f, 0), expr.Result[vector.Span](f), f.Out.Child(0)
-		tuples.Reset(f.Rows.N)
+	return expr.Kernel(func(inv *expr.Frame) error {
+		documents, spans, tuples := expr.Arg[vector.View](inv, 0), expr.Result[vector.Span](inv), inv.Out.Child(0)
+		tuples.Reset(inv.Rows.N)
 		for i := range names {
 			vector.Fill(tuples.Child(i).NullMask(), true)
 		}
-		for _, row := range f.Rows.Positions() {
-			if spans[row] = (vector.Span{Offset: row, Len: 1}); f.Args[0].IsNull(int(row)) {
+		for _, row := range inv.Rows.Positions() {
+			if spans[row] = (vector.Span{Offset: row, Len: 1}); inv.Args[0].IsNull(int(row)) {
 				continue
 			}
 			s.start(documents.Ref(row).Bytes())
 			read(tuples, int(row))
-			if err := f.Report(row, s.outcome(true)); err != nil {
+			if err := inv.Report(row, s.outcome(true)); err != nil {
 				return err
 			}
 		}
@@ -106,9 +111,9 @@ func bindObjectKeys(b *expr.Binding) (expr.Body, error) {
 		return nil, expr.ErrTypes
 	}
 	var s scanner
-	return expr.Kernel(func(f *expr.Frame) error {
-		keys := f.Out.Child(0)
-		return eachDocument(f, &s, func(row int) bool {
+	return expr.Kernel(func(inv *expr.Frame) error {
+		keys := inv.Out.Child(0)
+		return eachDocument(inv, &s, func(row int) bool {
 			if s.peek() != '{' {
 				return false
 			}
@@ -117,7 +122,7 @@ func bindObjectKeys(b *expr.Binding) (expr.Body, error) {
 				set(keys, keys.Extend(1), keys.NewView(s.key()))
 				s.skip()
 			}
-			set(f.Out, row, vector.Span{Offset: int32(first), Len: int32(keys.Len - first)})
+			set(inv.Out, row, vector.Span{Offset: int32(first), Len: int32(keys.Len - first)})
 			return true
 		})
 	}), nil

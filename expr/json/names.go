@@ -7,8 +7,9 @@ import (
 	"accel/substrait"
 )
 
-// fieldNames are the names of all struct fields within a type: those of a struct, and then those
-// within each of its fields in turn. A call has them as a JSON array in its option "names".
+// fieldNames lists the names of all struct fields in a type, since a vector.Type has no names. The names of a struct's
+// own fields come first, followed by the names nested in each of those fields in turn. The plugin sends the list as a
+// JSON array in the call's option "names".
 type fieldNames []string
 
 func namesOf(call *substrait.Call) (names fieldNames, err error) {
@@ -18,7 +19,7 @@ func namesOf(call *substrait.Call) (names fieldNames, err error) {
 
 func (f *fieldNames) take(n int) ([]string, error) {
 	if n > len(*f) {
-		return nil, errors.New("a field has no name")
+		return nil, errors.New("the plan does not name every struct field of its JSON schema")
 	}
 	names := (*f)[:n]
 	*f = (*f)[n:]

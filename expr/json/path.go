@@ -11,10 +11,12 @@ import (
 )
 
 func init() {
-	expr.Register(expr.Function{Name: "get_json_object", Signature: "string, string -> string", Nulls: expr.EvaluateAll, Bind: bindGet})
+	expr.Register(expr.Function{
+		Name: "get_json_object", Signature: "string, string -> string", Nulls: expr.EvaluateAll, Bind: bindGet,
+	})
 }
 
-// step is a member's name, or else an array's index.
+// step is one step of a JSON path: an object member's name, or an array index if name is empty.
 type step struct {
 	name  string
 	index int
@@ -22,11 +24,12 @@ type step struct {
 
 const everyIndex = -1
 
-// stepSyntax leaves out names that begin with a star or a blank, which Spark's parser reads otherwise.
+// stepSyntax matches one step of a path. It rejects names that begin with a star or whitespace, to which Spark's
+// JsonPathParser gives another meaning.
 var stepSyntax = regexp.MustCompile(`^(?:\.([^.\[*\x00- ][^.\[]*)|\['([^'*\x00- ][^']*)'\]|\[(\d{1,9}|\*)\])`)
 
-// parsePath takes the paths in which no [*] follows an index directly, or another [*] at all. Spark
-// puts brackets around the results of those by rules of their own.
+// parsePath parses a JSON path. It rejects a path with more than one [*], or with a [*] directly after an index,
+// because Spark's GetJsonObject has special rules for the brackets around the results of those.
 func parsePath(path string) (steps []step, ok bool) {
 	path, ok = strings.CutPrefix(path, "$")
 	for starred := false; ok && path != ""; {
@@ -44,13 +47,14 @@ func parsePath(path string) (steps []step, ok bool) {
 	return steps, ok
 }
 
-// finder writes what a path leads to.
+// finder appends to out the values that a JSON path selects.
 type finder struct {
 	scanner
 	out []byte
 }
 
-// find consumes a value, and reports whether it has written anything.
+// find consumes one JSON value, and appends the part of it that path selects. It reports whether there was a match. A
+// selected string keeps its quotes only if quoted is set.
 func (f *finder) find(path []step, quoted bool) (found bool) {
 	switch c := f.peek(); {
 	case len(path) == 0 && quoted:
@@ -81,7 +85,8 @@ func (f *finder) find(path []step, quoted bool) (found bool) {
 	return found
 }
 
-// findAll writes what a path leads to in each element: as an array, unless there is just one.
+// findAll handles [*]: it applies the rest of the path to each element of an array. Several matches are written as a
+// JSON array, and a single match without brackets.
 func (f *finder) findAll(path []step) bool {
 	n := 0
 	f.out = append(f.out, '[')
@@ -103,12 +108,13 @@ func bindGet(b *expr.Binding) (expr.Body, error) {
 	text, _ := expr.LiteralOf[string](b.Args[1])
 	path, ok := parsePath(text)
 	if !ok {
-		return nil, errors.New("the path is not a constant of names, indexes and at most one [*] after a name")
+		return nil, errors.New("its JSON path is not a constant made of field names, array indexes " +
+			"and at most one [*], which must not follow an index")
 	}
 	var f finder
-	return expr.Kernel(func(frame *expr.Frame) error {
-		documents := expr.Arg[vector.View](frame, 0)
-		return expr.EachRow(frame, func(row int32) ([]byte, expr.Outcome) {
+	return expr.Kernel(func(inv *expr.Frame) error {
+		documents := expr.Arg[vector.View](inv, 0)
+		return expr.EachRow(inv, func(row int32) ([]byte, expr.Outcome) {
 			f.start(documents.Ref(row).Bytes())
 			f.out = f.out[:0]
 			found := f.find(path, false)

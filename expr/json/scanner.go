@@ -1,8 +1,8 @@
-// Package json holds the functions that read and write JSON.
+// Package json implements the functions that parse and generate JSON (Spark's jsonExpressions.scala).
 //
-// Spark reads with Jackson, which accepts more than the standard does, and recovers from bad input
-// in ways that differ from function to function. This package reads only strictly valid documents of
-// modest size. It calls any other row odd, and leaves it to Spark.
+// Spark parses with Jackson, which accepts more than the JSON standard does, and each function recovers from bad input
+// in its own way. This package therefore handles only strictly valid documents of moderate size. It reports every other
+// row as expr.Unsure, so that Spark evaluates it.
 package json
 
 import (
@@ -15,7 +15,8 @@ import (
 	"accel/expr"
 )
 
-// Limits that lie inside Jackson's.
+// A document that exceeds one of these limits is left to Spark. They are all below Jackson's own limits
+// (StreamReadConstraints).
 const (
 	maxDocument = 10 << 20
 	maxDepth    = 200
@@ -23,34 +24,34 @@ const (
 	maxNumber   = 100
 )
 
-// scanner reads one document. Once it has met something odd it is at the end of the text, so that
-// every loop stops and callers need check only at the end.
+// scanner parses one document. When it meets anything that it must leave to Spark, it sets unsure and jumps to the end
+// of the text. Every loop then stops, so callers need to check unsure only once, at the end.
 type scanner struct {
 	text       []byte
 	pos, depth int
-	odd        bool
+	unsure     bool
 	unescaped  []byte
 }
 
-// start begins a document, whose root must be an object or an array. Like Spark, the scanner never
-// looks at what follows the root.
+// start begins a document, whose top-level value must be an object or an array. Like Spark's JacksonParser, the scanner
+// ignores any text after that value.
 func (s *scanner) start(text []byte) {
-	s.text, s.pos, s.depth, s.odd = text, 0, 0, false
+	s.text, s.pos, s.depth, s.unsure = text, 0, 0, false
 	c := s.peek()
 	s.require((c == '{' || c == '[') && len(text) <= maxDocument && utf8.Valid(text))
 }
 
-// require marks the document as odd unless ok, which it returns.
+// require leaves the document to Spark unless ok is true. It returns ok.
 func (s *scanner) require(ok bool) bool {
 	if !ok {
-		s.odd, s.pos = true, len(s.text)
+		s.unsure, s.pos = true, len(s.text)
 	}
 	return ok
 }
 
-// outcome is that of a row, given whether it has a value if the document is not odd.
+// outcome returns Unsure if the document was left to Spark, and otherwise OK or Null according to hasValue.
 func (s *scanner) outcome(hasValue bool) expr.Outcome {
-	if s.odd {
+	if s.unsure {
 		return expr.Unsure
 	}
 	return expr.Null.Unless(hasValue)
@@ -75,10 +76,10 @@ func (s *scanner) accept(c byte) bool {
 	return true
 }
 
-// closerOf turns a bracket or a brace around.
+// closerOf returns ']' for '[' and '}' for '{'.
 func closerOf(opener byte) byte { return opener + 2 }
 
-// enter opens an object or an array, and reports whether it has an item.
+// enter consumes the opening bracket of an object or an array, and reports whether it has at least one item.
 func (s *scanner) enter(opener byte) bool {
 	if !s.require(s.accept(opener) && s.depth < maxDepth) || s.accept(closerOf(opener)) {
 		return false
@@ -87,7 +88,7 @@ func (s *scanner) enter(opener byte) bool {
 	return true
 }
 
-// next moves on from an item, and reports whether there is another.
+// next consumes the comma or the closing bracket after an item, and reports whether another item follows.
 func (s *scanner) next(opener byte) bool {
 	if s.accept(',') {
 		return true
@@ -97,14 +98,14 @@ func (s *scanner) next(opener byte) bool {
 	return false
 }
 
-// key reads a member's name and its colon. The name lasts until the next string is read.
+// key consumes an object member's name and the colon after it. The name is valid until the next string is read.
 func (s *scanner) key() []byte {
 	name := s.string()
 	s.require(len(name) <= maxKey && s.accept(':'))
 	return name
 }
 
-// string returns the value of a string, which lasts until the next is read.
+// string consumes a string and returns its unescaped value, which is valid until the next string is read.
 func (s *scanner) string() []byte {
 	if !s.require(s.accept('"')) {
 		return nil
@@ -136,8 +137,10 @@ func plainPrefix(text []byte) int {
 	n := 0
 	for ; n+8 <= len(text); n += 8 {
 		word := binary.LittleEndian.Uint64(text[n:])
-		// A byte borrows when it is a match. Borrows spoil only the bytes after the first match.
-		if found := (((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones) | (word - ' '*ones)) &^ word & highs; found != 0 {
+		// This tests eight bytes at once: a subtraction sets the high bit of each byte that matches. Its borrow can
+		// also mark later bytes wrongly, but only the first match is used.
+		quote, backslash, control := (word^'"'*ones)-ones, (word^'\\'*ones)-ones, word-' '*ones
+		if found := (quote | backslash | control) &^ word & highs; found != 0 {
 			return n + bits.TrailingZeros64(found)/8
 		}
 	}
@@ -194,7 +197,7 @@ func (s *scanner) boolean() bool {
 	return value
 }
 
-// number returns a number as it is written, and whether that is with neither a point nor an exponent.
+// number consumes a number and returns its text. whole reports whether it has neither a fraction nor an exponent.
 func (s *scanner) number() (text []byte, whole bool) {
 	s.peek()
 	start := s.pos
@@ -210,9 +213,9 @@ func (s *scanner) number() (text []byte, whole bool) {
 		s.either('+', '-')
 		s.digits()
 	}
-	// Jackson reads -0 as the integer 0.
+	// Jackson parses -0 as the integer 0 and loses the sign, so that number is left to Spark.
 	text = s.text[start:s.pos]
-	if !s.require(!s.odd && len(text) <= maxNumber && string(text) != "-0") {
+	if !s.require(!s.unsure && len(text) <= maxNumber && string(text) != "-0") {
 		return nil, false
 	}
 	return text, end == s.pos

@@ -24,9 +24,11 @@ func TestPlainPrefix(t *testing.T) {
 	}
 }
 
-// TestDamagedDocuments checks that whatever is not odd is valid, and keeps its meaning when copied.
+// TestDamagedDocuments checks that every document that the scanner accepts is valid JSON, and that copying it preserves
+// its meaning.
 func TestDamagedDocuments(t *testing.T) {
-	const document, damage = `{"a": [10, -2.50e1, true, false, null], "b\n": {"c": "\u00e9\"é", "d": []}}`, "{}[]\",:\\u0-.ed \x00\t\xff"
+	const document = `{"a": [10, -2.50e1, true, false, null], "b\n": {"c": "\u00e9\"é", "d": []}}`
+	const damage = "{}[]\",:\\u0-.ed \x00\t\xff"
 	r := rand.New(rand.NewPCG(3, 4))
 	var s scanner
 	accepted := 0
@@ -41,17 +43,18 @@ func TestDamagedDocuments(t *testing.T) {
 		}
 		s.start(text)
 		s.skip()
-		if !s.odd && !json.Valid(text[:s.pos]) {
+		if !s.unsure && !json.Valid(text[:s.pos]) {
 			t.Fatalf("%q is accepted", text)
 		}
 		s.start(text)
 		copied := s.copy(nil)
-		if s.odd {
+		if s.unsure {
 			continue
 		}
 		accepted++
 		var got, want any
-		if json.Unmarshal(copied, &got) != nil || json.Unmarshal(text[:s.pos], &want) != nil || !reflect.DeepEqual(got, want) {
+		if json.Unmarshal(copied, &got) != nil || json.Unmarshal(text[:s.pos], &want) != nil ||
+			!reflect.DeepEqual(got, want) {
 			t.Fatalf("%q is copied as %q", text, copied)
 		}
 	}
@@ -60,12 +63,12 @@ func TestDamagedDocuments(t *testing.T) {
 	}
 }
 
-func TestDeepNestingIsOdd(t *testing.T) {
+func TestDeepNestingIsLeftToSpark(t *testing.T) {
 	for depth, want := range map[int]bool{maxDepth: false, maxDepth + 1: true, 1_000_000: true} {
 		var s scanner
 		s.start([]byte(strings.Repeat("[", depth) + strings.Repeat("]", depth)))
-		if s.skip(); s.odd != want {
-			t.Errorf("at depth %d, odd is %t", depth, s.odd)
+		if s.skip(); s.unsure != want {
+			t.Errorf("at depth %d, unsure is %t", depth, s.unsure)
 		}
 	}
 }

@@ -1,5 +1,6 @@
-// Package logic holds three-valued logic, the tests for null, and the functions that choose among
-// their arguments. An argument that Spark may skip is evaluated only on the rows that reach it.
+// Package logic implements AND, OR and NOT with SQL's three-valued logic, the tests for null, and the functions that
+// choose among their arguments, such as CASE and coalesce. An argument that Spark may skip is evaluated only on the
+// rows for which Spark would evaluate it.
 package logic
 
 import (
@@ -19,8 +20,8 @@ func init() {
 	)
 }
 
-func not(f *expr.Frame, out []int32) []int32 {
-	return simd.SelectBools(expr.Arg[bool](f, 0).Values, false, f.Rows.Sel, out)
+func not(inv *expr.Frame, out []int32) []int32 {
+	return simd.SelectBools(expr.Arg[bool](inv, 0).Values, false, inv.Rows.Sel, out)
 }
 
 func bindAnd(b *expr.Binding) (expr.Body, error) {
@@ -30,7 +31,8 @@ func bindAnd(b *expr.Binding) (expr.Body, error) {
 		return nil, err
 	}
 	body := expr.Lazy{Eval: connective(b, nodes, false)}
-	// Spark goes on after a null, so narrowing to the true rows would hide a later term's errors.
+	// Spark's And still evaluates the next term after a null. Passing on only the true rows would hide that term's
+	// errors, so this shortcut is used only if no later term can fail.
 	if !slices.ContainsFunc(terms[1:], b.CanFail) {
 		body.Select = func(batch *vector.Batch, rows vector.Rows) (vector.Rows, error) {
 			return expr.SelectAll(nodes, batch, rows)
@@ -44,7 +46,7 @@ func bindOr(b *expr.Binding) (expr.Body, error) {
 	if err != nil {
 		return nil, err
 	}
-	undecided, selected := b.NewRowBuffer(), b.NewRowBuffer()
+	undecided, selected := b.NewSelectionBuffer(), b.NewSelectionBuffer()
 	return expr.Lazy{
 		Eval: connective(b, nodes, true),
 		Select: func(batch *vector.Batch, rows vector.Rows) (vector.Rows, error) {
@@ -61,10 +63,11 @@ func bindOr(b *expr.Binding) (expr.Body, error) {
 	}, nil
 }
 
-// termsOf appends args to terms, with nested calls of the same connective opened up.
+// termsOf appends args to terms, and flattens nested calls of the same name: (a AND b) AND c gives a, b and c.
 func termsOf(name string, args, terms []substrait.Expr) []substrait.Expr {
 	for _, arg := range args {
-		if call, ok := arg.(*substrait.Call); ok && call.Name == name && len(call.Args) > 0 && !slices.ContainsFunc(call.Args, notBoolean) {
+		if call, ok := arg.(*substrait.Call); ok && call.Name == name && len(call.Args) > 0 &&
+			!slices.ContainsFunc(call.Args, notBoolean) {
 			terms = termsOf(name, call.Args, terms)
 		} else {
 			terms = append(terms, arg)
@@ -75,9 +78,14 @@ func termsOf(name string, args, terms []substrait.Expr) []substrait.Expr {
 
 func notBoolean(e substrait.Expr) bool { return e.Type().Kind != vector.Bool }
 
-// connective evaluates AND, which false decides, or OR, which true does.
-func connective(b *expr.Binding, terms []*expr.Node, decisive bool) func(*vector.Batch, vector.Rows) (*vector.Vector, error) {
-	out, flat, undecided := vector.NewBuilder(b.Memory, b.Typ), vector.NewBuilder(b.Memory, b.Typ), b.NewRowBuffer()
+// connective returns the evaluator of AND (decisive is false) or OR (decisive is true). Once a term has the value
+// decisive for a row, that is the row's result, and later terms skip the row.
+func connective(
+	b *expr.Binding, terms []*expr.Node, decisive bool,
+) func(*vector.Batch, vector.Rows) (*vector.Vector, error) {
+	out := vector.NewBuilder(b.Memory, b.Typ)
+	flat := vector.NewBuilder(b.Memory, b.Typ)
+	undecided := b.NewSelectionBuffer()
 	return func(batch *vector.Batch, rows vector.Rows) (*vector.Vector, error) {
 		results := vector.Values[bool](out.Reset(rows.N))
 		vector.Fill(results, decisive)
@@ -91,7 +99,7 @@ func connective(b *expr.Binding, terms []*expr.Node, decisive bool) func(*vector
 			if v.Nulls != nil {
 				unknown = out.NullMask()
 			}
-			values, rest, n := vector.Values[bool](v), undecided.Room(rows.N), 0
+			values, rest, n := vector.Values[bool](v), undecided.Scratch(rows.N), 0
 			for _, row := range rows.Positions() {
 				open := values[row] != decisive
 				if unknown != nil {

@@ -10,16 +10,21 @@ func init() {
 	expr.Register(
 		expr.Function{Name: substrait.Case, Signature: "any, any... -> any", Nulls: expr.Conditional, Bind: bindCase},
 		expr.Function{Name: "coalesce", Signature: "T:any, T... -> T", Nulls: expr.Conditional, Bind: bindCoalesce},
-		expr.Function{Name: substrait.GetField, Signature: "struct, int -> any", Nulls: expr.SeesNulls, Bind: bindGetField},
+		expr.Function{
+			Name: substrait.GetField, Signature: "struct, int -> any", Nulls: expr.SeesNulls, Bind: bindGetField,
+		},
 	)
 }
 
-// offer evaluates the i-th choice for the rows still open, and says which of them take its values.
-type offer func(i int, batch *vector.Batch, open vector.Rows) (values *vector.Vector, taken vector.Rows, err error)
+// alternative evaluates alternative i of a CASE or a coalesce, for the rows that are still undecided (open). It returns
+// its values, and the rows that take those values as their result.
+type alternative func(
+	i int, batch *vector.Batch, open vector.Rows,
+) (values *vector.Vector, taken vector.Rows, err error)
 
-// choose tries choices in turn until every row has taken one.
-func choose(b *expr.Binding, next offer) expr.Lazy {
-	out, remaining := vector.NewBuilder(b.Memory, b.Typ), b.NewRowBuffer()
+// choose returns a body that tries alternatives in order until every row has a result.
+func choose(b *expr.Binding, next alternative) expr.Lazy {
+	out, remaining := vector.NewBuilder(b.Memory, b.Typ), b.NewSelectionBuffer()
 	return expr.Lazy{Eval: func(batch *vector.Batch, rows vector.Rows) (*vector.Vector, error) {
 		out.Reset(rows.N)
 		for i, open := 0, rows; open.Count() > 0; i++ {
@@ -34,6 +39,7 @@ func choose(b *expr.Binding, next offer) expr.Lazy {
 	}}
 }
 
+// bindCase binds CASE. Its arguments are pairs of a condition and a value, followed by the ELSE value.
 func bindCase(b *expr.Binding) (expr.Body, error) {
 	isCondition := func(i int) bool { return i%2 == 0 && i < len(b.Args)-1 }
 	for i, arg := range b.Args {
@@ -55,7 +61,7 @@ func bindCase(b *expr.Binding) (expr.Body, error) {
 			return nil, err
 		}
 	}
-	return choose(b, func(i int, batch *vector.Batch, rows vector.Rows) (values *vector.Vector, _ vector.Rows, err error) {
+	next := func(i int, batch *vector.Batch, rows vector.Rows) (values *vector.Vector, _ vector.Rows, err error) {
 		if i *= 2; isCondition(i) {
 			if rows, err = nodes[i].Select(batch, rows); err != nil {
 				return nil, rows, err
@@ -64,7 +70,8 @@ func bindCase(b *expr.Binding) (expr.Body, error) {
 		}
 		values, err = nodes[i].Eval(batch, rows)
 		return values, rows, err
-	}), nil
+	}
+	return choose(b, next), nil
 }
 
 func bindCoalesce(b *expr.Binding) (expr.Body, error) {
@@ -72,7 +79,7 @@ func bindCoalesce(b *expr.Binding) (expr.Body, error) {
 	if err != nil {
 		return nil, err
 	}
-	present := b.NewRowBuffer()
+	present := b.NewSelectionBuffer()
 	return choose(b, func(i int, batch *vector.Batch, rows vector.Rows) (*vector.Vector, vector.Rows, error) {
 		values, err := nodes[i].Eval(batch, rows)
 		if err == nil && i < len(nodes)-1 {
@@ -88,8 +95,8 @@ func bindGetField(b *expr.Binding) (expr.Body, error) {
 	if !ok || index < 0 || int(index) >= len(fields) || !fields[index].Equal(b.Typ) {
 		return nil, expr.ErrTypes
 	}
-	return expr.Kernel(func(f *expr.Frame) error {
-		f.Result = f.Args[0].Children[index] // The fields of a null struct are null already.
+	return expr.Kernel(func(inv *expr.Frame) error {
+		inv.Result = inv.Args[0].Children[index] // The fields of a null struct are null already.
 		return nil
 	}), nil
 }

@@ -13,10 +13,13 @@ import (
 
 func init() {
 	for name, base := range map[string]int{"bin": 2, "hex": 16} {
-		expr.Register(expr.Function{Name: name, Signature: "bigint -> string", Bind: func(*expr.Binding) (expr.Body, error) {
-			out := make([]byte, 0, 64)
-			return expr.Unary(func(x int64) []byte { return appendInBase(out, uint64(x), base) }), nil
-		}})
+		expr.Register(expr.Function{
+			Name: name, Signature: "bigint -> string",
+			Bind: func(*expr.Binding) (expr.Body, error) {
+				out := make([]byte, 0, 64)
+				return expr.Unary(func(x int64) []byte { return appendInBase(out, uint64(x), base) }), nil
+			},
+		})
 	}
 	expr.Register(
 		expr.Function{Name: "conv", Signature: "string, int, int -> string", Fails: expr.InANSI, Bind: bindConv},
@@ -59,7 +62,7 @@ func bindConv(b *expr.Binding) (expr.Body, error) {
 	}), nil
 }
 
-// leadingDigits reads up to the first byte that is no digit, and saturates.
+// leadingDigits parses s up to the first byte that is not a digit in the base. On overflow it returns math.MaxUint64.
 func leadingDigits(s []byte, base uint64) (x uint64, fits bool) {
 	for _, char := range s {
 		digit := base
@@ -79,39 +82,45 @@ func leadingDigits(s []byte, base uint64) (x uint64, fits bool) {
 	return x, true
 }
 
-// formatNumber groups the thousands of what digits gives: a magnitude rounded half-even to at most so
-// many places, without its point, and the number of places that it has.
-func formatNumber[T expr.Value](types string, digits func(out []byte, x T, scale, places int) (_ []byte, has int, negative bool, _ expr.Outcome)) expr.Function {
-	return expr.Function{Name: "format_number", Signature: types + ", int -> string", Bind: func(b *expr.Binding) (expr.Body, error) {
-		var plain, out []byte
-		scale := b.Args[0].Type().Scale
-		return expr.CheckedBinary(func(x T, places int32) ([]byte, expr.Outcome) {
-			const mostPlaces = 300
-			if places < 0 {
-				return nil, expr.Null
-			} else if places > mostPlaces {
-				return nil, expr.Unsure
-			}
-			text, has, negative, outcome := digits(plain[:0], x, scale, int(places))
-			plain, out = text, append(out[:0], "-"[:vector.Bit(negative)]...)
-			// A digit's power of ten is its distance from the units.
-			units := len(text) - has - 1
-			for power := max(units, 0); power >= -int(places); power-- {
-				if power == -1 {
-					out = append(out, '.')
+// formatNumber declares format_number (Spark's FormatNumber) for the given types. digits rounds the absolute value
+// half-even to at most the given number of decimal places. It returns the digits without a point, and how many of them
+// are decimal places. formatNumber adds the sign, the thousands separators, the point and any trailing zeros.
+func formatNumber[T expr.Value](
+	types string, digits func(out []byte, x T, scale, places int) (_ []byte, has int, negative bool, _ expr.Outcome),
+) expr.Function {
+	return expr.Function{
+		Name: "format_number", Signature: types + ", int -> string",
+		Bind: func(b *expr.Binding) (expr.Body, error) {
+			var plain, out []byte
+			scale := b.Args[0].Type().Scale
+			return expr.CheckedBinary(func(x T, places int32) ([]byte, expr.Outcome) {
+				const mostPlaces = 300
+				if places < 0 {
+					return nil, expr.Null
+				} else if places > mostPlaces {
+					return nil, expr.Unsure
 				}
-				if i := units - power; 0 <= i && i < len(text) {
-					out = append(out, text[i])
-				} else {
-					out = append(out, '0')
+				text, has, negative, outcome := digits(plain[:0], x, scale, int(places))
+				plain, out = text, append(out[:0], "-"[:vector.Bit(negative)]...)
+				// units is the index in text of the units digit, so the digit for 10^power is at units - power.
+				units := len(text) - has - 1
+				for power := max(units, 0); power >= -int(places); power-- {
+					if power == -1 {
+						out = append(out, '.')
+					}
+					if i := units - power; 0 <= i && i < len(text) {
+						out = append(out, text[i])
+					} else {
+						out = append(out, '0')
+					}
+					if power > 0 && power%3 == 0 {
+						out = append(out, ',')
+					}
 				}
-				if power > 0 && power%3 == 0 {
-					out = append(out, ',')
-				}
-			}
-			return out, outcome
-		}), nil
-	}}
+				return out, outcome
+			}), nil
+		},
+	}
 }
 
 func exactDigits(out []byte, x vector.Int128, scale, places int) ([]byte, int, bool, expr.Outcome) {
@@ -123,8 +132,10 @@ func floatDigits[T expr.Float](out []byte, value T, _, places int) ([]byte, int,
 	x := math.Abs(float64(value))
 	out = strconv.AppendFloat(out, x, 'f', -1, 64)
 	whole, fraction, _ := bytes.Cut(out, []byte("."))
-	// Java's digits are not always the shortest for large and tiny values, where it also misjudges some ties.
-	sure := x == 0 || 1e-3 <= x && x < 1<<53 || x < 1e-3 && places < 10 && (len(fraction) != places+1 || fraction[places] != '5')
+	// Java's DecimalFormat does not always start from the shortest digits of very large or very small values, and it
+	// rounds some ties among the small ones wrongly. Such rows are left to Spark.
+	sure := x == 0 || 1e-3 <= x && x < 1<<53 ||
+		x < 1e-3 && places < 10 && (len(fraction) != places+1 || fraction[places] != '5')
 	if len(fraction) > places {
 		out = strconv.AppendFloat(out[:0], x, 'f', places, 64)
 		whole, fraction, _ = bytes.Cut(out, []byte("."))

@@ -10,7 +10,8 @@ import (
 
 func init() {
 	for name, fn := range map[string]func(float64) float64{
-		"sqrt": math.Sqrt, "cbrt": strict.Cbrt, "rint": math.RoundToEven, "sign": sign, "exp": strict.Exp, "expm1": math.Expm1,
+		"sqrt": math.Sqrt, "cbrt": strict.Cbrt, "rint": math.RoundToEven, "sign": sign,
+		"exp": strict.Exp, "expm1": math.Expm1,
 		"asin": strict.Asin, "acos": strict.Acos, "atan": strict.Atan,
 		"sinh": strict.Sinh, "cosh": strict.Cosh, "tanh": strict.Tanh, "asinh": asinh, "acosh": acosh,
 		"atanh":   func(x float64) float64 { return 0.5 * (math.Log1p(x) - math.Log1p(-x)) },
@@ -31,12 +32,15 @@ func init() {
 	}))
 	declare("pow", "double, double -> double", expr.Binary(strict.Pow))
 	declare("hypot", "double, double -> double", expr.Binary(strict.Hypot))
-	// Adding zero takes the sign off a zero.
-	declare("atan2", "double, double -> double", expr.Binary(func(y, x float64) float64 { return strict.Atan2(y+0, x+0) }))
+	// Adding zero turns -0.0 into 0.0, as Spark's Atan2 does.
+	declare("atan2", "double, double -> double", expr.Binary(func(y, x float64) float64 {
+		return strict.Atan2(y+0, x+0)
+	}))
 	declare("factorial", "int -> bigint", expr.CheckedUnary(factorial))
-	declare("width_bucket", "double, double, double, bigint -> bigint", func(f *expr.Frame) error {
-		x, from, to, buckets := expr.Arg[float64](f, 0), expr.Arg[float64](f, 1), expr.Arg[float64](f, 2), expr.Arg[int64](f, 3)
-		return expr.EachRow(f, func(row int32) (int64, expr.Outcome) {
+	declare("width_bucket", "double, double, double, bigint -> bigint", func(inv *expr.Frame) error {
+		x, from, to := expr.Arg[float64](inv, 0), expr.Arg[float64](inv, 1), expr.Arg[float64](inv, 2)
+		buckets := expr.Arg[int64](inv, 3)
+		return expr.EachRow(inv, func(row int32) (int64, expr.Outcome) {
 			return widthBucket(x.At(row), from.At(row), to.At(row), buckets.At(row))
 		})
 	})
@@ -47,7 +51,7 @@ func declare(name, signature string, kernel expr.Kernel) {
 	expr.Register(expr.Function{Name: name, Signature: signature, Bind: expr.Stateless(kernel)})
 }
 
-// above gives null up to a bound.
+// above returns a kernel that gives null for arguments at or below bound, as Spark's UnaryLogExpression does.
 func above(bound float64, fn func(float64) float64) expr.Kernel {
 	return expr.CheckedUnary(func(x float64) (float64, expr.Outcome) {
 		if x <= bound {
@@ -66,6 +70,7 @@ func sign(x float64) float64 {
 
 var largestRoot = math.Sqrt(math.MaxFloat64)
 
+// asinh and acosh use the formulas of Spark's Asinh and Acosh, whose last bit can differ from that of Go's functions.
 func asinh(x float64) float64 {
 	if math.Abs(x) >= largestRoot {
 		return math.Copysign(strict.Log(math.Abs(x))+math.Ln2, x)
@@ -96,6 +101,7 @@ func factorial(n int32) (int64, expr.Outcome) {
 	return result, expr.OK
 }
 
+// widthBucket follows Spark's WidthBucket, which gives null for invalid arguments even in ANSI mode.
 func widthBucket(x, from, to float64, buckets int64) (int64, expr.Outcome) {
 	if buckets <= 0 || buckets == math.MaxInt64 || math.IsNaN(x) || from == to || !finite(from) || !finite(to) {
 		return 0, expr.Null

@@ -1,8 +1,8 @@
-// Package maths holds the mathematical, bitwise and random functions (mathExpressions.scala,
+// Package maths implements the mathematical, bitwise and random functions (Spark's mathExpressions.scala,
 // bitwiseExpressions.scala and randomExpressions.scala).
 //
-// Results are Spark's bit for bit. That is why sin, cos and tan are absent: a JVM has code of its own for them
-// on each processor, so Spark evaluates them.
+// Results match Spark's bit for bit. That is why sin, cos and tan are missing: the JVM computes them with different
+// code on each kind of processor, so they run as host expressions.
 package maths
 
 import (
@@ -19,7 +19,7 @@ import (
 
 const roundedOutOfRange expr.Outcome = "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION"
 
-// rounding is one of Java's RoundingModes.
+// rounding is a rounding mode, named as in java.math.RoundingMode.
 type rounding uint8
 
 const (
@@ -32,7 +32,9 @@ const (
 func init() {
 	for name, mode := range map[string]rounding{"round": halfUp, "bround": halfEven} {
 		expr.Register(
-			withScale(name, "T:integral, int -> T", mode.integers, func(call *substrait.Call) bool { return expr.InANSI(call) && toTens(call) }),
+			withScale(name, "T:integral, int -> T", mode.integers, func(call *substrait.Call) bool {
+				return expr.InANSI(call) && toTens(call)
+			}),
 			withScale(name, "T:float, int -> T", roundFloats[float32](mode), nil),
 			withScale(name, "T:double, int -> T", roundFloats[float64](mode), nil),
 			withScale(name, "decimal, int -> decimal", mode.decimals, toTens),
@@ -44,16 +46,22 @@ func init() {
 
 func (mode rounding) register(name string, ofDouble func(float64) float64) {
 	expr.Register(
-		expr.Function{Name: name, Signature: "double -> bigint", Bind: expr.Stateless(expr.Unary(func(x float64) int64 { return toLong(ofDouble(x)) }))},
+		expr.Function{
+			Name: name, Signature: "double -> bigint",
+			Bind: expr.Stateless(expr.Unary(func(x float64) int64 { return toLong(ofDouble(x)) })),
+		},
 		expr.Function{Name: name, Signature: "bigint -> bigint", Bind: firstArgument},
-		expr.Function{Name: name, Signature: "decimal -> decimal", Bind: func(b *expr.Binding) (expr.Body, error) { return mode.decimals(b.Call, 0), nil }},
+		expr.Function{
+			Name: name, Signature: "decimal -> decimal",
+			Bind: func(b *expr.Binding) (expr.Body, error) { return mode.decimals(b.Call, 0), nil },
+		},
 		withScale(name, "decimal, int -> decimal", mode.decimals, toTens),
 	)
 }
 
 func firstArgument(b *expr.Binding) (expr.Body, error) { return b.Alias(b.Args[0]) }
 
-// toLong is Java's cast, which saturates.
+// toLong converts as Java's cast from double to long does: it saturates, and turns NaN into zero.
 func toLong(x float64) int64 {
 	switch {
 	case x >= 1<<63:
@@ -66,23 +74,29 @@ func toLong(x float64) int64 {
 	return int64(x)
 }
 
+// toTens reports whether a call has a negative scale, and so rounds to tens, hundreds or more, which can overflow.
 func toTens(call *substrait.Call) bool {
 	scale, _ := expr.LiteralOf[int32](call.Args[1])
 	return scale < 0
 }
 
-func withScale(name, signature string, kernel func(call *substrait.Call, scale int) expr.Kernel, fails func(*substrait.Call) bool) expr.Function {
-	return expr.Function{Name: name, Signature: signature, Fails: fails, Bind: func(b *expr.Binding) (expr.Body, error) {
-		scale, ok := expr.LiteralOf[int32](b.Args[1])
-		if !ok || int(scale) < max(b.Args[0].Type().Scale, 1)-vector.MaxPrecision || scale > 400 {
-			return nil, errors.New("its scale is not a constant of a usual size")
-		}
-		return kernel(b.Call, int(scale)), nil
-	}}
+func withScale(
+	name, signature string, kernel func(call *substrait.Call, scale int) expr.Kernel, fails func(*substrait.Call) bool,
+) expr.Function {
+	return expr.Function{
+		Name: name, Signature: signature, Fails: fails,
+		Bind: func(b *expr.Binding) (expr.Body, error) {
+			scale, ok := expr.LiteralOf[int32](b.Args[1])
+			if !ok || int(scale) < max(b.Args[0].Type().Scale, 1)-vector.MaxPrecision || scale > 400 {
+				return nil, errors.New("its scale is not a constant, is above 400, or rounds off over 37 digits")
+			}
+			return kernel(b.Call, int(scale)), nil
+		},
+	}
 }
 
-// away reports whether a magnitude that lost digits other than zeros goes up. half is the sign of the
-// lost part less one half.
+// away reports whether a value that loses nonzero digits is rounded away from zero. odd says whether the last kept
+// digit is odd. half is -1, 0 or 1 as the lost part is below, at or above one half.
 func (mode rounding) away(negative, odd bool, half int) bool {
 	switch mode {
 	case halfUp:
@@ -119,7 +133,8 @@ func (mode rounding) integers(call *substrait.Call, scale int) expr.Kernel {
 	return expr.CheckedUnary(func(x int64) (int64, expr.Outcome) {
 		rounded := mode.dropDigits(vector.Int128Of(x), digits).Mul(vector.Pow10[digits])
 		low := int64(rounded.Lo)
-		return low, expr.ArithmeticOverflow.Unless(call.Mode != substrait.ANSI || rounded.IsInt64() && low<<spareBits>>spareBits == low)
+		fits := rounded.IsInt64() && low<<spareBits>>spareBits == low
+		return low, expr.ArithmeticOverflow.Unless(call.Mode != substrait.ANSI || fits)
 	})
 }
 
@@ -133,22 +148,24 @@ func (mode rounding) decimals(call *substrait.Call, scale int) expr.Kernel {
 		return wide
 	}
 	unit := int64(vector.Pow10[digits].Lo)
-	return func(f *expr.Frame) error {
-		in, ok := expr.NarrowArg(f, 0)
+	return func(inv *expr.Frame) error {
+		in, ok := expr.NarrowArg(inv, 0)
 		if !ok {
-			return wide(f)
+			return wide(inv)
 		}
-		out := expr.Result[int64](f)
-		for _, row := range f.Rows.Positions() {
+		out := expr.Result[int64](inv)
+		for _, row := range inv.Rows.Positions() {
 			out[row] = mode.divide(in.At(row), unit)
 		}
 		return nil
 	}
 }
 
-// roundFloats rounds the digits that Double.toString gives. A result of zero has no sign.
+// roundFloats rounds the decimal digits that Double.toString prints, as Spark's RoundBase does, rather than the exact
+// binary value. So 2.675 rounds to 2.68, though the double is slightly below 2.675. A zero result is never -0.0.
 func roundFloats[T expr.Float](mode rounding) func(*substrait.Call, int) expr.Kernel {
-	// A double with these low bits lies halfway between two floats, and must not be rounded again.
+	// A double whose lowBits equal halfFloat lies exactly between two floats. Converting it to a float would round
+	// twice, so such a result takes the slow path.
 	const lowBits, halfFloat = 1<<29 - 1, 1 << 28
 	return func(call *substrait.Call, scale int) expr.Kernel {
 		bits, unit := 8*call.Typ.Layout().Width(), math.Pow10(scale)
@@ -156,7 +173,9 @@ func roundFloats[T expr.Float](mode rounding) func(*substrait.Call, int) expr.Ke
 		return expr.CheckedUnary(func(value T) (T, expr.Outcome) {
 			x := math.Abs(float64(value))
 			result, outcome := 0.0, expr.OK
-			// A tie of at most 15 digits is the shortest form of the double that is nearest to it.
+			// The fast path compares x with the double nearest to the halfway point. If that point has at most 15
+			// digits, it is exactly what Double.toString prints for that double, so the comparison agrees with rounding
+			// the digits.
 			quick := exactUnit && x*unit < 1e14
 			if quick {
 				whole := int64(x * unit)
@@ -174,7 +193,8 @@ func roundFloats[T expr.Float](mode rounding) func(*substrait.Call, int) expr.Ke
 	}
 }
 
-// roundDigits rounds a magnitude by way of its shortest digits, to the nearest float of the given bits.
+// roundDigits rounds the shortest decimal digits of x, which is not negative, to the scale. It returns the nearest
+// float of the given size in bits.
 func (mode rounding) roundDigits(x float64, scale, bits int) (float64, expr.Outcome) {
 	if math.IsNaN(x) || math.IsInf(x, 0) || x >= 1<<53 && scale >= 0 {
 		return x, expr.OK
@@ -190,13 +210,15 @@ func (mode rounding) roundDigits(x float64, scale, bits int) (float64, expr.Outc
 	}
 	exponent, _ := strconv.Atoi(string(text[i+1:]))
 	lost := places - exponent - scale
-	// Before Java 19, large values and small powers of two get more digits than they need.
+	// Before Java 19, Double.toString prints extra digits for large values and for small powers of two. Such rows are
+	// left to Spark.
 	fraction, _ := math.Frexp(x)
 	outcome := expr.Unsure.Unless(lost > 17 || x < 1<<53 && (fraction != 0.5 || x > 0x1p-20))
 	if lost <= 0 {
 		return x, outcome
 	}
-	text = strconv.AppendInt(buffer[:0], mode.divide(unscaled, int64(vector.Pow10[min(lost, vector.MaxPrecision64)].Lo)), 10)
+	rounded := mode.divide(unscaled, int64(vector.Pow10[min(lost, vector.MaxPrecision64)].Lo))
+	text = strconv.AppendInt(buffer[:0], rounded, 10)
 	result, _ := strconv.ParseFloat(string(strconv.AppendInt(append(text, 'e'), int64(-scale), 10)), bits)
 	return result, outcome
 }

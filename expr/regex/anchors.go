@@ -5,10 +5,10 @@ import (
 	"unicode/utf8"
 )
 
-// assertion tests a position of the text.
+// assertion is a zero-width test of a position in the text, such as ^, $ or \b.
 type assertion interface{ at(re *Regex, at int) bool }
 
-// atStart has a type of its own, by which a search knows to try one position only.
+// atStart is the anchor ^ or \A. It has its own type so that Find can recognize it and try only the first position.
 type atStart struct{}
 
 func (atStart) at(_ *Regex, at int) bool { return at == 0 }
@@ -25,8 +25,10 @@ func (c condition) at(re *Regex, at int) bool { return c(re, at) }
 var (
 	atEnd         = ending(func(text []byte, at int) bool { return at == len(text) })
 	atLineEnd     = ending(func(text []byte, at int) bool { return at == len(text) || terminator(text, at) > 0 })
-	atLastLineEnd = ending(func(text []byte, at int) bool { return at == len(text) || at+terminator(text, at) == len(text) })
-	atLineStart   = condition(func(re *Regex, at int) bool {
+	atLastLineEnd = ending(func(text []byte, at int) bool {
+		return at == len(text) || at+terminator(text, at) == len(text)
+	})
+	atLineStart = condition(func(re *Regex, at int) bool {
 		last, _ := utf8.DecodeLastRune(re.text[:at])
 		return at < len(re.text) && (at == 0 || lineTerminators.has(last) && !insideCRLF(re.text, at))
 	})
@@ -38,7 +40,8 @@ var (
 
 func insideCRLF(text []byte, at int) bool { return at > 0 && text[at-1] == '\r' && text[at] == '\n' }
 
-// terminator is the size of the line terminator that starts before the end of the text, or 0.
+// terminator returns the size in bytes of the line terminator at a position, or 0 if none starts there. The position
+// must be before the end of the text.
 func terminator(text []byte, at int) int {
 	switch r, size := utf8.DecodeRune(text[at:]); {
 	case !lineTerminators.has(r) || insideCRLF(text, at):
@@ -50,7 +53,8 @@ func terminator(text []byte, at int) int {
 	}
 }
 
-// inWord is unsure beyond ASCII, where Java 19 changed what a word is.
+// inWord reports whether the byte at a position is a word character, for \b. A non-ASCII character makes the search
+// Unsure, because Java 19 changed which characters \b treats as word characters.
 func (re *Regex) inWord(at int) bool {
 	if at < 0 || at == len(re.text) {
 		return false

@@ -7,7 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// maxProgram is the most instructions in a program, in which counted groups are written out.
+// maxProgram is the most instructions that a compiled pattern may have. A counted group such as (ab){5} is unrolled, so
+// a short pattern can reach the limit.
 const maxProgram = 2000
 
 type opcode uint8
@@ -16,13 +17,14 @@ const (
 	opLiteral opcode = iota
 	// opChars consumes from min to max characters of a set.
 	opChars
-	// opFork goes on, and to target if that fails. opJump goes to target.
+	// opFork continues with the next instruction, and backtracks to target if that fails. opJump continues at target.
 	opFork
 	opJump
-	// opSave stores the position in a slot of the groups.
+	// opSave stores the current position in Regex.slots, as the start or the end of a capturing group.
 	opSave
 	opAnchor
-	// opInner runs the program that follows it, up to an opMatch, and goes to target.
+	// opInner runs a lookaround or an atomic group, whose instructions follow it and end in an opMatch. It then
+	// continues at target.
 	opInner
 	opMatch
 )
@@ -32,18 +34,20 @@ type instruction struct {
 	*node
 	literal      []byte
 	target, slot int
-	// loop numbers, from 1, the forks whose failures may be remembered.
+	// loop numbers, from 1, the forks of repeated groups, whose failures Regex.seen memoizes. It is 0 for other forks.
 	loop int
-	// members are the first bytes of the set. If bytewise, they are exactly all of its bytes.
+	// members has the bytes with which a character of the set can start. If bytewise is set, members has exactly the
+	// bytes of the set's characters, so the text can be scanned without decoding UTF-8.
 	members  byteSet
 	bytewise bool
-	// starts holds whatever can be at a position from which the program can match from here.
+	// starts has every byte at which a match from this instruction on can begin. It lets the matcher skip hopeless
+	// attempts.
 	starts byteSet
 }
 
-// Compile prepares a pattern, or says why it cannot be matched as in Java.
+// Compile compiles a pattern. The error says why the pattern cannot be matched exactly as in Java.
 func Compile(pattern string) (*Regex, error) {
-	re := &Regex{names: map[string]int{}, erratic: []bool{false}}
+	re := &Regex{names: map[string]int{}, unreliable: []bool{false}}
 	root, err := re.parse(pattern)
 	if err != nil {
 		return nil, err
@@ -53,40 +57,43 @@ func Compile(pattern string) (*Regex, error) {
 	if c.add(instruction{op: opMatch}); c.err != nil {
 		return nil, c.err
 	}
-	re.slots = make([]int, 2*len(re.erratic))
+	re.slots = make([]int, 2*len(re.unreliable))
 	re.analyse()
 	return re, nil
 }
 
 type compiler struct {
 	*Regex
-	// sealed is the size of the program at its latest target, before which no literal may be extended.
+	// sealed is the position of the latest jump target. A character must not be merged into an opLiteral before that
+	// position, since the jump would skip it.
 	sealed int
 	err    error
 }
 
-// context says what lies around a node.
+// context says which constructs enclose a node.
 type context struct {
+	// inner is set inside a lookaround or an atomic group, and behind inside a lookbehind.
 	inner, behind bool
-	// direct says that the node is the body of a loop, and looped that it lies deeper within one.
+	// direct is set if the node is the body of a repetition, and looped if it is nested more deeply in one.
 	looped, direct bool
 }
 
 func (c *compiler) add(in instruction) int {
 	if len(c.program) >= maxProgram {
-		c.err = errors.New("the pattern is too large")
+		c.err = errors.New("its regular expression is too large once counted repetitions are expanded")
 	}
 	c.program = append(c.program, in)
 	return len(c.program) - 1
 }
 
-// here returns the next instruction's place, as a target.
+// here returns the position of the next instruction, for use as a jump target.
 func (c *compiler) here() int {
 	c.sealed = len(c.program)
 	return c.sealed
 }
 
-func (c *compiler) land(jumps ...int) {
+// patchJumps points the given jumps at the next instruction.
+func (c *compiler) patchJumps(jumps ...int) {
 	for _, jump := range jumps {
 		c.program[jump].target = c.here()
 	}
@@ -94,7 +101,8 @@ func (c *compiler) land(jumps ...int) {
 
 func (c *compiler) emit(n *node, around context) {
 	if around.behind && (n.kind == repetition || n.kind >= atomic || n.max > maxProgram) {
-		c.err = errors.New("the pattern has a lookbehind that is not simple")
+		c.err = errors.New("its regular expression has a lookbehind of unbounded length, " +
+			"or one that contains a repeated group, an atomic group or another lookaround")
 	}
 	if c.err != nil {
 		return
@@ -113,15 +121,15 @@ func (c *compiler) emit(n *node, around context) {
 			fork := c.add(instruction{op: opFork})
 			c.emit(branch, within)
 			exits = append(exits, c.add(instruction{op: opJump}))
-			c.land(fork)
+			c.patchJumps(fork)
 		}
 		c.emit(n.parts[len(n.parts)-1], within)
-		c.land(exits...)
+		c.patchJumps(exits...)
 	case repetition:
 		within.direct = n.max > 1 || n.min > 0
 		c.repetition(n, within)
 	case capture:
-		c.erratic[n.group] = around.inner || around.looped
+		c.unreliable[n.group] = around.inner || around.looped
 		c.add(instruction{op: opSave, slot: 2 * n.group})
 		c.emit(n.parts[0], within)
 		c.add(instruction{op: opSave, slot: 2*n.group + 1})
@@ -132,7 +140,7 @@ func (c *compiler) emit(n *node, around context) {
 		inner := c.add(instruction{op: opInner, node: n})
 		c.emit(n.parts[0], context{inner: true, behind: n.kind == lookbehind})
 		c.add(instruction{op: opMatch})
-		c.land(inner)
+		c.patchJumps(inner)
 	}
 }
 
@@ -147,7 +155,9 @@ func (c *compiler) chars(n *node) {
 	}
 	own := *n
 	in := instruction{op: opChars, node: &own, members: n.set.firstBytes()}
-	hasAllOthers := slices.ContainsFunc(n.set, func(r charRange) bool { return r.first <= utf8.RuneSelf && r.last == unicode.MaxRune })
+	hasAllOthers := slices.ContainsFunc(n.set, func(r charRange) bool {
+		return r.first <= utf8.RuneSelf && r.last == unicode.MaxRune
+	})
 	in.bytewise = hasAllOthers || !in.members[0xc2]
 	for b := utf8.RuneSelf; hasAllOthers && b < endOfText; b++ {
 		in.members[b] = true
@@ -164,7 +174,7 @@ func (c *compiler) repetition(n *node, within context) {
 		fork := c.here()
 		if c.add(instruction{op: opFork}); n.greed == reluctant {
 			exits = append(exits, c.add(instruction{op: opJump}))
-			c.land(fork)
+			c.patchJumps(fork)
 		} else {
 			exits = append(exits, fork)
 		}
@@ -177,10 +187,11 @@ func (c *compiler) repetition(n *node, within context) {
 			break
 		}
 	}
-	c.land(exits...)
+	c.patchJumps(exits...)
 }
 
-// analyse works out where each instruction can start, and which of them need never give characters back.
+// analyse computes each instruction's starts. It then makes an opChars possessive where backtracking into it could
+// never help, as with \d+ followed by a comma.
 func (re *Regex) analyse() {
 	anything, lineEnd := charSet{}.negate().firstBytes(), lineTerminators.firstBytes()
 	anything[endOfText], lineEnd[endOfText] = true, true
@@ -216,7 +227,8 @@ func (re *Regex) analyse() {
 		}
 	}
 	for pc := range re.program {
-		if in := &re.program[pc]; in.op == opChars && (in.min == in.max || !in.members.overlaps(&re.program[pc+1].starts)) {
+		in := &re.program[pc]
+		if in.op == opChars && (in.min == in.max || !in.members.overlaps(&re.program[pc+1].starts)) {
 			in.greed = possessive
 		}
 	}

@@ -3,22 +3,22 @@ package regex
 import "errors"
 
 const (
-	// maxRetries bounds the stack of a search to 4 MiB. Only a repeated group, as in (a|b)*, makes it grow
-	// with the text. Java recurses for most such groups, and overflows its own stack far sooner.
-	maxRetries = 128 << 10
-	// maxVisited bounds the bits that remember failed iterations to 4 MiB.
+	// maxBacktrackPoints bounds the backtracking stack to 4 MiB. Only a repeated group, as in (a|b)*, makes the stack
+	// grow with the text. Java recurses for most such groups, and overflows its own stack far sooner.
+	maxBacktrackPoints = 128 << 10
+	// maxVisited bounds the bitmap that memoizes failed iterations to 4 MiB.
 	maxVisited = 32 << 20
-	// keptEntries is the most that Trim leaves of either.
+	// keptEntries is the largest stack or bitmap, in elements, that Trim keeps for reuse.
 	keptEntries = 4 << 10
-	// checkEvery is how much work is done between two calls of Interrupt.
+	// checkEvery is the number of matching attempts, weighted as in spend, between two calls of Regex.Interrupt.
 	checkEvery = 16 << 10
 )
 
 // ErrTooLong says that a text needed more memory than a search may take.
-var ErrTooLong = errors.New("a text is too long to match against a pattern that repeats a group")
+var ErrTooLong = errors.New("a string is too long to match against a regular expression with a repeated group")
 
-// Err returns the error of Interrupt, if that has ended the search, and otherwise ErrTooLong if any
-// search since Trim was Unsure for that reason.
+// Err returns the error from Interrupt, if that ended the search. Otherwise it returns ErrTooLong if any search since
+// the last Trim ran out of memory and so became Unsure.
 func (re *Regex) Err() error {
 	if re.interrupted == nil && re.tooLong {
 		return ErrTooLong
@@ -26,7 +26,7 @@ func (re *Regex) Err() error {
 	return re.interrupted
 }
 
-// Trim gives back the memory that long texts took.
+// Trim frees the memory that searches of long texts allocated, and clears ErrTooLong.
 func (re *Regex) Trim() {
 	if cap(re.stack) > keptEntries || cap(re.visited) > keptEntries {
 		re.stack, re.visited = nil, nil
@@ -37,8 +37,8 @@ func (re *Regex) Trim() {
 // giveUp ends the search of a text that is too long.
 func (re *Regex) giveUp() { re.tooLong, re.unsure, re.fuel = true, true, 0 }
 
-// spend counts one attempt, and reports whether the search may go on. An attempt may pass over the whole
-// text, so it costs more in a long one.
+// spend counts one matching attempt towards the next call of Interrupt, and reports whether the search may continue.
+// One attempt may scan the whole text, so it counts for more in a long text.
 func (re *Regex) spend() bool {
 	re.fuel -= re.attemptCost
 	return re.fuel > 0 || re.refuel()

@@ -11,50 +11,53 @@ import (
 	"golang.org/x/text/unicode/rangetable"
 )
 
-// patience is how many loop iterations a search takes, beyond one for each byte, before it starts to
-// remember those that failed. Without that some patterns would take exponential time, as they do not in Java.
-const patience = 256
+// memoizeAfter is the number of loop iterations, beyond one for each byte of text, after which a search starts to
+// memoize the iterations that failed. Without memoization, some patterns that are fast in Java would take exponential
+// time.
+const memoizeAfter = 256
 
 // Regex is a pattern and the state of a search. It is not safe for concurrent use.
 type Regex struct {
-	// Interrupt, if set, is called now and then during a search. Once it has failed, nothing is found.
+	// Interrupt, if set, is called periodically during a search. After it has returned an error, Find finds nothing.
 	Interrupt func() error
 
 	program []instruction
-	// lead is the first instruction that tests anything.
+	// lead is the first instruction that is not an opSave. Find uses it to skip positions where no match can start.
 	lead  *instruction
 	loops int
 	names map[string]int
-	// erratic marks the groups whose text Java does not always restore when it backtracks.
-	erratic []bool
-	// seesSurrogates says that the pattern could tell UTF-16 from characters.
+	// unreliable marks the capturing groups whose text Java does not always restore when it backtracks.
+	unreliable []bool
+	// seesSurrogates is set if the pattern may behave differently in Java on a character that is two UTF-16 code units.
 	seesSurrogates bool
 	usesCategories bool
 
 	text          []byte
 	ascii, unsure bool
 	from          int
-	// slots are the start and the end of each group, or -1.
+	// slots holds the start and the end position of each group, or -1 for a group that has not matched.
 	slots      []int
-	stack      []retry
+	stack      []backtrackPoint
 	iterations int
 	visited    []uint64
 
-	// fuel is the work left before the next call of Interrupt.
+	// fuel counts down to the next call of Interrupt. Each matching attempt subtracts attemptCost from it.
 	fuel, attemptCost int
 	interrupted       error
 	tooLong           bool
 }
 
-// retry is a way back: to go on from another instruction, to let an opChars end elsewhere, no further
-// than limit, or to restore a slot.
-type retry struct {
+// backtrackPoint is an entry of the backtracking stack. Its meaning depends on op:
+//   - opFork: continue from instruction pc at the position at.
+//   - opChars: let the repetition before pc end at another position, between at and limit, and continue from pc.
+//   - opSave: restore slot number pc to the value at.
+type backtrackPoint struct {
 	op            opcode
 	pc, at, limit int
 }
 
 // Groups is the number of capturing groups.
-func (re *Regex) Groups() int { return len(re.erratic) - 1 }
+func (re *Regex) Groups() int { return len(re.unreliable) - 1 }
 
 // Named returns the number of a named group, or -1.
 func (re *Regex) Named(name string) int {
@@ -64,13 +67,14 @@ func (re *Regex) Named(name string) int {
 	return -1
 }
 
-// CheckGroup fails unless Group gives Java's text for a group.
+// CheckGroup returns an error unless the group exists and Group is certain to give the same text for it as Java.
 func (re *Regex) CheckGroup(group int) error {
 	switch {
 	case group < 0 || group > re.Groups():
-		return fmt.Errorf("the pattern has no group %d", group)
-	case re.erratic[group]:
-		return fmt.Errorf("group %d lies within a loop or a lookaround", group)
+		return fmt.Errorf("its regular expression has no group %d", group)
+	case re.unreliable[group]:
+		return fmt.Errorf("it uses group %d of its regular expression, "+
+			"which is nested in a repeated group, an atomic group or a lookaround", group)
 	}
 	return nil
 }
@@ -79,7 +83,8 @@ func (re *Regex) CheckGroup(group int) error {
 func (re *Regex) Reset(text []byte) {
 	re.text, re.from, re.ascii = text, 0, IsASCII(text)
 	re.attemptCost = 1 + len(text)>>10
-	re.unsure = !re.ascii && (!utf8.Valid(text) || (re.seesSurrogates || re.usesCategories) && bytes.ContainsFunc(text, re.doubts))
+	re.unsure = !re.ascii &&
+		(!utf8.Valid(text) || (re.seesSurrogates || re.usesCategories) && bytes.ContainsFunc(text, re.javaMayDiffer))
 }
 
 // IsASCII reports whether all bytes of a text are ASCII.
@@ -94,10 +99,11 @@ func IsASCII(text []byte) bool {
 	return seen&0x8080808080808080 == 0
 }
 
-// java17 holds the characters that every supported JVM knows. Few have changed their category since.
+// java17 has the characters of Unicode 13, which every supported JVM knows. recategorised lists the few of those whose
+// general category has changed since.
 var java17, recategorised = rangetable.Assigned("13.0.0"), []rune{0x295, 0x1734, 0x1171e}
 
-func (re *Regex) doubts(r rune) bool {
+func (re *Regex) javaMayDiffer(r rune) bool {
 	return re.seesSurrogates && r > 0xffff ||
 		re.usesCategories && r > unicode.MaxLatin1 && (!unicode.Is(java17, r) || slices.Contains(recategorised, r))
 }
@@ -108,7 +114,7 @@ func (re *Regex) Unsure() bool { return re.unsure }
 // Span returns the bounds of the latest match.
 func (re *Regex) Span() (start, end int) { return re.slots[0], re.slots[1] }
 
-// Group returns a group's part of the latest match, which is empty if it took no part.
+// Group returns the text that a group captured in the latest match, or nil if the group did not take part.
 func (re *Regex) Group(group int) []byte {
 	if re.slots[2*group+1] < 0 {
 		return nil
@@ -120,7 +126,9 @@ func (re *Regex) Group(group int) []byte {
 func (re *Regex) Find() bool {
 	text, lead, starts := re.text, re.lead, &re.program[0].starts
 	if re.from > 0 && re.from < len(text) && re.slots[0] == re.slots[1] && text[re.from-1] >= 0xf0 {
-		re.unsure = true // After an empty match Java goes on from the middle of a surrogate pair.
+		// After an empty match, Java advances by one UTF-16 code unit, which here is into the middle of a surrogate
+		// pair.
+		re.unsure = true
 	}
 	for i := range re.slots {
 		re.slots[i] = -1
@@ -144,7 +152,8 @@ func (re *Regex) Find() bool {
 		if lead.op == opAnchor && lead.holds == assertion(atStart{}) {
 			break
 		}
-		// A start inside the leading run could only end where this one has.
+		// The pattern starts with an unbounded repetition such as \w+. A later start within the same run of characters
+		// could only reach the end positions that have just failed, so skip the run.
 		if lead.op == opChars && lead.max == unbounded {
 			end, _ := re.scan(lead, at, unbounded)
 			at = max(at, end-1)
@@ -153,7 +162,8 @@ func (re *Regex) Find() bool {
 	return false
 }
 
-// scan passes over at most limit characters of a set. With no limit, a count above 1 may be one of bytes.
+// scan passes over at most limit characters of the instruction's set, and returns the end position and their count. If
+// limit is unbounded and in.min is at most 1, the count may be of bytes, since callers only compare it with in.min.
 func (re *Regex) scan(in *instruction, at, limit int) (end, count int) {
 	text, members := re.text[at:], &in.members
 	if re.ascii || in.bytewise && (limit == unbounded && in.min <= 1 || !members[utf8.RuneSelf]) {
@@ -188,13 +198,14 @@ func (re *Regex) run(pc, at, goal int) int {
 		switch in.op {
 		case opLiteral:
 			n := len(in.literal)
-			ok = n <= len(text)-at && text[at] == in.literal[0] && (n == 1 || string(text[at:at+n]) == string(in.literal))
+			ok = n <= len(text)-at && text[at] == in.literal[0] &&
+				(n == 1 || string(text[at:at+n]) == string(in.literal))
 			at += n
 		case opChars:
 			at, ok = re.consume(in, pc, at)
 		case opFork:
 			switch {
-			case len(re.stack) >= maxRetries:
+			case len(re.stack) >= maxBacktrackPoints:
 				re.giveUp()
 				ok = false
 			case in.loop > 0 && re.seen(in.loop, at):
@@ -202,12 +213,12 @@ func (re *Regex) run(pc, at, goal int) int {
 			case !re.program[pc].starts.admits(text, at):
 				pc = in.target
 			case re.program[in.target].starts.admits(text, at):
-				re.stack = append(re.stack, retry{op: opFork, pc: in.target, at: at})
+				re.stack = append(re.stack, backtrackPoint{op: opFork, pc: in.target, at: at})
 			}
 		case opJump:
 			pc = in.target
 		case opSave:
-			re.stack = append(re.stack, retry{op: opSave, pc: in.slot, at: re.slots[in.slot]})
+			re.stack = append(re.stack, backtrackPoint{op: opSave, pc: in.slot, at: re.slots[in.slot]})
 			re.slots[in.slot] = at
 		case opAnchor:
 			ok = in.starts.admits(text, at) && in.holds.at(re, at)
@@ -229,7 +240,9 @@ func (re *Regex) run(pc, at, goal int) int {
 	}
 }
 
-// consume runs an opChars, which the instruction at next follows.
+// consume runs the opChars instruction in, and returns the position after it. next is the following instruction. If the
+// repetition could end at several positions, consume pushes a backtrackPoint and returns false, so that backtrack tries
+// those positions in Java's order.
 func (re *Regex) consume(in *instruction, next, at int) (int, bool) {
 	if in.greed == possessive {
 		end, count := re.scan(in, at, in.max)
@@ -240,7 +253,7 @@ func (re *Regex) consume(in *instruction, next, at int) (int, bool) {
 		return at, false
 	}
 	if in.greed == reluctant && in.max == unbounded {
-		re.stack = append(re.stack, retry{op: opChars, pc: next, at: least, limit: -1})
+		re.stack = append(re.stack, backtrackPoint{op: opChars, pc: next, at: least, limit: -1})
 		return at, false
 	}
 	most := in.max
@@ -252,12 +265,13 @@ func (re *Regex) consume(in *instruction, next, at int) (int, bool) {
 		least, end = end, least
 	}
 	if end != least {
-		re.stack = append(re.stack, retry{op: opChars, pc: next, at: end, limit: least})
+		re.stack = append(re.stack, backtrackPoint{op: opChars, pc: next, at: end, limit: least})
 	}
 	return end, end == least
 }
 
-// backtrack returns the next place to go on from, with a negative pc if the stack has none above base.
+// backtrack pops the stack, and returns the instruction and the position from which to continue. pc is negative if no
+// alternative is left above base.
 func (re *Regex) backtrack(base int) (pc, at int) {
 	if !re.spend() {
 		re.stack = re.stack[:base]
@@ -281,9 +295,10 @@ func (re *Regex) backtrack(base int) (pc, at int) {
 	return -1, 0
 }
 
-// nextEnd returns the next end of an opChars at which the rest can start, or -1, and whether others remain.
-// A negative limit stands for the end of the run, which has not been looked for.
-func (re *Regex) nextEnd(r *retry) (end int, more bool) {
+// nextEnd returns the next position at which the repetition of r can end and the rest of the pattern can start, or -1.
+// more reports whether further positions remain. A negative r.limit marks a reluctant repetition such as .*?, whose
+// last possible end has not been searched for.
+func (re *Regex) nextEnd(r *backtrackPoint) (end int, more bool) {
 	text, starts, at := re.text, &re.program[r.pc].starts, r.at
 	if r.limit < 0 {
 		for in := &re.program[r.pc-1]; ; at = end {
@@ -334,10 +349,10 @@ func (re *Regex) runInner(in *instruction, body, at int) (int, bool) {
 	return at, in.negated
 }
 
-// seen reports whether this search has been at a loop at this position before, and so has failed from there.
+// seen reports whether this search has already reached the loop at this position, and so has already failed from there.
 func (re *Regex) seen(loop, at int) bool {
 	positions := len(re.text) + 1
-	if re.iterations++; re.iterations < patience+positions {
+	if re.iterations++; re.iterations < memoizeAfter+positions {
 		return false
 	}
 	if re.loops*positions > maxVisited {

@@ -1,8 +1,12 @@
-// Package regex matches a subset of Java's regular expressions against UTF-8, with Java's results.
+// Package regex matches a subset of Java's regular expressions against UTF-8 text, with the results of
+// java.util.regex.Pattern.
 //
-// Compile refuses whatever it does not know to mean the same on every supported JVM, malformed patterns
-// included: backreferences, nested classes, Unicode case folding, loops that can match nothing. The
-// matcher backtracks in Java's order, and says when a text leaves it unsure.
+// Compile rejects malformed patterns, and any construct that is not known to behave the same on every supported JVM:
+// backreferences, nested character classes, Unicode case folding, and repeated groups that can match the empty string.
+//
+// A pattern is parsed into a tree of nodes (parse.go), compiled to instructions (compile.go), and run by a matcher that
+// backtracks in the same order as Java's (match.go). For a text on which Java might give another result, Regex.Unsure
+// reports true, and the caller leaves the row to Spark.
 package regex
 
 import (
@@ -41,7 +45,7 @@ const (
 	possessive
 )
 
-// node is a part of a pattern. chars and repetition occur from min to max times.
+// node is an element of a parsed pattern. A chars or repetition node matches between min and max times.
 type node struct {
 	kind     kind
 	parts    []*node
@@ -55,7 +59,7 @@ type node struct {
 
 type flags struct{ ignoreCase, dotAll, multiline bool }
 
-// parser stops at its first error, by dropping the rest of the pattern.
+// parser records only its first error. It then drops the rest of the pattern, so that all parsing loops end.
 type parser struct {
 	*Regex
 	flags
@@ -66,7 +70,7 @@ type parser struct {
 
 func (p *parser) refuse(format string, args ...any) {
 	if p.rest = ""; p.err == nil {
-		p.err = fmt.Errorf("the pattern has "+format, args...)
+		p.err = fmt.Errorf("its regular expression has "+format, args...)
 	}
 }
 
@@ -78,12 +82,12 @@ func (p *parser) take(prefix string) (found bool) {
 func (p *parser) next() rune {
 	r, size := utf8.DecodeRuneInString(p.rest)
 	if p.rest = p.rest[size:]; size == 0 {
-		p.refuse("an unexpected end")
+		p.refuse("an unfinished escape, character class or group at its end")
 	}
 	return r
 }
 
-// until takes a text and the mark that closes it.
+// until consumes the pattern up to and including mark, and returns the text before mark.
 func (p *parser) until(mark string) string {
 	text, rest, found := strings.Cut(p.rest, mark)
 	if p.rest = rest; !found {
@@ -94,7 +98,7 @@ func (p *parser) until(mark string) string {
 
 func (re *Regex) parse(pattern string) (*node, error) {
 	if !utf8.ValidString(pattern) {
-		return nil, errors.New("the pattern is not valid UTF-8")
+		return nil, errors.New("its regular expression is not valid UTF-8")
 	}
 	p := &parser{Regex: re, rest: unquote(pattern)}
 	root := p.choice()
@@ -104,7 +108,8 @@ func (re *Regex) parse(pattern string) (*node, error) {
 	return root, p.err
 }
 
-// unquote spells out what lies between \Q and \E.
+// unquote replaces each character between \Q and \E with a \x{...} escape, so that the parser need not know about
+// quoting.
 func unquote(pattern string) string {
 	var out []byte
 	for {
@@ -141,7 +146,7 @@ func (p *parser) choice() *node {
 
 func one(set charSet) *node { return &node{kind: chars, set: set, min: 1, max: 1} }
 
-// atom is nil for a change of flags.
+// atom parses one item that a quantifier may follow. It returns nil for a group that only sets flags, such as (?i).
 func (p *parser) atom() *node {
 	switch {
 	case p.take("("):
@@ -154,7 +159,7 @@ func (p *parser) atom() *node {
 		}
 		return one(lineTerminators.negate())
 	case strings.ContainsAny(p.rest[:1], "*+?{"):
-		p.refuse("a %c that repeats nothing", p.rest[0])
+		p.refuse("a %c with nothing before it to repeat", p.rest[0])
 		return nil
 	}
 	if holds := p.anchor(); holds != nil {
@@ -208,7 +213,7 @@ func (p *parser) group() *node {
 	}
 	p.seesSurrogates = p.seesSurrogates || n.kind == lookahead || n.kind == lookbehind
 	if p.depth++; p.depth > maxDepth {
-		p.refuse("groups more than %d deep", maxDepth)
+		p.refuse("groups nested more than %d deep", maxDepth)
 	}
 	n.parts = []*node{p.choice()}
 	if !p.take(")") {
@@ -220,19 +225,20 @@ func (p *parser) group() *node {
 }
 
 func (p *parser) capture() *node {
-	p.erratic = append(p.erratic, false)
+	p.unreliable = append(p.unreliable, false)
 	return &node{kind: capture, group: p.Groups()}
 }
 
 func (p *parser) name(name string, group int) {
 	malformed := strings.ContainsFunc(name, func(r rune) bool { return !posix["Alnum"].has(r) })
 	if name == "" || malformed || name[0] <= '9' || p.names[name] != 0 {
-		p.refuse("the group name %q", name)
+		p.refuse("the invalid or duplicate group name %q", name)
 	}
 	p.names[name] = group
 }
 
-// setFlags reports whether a group's body follows the flags.
+// setFlags parses inline flags. It reports whether a group body follows them, as in (?i:a), rather than a ), as in
+// (?i).
 func (p *parser) setFlags() bool {
 	for on := true; p.err == nil; {
 		switch r := p.next(); {
@@ -247,7 +253,7 @@ func (p *parser) setFlags() bool {
 		case r == 'm':
 			p.multiline = on
 		default:
-			p.refuse("the flag %c", r)
+			p.refuse("the inline flag %c, and Accel implements only i, m and s", r)
 		}
 	}
 	return false
@@ -278,13 +284,13 @@ func (p *parser) quantified(atom *node) *node {
 	}
 	switch least, _ := atom.width(); {
 	case n.max < n.min:
-		p.refuse("a reversed count")
+		p.refuse("a repetition {n,m} in which n is greater than m")
 	case atom.kind == chars:
 		n.kind, n.set, n.parts = chars, atom.set, nil
 	case least == 0 && (n.min != 0 || n.max != 1):
-		p.refuse("a loop that can match nothing")
+		p.refuse("a repeated part that can match the empty string, as in (a*)*")
 	case n.greed == possessive:
-		// Java never goes back into an iteration, even to reach the least count.
+		// In a possessive repetition Java never backtracks into a finished iteration, even to reach the minimum count.
 		n.greed, n.parts[0] = greedy, &node{kind: atomic, parts: []*node{atom}}
 		return &node{kind: atomic, parts: []*node{n}}
 	}
@@ -294,12 +300,12 @@ func (p *parser) quantified(atom *node) *node {
 func (p *parser) number(digits string, base int) int {
 	n, err := strconv.ParseUint(digits, base, 21)
 	if err != nil {
-		p.refuse("the number %q", digits)
+		p.refuse("%q where a repetition count or a character code should be", digits)
 	}
 	return int(n)
 }
 
-// width bounds the number of characters that n consumes.
+// width returns the least and the most characters that n can match.
 func (n *node) width() (least, most int) {
 	switch n.kind {
 	case chars:

@@ -28,12 +28,13 @@ func randomPattern(r *rand.Rand, depth int) (pattern string) {
 		} else {
 			pattern += pick(r, "a", "b", "ab", "é", ".", `\w`, `\S`, "[^a]", "[bé]", " ")
 		}
-		pattern += pick(r, "", "", "", "*", "+", "?", "*?", "+?", "??", "{2}", "{1,3}", "{2,}", "{0,2}?") + pick(r, "", "", "", "", "", "|", "^", "$")
+		pattern += pick(r, "", "", "", "*", "+", "?", "*?", "+?", "??", "{2}", "{1,3}", "{2,}", "{0,2}?") +
+			pick(r, "", "", "", "", "", "|", "^", "$")
 	}
 	return pattern
 }
 
-// Go's package prefers the same match as Java, where both read a pattern alike.
+// TestAgainstGo uses Go's regexp as the reference. For the syntax that both share, it finds the same match as Java.
 func TestAgainstGo(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for compared := 0; compared < 3000; {
@@ -58,7 +59,7 @@ func TestAgainstGo(t *testing.T) {
 	}
 }
 
-func TestHopelessPatternEnds(t *testing.T) {
+func TestCatastrophicBacktrackingIsAvoided(t *testing.T) {
 	re := compile(t, `^(\w+\s?)+$`)
 	for suffix, want := range map[string]bool{"!": false, "": true} {
 		if re.Reset([]byte(strings.Repeat("a", 200) + suffix)); re.Find() != want {
@@ -95,10 +96,11 @@ func TestMemoryDoesNotGrowWithTheText(t *testing.T) {
 	} {
 		re := compile(t, pattern)
 		re.Reset(text)
-		if found := re.Find(); found == tooLong || re.Unsure() != tooLong || errors.Is(re.Err(), ErrTooLong) != tooLong {
+		if found := re.Find(); found == tooLong || re.Unsure() != tooLong ||
+			errors.Is(re.Err(), ErrTooLong) != tooLong {
 			t.Errorf("%q: found is %t, and the error is %v", pattern, found, re.Err())
 		}
-		if cap(re.stack) > 2*maxRetries {
+		if cap(re.stack) > 2*maxBacktrackPoints {
 			t.Errorf("%q took %d retries", pattern, cap(re.stack))
 		}
 		re.Trim()
@@ -110,15 +112,19 @@ func TestMemoryDoesNotGrowWithTheText(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for _, pattern := range []string{
-		`(a)\1`, `[a[b]]`, `[a&&b]`, `(?u)a`, `(?x)a`, `(a*)*`, `(?<=a+)b`, `\R`, `\ud83c`, `\p{IsGreek}`, `(?i)\p{Lu}`, `a{2}{3}`, `(ab){9999}`,
-		`(`, `)`, `[`, `[]`, `[b-a]`, `[a-\d]`, `*`, `a{`, `a{2,1}`, `\`, `\x{110000}`, `(?<1>a)`, `(?<n>a)(?<n>b)`, "\xff",
+		`(a)\1`, `[a[b]]`, `[a&&b]`, `(?u)a`, `(?x)a`, `(a*)*`, `(?<=a+)b`, `\R`, `\ud83c`,
+		`\p{IsGreek}`, `(?i)\p{Lu}`, `a{2}{3}`, `(ab){9999}`,
+		`(`, `)`, `[`, `[]`, `[b-a]`, `[a-\d]`, `*`, `a{`, `a{2,1}`, `\`,
+		`\x{110000}`, `(?<1>a)`, `(?<n>a)(?<n>b)`, "\xff",
 		strings.Repeat("(", 101) + strings.Repeat(")", 101),
 	} {
 		if _, err := Compile(pattern); err == nil {
 			t.Errorf("%q was accepted", pattern)
 		}
 	}
-	for pattern, reliable := range map[string]bool{`(a)+`: true, `(?:(a)b)?`: true, `(?:(a)b)+`: false, `(?=(a))`: false, `(a)++`: false, `a`: false} {
+	for pattern, reliable := range map[string]bool{
+		`(a)+`: true, `(?:(a)b)?`: true, `(?:(a)b)+`: false, `(?=(a))`: false, `(a)++`: false, `a`: false,
+	} {
 		if err := compile(t, pattern).CheckGroup(1); (err == nil) != reliable {
 			t.Errorf("group 1 of %q: %v", pattern, err)
 		}
@@ -130,7 +136,8 @@ func TestUnsure(t *testing.T) {
 		pattern, text string
 		unsure        bool
 	}{
-		{"a", "a\xff", true}, {`\bé`, "é", true}, {"x*", "🌵", true}, {"(?<=.)a", "🌵a", true}, {`\p{L}`, "\U0001e4d0", true},
+		{"a", "a\xff", true}, {`\bé`, "é", true}, {"x*", "🌵", true}, {"(?<=.)a", "🌵a", true},
+		{`\p{L}`, "\U0001e4d0", true},
 		{`\ba\b`, "é a é", false}, {".+", "🌵", false}, {`\p{L}`, "山", false},
 	} {
 		re := compile(t, c.pattern)
@@ -145,10 +152,16 @@ func TestUnsure(t *testing.T) {
 }
 
 func BenchmarkLogLine(b *testing.B) {
-	line := []byte(`203.0.113.71 - frank [10/Oct/2025:13:55:36 -0700] "GET /shop/items/4711?user=frank&ref=mail HTTP/1.1" 200 2326 "Mozilla/5.0 (X11; Linux)"`)
+	line := []byte(`203.0.113.71 - frank [10/Oct/2025:13:55:36 -0700] ` +
+		`"GET /shop/items/4711?user=frank&ref=mail HTTP/1.1" 200 2326 "Mozilla/5.0 (X11; Linux)"`)
 	for name, pattern := range map[string]string{
-		"fields": `^(\S+) (\S+) (\S+) \[([^\]]+)\] "(\S+) (\S+) (\S+)" (\d{3}) (\d+)`, "lazy": `"(GET|POST) (.*?) HTTP`, "key": `user=(\w+)`,
-		"address": `(\d{1,3}\.){3}\d{1,3}`, "words": `(?i)error|fatal|timeout`, "spaces": `\s+`, "greedy": `.*\[(.*)\].* (\d+) .*`,
+		"fields":  `^(\S+) (\S+) (\S+) \[([^\]]+)\] "(\S+) (\S+) (\S+)" (\d{3}) (\d+)`,
+		"lazy":    `"(GET|POST) (.*?) HTTP`,
+		"key":     `user=(\w+)`,
+		"address": `(\d{1,3}\.){3}\d{1,3}`,
+		"words":   `(?i)error|fatal|timeout`,
+		"spaces":  `\s+`,
+		"greedy":  `.*\[(.*)\].* (\d+) .*`,
 	} {
 		re, plain := compile(b, pattern), regexp.MustCompile(pattern)
 		b.Run(name, func(b *testing.B) {

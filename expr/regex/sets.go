@@ -8,12 +8,12 @@ import (
 	"unicode/utf8"
 )
 
-// charSet is ascending ranges of characters with gaps between them.
+// charSet is a set of characters, stored as ascending ranges that neither overlap nor touch.
 type charSet []charRange
 
 type charRange struct{ first, last rune }
 
-// ranges makes a set of pairs of characters.
+// ranges makes a set from pairs of first and last characters: "09az" is [0-9a-z].
 func ranges(pairs string) (set charSet) {
 	for pair := range slices.Chunk([]rune(pairs), 2) {
 		set = set.union(charSet{{pair[0], pair[1]}})
@@ -29,9 +29,11 @@ var (
 		'D': posix["Digit"].negate(), 'S': posix["Space"].negate(), 'W': word.negate(),
 	}
 	posix = map[string]charSet{
-		"Lower": ranges("az"), "Upper": ranges("AZ"), "Alpha": ranges("AZaz"), "Digit": ranges("09"), "Alnum": ranges("09AZaz"),
-		"Punct": ranges("!/:@[`{~"), "Graph": ranges("!~"), "Print": ranges(" ~"), "Blank": ranges("\t\t  "), "Space": ranges("\t\r  "),
-		"Cntrl": ranges("\x00\x1f\x7f\x7f"), "XDigit": ranges("09AFaf"), "ASCII": ranges("\x00\x7f"),
+		"Lower": ranges("az"), "Upper": ranges("AZ"), "Alpha": ranges("AZaz"), "Alnum": ranges("09AZaz"),
+		"Digit": ranges("09"), "XDigit": ranges("09AFaf"),
+		"Punct": ranges("!/:@[`{~"), "Graph": ranges("!~"), "Print": ranges(" ~"),
+		"Blank": ranges("\t\t  "), "Space": ranges("\t\r  "),
+		"Cntrl": ranges("\x00\x1f\x7f\x7f"), "ASCII": ranges("\x00\x7f"),
 	}
 	controls = map[rune]rune{'t': '\t', 'n': '\n', 'r': '\r', 'f': '\f', 'a': '\a', 'e': 0x1b}
 )
@@ -68,7 +70,7 @@ func (s charSet) has(r rune) bool {
 	return i < len(s) && s[i].first <= r
 }
 
-// fold adds the other case of ASCII letters, where case is ignored.
+// fold adds the other case of each ASCII letter in the set, if the flag (?i) is on.
 func (p *parser) fold(set charSet) charSet {
 	for upper := 'A'; p.ignoreCase && upper <= 'Z'; upper++ {
 		if lower := unicode.ToLower(upper); set.has(upper) != set.has(lower) {
@@ -78,20 +80,20 @@ func (p *parser) fold(set charSet) charSet {
 	return set
 }
 
-// class reads what follows a [.
+// class parses a character class, after its opening [.
 func (p *parser) class() (set charSet) {
 	negated := p.take("^")
-	// A ] that comes first is a member.
+	// A ] at the very start of a class is an ordinary character.
 	for first := true; p.err == nil && (first || !p.take("]")); first = false {
 		if p.take("[") || p.take("&&") {
-			p.refuse("a class within a class")
+			p.refuse("a nested character class or a class intersection (&&)")
 		}
 		member, single := p.member()
 		if single && !strings.HasPrefix(p.rest, "-]") && !strings.HasPrefix(p.rest, "-[") && p.take("-") {
 			if last, single := p.member(); single && last[0].last >= member[0].first {
 				member[0].last = last[0].last
 			} else {
-				p.refuse("a malformed range")
+				p.refuse("a malformed range in a character class")
 			}
 		}
 		set = set.union(member)
@@ -124,10 +126,10 @@ func (p *parser) member() (set charSet, single bool) {
 	case r == 'u':
 		r = rune(p.number(string([]rune{p.next(), p.next(), p.next(), p.next()}), 16))
 	case posix["Alnum"].has(r):
-		p.refuse(`the escape \%c`, r)
+		p.refuse(`the escape \%c, which Accel does not implement`, r)
 	}
 	if !utf8.ValidRune(r) {
-		p.refuse("the code point %U", r)
+		p.refuse("the code point %U, which is a surrogate or out of range", r)
 	}
 	return charSet{{r, r}}, true
 }
@@ -142,11 +144,11 @@ func (p *parser) property() (set charSet) {
 	category := unicode.Categories[name]
 	switch {
 	case p.ignoreCase && slices.Contains([]string{"Lower", "Upper", "Ll", "Lu", "Lt"}, name):
-		p.refuse("the property %s where case is ignored", name)
+		p.refuse(`the class \p{%s} in case-insensitive mode, which Accel does not implement`, name)
 	case posix[name] != nil:
 		return posix[name]
 	case category == nil || slices.Contains([]string{"C", "Cn", "Cs"}, name):
-		p.refuse("the property %s", name)
+		p.refuse(`the class \p{%s}, which Accel does not implement`, name)
 	default:
 		p.usesCategories = true
 		for _, r := range category.R16 {
@@ -174,7 +176,7 @@ type byteSet [257]bool
 
 const endOfText = 256
 
-// firstBytes returns at least the bytes with which the set's characters start.
+// firstBytes returns a superset of the bytes with which the set's characters start in UTF-8.
 func (s charSet) firstBytes() (bytes byteSet) {
 	for _, in := range s {
 		for r := in.first; r <= min(in.last, unicode.MaxASCII); r++ {
@@ -202,7 +204,7 @@ func (s *byteSet) overlaps(other *byteSet) bool {
 	return false
 }
 
-// admits reports whether what is at a position of a text is in the set.
+// admits reports whether the set has the byte at a position of text, or endOfText if the position is past the end.
 func (s *byteSet) admits(text []byte, at int) bool {
 	if at < len(text) {
 		return s[text[at]]

@@ -1,5 +1,6 @@
-// Package standard holds the kernels of Substrait's standard functions that none of Spark's can stand
-// in for. Package substrait/standard writes their calls, with options named as Substrait's are.
+// Package standard implements those of Substrait's standard functions that no Spark function matches. They serve plans
+// that arrive over Flight. Package substrait/standard generates the calls, and passes options under Substrait's names
+// for them.
 package standard
 
 import (
@@ -43,12 +44,12 @@ func init() {
 		})
 	}
 	expr.Register(expr.Function{
-		// It is volatile so that it sees every row, also when its arguments are constants.
+		// The function is declared Volatile so that it sees every row, even when its arguments are constants.
 		Name: "standard_room", Signature: "int, int -> int", Volatile: true, Unlisted: true,
-		Bind: func(b *expr.Binding) (expr.Body, error) { return room(b), nil },
+		Bind: func(b *expr.Binding) (expr.Body, error) { return checkMemory(b), nil },
 	}, expr.Function{
-		Name: "standard_single", Signature: "T:any, bigint -> T", Nulls: expr.SeesNulls, Fails: expr.Always, Unlisted: true,
-		Bind: expr.Stateless(expr.Kernel(single)),
+		Name: "standard_single", Signature: "T:any, bigint -> T", Nulls: expr.SeesNulls, Fails: expr.Always,
+		Unlisted: true, Bind: expr.Stateless(expr.Kernel(single)),
 	})
 }
 
@@ -64,10 +65,12 @@ func fixed(kernel expr.Kernel) func(*expr.Binding) expr.Kernel {
 }
 
 func asksForErrors(call *substrait.Call) bool {
-	return call.Options["on_division_by_zero"] == "ERROR" || call.Options["on_domain_error"] == "ERROR" || call.Options["on_log_zero"] == "ERROR"
+	return call.Options["on_division_by_zero"] == "ERROR" || call.Options["on_domain_error"] == "ERROR" ||
+		call.Options["on_log_zero"] == "ERROR"
 }
 
-// outcomeOf is what an option makes of a condition. With any value but these two, IEEE 754's result stands.
+// outcomeOf returns the outcome that a Substrait option such as on_division_by_zero asks for: condition for ERROR, and
+// null for NULL. For any other value it returns OK, which keeps the IEEE 754 result.
 func outcomeOf(b *expr.Binding, option string, condition expr.Outcome) expr.Outcome {
 	return map[string]expr.Outcome{"ERROR": condition, "NULL": expr.Null}[b.Options[option]]
 }
@@ -98,7 +101,8 @@ func modulusOfIntegers(b *expr.Binding) expr.Kernel {
 
 func ofDoubles(fn func(x, y float64) float64) func(*expr.Binding) expr.Kernel {
 	return func(b *expr.Binding) expr.Kernel {
-		onZero, onDomain := outcomeOf(b, "on_division_by_zero", divideByZero), outcomeOf(b, "on_domain_error", domainError)
+		onZero := outcomeOf(b, "on_division_by_zero", divideByZero)
+		onDomain := outcomeOf(b, "on_domain_error", domainError)
 		return expr.CheckedBinary(func(x, y float64) (float64, expr.Outcome) {
 			result := fn(x, y)
 			if y == 0 && onZero != expr.OK {
@@ -112,7 +116,8 @@ func ofDoubles(fn func(x, y float64) float64) func(*expr.Binding) expr.Kernel {
 var elementaries = map[string]func(float64) float64{
 	"sqrt": math.Sqrt, "exp": strict.Exp, "ceil": math.Ceil, "floor": math.Floor,
 	"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": strict.Asin, "acos": strict.Acos, "atan": strict.Atan,
-	"sinh": strict.Sinh, "cosh": strict.Cosh, "tanh": strict.Tanh, "asinh": math.Asinh, "acosh": math.Acosh, "atanh": math.Atanh,
+	"sinh": strict.Sinh, "cosh": strict.Cosh, "tanh": strict.Tanh,
+	"asinh": math.Asinh, "acosh": math.Acosh, "atanh": math.Atanh,
 	"ln": strict.Log, "log10": strict.Log10, "log2": math.Log2, "log1p": math.Log1p,
 	"degrees": func(x float64) float64 { return x * (180 / math.Pi) },
 	"radians": func(x float64) float64 { return x * (math.Pi / 180) },
@@ -148,7 +153,8 @@ func power(base, exponent int64) (int64, expr.Outcome) {
 }
 
 func factorial(n vector.Int128) (vector.Int128, expr.Outcome) {
-	const largest = 33 // The next has 39 digits.
+	// 34! has 39 digits, one more than a decimal can hold.
+	const largest = 33
 	if n.Hi < 0 {
 		return n, domainError
 	} else if vector.Int128Of(largest).Less(n) {
@@ -161,34 +167,37 @@ func factorial(n vector.Int128) (vector.Int128, expr.Outcome) {
 	return result, expr.OK
 }
 
-// single is the value of a scalar subquery, given how many rows that had.
-func single(f *expr.Frame) error {
-	if row := f.Rows.Positions()[0]; expr.Arg[int64](f, 1).At(row) > 1 {
-		return f.Report(row, manyRows)
+// single returns the value of a scalar subquery, which is its first argument. It fails if the second argument, the
+// subquery's row count, is more than one.
+func single(inv *expr.Frame) error {
+	if row := inv.Rows.Positions()[0]; expr.Arg[int64](inv, 1).At(row) > 1 {
+		return inv.Report(row, manyRows)
 	}
-	f.Result = f.Args[0]
+	inv.Result = inv.Args[0]
 	return nil
 }
 
-// ErrNoRoom is a batch of strings that would not fit in memory.
+// ErrNoRoom reports that the results of a repeat or a pad would not fit in memory.
 var ErrNoRoom = errors.New("out of memory")
 
-// room returns its first argument, a count of pieces whose size is the second, if a batch of such
-// strings can be had. Results are allocated without a reservation, and a count is the plan's to choose.
-func room(b *expr.Binding) expr.Kernel {
+// checkMemory guards the count of a repeat or a pad. It returns its first argument, the count, after checking that the
+// task can reserve count times size bytes for every row, where size is the second argument. The check is needed because
+// results are allocated without a reservation, and a client's plan can ask for any count.
+func checkMemory(b *expr.Binding) expr.Kernel {
 	const modest = 16 << 20
-	return func(f *expr.Frame) error {
-		counts, sizes := expr.Arg[int32](f, 0), expr.Arg[int32](f, 1)
+	return func(inv *expr.Frame) error {
+		counts, sizes := expr.Arg[int32](inv, 0), expr.Arg[int32](inv, 1)
 		var total float64
-		for _, row := range f.Rows.Positions() {
+		for _, row := range inv.Rows.Positions() {
 			total += max(float64(counts.At(row)), 0) * float64(sizes.At(row))
 		}
 		if total > modest {
 			if fits, err := b.Memory.TryReserve(int64(min(total, 1<<60))); !fits {
-				return errors.Join(err, fmt.Errorf("%w: a batch of repeated or padded strings needs %.0f bytes", ErrNoRoom, total))
+				return errors.Join(err,
+					fmt.Errorf("%w: a batch of repeated or padded strings needs %.0f bytes", ErrNoRoom, total))
 			}
 		}
-		f.Result = f.Args[0]
+		inv.Result = inv.Args[0]
 		return nil
 	}
 }

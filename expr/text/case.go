@@ -24,55 +24,66 @@ func init() {
 		"lower":   func(c *casing) expr.Kernel { return c.flipping('A', c.kernel(&c.lower, &c.lower)) },
 		"initcap": func(c *casing) expr.Kernel { return c.kernel(&c.title, &c.lower) },
 	} {
-		expr.Register(expr.Function{Name: name, Signature: "string -> string", Bind: func(b *expr.Binding) (expr.Body, error) {
-			return kernel(&casing{
-				root:  b.Options["icu_root"] == "true",
-				upper: caseTable{convert: cases.Upper(language.Und).String},
-				lower: caseTable{convert: cases.Lower(language.Und).String},
-				title: caseTable{convert: titleOf},
-			}), nil
-		}})
+		expr.Register(expr.Function{
+			Name: name, Signature: "string -> string",
+			Bind: func(b *expr.Binding) (expr.Body, error) {
+				return kernel(&casing{
+					root:  b.Options["icu_root"] == "true",
+					upper: caseTable{convert: cases.Upper(language.Und).String},
+					lower: caseTable{convert: cases.Lower(language.Und).String},
+					title: caseTable{convert: titleOf},
+				}), nil
+			},
+		})
 	}
 }
 
-// casing changes the case of strings as ICU does without a language's special rules.
+// casing changes the case of strings as ICU does in its root locale, which has no language-specific rules.
 type casing struct {
-	// root says that the host does too. Otherwise it gets every string that is not ASCII.
+	// root is set if Spark maps case the same way (see CollationSupport). Otherwise every non-ASCII string is left to
+	// Spark.
 	root                bool
 	upper, lower, title caseTable
 	workspace
 	long []int32
 }
 
-// flipping changes the case of the 26 letters from first on, and leaves to general a batch that turns
-// out not to be ASCII.
+// flipping returns a fast kernel for ASCII. It flips the case of the 26 letters that start at first, which is 'a' or
+// 'A'. If the batch turns out not to be all ASCII, it runs general instead.
 func (c *casing) flipping(first uint64, general expr.Kernel) expr.Kernel {
-	return func(f *expr.Frame) error {
-		in, out, rows := expr.Arg[vector.View](f, 0), expr.Result[vector.View](f), f.Rows.Positions()
+	return func(inv *expr.Frame) error {
+		in, out, rows := expr.Arg[vector.View](inv, 0), expr.Result[vector.View](inv), inv.Rows.Positions()
 		c.long = slices.Grow(c.long[:0], len(rows))
-		if long, ascii := flipShort(in, out, rows, first, c.long[:len(rows)]); ascii && flipLong(in, out, long, first, &f.Out.Arena) {
+		long, ascii := flipShort(in, out, rows, first, c.long[:len(rows)])
+		if ascii && flipLong(in, out, long, first, &inv.Out.Arena) {
 			return nil
 		}
-		return general(f)
+		return general(inv)
 	}
 }
 
-// flipShort does the inline strings and lists the others in room, with no branch on the length.
-func flipShort(in expr.Operand[vector.View], out []vector.View, rows []int32, first uint64, room []int32) (long []int32, ascii bool) {
+// flipShort converts the strings that are stored inside their views, without branching on the length. It returns the
+// rows of the longer strings, listed in scratch, and whether all bytes that it saw were ASCII.
+func flipShort(
+	in expr.Operand[vector.View], out []vector.View, rows []int32, first uint64, scratch []int32,
+) (long []int32, ascii bool) {
 	n, seen := 0, uint64(0)
 	for _, row := range rows {
 		view := in.At(row)
 		inline := vector.Bit(view.Inline())
 		out[row] = vector.View{Head: flip(view.Head>>32, first)<<32 | uint64(view.Len()), Tail: flip(view.Tail, first)}
 		seen |= view.Head>>32 | view.Tail&-uint64(inline)
-		room[n] = row
+		scratch[n] = row
 		n += 1 - inline
 	}
-	return room[:n], seen&highBits == 0
+	return scratch[:n], seen&highBits == 0
 }
 
-// flipLong goes eight bytes at a time, and stops at a string that is not ASCII.
-func flipLong(in expr.Operand[vector.View], out []vector.View, rows []int32, first uint64, arena *memory.Arena) (ascii bool) {
+// flipLong converts the strings that are not stored inside their views, eight bytes at a time. It stops and returns
+// false at the first string that is not ASCII.
+func flipLong(
+	in expr.Operand[vector.View], out []vector.View, rows []int32, first uint64, arena *memory.Arena,
+) (ascii bool) {
 	for _, row := range rows {
 		text := in.Ref(row).Bytes()
 		flipped, last := arena.Alloc(len(text)), len(text)-8
@@ -91,18 +102,20 @@ func flipLong(in expr.Operand[vector.View], out []vector.View, rows []int32, fir
 	return true
 }
 
+// flip flips the case of those of the eight ASCII bytes in word that are among the 26 letters from first on.
 func flip(word, first uint64) uint64 {
 	return word ^ (word+everyByte*(0x80-first))&^(word+everyByte*(0x80-first-26))&highBits>>2
 }
 
-// kernel maps the characters at the start and after a space with one table, and the rest with another.
+// kernel returns a kernel for any text. It maps the first character, and each character after a space, with the table
+// initial, and all other characters with the table other. The two differ only for initcap.
 func (c *casing) kernel(initial, other *caseTable) expr.Kernel {
 	return c.bind(expr.CheckedUnary(func(s []byte) ([]byte, expr.Outcome) {
-		out, table, outcome := c.room(len(s)+len(s)/8+8), initial, expr.OK
+		out, table, outcome := c.buffer(len(s)+len(s)/8+8), initial, expr.OK
 		for at := 0; at < len(s); {
 			r, size := utf8.DecodeRune(s[at:])
 			mapped := table.lookup(r)
-			if r >= utf8.RuneSelf && (size == 1 || !c.root || mapped.unsettled) {
+			if r >= utf8.RuneSelf && (size == 1 || !c.root || mapped.versionDependent) {
 				outcome = expr.Unsure
 			}
 			switch {
@@ -121,7 +134,7 @@ func (c *casing) kernel(initial, other *caseTable) expr.Kernel {
 	}))
 }
 
-// caseTable remembers the mappings of the characters that it has met, in pages of 256.
+// caseTable caches the case mapping of each character that it has been asked for, in pages of 256 characters.
 type caseTable struct {
 	convert func(string) string
 	pages   []*[256]caseMapping
@@ -129,8 +142,8 @@ type caseTable struct {
 
 type caseMapping struct {
 	text string
-	// unsettled says that the host's version of Unicode may treat the character otherwise.
-	unsettled bool
+	// versionDependent is set if the Unicode version of Spark's JVM or ICU may map the character differently.
+	versionDependent bool
 }
 
 func (t *caseTable) lookup(r rune) caseMapping {
@@ -142,7 +155,7 @@ func (t *caseTable) lookup(r rune) caseMapping {
 	}
 	entry := &t.pages[r>>8][r&0xff]
 	if entry.text == "" {
-		// These letters got a capital, or another category, after Unicode 15.
+		// These letters gained an uppercase form, or changed category, after Unicode 15.
 		const revised = "\u019b\u0264\u0295\ua7d3\ua7d5\U0001171e"
 		known := unicode.IsGraphic(r) || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Z)
 		*entry = caseMapping{t.convert(string(r)), !known || strings.ContainsRune(revised, r)}
@@ -157,7 +170,7 @@ func titleOf(char string) string {
 	return strings.ToTitle(char)
 }
 
-// endsWord is Unicode's condition Final_Sigma, for a letter between two texts.
+// endsWord reports whether a Σ between before and after ends a word, and so lowercases to ς (Unicode's Final_Sigma).
 func endsWord(before, after []byte) bool {
 	return nearestIsCased(before, true) && !nearestIsCased(after, false)
 }
@@ -172,7 +185,8 @@ func nearestIsCased(s []byte, backwards bool) bool {
 		} else {
 			s = s[size:]
 		}
-		if !unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf, unicode.Lm, unicode.Sk) && !strings.ContainsRune(withinWords, r) {
+		if !unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf, unicode.Lm, unicode.Sk) &&
+			!strings.ContainsRune(withinWords, r) {
 			return unicode.In(r, unicode.Ll, unicode.Lu, unicode.Lt, unicode.Other_Lowercase, unicode.Other_Uppercase)
 		}
 	}

@@ -1,7 +1,8 @@
-// Package text holds the functions of strings and binaries (stringExpressions.scala).
+// Package text implements the functions of strings and binary values (Spark's stringExpressions.scala,
+// regexpExpressions.scala and urlExpressions.scala).
 //
-// A string need not be valid UTF-8. As in Spark's UTF8String, a character is as long as its first byte
-// says, and a byte that cannot start one is a character by itself.
+// A string need not be valid UTF-8. As in Spark's UTF8String.numBytesForFirstByte, the first byte of a character alone
+// decides its length, and a byte that cannot start a character counts as one character.
 package text
 
 import (
@@ -13,24 +14,32 @@ import (
 func init() {
 	byteLength := expr.Unary(byteCount)
 	expr.Register(
-		expr.Function{Name: "length", Signature: "string -> int", Bind: expr.Stateless(expr.IfASCII(byteLength, expr.Unary(length)))},
+		expr.Function{
+			Name: "length", Signature: "string -> int",
+			Bind: expr.Stateless(expr.IfASCII(byteLength, expr.Unary(length))),
+		},
 		expr.Function{Name: "length", Signature: "binary -> int", Bind: expr.Stateless(byteLength)},
-		expr.Function{Name: "substring", Signature: "string, int, int -> string", Bind: expr.Stateless(substringKernel())},
-		expr.Function{Name: "substring", Signature: "binary, int, int -> binary", Bind: expr.Stateless(expr.CheckedTernary(substringUnlessPadded))},
+		expr.Function{
+			Name: "substring", Signature: "string, int, int -> string", Bind: expr.Stateless(substringKernel()),
+		},
+		expr.Function{
+			Name: "substring", Signature: "binary, int, int -> binary",
+			Bind: expr.Stateless(expr.CheckedTernary(substringUnlessPadded)),
+		},
 	)
 }
 
-// substringKernel looks for a batch of ASCII only among short texts. To check a long one would cost far more than to
-// walk to a position near its start.
+// substringKernel takes the ASCII fast path only if the strings are short on average. Checking that a long string is
+// all ASCII would cost far more than walking to a position near its start.
 func substringKernel() expr.Kernel {
 	const longText = 512
 	general := expr.Ternary(substring)
 	short := expr.IfASCII(expr.Ternary(substringOfASCII), general)
-	return func(f *expr.Frame) error {
-		if f.Args[0].DeepSize(f.Rows.Positions()) > longText*f.Rows.Count() {
-			return general(f)
+	return func(inv *expr.Frame) error {
+		if inv.Args[0].DeepSize(inv.Rows.Positions()) > longText*inv.Rows.Count() {
+			return general(inv)
 		}
-		return short(f)
+		return short(inv)
 	}
 }
 
@@ -60,9 +69,9 @@ func length(s []byte) int32 {
 	return int32(chars)
 }
 
-// span returns the range that substring takes from a value of the given size, which matters only
-// for a negative position. The range may reach past the end.
-func span(size int, position, count int32) (start, end int) {
+// substringRange returns the range that substring takes, as Spark's UTF8String.substringSQL computes it. size is the
+// length of the value, and matters only for a negative position. The range may extend past the end of the value.
+func substringRange(size int, position, count int32) (start, end int) {
 	switch {
 	case position > 0:
 		start = int(position) - 1
@@ -73,11 +82,12 @@ func span(size int, position, count int32) (start, end int) {
 }
 
 func substringOfASCII(s []byte, position, count int32) []byte {
-	start, end := span(len(s), position, count)
+	start, end := substringRange(len(s), position, count)
 	return s[min(start, len(s)):min(end, len(s))]
 }
 
-// substringOfBinary differs from substringOfASCII where Spark's 32-bit arithmetic wraps around.
+// substringOfBinary follows Spark's ByteArray.subStringSQL. It differs from substringOfASCII only where that method's
+// 32-bit arithmetic wraps around.
 func substringOfBinary(s []byte, position, count int32) []byte {
 	size, start := byteCount(s), max(position, 1)-1
 	if position < 0 {
@@ -93,8 +103,8 @@ func substringOfBinary(s []byte, position, count int32) []byte {
 	return s[start:min(end, size)]
 }
 
-// substringUnlessPadded leaves a row to Spark if its end wraps around to beyond the value, since
-// Spark then adds up to 2 GiB of zeros.
+// substringUnlessPadded is substringOfBinary, but leaves a row to Spark if its end position wraps around to beyond the
+// value. ByteArray.subStringSQL then pads the result with up to 2 GiB of zeros.
 func substringUnlessPadded(s []byte, position, count int32) ([]byte, expr.Outcome) {
 	wraps := position < 0 && len(s)+int(position)+int(count) < math.MinInt32
 	return substringOfBinary(s, position, count), expr.Unsure.Unless(!wraps)
@@ -105,7 +115,7 @@ func substring(s []byte, position, count int32) []byte {
 	if position < 0 {
 		size = int(length(s))
 	}
-	start, end := span(size, position, count)
+	start, end := substringRange(size, position, count)
 	skipped, _ := advance(s, start)
 	taken, _ := advance(s[skipped:], end-start)
 	return s[skipped : skipped+taken]

@@ -2,7 +2,9 @@ package text
 
 import (
 	"encoding/binary"
-	"errors"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -32,23 +34,27 @@ func init() {
 
 const bigEndianMark = "\xfe\xff"
 
-// transcoder appends s in another encoding. Text that it cannot carry over goes to the host, which
-// raises an error or substitutes a character, as the session says.
+// transcoder appends s to out in another encoding, and reports whether it could convert all of s. If not, the row is
+// left to Spark, whose Encode and StringDecode raise an error or substitute a character, depending on a setting.
 type transcoder func(out, s []byte) (_ []byte, ok bool)
 
 func transcoding(name, signature string, charsets map[string]transcoder) expr.Function {
-	return expr.Function{Name: name, Signature: signature, Fails: expr.Always, Bind: func(b *expr.Binding) (expr.Body, error) {
-		charset, _ := expr.LiteralOf[string](b.Args[1])
-		transcode := charsets[strings.ToUpper(charset)]
-		if transcode == nil || !madeOf([]byte(charset), "-") {
-			return nil, errors.New("its character set is not a constant that the engine knows")
-		}
-		w := &workspace{}
-		return w.bind(expr.CheckedUnary(func(s []byte) ([]byte, expr.Outcome) {
-			result, ok := transcode(w.room(2*len(s)+4), s)
-			return result, expr.Unsure.Unless(ok)
-		})), nil
-	}}
+	return expr.Function{
+		Name: name, Signature: signature, Fails: expr.Always,
+		Bind: func(b *expr.Binding) (expr.Body, error) {
+			charset, _ := expr.LiteralOf[string](b.Args[1])
+			transcode := charsets[strings.ToUpper(charset)]
+			if transcode == nil || !madeOf([]byte(charset), "-") {
+				return nil, fmt.Errorf("its character set is not one of the constants %s",
+					strings.Join(slices.Sorted(maps.Keys(charsets)), ", "))
+			}
+			w := &workspace{}
+			return w.bind(expr.CheckedUnary(func(s []byte) ([]byte, expr.Outcome) {
+				result, ok := transcode(w.buffer(2*len(s)+4), s)
+				return result, expr.Unsure.Unless(ok)
+			})), nil
+		},
+	}
 }
 
 func keepValid(out, s []byte) ([]byte, bool) { return append(out, s...), utf8.Valid(s) }
@@ -100,7 +106,7 @@ func fromUTF16(order binary.ByteOrder) transcoder {
 				s = s[2:]
 				r = utf16.DecodeRune(r, rune(order.Uint16(s)))
 			}
-			// Versions of Java differ on a reversed byte order mark.
+			// Java versions differ on U+FFFE, a reversed byte order mark.
 			if utf16.IsSurrogate(r) || r == utf8.RuneError || r == 0xfffe {
 				return out, false
 			}

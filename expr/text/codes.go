@@ -20,37 +20,38 @@ const (
 
 func init() {
 	expr.Register(
-		pure("octet_length", "string|binary -> int", expr.Unary(byteCount)),
-		pure("bit_length", "string|binary -> int", expr.Unary(func(s []byte) int32 { return 8 * byteCount(s) })),
-		pure("ascii", "string -> int", expr.Unary(func(s []byte) int32 {
+		stateless("octet_length", "string|binary -> int", expr.Unary(byteCount)),
+		stateless("bit_length", "string|binary -> int", expr.Unary(func(s []byte) int32 { return 8 * byteCount(s) })),
+		stateless("ascii", "string -> int", expr.Unary(func(s []byte) int32 {
 			r, size := utf8.DecodeRune(s)
 			return r * int32(vector.Bit(size > 0))
 		})),
-		widening("chr", "bigint -> string", func(w *workspace) expr.Kernel {
+		withWorkspace("chr", "bigint -> string", func(w *workspace) expr.Kernel {
 			return expr.Unary(func(code int64) []byte {
 				if code < 0 {
 					return nil
 				}
-				return utf8.AppendRune(w.room(utf8.UTFMax), rune(code&0xff))
+				// Spark's Chr takes the code modulo 256.
+				return utf8.AppendRune(w.buffer(utf8.UTFMax), rune(code&0xff))
 			})
 		}),
-		building1("hex", "string|binary -> string", 2, func(out, s []byte) ([]byte, expr.Outcome) {
+		appending1("hex", "string|binary -> string", 2, func(out, s []byte) ([]byte, expr.Outcome) {
 			for _, b := range s {
 				out = appendHex(out, b)
 			}
 			return out, expr.OK
 		}),
 		expr.Function{Name: "unhex", Signature: "string -> binary", Fails: expr.InANSI, Bind: bindUnhex},
-		building2("base64", "binary, boolean -> string", 2, toBase64),
-		failing(expr.Always, building1("unbase64", "string -> binary", 1, fromBase64)),
-		building1("url_encode", "string -> string", 3, encodeURL),
+		appending2("base64", "binary, boolean -> string", 2, toBase64),
+		failing(expr.Always, appending1("unbase64", "string -> binary", 1, fromBase64)),
+		appending1("url_encode", "string -> string", 3, encodeURL),
 		failing(func(call *substrait.Call) bool {
 			strict, constant := expr.LiteralOf[bool](call.Args[1])
 			return strict || !constant
-		}, building2("url_decode", "string, boolean -> string", 1, decodeURL)),
-		pure("is_valid_utf8", "string -> boolean", expr.Unary(utf8.Valid)),
-		failing(expr.Always, pure("validate_utf8", "string -> string", ifValid(invalidUTF8))),
-		pure("try_validate_utf8", "string -> string", ifValid(expr.Null)),
+		}, appending2("url_decode", "string, boolean -> string", 1, decodeURL)),
+		stateless("is_valid_utf8", "string -> boolean", expr.Unary(utf8.Valid)),
+		failing(expr.Always, stateless("validate_utf8", "string -> string", ifValid(invalidUTF8))),
+		stateless("try_validate_utf8", "string -> string", ifValid(expr.Null)),
 	)
 }
 
@@ -76,6 +77,7 @@ func bindUnhex(b *expr.Binding) (expr.Body, error) {
 	}), nil
 }
 
+// toBase64 follows Spark's Base64. With inLines it uses Java's MIME encoder, which breaks lines after 76 characters.
 func toBase64(out, data []byte, inLines bool) ([]byte, expr.Outcome) {
 	const bytesPerLine = 57
 	for ; inLines && len(data) > bytesPerLine; data = data[bytesPerLine:] {
@@ -84,7 +86,8 @@ func toBase64(out, data []byte, inLines bool) ([]byte, expr.Outcome) {
 	return base64.StdEncoding.AppendEncode(out, data), expr.OK
 }
 
-// fromBase64 leaves stray characters and wrong padding to the host, which skips some and fails on others.
+// fromBase64 leaves text with stray characters or wrong padding to Spark. UnBase64 uses Java's MIME decoder, which
+// skips some such mistakes and fails on others.
 func fromBase64(out, s []byte) ([]byte, expr.Outcome) {
 	digits := bytes.TrimRight(s, "=")
 	out, err := base64.RawStdEncoding.AppendDecode(out, digits)
@@ -128,7 +131,8 @@ func decodeURL(out, s []byte, strict bool) ([]byte, expr.Outcome) {
 func malformedEscape(digits []byte, strict bool) expr.Outcome {
 	switch {
 	case slices.ContainsFunc(digits, func(b byte) bool { return b == '+' || b == '-' || b >= utf8.RuneSelf }):
-		return expr.Unsure // Some versions of Java take signs, and digits of any script.
+		// Some Java versions' URLDecoder accepts a sign, or non-ASCII digits, after the %.
+		return expr.Unsure
 	case strict:
 		return invalidURL
 	}

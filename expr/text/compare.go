@@ -11,23 +11,28 @@ import (
 func init() {
 	expr.Register(
 		stateful("levenshtein", "string, string -> int", func() expr.Kernel {
-			var e editor
-			return expr.CheckedBinary(func(s, t []byte) (int32, expr.Outcome) { return e.distance(s, t, math.MaxInt32) })
+			var e editDistance
+			return expr.CheckedBinary(func(s, t []byte) (int32, expr.Outcome) {
+				return e.distance(s, t, math.MaxInt32)
+			})
 		}),
-		stateful("levenshtein", "string, string, int -> int", func() expr.Kernel { return expr.CheckedTernary(new(editor).distance) }),
-		building1("soundex", "string -> string", 1, soundex),
-		pure("luhn_check", "string -> boolean", expr.CheckedUnary(luhnCheck)),
+		stateful("levenshtein", "string, string, int -> int", func() expr.Kernel {
+			return expr.CheckedTernary(new(editDistance).distance)
+		}),
+		appending1("soundex", "string -> string", 1, soundex),
+		stateless("luhn_check", "string -> boolean", expr.CheckedUnary(luhnCheck)),
 	)
 }
 
-// editor has room to work out edit distances.
-type editor struct {
+// editDistance holds the reusable buffers for computing Levenshtein distances.
+type editDistance struct {
 	chars []rune
 	costs []int
 }
 
-// distance is -1 if it exceeds the threshold. Only cells within that of the diagonal are computed.
-func (e *editor) distance(s, t []byte, threshold int32) (int32, expr.Outcome) {
+// distance returns the Levenshtein distance, or -1 if that exceeds threshold (UTF8String.levenshteinDistance). It
+// computes only the cells of the cost matrix that lie within threshold of the diagonal.
+func (e *editDistance) distance(s, t []byte, threshold int32) (int32, expr.Outcome) {
 	if !utf8.Valid(s) || !utf8.Valid(t) {
 		return 0, expr.Unsure
 	}
@@ -43,7 +48,7 @@ func (e *editor) distance(s, t []byte, threshold int32) (int32, expr.Outcome) {
 	for _, r := range string(t) {
 		done++
 		first, last := max(done-band-1, 0), min(done+band, len(chars))
-		// Left of the band any cost that is too high will do.
+		// The cell to the left of the band was not computed. Any cost above the threshold can stand in for it.
 		diagonal, left := costs[first], done
 		costs[first] = left
 		for i := first; i < last; i++ {
@@ -57,8 +62,10 @@ func (e *editor) distance(s, t []byte, threshold int32) (int32, expr.Outcome) {
 	return int32(costs[len(chars)]), expr.OK
 }
 
+// soundex follows Spark's UTF8String.soundex, which returns a string unchanged if it does not start with a letter.
 func soundex(out, s []byte) ([]byte, expr.Outcome) {
-	// A vowel, '0', separates equal sounds, and H and W, '-', do not.
+	// sounds has the code of each letter from A to Z. Equal codes in a row count once, unless a vowel ('0') lies
+	// between them. H and W ('-') do not separate them.
 	const sounds = "0123012-02245501262301-202"
 	var last byte
 	for i, char := range s {
@@ -87,7 +94,8 @@ func luhnCheck(s []byte) (bool, expr.Outcome) {
 	sum := 0
 	for i, char := range s {
 		if char < '0' || char > '9' {
-			return false, expr.Unsure.Unless(char < utf8.RuneSelf) // Java knows other digits.
+			// Java's Character.isDigit also accepts non-ASCII digits (ExpressionImplUtils.isLuhnNumber).
+			return false, expr.Unsure.Unless(char < utf8.RuneSelf)
 		}
 		digit := int(char-'0') << ((len(s) - 1 - i) % 2)
 		sum += digit/10 + digit%10

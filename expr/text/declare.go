@@ -7,17 +7,19 @@ import (
 	"accel/substrait"
 )
 
-// maxResult is the most bytes that a function makes out of a count. The host builds anything longer,
-// or raises its own error.
+// maxResult is the longest string, in bytes, that repeat, a pad or replace builds natively. A row with a longer result
+// is left to Spark, which builds it or raises its own error.
 const maxResult = 1 << 29
 
-func pure(name, signature string, kernel expr.Kernel) expr.Function {
+func stateless(name, signature string, kernel expr.Kernel) expr.Function {
 	return expr.Function{Name: name, Signature: signature, Bind: expr.Stateless(kernel)}
 }
 
-// stateful declares a function of which each call has a kernel of its own.
+// stateful declares a function whose kernel keeps state, such as a buffer, so that each call needs its own kernel.
 func stateful(name, signature string, kernel func() expr.Kernel) expr.Function {
-	return expr.Function{Name: name, Signature: signature, Bind: func(*expr.Binding) (expr.Body, error) { return kernel(), nil }}
+	return expr.Function{
+		Name: name, Signature: signature, Bind: func(*expr.Binding) (expr.Body, error) { return kernel(), nil },
+	}
 }
 
 func failing(fails func(*substrait.Call) bool, f expr.Function) expr.Function {
@@ -25,53 +27,53 @@ func failing(fails func(*substrait.Call) bool, f expr.Function) expr.Function {
 	return f
 }
 
-// building1 and building2 declare a function that appends its result to an empty buffer. The result is about as many
-// times as long as the text as growth says, or shorter.
-func building1(name, signature string, growth int, fn func(out, s []byte) ([]byte, expr.Outcome)) expr.Function {
-	return widening(name, signature, func(w *workspace) expr.Kernel {
-		return expr.CheckedUnary(func(s []byte) ([]byte, expr.Outcome) { return fn(w.room(growth*len(s)+4), s) })
+// appending1 and appending2 declare a function of one or two arguments that appends its result to an empty buffer.
+// growth estimates the most result bytes for each input byte, and sets the buffer's capacity.
+func appending1(name, signature string, growth int, fn func(out, s []byte) ([]byte, expr.Outcome)) expr.Function {
+	return withWorkspace(name, signature, func(w *workspace) expr.Kernel {
+		return expr.CheckedUnary(func(s []byte) ([]byte, expr.Outcome) { return fn(w.buffer(growth*len(s)+4), s) })
 	})
 }
 
-func building2(
+func appending2(
 	name, signature string, growth int, fn func(out, s []byte, flag bool) ([]byte, expr.Outcome),
 ) expr.Function {
-	return widening(name, signature, func(w *workspace) expr.Kernel {
+	return withWorkspace(name, signature, func(w *workspace) expr.Kernel {
 		return expr.CheckedBinary(func(s []byte, flag bool) ([]byte, expr.Outcome) {
-			return fn(w.room(growth*len(s)+4), s, flag)
+			return fn(w.buffer(growth*len(s)+4), s, flag)
 		})
 	})
 }
 
-// widening declares a function whose result may be long. Its kernel builds each row's result in room of a size that it
-// names beforehand.
-func widening(name, signature string, kernel func(*workspace) expr.Kernel) expr.Function {
+// withWorkspace declares a function whose result may be long. For each row, its kernel asks the workspace for a buffer
+// of the result's size, so that a long result counts against the expr.Budget before it is built.
+func withWorkspace(name, signature string, kernel func(*workspace) expr.Kernel) expr.Function {
 	return stateful(name, signature, func() expr.Kernel {
 		w := &workspace{}
 		return w.bind(kernel(w))
 	})
 }
 
-// workspace is where a widening function builds its results.
+// workspace provides the buffers in which a kernel builds its result strings.
 type workspace struct {
-	frame *expr.Frame
-	spare []byte
+	invocation *expr.Frame
+	spare      []byte
 }
 
-// bind returns a kernel that may call room.
+// bind wraps a kernel so that it can call w.buffer.
 func (w *workspace) bind(kernel expr.Kernel) expr.Kernel {
-	return func(f *expr.Frame) error {
-		w.frame = f
-		return kernel(f)
+	return func(inv *expr.Frame) error {
+		w.invocation = inv
+		return kernel(inv)
 	}
 }
 
-// room returns an empty buffer with a capacity of at least n bytes.
-func (w *workspace) room(n int) []byte {
+// buffer returns an empty buffer with a capacity of at least n bytes.
+func (w *workspace) buffer(n int) []byte {
 	if n > cap(w.spare) && n < expr.LongText {
 		w.spare = make([]byte, 0, 2*n)
 	}
-	return w.frame.Room(w.spare, n)
+	return w.invocation.StringBuffer(w.spare, n)
 }
 
 func appendRepeated(out, s []byte, count int) []byte {
@@ -86,8 +88,10 @@ func appendRepeated(out, s []byte, count int) []byte {
 	return out
 }
 
-// whenRefused is the Fails of a function that only the host raises errors for. Its Bind reads only the call.
-func whenRefused(bind func(*expr.Binding) (expr.Body, error)) func(*substrait.Call) bool {
+// whenUnsupported returns the Function.Fails of a function whose native kernel never fails. A call that bind rejects is
+// evaluated by Spark, which may raise an error, as for a malformed pattern. bind is called without a Scope, so it may
+// use only the Call of its Binding.
+func whenUnsupported(bind func(*expr.Binding) (expr.Body, error)) func(*substrait.Call) bool {
 	return func(call *substrait.Call) bool {
 		_, err := bind(&expr.Binding{Call: call})
 		return err != nil

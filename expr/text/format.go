@@ -17,14 +17,15 @@ import (
 
 func init() {
 	expr.Register(expr.Function{Name: "format_string", Signature: "string, any... -> string",
-		Nulls: expr.SeesNulls, Fails: whenRefused(bindFormat), Bind: bindFormat})
+		Nulls: expr.SeesNulls, Fails: whenUnsupported(bindFormat), Bind: bindFormat})
 }
 
-// directiveSyntax is the part of java.util.Formatter's that is native: an argument's number, one
-// flag, a width, a precision and a conversion.
+// directiveSyntax matches the subset of java.util.Formatter's format specifiers that is supported natively: an optional
+// argument index, one flag, a width and a precision, and then the conversion. Spark's FormatString uses Formatter with
+// the US locale.
 var directiveSyntax = regexp.MustCompile(`^%(?:([1-9]\d?)\$)?(?:([-0])?([1-9]\d{0,2}))?(?:\.(\d{1,2}))?([sdxXf])`)
 
-// directive prints one argument, after some fixed text.
+// directive is one format specifier, such as %5d, together with the literal text before it.
 type directive struct {
 	before                string
 	arg, width, precision int
@@ -35,7 +36,7 @@ type directive struct {
 func bindFormat(b *expr.Binding) (expr.Body, error) {
 	format, constant := expr.LiteralOf[string](b.Args[0])
 	if !constant || !utf8.ValidString(format) {
-		return nil, errors.New("its format is not a constant")
+		return nil, errors.New("its format string is not a constant")
 	}
 	directives, tail, err := parseFormat(format)
 	if err != nil {
@@ -43,20 +44,21 @@ func bindFormat(b *expr.Binding) (expr.Body, error) {
 	}
 	for _, d := range directives {
 		if d.arg >= len(b.Args) || !d.takes(b.Args[d.arg].Type().Kind) {
-			return nil, fmt.Errorf("%%%c is not supported for its argument", d.conversion)
+			return nil, fmt.Errorf("a %%%c in its format string has no argument, "+
+				"or has an argument type, a flag or a precision that Accel does not implement for it", d.conversion)
 		}
 	}
 	var out, value []byte
 	printers := make([]printer, len(directives))
-	return expr.Kernel(func(f *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Frame) error {
 		for i, d := range directives {
-			printers[i] = d.printer(f)
+			printers[i] = d.printer(inv)
 		}
-		return expr.EachRow(f, func(row int32) ([]byte, expr.Outcome) {
+		return expr.EachRow(inv, func(row int32) ([]byte, expr.Outcome) {
 			out = out[:0]
 			for i, d := range directives {
 				var sure bool
-				if f.Args[d.arg].IsNull(int(row)) {
+				if inv.Args[d.arg].IsNull(int(row)) {
 					value, d.flag = d.null(value[:0]), strings.Trim(d.flag, "0")
 				} else if value, sure = printers[i](value[:0], row); !sure {
 					return nil, expr.Unsure
@@ -88,7 +90,8 @@ func parseFormat(format string) (directives []directive, tail string, _ error) {
 		case strings.HasPrefix(format, "%%"):
 			tail, format = tail+"%", format[2:]
 		case format[0] == '%':
-			return nil, "", errors.New("its format has more than plain forms of %s, %d, %x and %f")
+			return nil, "", errors.New("its format string has a specifier other than %s, %d, %x and %f " +
+				"with an optional width, precision and flag - or 0")
 		default:
 			end := strings.IndexByte(format+"%", '%')
 			tail, format = tail+format[:end], format[end:]
@@ -111,32 +114,34 @@ func (d directive) takes(kind vector.Kind) bool {
 // printer appends a row's value, and reports whether Java is certain to print the same.
 type printer func(out []byte, row int32) (_ []byte, sure bool)
 
-func (d directive) printer(f *expr.Frame) printer {
-	switch t := f.Args[d.arg].Type; {
+func (d directive) printer(inv *expr.Frame) printer {
+	switch t := inv.Args[d.arg].Type; {
 	case t.Kind == vector.String:
 		return func(out []byte, row int32) ([]byte, bool) {
-			s, _ := textAt(f.Args[d.arg], row)
+			s, _ := textAt(inv.Args[d.arg], row)
 			return append(out, s...), utf8.Valid(s)
 		}
 	case t.Kind == vector.Float64:
-		values, places := expr.Arg[float64](f, d.arg), d.precision
+		values, places := expr.Arg[float64](inv, d.arg), d.precision
 		if places < 0 {
 			places = 6
 		}
 		return func(out []byte, row int32) ([]byte, bool) { return appendFixed(out, values.At(row), places) }
 	case d.conversion == 'x' || d.conversion == 'X':
-		values, mask, verb := expr.Arg[int64](f, d.arg), uint64(1)<<(8*t.Layout().Width())-1, "%"+string(d.conversion)
+		values, mask, verb := expr.Arg[int64](inv, d.arg), uint64(1)<<(8*t.Layout().Width())-1, "%"+string(d.conversion)
 		return func(out []byte, row int32) ([]byte, bool) {
 			return fmt.Appendf(out, verb, uint64(values.At(row))&mask), true
 		}
 	}
-	values := expr.Arg[int64](f, d.arg)
+	values := expr.Arg[int64](inv, d.arg)
 	return func(out []byte, row int32) ([]byte, bool) { return strconv.AppendInt(out, values.At(row), 10), true }
 }
 
-// appendFixed rounds the shortest digits of x half up, as Java does, and not its exact value.
+// appendFixed formats x for %f. Like Java's Formatter, it rounds the shortest decimal digits of x half up, rather than
+// the exact binary value as Go does.
 func appendFixed(out []byte, x float64, places int) (_ []byte, sure bool) {
-	// Outside this range, Java's digits are not always the shortest.
+	// For NaN, infinity, and values below 0.001 or from 2^53 up, Java may not print the shortest digits, so Spark
+	// formats the row.
 	if size := math.Abs(x); x != 0 && (size < 1e-3 || size >= 1<<53 || math.IsNaN(x)) {
 		return out, false
 	}
@@ -149,14 +154,15 @@ func appendFixed(out []byte, x float64, places int) (_ []byte, sure bool) {
 		}
 		return appendRepeated(shortest, []byte("0"), places-len(fraction)), true
 	case len(fraction) == places+1 && fraction[places] == '5':
-		// A tie, which goes away from zero: so does the next double, unless the digits run out.
+		// The digits end in a tie, which Java rounds away from zero. Formatting the next larger double gives that
+		// result, as long as there are too few digits for that step to change them.
 		const safeDigits = 15
 		return strconv.AppendFloat(out, math.Nextafter(x, 2*x), 'f', places, 64), len(shortest) <= safeDigits
 	}
 	return strconv.AppendFloat(out, x, 'f', places, 64), true
 }
 
-// null is a word to Java, which the precision cuts short.
+// null appends what Java's Formatter prints for a null argument: the word "null", truncated to the precision.
 func (d directive) null(out []byte) []byte {
 	word := "null"
 	if d.conversion == 'X' {

@@ -12,12 +12,18 @@ const invalidIndex expr.Outcome = "INVALID_ARRAY_INDEX"
 
 func init() {
 	expr.Register(
-		expr.Function{Name: "concat_ws", Signature: "string, string|array... -> string", Nulls: expr.SeesNulls, Bind: bindConcatWs},
-		expr.Function{Name: "elt", Signature: "int, T:string|binary... -> T", Nulls: expr.SeesNulls, Fails: expr.InANSI, Bind: bindElt},
+		expr.Function{
+			Name: "concat_ws", Signature: "string, string|array... -> string", Nulls: expr.SeesNulls,
+			Bind: bindConcatWs,
+		},
+		expr.Function{
+			Name: "elt", Signature: "int, T:string|binary... -> T", Nulls: expr.SeesNulls, Fails: expr.InANSI,
+			Bind: bindElt,
+		},
 	)
 }
 
-// textAt reads a string in any form.
+// textAt returns one row's string from a vector in any form, and false if the row is null.
 func textAt(v *vector.Vector, row int32) (s []byte, present bool) {
 	switch {
 	case v.IsNull(int(row)):
@@ -38,21 +44,21 @@ func bindConcatWs(b *expr.Binding) (expr.Body, error) {
 	}
 	var out []byte
 	spans := make([]expr.Operand[vector.Span], len(b.Args))
-	return expr.Kernel(func(f *expr.Frame) error {
-		f.ExpectText()
-		for i, arg := range f.Args {
+	return expr.Kernel(func(inv *expr.Frame) error {
+		inv.ExpectText()
+		for i, arg := range inv.Args {
 			if arg.Type.Kind == vector.List {
-				spans[i] = expr.Arg[vector.Span](f, i)
+				spans[i] = expr.Arg[vector.Span](inv, i)
 			}
 		}
-		return expr.EachRow(f, func(row int32) ([]byte, expr.Outcome) {
-			separator, present := textAt(f.Args[0], row)
+		return expr.EachRow(inv, func(row int32) ([]byte, expr.Outcome) {
+			separator, present := textAt(inv.Args[0], row)
 			if !present {
 				return nil, expr.Null
 			}
 			out = out[:0]
-			for i := 1; i < len(f.Args); i++ {
-				texts, span := f.Args[i], vector.Span{Offset: row, Len: 1}
+			for i := 1; i < len(inv.Args); i++ {
+				texts, span := inv.Args[i], vector.Span{Offset: row, Len: 1}
 				if texts.Type.Kind == vector.List {
 					if texts.IsNull(int(row)) {
 						continue
@@ -71,26 +77,30 @@ func bindConcatWs(b *expr.Binding) (expr.Body, error) {
 }
 
 func bindElt(b *expr.Binding) (expr.Body, error) {
-	// A choice that can fail sees only the rows that choose it.
+	// Spark's Elt evaluates only the chosen argument. An argument that can fail is therefore wrapped in a CASE, so that
+	// it sees only the rows that choose it.
 	for i := 1; i < len(b.Args); i++ {
 		if b.CanFail(b.Args[i]) {
 			number := &substrait.Literal{Value: int32(i), Typ: vector.Int32.Type()}
 			chosen := &substrait.Call{Name: "equal", Args: []substrait.Expr{b.Args[0], number}, Typ: vector.Bool.Type()}
-			b.Inputs[i] = &substrait.Call{Name: substrait.Case, Args: []substrait.Expr{chosen, b.Args[i], &substrait.Literal{Typ: b.Typ}}, Typ: b.Typ}
+			b.Inputs[i] = &substrait.Call{
+				Name: substrait.Case, Args: []substrait.Expr{chosen, b.Args[i], &substrait.Literal{Typ: b.Typ}},
+				Typ: b.Typ,
+			}
 		}
 	}
 	outOfRange := invalidIndex.InMode(b.Mode)
-	return expr.Kernel(func(f *expr.Frame) error {
-		numbers := expr.Arg[int32](f, 0)
-		return expr.EachRow(f, func(row int32) ([]byte, expr.Outcome) {
+	return expr.Kernel(func(inv *expr.Frame) error {
+		numbers := expr.Arg[int32](inv, 0)
+		return expr.EachRow(inv, func(row int32) ([]byte, expr.Outcome) {
 			n := int(numbers.At(row))
 			switch {
-			case f.Args[0].IsNull(int(row)):
+			case inv.Args[0].IsNull(int(row)):
 				return nil, expr.Null
-			case n < 1 || n >= len(f.Args):
+			case n < 1 || n >= len(inv.Args):
 				return nil, outOfRange
 			}
-			s, present := textAt(f.Args[n], row)
+			s, present := textAt(inv.Args[n], row)
 			return s, expr.Null.Unless(present)
 		})
 	}), nil

@@ -33,7 +33,7 @@ func escapeOf(call *substrait.Call) (escape rune, ok bool) {
 	return escape, size > 0 && size == len(text)
 }
 
-// literalPattern is nil unless the call's pattern is a valid literal.
+// literalPattern returns the call's parsed pattern, or nil if the pattern is not a valid constant.
 func literalPattern(call *substrait.Call) pattern {
 	text, ok := expr.LiteralOf[string](call.Args[1])
 	if !ok || !utf8.ValidString(text) {
@@ -47,13 +47,13 @@ func literalPattern(call *substrait.Call) pattern {
 func bindLike(b *expr.Binding) (expr.Body, error) {
 	escape, ok := escapeOf(b.Call)
 	if !ok {
-		return nil, errors.New("its escape is not one character")
+		return nil, errors.New("its ESCAPE clause is not exactly one character")
 	}
 	if p := literalPattern(b.Call); p != nil && !slices.Contains(p, anyChar) && !slices.Contains(p, utf8.RuneError) {
 		pieces := p.pieces()
-		return expr.Selector(func(f *expr.Frame, out []int32) []int32 {
-			texts := expr.Arg[vector.View](f, 0)
-			return expr.Where(f, out, func(row int32) bool { return pieces.match(texts.Ref(row).Bytes()) })
+		return expr.Selector(func(inv *expr.Frame, out []int32) []int32 {
+			texts := expr.Arg[vector.View](inv, 0)
+			return expr.Where(inv, out, func(row int32) bool { return pieces.match(texts.Ref(row).Bytes()) })
 		}), nil
 	}
 	var (
@@ -69,12 +69,13 @@ func bindLike(b *expr.Binding) (expr.Body, error) {
 		if outcome != expr.OK {
 			return false, outcome
 		}
-		// Java and Go cut invalid bytes into replacement characters differently.
+		// Java and Go replace invalid UTF-8 with different numbers of replacement characters, so such rows are left to
+		// Spark.
 		return p.match(s), expr.Unsure.Unless(utf8.Valid(s) && utf8.Valid(text))
 	}), nil
 }
 
-// pattern is characters and wildcards.
+// pattern is a parsed LIKE pattern: literal characters, anyChar for _, and anyRun for %.
 type pattern []rune
 
 const (
@@ -82,6 +83,7 @@ const (
 	anyRun
 )
 
+// parsePattern parses a LIKE pattern, and rejects the same escapes as Spark's StringUtils.escapeLikeRegex.
 func parsePattern(text string, escape rune) (pattern, expr.Outcome) {
 	p, escaped := pattern{}, false
 	for _, r := range text {
@@ -106,7 +108,8 @@ func parsePattern(text string, escape rune) (pattern, expr.Outcome) {
 	return p, expr.OK
 }
 
-// match backtracks only to the latest anyRun, which can absorb whatever an earlier one could.
+// match reports whether s matches. On a mismatch it backtracks only to the latest %, since that can absorb anything
+// that an earlier % could.
 func (p pattern) match(s []byte) bool {
 	i, at, retryI, retryAt := 0, 0, -1, 0
 	for at < len(s) {
@@ -128,7 +131,7 @@ func (p pattern) match(s []byte) bool {
 	return !slices.ContainsFunc(p[i:], func(r rune) bool { return r != anyRun })
 }
 
-// pieces are the texts around the wildcards of a pattern that has no anyChar.
+// pieces holds the literal texts around the % wildcards of a pattern with no _. For "a%b%" they are "a", "b" and "".
 type pieces [][]byte
 
 func (p pattern) pieces() pieces {
@@ -148,7 +151,8 @@ func (p pieces) match(s []byte) bool {
 	if len(p) == 1 {
 		return bytes.Equal(s, prefix)
 	}
-	if len(s) < len(prefix)+len(suffix) || len(prefix) > 0 && !bytes.HasPrefix(s, prefix) || len(suffix) > 0 && !bytes.HasSuffix(s, suffix) {
+	if len(s) < len(prefix)+len(suffix) || len(prefix) > 0 && !bytes.HasPrefix(s, prefix) ||
+		len(suffix) > 0 && !bytes.HasSuffix(s, suffix) {
 		return false
 	}
 	s = s[len(prefix) : len(s)-len(suffix)]

@@ -10,11 +10,17 @@ import (
 )
 
 func init() {
-	expr.Register(likeMany("like_any", true, true), likeMany("like_all", false, false), likeMany("not_like_any", false, true), likeMany("not_like_all", true, false))
+	expr.Register(
+		likeMany("like_any", true, true),
+		likeMany("like_all", false, false),
+		likeMany("not_like_any", false, true),
+		likeMany("not_like_all", true, false),
+	)
 }
 
-// likeMany declares a test against constant patterns, which has the given result as soon as one's match is
-// decisive. The option "has_null" stands for null patterns.
+// likeMany declares one of Spark's LikeAny, LikeAll, NotLikeAny and NotLikeAll, for constant patterns. The function
+// gives result as soon as the match against one pattern equals decisive. If none does, it gives the opposite, or null
+// if the option "has_null" says that the list also had a null pattern.
 func likeMany(name string, decisive, result bool) expr.Function {
 	bind := func(b *expr.Binding) (expr.Body, error) {
 		var matchers []func([]byte) bool
@@ -22,7 +28,7 @@ func likeMany(name string, decisive, result bool) expr.Function {
 			p := literalPattern(&substrait.Call{Args: []substrait.Expr{b.Args[0], arg}})
 			switch {
 			case p == nil:
-				return nil, errors.New("a pattern is not a valid constant")
+				return nil, errors.New("one of its patterns is not a constant or has an invalid escape")
 			case slices.Contains(p, anyChar):
 				matchers = append(matchers, p.match)
 			default:
@@ -42,5 +48,7 @@ func likeMany(name string, decisive, result bool) expr.Function {
 			return !result, undecided
 		}), nil
 	}
-	return expr.Function{Name: name, Signature: "string, string... -> boolean", Bind: bind, Fails: whenRefused(bind)}
+	return expr.Function{
+		Name: name, Signature: "string, string... -> boolean", Bind: bind, Fails: whenUnsupported(bind),
+	}
 }

@@ -8,14 +8,17 @@ import (
 
 func init() {
 	expr.Register(
-		pure("instr", "string, string -> int", expr.Binary(func(s, part []byte) int32 { return locate(part, s, 1) })),
-		pure("locate", "string, string, int -> int", expr.Ternary(locate)),
-		pure("substring_index", "string, string, int -> string", expr.Ternary(substringIndex)),
-		pure("find_in_set", "string, string -> int", expr.Binary(findInSet)),
+		stateless("instr", "string, string -> int", expr.Binary(func(s, part []byte) int32 {
+			return locate(part, s, 1)
+		})),
+		stateless("locate", "string, string, int -> int", expr.Ternary(locate)),
+		stateless("substring_index", "string, string, int -> string", expr.Ternary(substringIndex)),
+		stateless("find_in_set", "string, string -> int", expr.Binary(findInSet)),
 	)
 }
 
-// locate counts characters from 1, and gives 0 for no match.
+// locate returns the position of part in s at or after start, counting characters from 1, or 0 if there is no match.
+// Like Spark's StringLocate, it gives 0 for a start below 1, and 1 for an empty part.
 func locate(part, s []byte, start int32) int32 {
 	switch {
 	case start < 1:
@@ -29,7 +32,8 @@ func locate(part, s []byte, start int32) int32 {
 		if found < 0 {
 			break
 		}
-		// In invalid text the bytes may lie inside a character, which does not count.
+		// In invalid UTF-8 the matching bytes may start inside a character, and Spark's UTF8String.indexOf skips such a
+		// match.
 		for found += at; at < found; chars++ {
 			at += charWidth(s[at])
 		}
@@ -40,7 +44,7 @@ func locate(part, s []byte, start int32) int32 {
 	return 0
 }
 
-// substringIndex counts delimiters that overlap, too.
+// substringIndex follows Spark's UTF8String.subStringIndex, which also counts delimiters that overlap each other.
 func substringIndex(s, delimiter []byte, count int32) []byte {
 	switch {
 	case len(delimiter) == 0 || count == 0:

@@ -17,29 +17,30 @@ func init() {
 		padFunction("rpad", "string", padding(false, advance)),
 		binaryPadding("lpad", true),
 		binaryPadding("rpad", false),
-		widening("read_side_padding", "string, int -> string", func(w *workspace) expr.Kernel {
+		withWorkspace("read_side_padding", "string, int -> string", func(w *workspace) expr.Kernel {
 			return expr.CheckedBinary(w.fillWidth)
 		}),
-		failing(expr.Always, widening("char_type_write_side_check", "string, int -> string", exactWidth)),
-		failing(expr.Always, pure("varchar_type_write_side_check", "string, int -> string", expr.CheckedBinary(fitWidth))),
-		widening("repeat", "string, int -> string", func(w *workspace) expr.Kernel {
+		failing(expr.Always, withWorkspace("char_type_write_side_check", "string, int -> string", exactWidth)),
+		failing(expr.Always,
+			stateless("varchar_type_write_side_check", "string, int -> string", expr.CheckedBinary(fitWidth))),
+		withWorkspace("repeat", "string, int -> string", func(w *workspace) expr.Kernel {
 			return expr.CheckedBinary(func(s []byte, count int32) ([]byte, expr.Outcome) {
 				return w.repeat(nil, s, count, 0)
 			})
 		}),
-		widening("space", "int -> string", func(w *workspace) expr.Kernel {
+		withWorkspace("space", "int -> string", func(w *workspace) expr.Kernel {
 			return expr.CheckedUnary(func(count int32) ([]byte, expr.Outcome) { return w.repeat(nil, space, count, 0) })
 		}),
 	)
 }
 
-// repeat builds a prefix and count copies of s, with room for more bytes after them.
+// repeat returns prefix followed by count copies of s, in a buffer that has capacity for more further bytes.
 func (w *workspace) repeat(prefix, s []byte, count int32, more int) ([]byte, expr.Outcome) {
 	size := max(int(count), 0) * len(s)
 	if size > maxResult {
 		return nil, expr.Unsure
 	}
-	return appendRepeated(append(w.room(len(prefix)+size+more), prefix...), s, int(count)), expr.OK
+	return appendRepeated(append(w.buffer(len(prefix)+size+more), prefix...), s, int(count)), expr.OK
 }
 
 func (w *workspace) fillWidth(s []byte, width int32) ([]byte, expr.Outcome) {
@@ -60,14 +61,15 @@ func exactWidth(w *workspace) expr.Kernel {
 type padder func(w *workspace, s []byte, width int32, fill []byte) ([]byte, expr.Outcome)
 
 func padFunction(name, typ string, pad padder) expr.Function {
-	return widening(name, typ+", int, "+typ+" -> "+typ, func(w *workspace) expr.Kernel {
+	return withWorkspace(name, typ+", int, "+typ+" -> "+typ, func(w *workspace) expr.Kernel {
 		return expr.CheckedTernary(func(s []byte, width int32, fill []byte) ([]byte, expr.Outcome) {
 			return pad(w, s, width, fill)
 		})
 	})
 }
 
-// binaryPadding hands the host a negative width, for which Spark throws one of Java's exceptions.
+// binaryPadding declares lpad or rpad of binary values. A negative width is left to Spark, where ByteArray.lpad and
+// ByteArray.rpad throw a Java exception.
 func binaryPadding(name string, left bool) expr.Function {
 	pad := padding(left, func(s []byte, limit int) (bytes, chars int) { return min(len(s), limit), min(len(s), limit) })
 	checked := func(w *workspace, s []byte, width int32, fill []byte) ([]byte, expr.Outcome) {
@@ -97,7 +99,8 @@ func padding(left bool, advance func(s []byte, limit int) (bytes, chars int)) pa
 	}
 }
 
-// fitWidth drops the spaces that lie beyond a width.
+// fitWidth removes trailing spaces beyond the width of a CHAR or VARCHAR column, and fails if any other character lies
+// beyond it (Spark's CharVarcharCodegenUtils).
 func fitWidth(s []byte, width int32) ([]byte, expr.Outcome) {
 	if len(s) <= int(width) {
 		return s, expr.OK

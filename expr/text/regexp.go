@@ -18,52 +18,29 @@ func init() {
 		withRegex("rlike", "string, string -> boolean", func(_ *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 			return searching(re, func([]byte) bool { return re.Find() }), nil
 		}),
-		withRegex("regexp_instr", "string, string, int -> int", func(_ *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
-			return searching(re, func(s []byte) int32 {
-				if !re.Find() {
-					return 0
-				}
-				start, _ := re.Span()
-				return 1 + utf16Length(s[:start])
-			}), nil
-		}),
-		withRegex("regexp_extract", "string, string, int -> string", func(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
-			group, err := groupOf(b, re)
-			return searching(re, func([]byte) []byte {
-				if !re.Find() {
-					return nil
-				}
-				return re.Group(group)
-			}), err
-		}),
-		withRegex("regexp_extract_all", "string, string, int -> array", func(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
-			group, err := groupOf(b, re)
-			return func(f *expr.Frame) error {
-				return eachList(f, func(s []byte, _ int32, out stringList) expr.Outcome {
-					for re.Reset(s); re.Find(); {
-						out.add(re.Group(group))
-					}
-					return expr.Unsure.Unless(!re.Unsure())
-				})
-			}, err
-		}),
+		withRegex("regexp_instr", "string, string, int -> int", bindRegexpInstr),
+		withRegex("regexp_extract", "string, string, int -> string", bindRegexpExtract),
+		withRegex("regexp_extract_all", "string, string, int -> array", bindRegexpExtractAll),
 		withRegex("regexp_replace", "string, string, string, int -> string", bindRegexpReplace),
 		withRegex("split", "string, string, int -> array", bindSplit),
-		expr.Function{Name: "split_part", Signature: "string, string, int -> string", Bind: expr.Stateless(expr.CheckedTernary(splitPart)),
+		expr.Function{
+			Name: "split_part", Signature: "string, string, int -> string",
+			Bind: expr.Stateless(expr.CheckedTernary(splitPart)),
 			Fails: func(call *substrait.Call) bool {
 				n, _ := expr.LiteralOf[int32](call.Args[2])
 				return n == 0
-			}},
+			},
+		},
 	)
 }
 
-// withRegex declares a function whose second argument is a pattern. A call that it refuses may raise
-// an error in the host, and no other can.
+// withRegex declares a function whose second argument is a regular expression, which must be a constant. A call can
+// fail only if it is not supported natively, and Spark evaluates it.
 func withRegex(name, signature string, bind func(*expr.Binding, *regex.Regex) (expr.Kernel, error)) expr.Function {
 	body := func(b *expr.Binding) (expr.Body, error) {
 		pattern, ok := expr.LiteralOf[string](b.Args[1])
 		if !ok {
-			return nil, errors.New("its pattern is not a constant")
+			return nil, errors.New("its regular expression is not a constant")
 		}
 		re, err := regex.Compile(pattern)
 		if err != nil {
@@ -72,22 +49,23 @@ func withRegex(name, signature string, bind func(*expr.Binding, *regex.Regex) (e
 		kernel, err := bind(b, re)
 		return limited(b, re, kernel), err
 	}
-	return expr.Function{Name: name, Signature: signature, Bind: body, Fails: whenRefused(body)}
+	return expr.Function{Name: name, Signature: signature, Bind: body, Fails: whenUnsupported(body)}
 }
 
-// limited lets a cancel stop a kernel's searches. A text that is too long for the matcher is left to the
-// host, like any other that it is unsure of, and is an error if there is no host.
+// limited wraps a kernel so that canceling the task interrupts its searches. It also handles a string that is too long
+// for the matcher: the row is left to Spark like any other Unsure row, or is an error if there is no Spark to ask.
 func limited(b *expr.Binding, re *regex.Regex, kernel expr.Kernel) expr.Kernel {
 	if b.Scope == nil {
-		return kernel // whenRefused only asks whether the call binds.
+		// The caller is whenUnsupported, which only asks whether the call can be bound.
+		return kernel
 	}
 	if ctx := b.Context; ctx != nil {
 		re.Interrupt = func() error { return context.Cause(ctx) }
 	}
 	hasHost := b.Host != nil && b.Site != 0
-	return func(f *expr.Frame) error {
+	return func(inv *expr.Frame) error {
 		defer re.Trim()
-		if err := kernel(f); err != nil {
+		if err := kernel(inv); err != nil {
 			return err
 		}
 		if err := re.Err(); !hasHost || !errors.Is(err, regex.ErrTooLong) {
@@ -115,15 +93,48 @@ func utf16Length(s []byte) (units int32) {
 func groupOf(b *expr.Binding, re *regex.Regex) (int, error) {
 	group, ok := expr.LiteralOf[int32](b.Args[2])
 	if !ok {
-		return 0, errors.New("its group is not a constant")
+		return 0, errors.New("its group index is not a constant")
 	}
 	return int(group), re.CheckGroup(int(group))
+}
+
+func bindRegexpInstr(_ *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
+	return searching(re, func(s []byte) int32 {
+		if !re.Find() {
+			return 0
+		}
+		start, _ := re.Span()
+		// Spark's RegExpInStr returns Java's match position, which counts UTF-16 code units.
+		return 1 + utf16Length(s[:start])
+	}), nil
+}
+
+func bindRegexpExtract(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
+	group, err := groupOf(b, re)
+	return searching(re, func([]byte) []byte {
+		if !re.Find() {
+			return nil
+		}
+		return re.Group(group)
+	}), err
+}
+
+func bindRegexpExtractAll(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
+	group, err := groupOf(b, re)
+	return func(inv *expr.Frame) error {
+		return eachList(inv, func(s []byte, _ int32, out stringList) expr.Outcome {
+			for re.Reset(s); re.Find(); {
+				out.add(re.Group(group))
+			}
+			return expr.Unsure.Unless(!re.Unsure())
+		})
+	}, err
 }
 
 func bindRegexpReplace(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 	text, ok := expr.LiteralOf[string](b.Args[2])
 	if position, _ := expr.LiteralOf[int32](b.Args[3]); !ok || !utf8.ValidString(text) || position != 1 {
-		return nil, errors.New("its replacement is not a constant, or its position is not 1")
+		return nil, errors.New("its replacement is not a constant, or its start position is not the constant 1")
 	}
 	references, tail, err := parseReplacement(text, re)
 	var out []byte
@@ -150,7 +161,7 @@ func bindRegexpReplace(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 	}), err
 }
 
-// reference is a group in a replacement, and the text before it.
+// reference is a group reference such as $1 in a replacement string, together with the literal text before it.
 type reference struct {
 	before []byte
 	group  int
@@ -178,7 +189,7 @@ func parseReplacement(text string, re *regex.Regex) (references []reference, tai
 			}
 		}
 		if group < 0 {
-			return nil, nil, errors.New("its replacement is malformed")
+			return nil, nil, errors.New("its replacement has a $ that refers to no group, or ends in a backslash")
 		}
 		if err := re.CheckGroup(group); err != nil {
 			return nil, nil, err

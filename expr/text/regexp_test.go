@@ -34,6 +34,6 @@ func TestACancelStopsASearchThatWouldNotEnd(t *testing.T) {
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 }
 
-func TestATextThatIsTooLongIsAnErrorWithoutAHost(t *testing.T) {
+func TestAStringThatIsTooLongIsAnErrorWithoutSpark(t *testing.T) {
 	require.ErrorIs(t, search(t.Context(), t, "(a|b)*", strings.Repeat("ab", 1<<20)), regex.ErrTooLong)
 }

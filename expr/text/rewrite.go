@@ -14,21 +14,27 @@ import (
 
 func init() {
 	expr.Register(
-		widening("replace", "string, string, string -> string", func(w *workspace) expr.Kernel {
+		withWorkspace("replace", "string, string, string -> string", func(w *workspace) expr.Kernel {
 			return expr.CheckedTernary(w.replace)
 		}),
-		building1("reverse", "string -> string", 1, reverse),
-		stateful("translate", "string, string, string -> string", func() expr.Kernel { return expr.CheckedTernary(new(translation).apply) }),
+		appending1("reverse", "string -> string", 1, reverse),
+		stateful("translate", "string, string, string -> string", func() expr.Kernel {
+			return expr.CheckedTernary(new(translation).apply)
+		}),
 		overlay("string", substring, length),
 		overlay("binary", substringOfBinary, byteCount),
-		expr.Function{Name: "mask", Signature: "string, string, string, string, string -> string", Nulls: expr.SeesNulls, Bind: bindMask, Fails: whenRefused(bindMask)},
+		expr.Function{
+			Name: "mask", Signature: "string, string, string, string, string -> string", Nulls: expr.SeesNulls,
+			Bind: bindMask, Fails: whenUnsupported(bindMask),
+		},
 	)
 }
 
 func (w *workspace) replace(s, old, replacement []byte) ([]byte, expr.Outcome) {
 	size := len(s)
 	if growth := len(replacement) - len(old); growth > 0 && len(old) > 0 {
-		// The matches are counted only where the result might be long.
+		// size first assumes as many matches as could fit. Counting the real matches takes another pass, which pays
+		// only if the result might be long.
 		if size += len(s) / len(old) * growth; size >= expr.LongText {
 			size = len(s) + bytes.Count(s, old)*growth
 		}
@@ -36,7 +42,7 @@ func (w *workspace) replace(s, old, replacement []byte) ([]byte, expr.Outcome) {
 	if size > maxResult {
 		return nil, expr.Unsure
 	}
-	out := w.room(size)
+	out := w.buffer(size)
 	for at := index(s, old); at >= 0 && len(old) > 0; at = index(s, old) {
 		out, s = append(append(out, s[:at]...), replacement...), s[at+len(old):]
 	}
@@ -58,25 +64,28 @@ func reverse(out, s []byte) ([]byte, expr.Outcome) {
 func overlay(typ string, cut func(s []byte, position, count int32) []byte, size func([]byte) int32) expr.Function {
 	return stateful("overlay", "T:"+typ+", T, int, int -> T", func() expr.Kernel {
 		var out []byte
-		return func(f *expr.Frame) error {
-			texts, patches := expr.Arg[vector.View](f, 0), expr.Arg[vector.View](f, 1)
-			positions, counts := expr.Arg[int32](f, 2), expr.Arg[int32](f, 3)
-			return expr.EachRow(f, func(row int32) ([]byte, expr.Outcome) {
-				s, patch, position, count := texts.Ref(row).Bytes(), patches.Ref(row).Bytes(), positions.At(row), counts.At(row)
+		return func(inv *expr.Frame) error {
+			texts, patches := expr.Arg[vector.View](inv, 0), expr.Arg[vector.View](inv, 1)
+			positions, counts := expr.Arg[int32](inv, 2), expr.Arg[int32](inv, 3)
+			return expr.EachRow(inv, func(row int32) ([]byte, expr.Outcome) {
+				s, patch := texts.Ref(row).Bytes(), patches.Ref(row).Bytes()
+				position, count := positions.At(row), counts.At(row)
 				if count < 0 {
 					count = size(patch)
 				}
-				out = append(append(append(out[:0], cut(s, 1, position-1)...), patch...), cut(s, position+count, math.MaxInt32)...)
+				before, after := cut(s, 1, position-1), cut(s, position+count, math.MaxInt32)
+				out = append(append(append(out[:0], before...), patch...), after...)
 				return out, expr.OK
 			})
 		}
 	})
 }
 
-// translation maps characters, by the latest pair of lists. As in Spark, one that maps to NUL is dropped.
+// translation implements translate, and caches the mapping for the latest from and to arguments. As in Spark's
+// StringTranslate, a character that maps to NUL is deleted.
 type translation struct {
 	from, to, out []byte
-	// ascii holds what an ASCII character maps to, and others is nil until the lists are known.
+	// ascii maps ASCII characters, and others maps the rest. others is nil until prepare has run.
 	ascii  [utf8.RuneSelf]rune
 	others map[rune]rune
 	valid  bool
@@ -123,7 +132,8 @@ func (t *translation) apply(s, from, to []byte) ([]byte, expr.Outcome) {
 	return out, expr.Unsure.Unless(t.valid && utf8.Valid(s))
 }
 
-// bindMask takes the masks of capitals, small letters, digits and the rest. A null one masks nothing.
+// bindMask binds Spark's Mask. Arguments 1 to 4 replace uppercase letters, lowercase letters, digits and all other
+// characters. A null replacement keeps those characters. Non-ASCII strings are left to Spark.
 func bindMask(b *expr.Binding) (expr.Body, error) {
 	var table [256]byte
 	for char := range table {
@@ -139,17 +149,17 @@ func bindMask(b *expr.Binding) (expr.Body, error) {
 		_, constant := arg.(*substrait.Literal)
 		mask, given := expr.LiteralOf[string](arg)
 		if !constant || given && len(mask) != 1 {
-			return nil, errors.New("a mask is not a constant ASCII character")
+			return nil, errors.New("one of its replacement characters is not a constant ASCII character")
 		}
 		if table[char] = byte(char); given && char < utf8.RuneSelf {
 			table[char] = mask[0]
 		}
 	}
 	var out []byte
-	return expr.Kernel(func(f *expr.Frame) error {
-		texts := expr.Arg[vector.View](f, 0)
-		return expr.EachRow(f, func(row int32) ([]byte, expr.Outcome) {
-			if f.Args[0].IsNull(int(row)) {
+	return expr.Kernel(func(inv *expr.Frame) error {
+		texts := expr.Arg[vector.View](inv, 0)
+		return expr.EachRow(inv, func(row int32) ([]byte, expr.Outcome) {
+			if inv.Args[0].IsNull(int(row)) {
 				return nil, expr.Null
 			}
 			var seen byte

@@ -15,19 +15,21 @@ func init() {
 		"endswith":   bytes.HasSuffix,
 		"contains":   func(s, part []byte) bool { return index(s, part) >= 0 },
 	} {
-		selector := func(f *expr.Frame, out []int32) []int32 {
-			s, part := expr.Arg[vector.View](f, 0), expr.Arg[vector.View](f, 1)
-			return expr.Where(f, out, func(row int32) bool { return test(s.Ref(row).Bytes(), part.Ref(row).Bytes()) })
+		selector := func(inv *expr.Frame, out []int32) []int32 {
+			s, part := expr.Arg[vector.View](inv, 0), expr.Arg[vector.View](inv, 1)
+			return expr.Where(inv, out, func(row int32) bool { return test(s.Ref(row).Bytes(), part.Ref(row).Bytes()) })
 		}
-		expr.Register(expr.Function{Name: name, Signature: "T:string|binary, T -> boolean", Bind: expr.Stateless(expr.Selector(selector))})
+		expr.Register(expr.Function{
+			Name: name, Signature: "T:string|binary, T -> boolean", Bind: expr.Stateless(expr.Selector(selector)),
+		})
 	}
 }
 
-// maxShort is the longest text that index searches itself.
+// maxShort is the longest text that index searches with its own loop. It passes longer texts to bytes.Index.
 const maxShort = 256
 
-// index is bytes.Index, made for the short texts of a column: it tests eight positions at a time for
-// the first and the last byte of part.
+// index gives the same result as bytes.Index, but is tuned for the short strings that columns usually hold. It tests
+// eight positions at a time for the first and the last byte of part.
 func index(s, part []byte) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	end := len(part) - 1

@@ -14,32 +14,34 @@ const indexOfZero expr.Outcome = "INVALID_INDEX_OF_ZERO"
 // stringList adds elements to the array that is being built.
 type stringList struct{ elements *vector.Builder }
 
-// add takes a part of an argument, to which the result refers.
+// add appends an element without copying its bytes, so s must be part of an argument.
 func (l stringList) add(s []byte) {
 	i := l.elements.Extend(1)
 	vector.Values[vector.View](&l.elements.Vector)[i] = vector.ViewOf(s)
 }
 
 // eachList builds an array of strings from each row's first argument.
-func eachList(f *expr.Frame, fn func(s []byte, row int32, out stringList) expr.Outcome) error {
-	texts, spans, elements := expr.Arg[vector.View](f, 0), expr.Result[vector.Span](f), f.Out.Child(0)
-	for _, row := range f.Rows.Positions() {
+func eachList(inv *expr.Frame, fn func(s []byte, row int32, out stringList) expr.Outcome) error {
+	texts, spans, elements := expr.Arg[vector.View](inv, 0), expr.Result[vector.Span](inv), inv.Out.Child(0)
+	for _, row := range inv.Rows.Positions() {
 		first := elements.Len
 		outcome := fn(texts.Ref(row).Bytes(), row, stringList{elements})
 		spans[row] = vector.Span{Offset: int32(first), Len: int32(elements.Len - first)}
-		if err := f.Report(row, outcome); err != nil {
+		if err := inv.Report(row, outcome); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// bindSplit follows Spark's UTF8String.split, which splits into single characters if the pattern is empty.
 func bindSplit(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 	pattern, _ := expr.LiteralOf[string](b.Args[1])
-	return func(f *expr.Frame) error {
-		limits := expr.Arg[int32](f, 2)
-		return eachList(f, func(s []byte, row int32, out stringList) expr.Outcome {
-			// A limit that is not positive never counts down to zero.
+	return func(inv *expr.Frame) error {
+		limits := expr.Arg[int32](inv, 2)
+		return eachList(inv, func(s []byte, row int32, out stringList) expr.Outcome {
+			// cuts is the number of splits left. A limit of zero or less means no limit: cuts then starts negative, and
+			// never reaches zero.
 			cuts, from := int(limits.At(row))-1, 0
 			for re.Reset(s); pattern == "" && cuts != 0 && from < len(s) && from+charWidth(s[from]) < len(s); cuts-- {
 				out.add(s[from:][:charWidth(s[from])])
@@ -57,7 +59,8 @@ func bindSplit(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 	}, nil
 }
 
-// splitPart counts parts from the end if n is negative, and gives an empty one past either end.
+// splitPart follows Spark's SplitPart. A negative n counts from the end, and an n beyond either end gives an empty
+// string.
 func splitPart(s, delimiter []byte, n int32) ([]byte, expr.Outcome) {
 	switch {
 	case n == 0:

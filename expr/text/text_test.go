@@ -39,31 +39,37 @@ func TestSubstringAndLength(t *testing.T) {
 			}
 			return units
 		}
-		exprtest.Case{Name: "length", Args: []vector.Type{typ}, Result: integer, Want: exprtest.Strict(func(row []any) any {
-			return int32(len(units(row[0])))
-		})}.Check(t)
+		exprtest.Case{
+			Name: "length", Args: []vector.Type{typ}, Result: integer,
+			Want: exprtest.Strict(func(row []any) any {
+				return int32(len(units(row[0])))
+			}),
+		}.Check(t)
 		for _, rows := range [][][]any{nil, ascii} {
-			exprtest.Case{Name: "substring", Args: []vector.Type{typ, integer, integer}, Result: typ, Rows: rows, Want: exprtest.Strict(func(row []any) any {
-				all, first, taken := units(row[0]), int(row[1].(int32)), ""
-				if first < 0 {
-					first += len(all)
-				} else {
-					first = max(first-1, 0)
-				}
-				count := row[2].(int32)
-				end := first + int(count)
-				if typ.Kind == vector.Binary { // Spark computes these bounds in 32 bits.
-					if end = int(int32(end)); int32(len(all)-first) < count {
-						end = len(all)
+			exprtest.Case{
+				Name: "substring", Args: []vector.Type{typ, integer, integer}, Result: typ, Rows: rows,
+				Want: exprtest.Strict(func(row []any) any {
+					all, first, taken := units(row[0]), int(row[1].(int32)), ""
+					if first < 0 {
+						first += len(all)
+					} else {
+						first = max(first-1, 0)
 					}
-				}
-				for i, unit := range all {
-					if first <= i && i < end {
-						taken += unit
+					count := row[2].(int32)
+					end := first + int(count)
+					if typ.Kind == vector.Binary { // Spark computes these bounds in 32 bits.
+						if end = int(int32(end)); int32(len(all)-first) < count {
+							end = len(all)
+						}
 					}
-				}
-				return taken
-			})}.Check(t)
+					for i, unit := range all {
+						if first <= i && i < end {
+							taken += unit
+						}
+					}
+					return taken
+				}),
+			}.Check(t)
 		}
 	}
 }
@@ -78,7 +84,9 @@ func TestInvalidUTF8(t *testing.T) {
 
 func TestSearchAndConcat(t *testing.T) {
 	pair := []vector.Type{text, text}
-	for name, test := range map[string]func(s, part string) bool{"startswith": strings.HasPrefix, "endswith": strings.HasSuffix, "contains": strings.Contains} {
+	for name, test := range map[string]func(s, part string) bool{
+		"startswith": strings.HasPrefix, "endswith": strings.HasSuffix, "contains": strings.Contains,
+	} {
 		exprtest.Case{Name: name, Args: pair, Result: truth, Want: exprtest.Strict(func(row []any) any {
 			return test(row[0].(string), row[1].(string))
 		})}.Check(t)
@@ -98,7 +106,7 @@ func TestIndex(t *testing.T) {
 	}
 }
 
-// like goes through a regular expression, as Spark does.
+// like is the reference for LIKE. It translates the pattern to a regular expression, as Spark's Like does.
 func like(s, pattern, escape string) any {
 	source := "(?s)^"
 	for chars := strings.Split(pattern, ""); len(chars) > 0; chars = chars[1:] {
@@ -135,6 +143,8 @@ func TestLike(t *testing.T) {
 		for i := range rows {
 			rows[i] = []any{randomText(r, 2+i*i/8, "a", "a", "b", "é", "%", "\n"), patterns[i%len(patterns)]}
 		}
-		exprtest.Check(t, r, call, pair, rows, func(row []any) any { return like(row[0].(string), row[1].(string), escape) })
+		exprtest.Check(t, r, call, pair, rows, func(row []any) any {
+			return like(row[0].(string), row[1].(string), escape)
+		})
 	}
 }

@@ -9,16 +9,17 @@ import (
 
 func init() {
 	for name, t := range map[string]trimming{"trim": {true, true}, "ltrim": {left: true}, "rtrim": {right: true}} {
-		expr.Register(pure(name, "string -> string", t.spaces), pure(name, "string, string -> string", expr.CheckedBinary(t.chars)))
+		expr.Register(stateless(name, "string -> string", t.spaces),
+			stateless(name, "string, string -> string", expr.CheckedBinary(t.chars)))
 	}
 }
 
 // trimming says which ends to trim.
 type trimming struct{ left, right bool }
 
-func (t trimming) spaces(f *expr.Frame) error {
-	in, out := expr.Arg[vector.View](f, 0), expr.Result[vector.View](f)
-	for _, row := range f.Rows.Positions() {
+func (t trimming) spaces(inv *expr.Frame) error {
+	in, out := expr.Arg[vector.View](inv, 0), expr.Result[vector.View](inv)
+	for _, row := range inv.Rows.Positions() {
 		view := in.Ref(row)
 		s := view.Bytes()
 		for t.left && len(s) > 0 && s[0] == ' ' {

@@ -18,11 +18,14 @@ func init() {
 	expr.Register(
 		expr.Function{Name: "parse_url", Signature: "string, string -> string", Fails: expr.InANSI, Bind: bindParseURL},
 		expr.Function{Name: "parse_url", Signature: "string, string, string -> string", Bind: bindParameter,
-			Fails: func(call *substrait.Call) bool { return expr.InANSI(call) || whenRefused(bindParameter)(call) }},
+			Fails: func(call *substrait.Call) bool {
+				return expr.InANSI(call) || whenUnsupported(bindParameter)(call)
+			}},
 	)
 }
 
-// uri holds the raw parts that java.net.URI finds. An absent part is nil, which an empty one is not.
+// uri holds the components of a URL as java.net.URI finds them, without percent-decoding. A missing component is nil,
+// whereas an empty one is an empty non-nil slice.
 type uri struct {
 	scheme, authority, path, file, query, fragment []byte
 }
@@ -52,17 +55,20 @@ func orNull(part []byte) ([]byte, expr.Outcome) { return part, expr.Null.Unless(
 func bindParseURL(b *expr.Binding) (expr.Body, error) {
 	name, _ := expr.LiteralOf[string](b.Args[1])
 	if uriParts[name] == nil {
-		return nil, errors.New("its part is not one of the eight constants")
+		return nil, errors.New("the part to extract is not one of the constants " +
+			"PROTOCOL, AUTHORITY, USERINFO, HOST, PATH, FILE, QUERY and REF")
 	}
 	return onURI(b, uriParts[name]), nil
 }
 
-// bindParameter takes only keys that mean themselves, since Spark reads a key as a regular expression.
+// bindParameter binds parse_url(url, 'QUERY', key). Spark's ParseUrlEvaluator puts the key into a regular expression,
+// so only keys without special characters are supported.
 func bindParameter(b *expr.Binding) (expr.Body, error) {
 	part, _ := expr.LiteralOf[string](b.Args[1])
 	key, constant := expr.LiteralOf[string](b.Args[2])
 	if part != "QUERY" || !constant || !madeOf([]byte(key), "_-") {
-		return nil, errors.New("its part is not QUERY, or its key is not a plain constant")
+		return nil, errors.New("it has a key, which Accel supports only for the part QUERY " +
+			"and as a constant of letters, digits, _ and -")
 	}
 	prefix := []byte(key + "=")
 	return onURI(b, func(u uri) ([]byte, expr.Outcome) {
@@ -88,7 +94,8 @@ func onURI(b *expr.Binding, extract func(uri) ([]byte, expr.Outcome)) expr.Kerne
 	})
 }
 
-// parseURI follows RFC 2396. It leaves to the host text beyond ASCII, and brackets before the query.
+// parseURI parses by RFC 2396, as java.net.URI does. It leaves a URL to Spark if it has non-ASCII characters, or
+// brackets before the query (as an IPv6 address does).
 func parseURI(s []byte) (u uri, _ expr.Outcome) {
 	if len(s) == 0 {
 		return uri{path: []byte{}, file: []byte{}}, expr.OK
@@ -108,7 +115,8 @@ func parseURI(s []byte) (u uri, _ expr.Outcome) {
 			return u, malformedURL
 		}
 		if rest[0] != '/' {
-			return u, expr.OK // Opaque, as mailto:someone is.
+			// The URI is opaque, like mailto:someone, and has no authority, path or query.
+			return u, expr.OK
 		}
 	}
 	if after, found := bytes.CutPrefix(rest, []byte("//")); found {
@@ -137,7 +145,7 @@ func isURIText(s []byte) bool {
 	return madeOf(s, "/.:?=&%-_!~*'();@+$,[]")
 }
 
-// server splits an authority of the usual form, and leaves any other to the host.
+// server splits an authority of the form [user@]host[:port], and leaves any other form to Spark.
 func server(authority []byte) (user, host []byte, _ expr.Outcome) {
 	if authority == nil {
 		return nil, nil, expr.Null
@@ -168,7 +176,9 @@ func isHost(host []byte) bool {
 
 // madeOf reports whether s has only ASCII letters, digits and the given marks.
 func madeOf(s []byte, marks string) bool {
-	return !slices.ContainsFunc(s, func(b byte) bool { return !isLetter(b) && !isDigit(b) && strings.IndexByte(marks, b) < 0 })
+	return !slices.ContainsFunc(s, func(b byte) bool {
+		return !isLetter(b) && !isDigit(b) && strings.IndexByte(marks, b) < 0
+	})
 }
 
 func isLetter(b byte) bool   { return 'a' <= b|0x20 && b|0x20 <= 'z' }

@@ -15,7 +15,8 @@ import (
 // Of returns the zone that a call's option "timezone" names.
 func Of(call *substrait.Call) (*Zone, error) { return Named(call, call.Options["timezone"]) }
 
-// For returns the zone in which a call sees values of a type: its own, or UTC for timestamp_ntz.
+// For returns the zone in which a call interprets values of type t: UTC for timestamp_ntz, and otherwise the zone of
+// the call's option "timezone".
 func For(call *substrait.Call, t vector.Type) (*Zone, error) {
 	if t.Kind == vector.TimestampNTZ {
 		return UTC, nil
@@ -23,7 +24,8 @@ func For(call *substrait.Call, t vector.Type) (*Zone, error) {
 	return Of(call)
 }
 
-// Named returns a zone by the rules in the call's option "zone:NAME". A plain offset needs none.
+// Named returns the zone with the given name. Its rules come from the call's option "zone:NAME". A fixed offset such as
+// "+02:00" needs no such option.
 func Named(call *substrait.Call, name string) (*Zone, error) {
 	if rules, sent := call.Options["zone:"+name]; sent {
 		return cached(rules)
@@ -31,10 +33,10 @@ func Named(call *substrait.Call, name string) (*Zone, error) {
 	if offset, ok := calendar.ParseOffset([]byte(name)); ok {
 		return fixed(offset), nil
 	}
-	return nil, fmt.Errorf("the rules of the time zone %q are not known", name)
+	return nil, fmt.Errorf("the time zone %q is not a fixed offset, and the plan does not include its rules", name)
 }
 
-// mostCached is more than the zones that there are. One takes about 25 KB.
+// mostCached bounds the cache of parsed zones, and exceeds the number of zones that exist. A zone takes about 25 KB.
 const mostCached = 1024
 
 var cache = struct {
@@ -49,7 +51,7 @@ func cached(rules string) (z *Zone, err error) {
 		return z, nil
 	}
 	if z, err = parse(rules); err != nil {
-		return nil, fmt.Errorf("the rules of a time zone are malformed: %w", err)
+		return nil, fmt.Errorf("the time zone rules in the plan are malformed: %w", err)
 	}
 	if len(cache.zones) == mostCached {
 		clear(cache.zones)
@@ -59,18 +61,20 @@ func cached(rules string) (z *Zone, err error) {
 }
 
 const (
-	// Java's own limit on a zone's yearly rules.
+	// mostRules is the limit that Java's ZoneRules puts on the number of yearly rules.
 	mostRules = 16
-	// furthestChange, some 2000 years from 1970, bounds the size of the index.
+	// furthestChange is the latest allowed change of offset, about 2,000 years after 1970. It bounds the size of
+	// Zone.index.
 	furthestChange = 1 << 36
 )
 
-// parse reads a java.time.zone.ZoneRules: groups of decimal numbers, with spaces between the groups and
-// commas within them. Times are in seconds.
+// parse decodes the plugin's encoding of a java.time.zone.ZoneRules. That is a list of groups of decimal numbers, with
+// spaces between groups and commas within them. Times and offsets are in seconds. There are three kinds of group, in
+// this order:
 //
-//	offset                            the first offset
-//	wait,offset                       a change, so long after the one before it or after 1970
-//	month,day,weekday,time,offset     a change in each year after those; see yearly
+//	offset                          the offset before the first change
+//	wait,offset                     a change, wait seconds after the previous change (or after 1970)
+//	month,day,weekday,time,offset   a change that recurs every year after the listed ones; see yearly
 func parse(rules string) (*Zone, error) {
 	z := &Zone{cycleEnd: never}
 	var recurring []yearly
@@ -92,7 +96,7 @@ func parse(rules string) (*Zone, error) {
 		case len(n) == 5 && changes > 0 && len(recurring) < mostRules && 1 <= n[0] && n[0] <= 12:
 			recurring = append(recurring, yearly{int(n[0]), int(n[1]), n[2], n[3], offset})
 		default:
-			return nil, fmt.Errorf("%q is out of place or of range", group)
+			return nil, fmt.Errorf("the rule %q is out of order or out of range", group)
 		}
 	}
 	if err := z.unroll(recurring, last); err != nil {
@@ -118,13 +122,14 @@ func (z *Zone) change(at, offset int64) {
 	z.periods = append(z.periods, period{never, offset})
 }
 
-// yearly is a ZoneOffsetTransitionRule.
+// yearly is a change of offset that recurs every year, like Java's ZoneOffsetTransitionRule.
 type yearly struct {
 	// day counts back from the month's end if it is negative: -1 is the last.
 	month, day int
-	// weekday, from 1 for Monday, is sought from day on in the direction of its counting, unless it is 0.
+	// weekday is 1 for Monday to 7 for Sunday, or 0 if the change is exactly on day. Otherwise the change is on the
+	// first such weekday on or after day, or on or before day if day is negative.
 	weekday int64
-	// time counts from that day's midnight in UTC.
+	// time is the second of the change, counted from that day's midnight in UTC. offset is the offset after the change.
 	time, offset int64
 }
 
@@ -140,12 +145,13 @@ func (r yearly) in(year int) int64 {
 	return days*calendar.Day + r.time
 }
 
-// unroll lists the changes of one whole cycle after the last listed one, with years to spare at each end.
+// unroll expands the yearly rules into periods. It covers one whole 400-year cycle after the change at last, plus spare
+// years at both ends.
 func (z *Zone) unroll(recurring []yearly, last int64) error {
 	if len(recurring) == 0 {
 		return nil
 	}
-	first := calendar.Moment{Seconds: last}.Civil().Year
+	first := calendar.EpochTime{Seconds: last}.Civil().Year
 	z.cycleEnd = calendar.Date{Year: first + 402, Month: 1, Day: 1}.Days() * calendar.Day
 	for year := first; year <= first+403; year++ {
 		for _, rule := range recurring {

@@ -1,5 +1,6 @@
-// Package zone converts between UTC and local time as java.time does, by rules that the host sends with
-// a call. It never reads the system's database of zones, which may differ from the JVM's.
+// Package zone converts between UTC and local time as java.time does. The plugin sends the rules of each time zone with
+// the call that needs them. The package never reads the operating system's time zone database, which may differ from
+// the JVM's.
 //
 // A Zone is immutable, and so safe for concurrent use.
 package zone
@@ -10,32 +11,35 @@ import (
 
 // Zone is a time zone. Its offsets are seconds ahead of UTC.
 type Zone struct {
-	// periods are in order. The last one never ends, and a fixed zone has no other.
+	// periods are in time order. The last one never ends, and is the only one in a zone with a fixed offset.
 	periods []period
-	// index has the period at the start of each step from the end of the first period on.
+	// index speeds up find. It divides the time after the first period into steps of 2^stepBits seconds, and holds the
+	// period that is in force at the start of each step.
 	index []int32
-	// cycleEnd is where the rules start to repeat the 400 years before, weekdays included.
+	// cycleEnd is the second from which the offsets repeat those of 400 years earlier. The Gregorian calendar repeats
+	// every 400 years, weekdays included, so yearly daylight saving rules do too.
 	cycleEnd int64
 }
 
-// period is a stretch of time with one offset, which lasts until just before a second of UTC.
+// period is a stretch of time with one offset. It ends just before end, which is in seconds since 1970 in UTC.
 type period struct{ end, offset int64 }
 
 const (
-	// never is later than any calculation reaches, and an offset added to it does not overflow.
+	// never is later than any time in a calculation, but small enough that adding an offset does not overflow.
 	never        = 1 << 62
 	cycleSeconds = 146097 * calendar.Day
-	// stepBits makes a step 97 days, in which few zones change more than once.
+	// stepBits makes a step of Zone.index 97 days long. Few zones change their offset twice in that time.
 	stepBits      = 23
 	largestOffset = 18 * calendar.Hour
 )
 
-// UTC is the zone of timestamps that have none.
+// UTC is the zone with offset zero. Calculations on timestamp_ntz values use it.
 var UTC = fixed(0)
 
 func fixed(offset int64) *Zone { return &Zone{periods: []period{{never, offset}}} }
 
-// find returns the period of a second, and by how many seconds it must be moved to contain it.
+// find returns the index of the period that contains an instant, given in seconds. An instant from cycleEnd on is first
+// moved back by whole 400-year cycles, and skipped is the number of seconds by which it was moved.
 func (z *Zone) find(second int64) (i int, skipped int64) {
 	if second < z.periods[0].end {
 		return 0, 0
@@ -52,7 +56,7 @@ func (z *Zone) find(second int64) (i int, skipped int64) {
 }
 
 // Offset returns the offset at an instant.
-func (z *Zone) Offset(instant calendar.Moment) int64 {
+func (z *Zone) Offset(instant calendar.EpochTime) int64 {
 	i := 0
 	if z.index != nil {
 		i, _ = z.find(instant.Seconds)
@@ -61,13 +65,13 @@ func (z *Zone) Offset(instant calendar.Moment) int64 {
 }
 
 // Local returns the local time of a timestamp.
-func (z *Zone) Local(micros int64) calendar.Moment {
+func (z *Zone) Local(micros int64) calendar.EpochTime {
 	instant := calendar.At(micros)
 	return instant.AddSeconds(z.Offset(instant))
 }
 
-// around returns the period of a local time, and the offset that follows it. For a time that a change
-// skips or repeats, that is the period before the change.
+// around returns the period that contains a local time, and the offset of the next period. If a change of offset skips
+// or repeats the local time, it returns the period before the change.
 func (z *Zone) around(local int64) (p period, next int64) {
 	i, skipped := z.find(local - largestOffset)
 	for ; i < len(z.periods)-1; i++ {
@@ -79,16 +83,18 @@ func (z *Zone) around(local int64) (p period, next int64) {
 	return z.periods[i], z.periods[i].offset
 }
 
-// Instant returns the instant of a local time. A skipped time is moved on by the length of the gap,
-// and of a repeated one this is the first occurrence.
-func (z *Zone) Instant(local calendar.Moment) calendar.Moment {
+// Instant converts a local time to an instant, as Java's ZonedDateTime.of does. A time that is skipped when the clocks
+// go forward is moved later by the length of the gap. A time that occurs twice gives the earlier instant.
+func (z *Zone) Instant(local calendar.EpochTime) calendar.EpochTime {
 	p, _ := z.around(local.Seconds)
 	return local.AddSeconds(-p.offset)
 }
 
-// Adjust changes the local time of an instant, as ZonedDateTime does. It is like Instant, but keeps the
-// offset where the new time is a repeated one.
-func (z *Zone) Adjust(instant calendar.Moment, change func(local calendar.Moment) calendar.Moment) calendar.Moment {
+// Adjust applies change to the local time of an instant, and converts the result back, as ZonedDateTime.plusDays does.
+// Unlike Instant, it keeps the original offset if the new local time occurs twice.
+func (z *Zone) Adjust(
+	instant calendar.EpochTime, change func(local calendar.EpochTime) calendar.EpochTime,
+) calendar.EpochTime {
 	offset := z.Offset(instant)
 	local := change(instant.AddSeconds(offset))
 	if p, next := z.around(local.Seconds); offset != next || local.Seconds < p.end+next {
@@ -98,15 +104,16 @@ func (z *Zone) Adjust(instant calendar.Moment, change func(local calendar.Moment
 }
 
 // StartOfDay returns the first instant of a day.
-func (z *Zone) StartOfDay(days int32) calendar.Moment {
+func (z *Zone) StartOfDay(days int32) calendar.EpochTime {
 	midnight := int64(days) * calendar.Day
 	p, _ := z.around(midnight)
-	return calendar.Moment{Seconds: min(midnight-p.offset, p.end)}
+	return calendar.EpochTime{Seconds: min(midnight-p.offset, p.end)}
 }
 
-// Resolve returns the instant of a time that was read from text: in this zone, unless it has its own.
-func (z *Zone) Resolve(r calendar.Reading) calendar.Moment {
-	if r.Verdict == calendar.Offset {
+// Resolve returns the instant of a parsed timestamp. It uses the offset in the text if there was one, and this zone
+// otherwise.
+func (z *Zone) Resolve(r calendar.ParsedTimestamp) calendar.EpochTime {
+	if r.Status == calendar.Offset {
 		return r.Time.AddSeconds(-r.Offset)
 	}
 	return z.Instant(r.Time)

@@ -10,7 +10,7 @@ import (
 	"accel/substrait"
 )
 
-// london is right from 1997 on.
+// london has the rules of Europe/London from 1997 on.
 const london = "0 859683600,3600 18144000,0 3,-1,7,3600,3600 10,25,7,3600,0"
 
 func load(rules string) (*Zone, error) {
@@ -29,21 +29,23 @@ func TestAgainstPackageTime(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 20_000 {
 		year := 1998 + r.IntN(1<<r.IntN(18))
-		moment := time.Date(year, time.Month(3+7*r.IntN(2)), 24+r.IntN(8), r.IntN(4), 0, -r.IntN(2), 0, time.UTC).In(reference)
-		_, offset := moment.Zone()
-		instant, local := calendar.Moment{Seconds: moment.Unix()}, z.Local(moment.UnixMicro())
+		when := time.Date(year, time.Month(3+7*r.IntN(2)), 24+r.IntN(8), r.IntN(4), 0, -r.IntN(2), 0, time.UTC).
+			In(reference)
+		_, offset := when.Zone()
+		instant, local := calendar.EpochTime{Seconds: when.Unix()}, z.Local(when.UnixMicro())
 		if local != instant.AddSeconds(int64(offset)) {
-			t.Fatalf("%v has the offset %d", moment, local.Seconds-instant.Seconds)
+			t.Fatalf("%v has the offset %d", when, local.Seconds-instant.Seconds)
 		}
-		if kept := z.Adjust(instant, func(same calendar.Moment) calendar.Moment { return same }); kept != instant {
-			t.Fatalf("%v moved to %v", moment, kept)
+		unchanged := func(same calendar.EpochTime) calendar.EpochTime { return same }
+		if kept := z.Adjust(instant, unchanged); kept != instant {
+			t.Fatalf("%v moved to %v", when, kept)
 		}
 		first := instant
-		if _, before := moment.Add(-time.Hour).Zone(); before > offset {
+		if _, before := when.Add(-time.Hour).Zone(); before > offset {
 			first = instant.AddSeconds(-calendar.Hour)
 		}
 		if got := z.Instant(local); got != first {
-			t.Fatalf("the local time of %v first occurs at %v, want %v", moment, got, first)
+			t.Fatalf("the local time of %v first occurs at %v, want %v", when, got, first)
 		}
 	}
 }
@@ -57,13 +59,16 @@ func TestGapAcrossMidnight(t *testing.T) {
 	if got := z.StartOfDay(1).Seconds; got != 84600 {
 		t.Errorf("the day starts at %d", got)
 	}
-	if got := z.Instant(calendar.Moment{Seconds: calendar.Day}).Seconds; got != calendar.Day {
+	if got := z.Instant(calendar.EpochTime{Seconds: calendar.Day}).Seconds; got != calendar.Day {
 		t.Errorf("midnight is at %d", got)
 	}
 }
 
 func TestRefusals(t *testing.T) {
-	for _, rules := range []string{"", "x", "0 0", "5,0", "64801", "0 9,1 0,2", "0 99999999999999,0", "0 3,1,0,0,0", "0 1,1 13,1,0,0,0", "0 1,1 3,1,0,60000000000,0"} {
+	for _, rules := range []string{
+		"", "x", "0 0", "5,0", "64801", "0 9,1 0,2", "0 99999999999999,0", "0 3,1,0,0,0", "0 1,1 13,1,0,0,0",
+		"0 1,1 3,1,0,60000000000,0",
+	} {
 		if _, err := load(rules); err == nil {
 			t.Errorf("%q was accepted", rules)
 		}

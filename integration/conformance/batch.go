@@ -11,12 +11,13 @@ import (
 
 // shape is how a batch holds its rows. The zero value is flat vectors with every row active.
 type shape struct {
-	// encoded makes a column narrow where its values allow, and otherwise a dictionary.
+	// encoded stores a wide decimal column as 64-bit values if they fit, and any other non-nested column as a
+	// dictionary.
 	encoded bool
-	// constants has a bit for each input that is a constant.
+	// constants has bit i set if input i is a constant vector.
 	constants uint64
 	spacing   spacing
-	// inactive are the table's rows that fill the gaps.
+	// inactive lists the table rows whose values fill the batch's unselected positions.
 	inactive []int
 }
 
@@ -32,16 +33,16 @@ func (s shape) String() string {
 	return text
 }
 
-// spacing puts a gap of inactive rows before every so many active ones.
+// spacing describes a selection vector: gap inactive rows come before each run of every active rows.
 type spacing struct{ gap, every int }
 
-// These lie on either side of expr.Dense.
+// expr.Dense is true for mostlyActive and false for sparse, so the two test both loops of a kernel.
 var (
 	mostlyActive = spacing{gap: 1, every: 7}
 	sparse       = spacing{gap: 9, every: 1}
 )
 
-// activeRows is how many rows a batch of this shape has, given that many to choose from.
+// activeRows returns the number of active rows for a batch of this shape, given the number of table rows available.
 func (s shape) activeRows(available int) int {
 	if s.spacing == sparse {
 		return min(available, vector.MaxRows/(sparse.gap+1))
@@ -49,7 +50,7 @@ func (s shape) activeRows(available int) int {
 	return min(max(available, blockRows), vector.MaxRows/2)
 }
 
-// batchMaker makes batches of a table's rows. Each lasts until the next.
+// batchMaker makes batches from a table's rows. A batch is valid until the next one is made.
 type batchMaker struct {
 	mem    *memory.Consumer
 	inputs []*input
@@ -58,7 +59,7 @@ type batchMaker struct {
 
 type input struct {
 	values []any
-	// entries has the same number for rows with the same value, and distinct a row for each number.
+	// distinct holds each distinct value once, and entries gives the position in distinct of each row's value.
 	entries  []int32
 	distinct *vector.Builder
 
@@ -99,7 +100,8 @@ func (m *batchMaker) make(rows []int, s shape) *vector.Batch {
 		switch t := in.out.Type; {
 		case s.constants == allInputs || s.constants>>i&1 == 1:
 			in.out.Constant(in.values[rows[0]], batch.N)
-		case s.encoded && t.Layout() == vector.LayoutInt128 && len(keep(rows, func(row int) bool { return isPlain(in.values[row]) })) == len(rows):
+		case s.encoded && t.Layout() == vector.LayoutInt128 &&
+			len(keep(rows, func(row int) bool { return isPlain(in.values[row]) })) == len(rows):
 			in.narrow(physical)
 		case s.encoded && !t.Nested() && slices.ContainsFunc(rows, func(row int) bool { return in.values[row] != nil }):
 			in.encode(physical)
@@ -114,8 +116,9 @@ func (m *batchMaker) make(rows []int, s shape) *vector.Batch {
 	return batch
 }
 
-// rubbish lies under nulls. As a string or a list it points nowhere.
-const rubbish = 0x7f
+// garbage is the byte that fills the values of null rows, to catch a kernel that reads them. As a string view or an
+// array span it is invalid.
+const garbage = 0x7f
 
 func (in *input) flat(physical []int) {
 	entries := make([]int32, len(physical))
@@ -127,7 +130,7 @@ func (in *input) flat(physical []int) {
 	width := in.out.Type.Layout().Width()
 	for i, null := range in.out.Nulls {
 		if null && in.out.Type.Kind != vector.Bool {
-			vector.Fill(in.out.Data[i*width:][:width], rubbish)
+			vector.Fill(in.out.Data[i*width:][:width], garbage)
 		}
 	}
 }
@@ -143,7 +146,7 @@ func (in *input) narrow(physical []int) {
 	}
 }
 
-// encode makes a dictionary that also has the values of the inactive rows.
+// encode stores the column as a dictionary. The dictionary also has entries for the values of the inactive rows.
 func (in *input) encode(physical []int) {
 	indices := in.out.ResetDictionary(len(physical), &in.dictionary.Vector, vector.NewDictID())
 	var entries []int32

@@ -17,31 +17,32 @@ import (
 	"accel/vector/simd"
 )
 
-// verdict is what became of a row. A later one overrides an earlier.
-type verdict uint8
+// rowStatus is the result of checking one row. The values are ordered so that a greater one overrides a lesser one.
+type rowStatus uint8
 
 const (
-	// unseen is a row on which an argument fails.
-	unseen verdict = iota
+	// unseen is a row that the call never sees, because one of its arguments fails on that row.
+	unseen rowStatus = iota
 	passed
-	leftToHost
+	leftToSpark
 	failed
 )
 
-// outcome is what became of a call.
+// outcome is the result of checking one call on all rows of its table.
 type outcome struct {
-	// refusal is why the engine does not run the call.
+	// refusal is the reason why the call is not supported natively, or nil.
 	refusal  error
-	verdicts []verdict
+	statuses []rowStatus
 	// failures describes the first failure of each row.
 	failures []string
 }
 
-// include adds the outcome of the whole expression: its failures, and the rows that it alone sees.
+// include merges in the outcome of running the call as a whole nested expression. It takes that run's failures, and its
+// status for the rows that the call alone never saw.
 func (o *outcome) include(whole *outcome) {
-	for row, v := range whole.verdicts {
-		if v == failed || o.verdicts[row] == unseen {
-			o.verdicts[row] = v
+	for row, v := range whole.statuses {
+		if v == failed || o.statuses[row] == unseen {
+			o.statuses[row] = v
 		}
 	}
 	if len(o.failures) == 0 {
@@ -54,7 +55,7 @@ type checker struct {
 	*runner
 	outcome
 	call *substrait.Call
-	// inputs are the columns that call reads, numbered as its fields are.
+	// inputs has the columns that call reads. Field i of call refers to inputs[i].
 	inputs table.Table
 	want   []any
 	// level names the SIMD instructions in use.
@@ -69,7 +70,7 @@ func (r *runner) check(t table.Table, call *substrait.Call, want []any) *outcome
 	defer account.Close()
 	mem := account.NewConsumer("conformance", nil)
 	c := &checker{runner: r, want: want, compiler: &expr.Compiler{Memory: mem, Host: absentHost{}}}
-	c.verdicts = make([]verdict, len(want))
+	c.statuses = make([]rowStatus, len(want))
 	var read []int
 	c.call = substrait.ReplaceFields(call, func(f *substrait.Field) substrait.Expr {
 		if !slices.Contains(read, f.Index) {
@@ -93,18 +94,19 @@ func (r *runner) check(t table.Table, call *substrait.Call, want []any) *outcome
 	return &c.outcome
 }
 
-// absentHost makes a row that a function leaves to the host end its batch.
+// absentHost stands in for Spark. It fails every request, which reveals the rows that a function leaves to Spark.
 type absentHost struct{ transition.Host }
 
-var errLeftToHost = errors.New("left to the host")
+var errLeftToSpark = errors.New("left to Spark")
 
-func (absentHost) Call(int32, *vector.Batch, *vector.Builder) error { return errLeftToHost }
+func (absentHost) Call(int32, *vector.Batch, *vector.Builder) error { return errLeftToSpark }
 
-// program is a call and its evaluators. They are kept from batch to batch, as in a task, until one fails.
+// program is a call and its compiled evaluators. As in a real task, they are reused from batch to batch. After an error
+// they are compiled again.
 type program struct {
 	call *substrait.Call
 	list *expr.List
-	// filter is nil unless the call is a boolean.
+	// filter is the call compiled as a filter condition. It is nil unless the call returns a boolean.
 	filter *expr.Predicate
 }
 
@@ -115,15 +117,15 @@ func (c *checker) compile(p *program) (err error) {
 	return err
 }
 
-// run checks a batch. Spark fails on at most one of its rows, the last.
+// run checks one batch made of the given table rows. Only the last of them may be a row on which Spark fails.
 func (c *checker) run(p *program, rows []int, s shape) {
 	if len(rows) == 0 {
 		return
 	}
 	batch := c.batches.make(rows, s)
 	wrong := func(i int, got string) {
-		if row := rows[i]; c.verdicts[row] != failed {
-			c.verdicts[row], c.failures = failed, append(c.failures, c.describe(p, row, got, s, batch))
+		if row := rows[i]; c.statuses[row] != failed {
+			c.statuses[row], c.failures = failed, append(c.failures, c.describe(p, row, got, s, batch))
 		}
 	}
 	last := len(rows) - 1
@@ -133,9 +135,9 @@ func (c *checker) run(p *program, rows []int, s shape) {
 	switch {
 	case err == nil:
 		return
-	case errors.Is(err, errLeftToHost) && last == 0:
-		c.verdicts[rows[0]] = max(c.verdicts[rows[0]], leftToHost)
-	case errors.Is(err, errLeftToHost):
+	case errors.Is(err, errLeftToSpark) && last == 0:
+		c.statuses[rows[0]] = max(c.statuses[rows[0]], leftToSpark)
+	case errors.Is(err, errLeftToSpark):
 		c.run(p, rows[:len(rows)/2], s)
 		c.run(p, rows[len(rows)/2:], s)
 	case !errors.As(err, &raised):
@@ -146,14 +148,17 @@ func (c *checker) run(p *program, rows []int, s shape) {
 		i := slices.Index(batch.Positions(), raised.Row)
 		if i < 0 {
 			wrong(0, raised.Condition+" on a row that is not active")
-		} else if _, expected := c.want[rows[i]].(table.Raises); !expected || !sameCondition(raised.Condition, condition) {
+		} else if _, expected := c.want[rows[i]].(table.Raises); !expected ||
+			!sameCondition(raised.Condition, condition) {
 			wrong(i, "!"+raised.Condition)
 		}
 	}
 }
 
 // evaluate reports each row whose value is wrong, and returns the error that ended the batch.
-func (c *checker) evaluate(p *program, batch *vector.Batch, rows []int, fails bool, wrong func(i int, got string)) (err error) {
+func (c *checker) evaluate(
+	p *program, batch *vector.Batch, rows []int, fails bool, wrong func(i int, got string),
+) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("a panic: %v", cause)
@@ -185,7 +190,8 @@ func (c *checker) evaluate(p *program, batch *vector.Batch, rows []int, fails bo
 	}
 	selected, err := p.filter.Select(batch)
 	for i, position := range batch.Positions() {
-		if _, kept := slices.BinarySearch(selected.Positions(), position); err == nil && kept != (c.want[rows[i]] == true) {
+		_, kept := slices.BinarySearch(selected.Positions(), position)
+		if err == nil && kept != (c.want[rows[i]] == true) {
 			wrong(i, fmt.Sprint(kept, " in a filter"))
 		}
 	}
@@ -197,6 +203,7 @@ func (c *checker) describe(p *program, row int, got string, s shape, batch *vect
 	for i, input := range c.inputs {
 		args[i] = fmt.Sprintf("#%d = %s", i, table.Text(input.Type, input.Values[row]))
 	}
-	return fmt.Sprintf("%.300s with %s gives %s, and Spark %s (%s; %d of %d rows active; %s)", p.call, strings.Join(args, ", "),
-		got, table.Text(p.call.Typ, c.want[row]), s, batch.Count(), batch.N, c.level)
+	return fmt.Sprintf("%.300s with %s gives %s, and Spark %s (%s; %d of %d rows active; %s)",
+		p.call, strings.Join(args, ", "), got, table.Text(p.call.Typ, c.want[row]),
+		s, batch.Count(), batch.N, c.level)
 }

@@ -32,8 +32,8 @@ func sameFloat(x, y float64) bool {
 	return math.Float64bits(x) == math.Float64bits(y) || math.IsNaN(x) && math.IsNaN(y)
 }
 
-// sameCondition accepts any condition for one of Java's own exceptions, which have none. The host
-// raises those by repeating the call.
+// sameCondition reports whether a native error matches Spark's. A plain Java exception has no error condition, so any
+// native error matches it: in a real query, Spark repeats the call and raises the exception itself.
 func sameCondition(got string, want table.Raises) bool {
 	return got == string(want) || strings.HasPrefix(string(want), "java.")
 }

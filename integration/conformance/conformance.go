@@ -1,8 +1,9 @@
-// Package conformance checks the engine's scalar functions against results recorded from Spark.
+// Package conformance checks the native scalar functions against results that were recorded from Spark. It needs no
+// JVM.
 //
-// It needs no JVM. Each recorded call runs on its arguments' recorded values, so that a fault shows
-// in the function that has it, and each outermost call also runs as the whole expression that it was.
-// A row passes only if it gives Spark's value or Spark's condition in every batch that is made of it.
+// Each recorded call runs on the values that Spark computed for its arguments, so that a bug is reported under the
+// function that has it. Each outermost call also runs as the whole nested expression. Every row is tested in many
+// shapes of batch, and passes only if it gives Spark's value or Spark's error condition in all of them.
 package conformance
 
 import (
@@ -25,13 +26,14 @@ import (
 //go:embed recorded/*.txt
 var Recorded embed.FS
 
-// Run checks the tables in the folder "recorded". Nothing else may use the engine meanwhile.
+// Run checks the tables in the folder "recorded" of files. It switches the SIMD level of the whole process, so nothing
+// else may use the engine while it runs.
 func Run(files fs.FS) (*Report, error) {
 	names, err := fs.Glob(files, "recorded/*.txt")
 	if err != nil {
 		return nil, err
 	}
-	report, r := &Report{}, &runner{results: map[string]*Result{}, filled: map[string]bool{}}
+	report, r := &Report{}, &runner{results: map[string]*Result{}, hadFullBatch: map[string]bool{}}
 	for _, f := range expr.Functions() {
 		r.results[f.Name] = &Result{Function: f.Name}
 	}
@@ -58,8 +60,8 @@ func Run(files fs.FS) (*Report, error) {
 
 type runner struct {
 	results map[string]*Result
-	// filled has the kernels that have had a full batch.
-	filled map[string]bool
+	// hadFullBatch records the kernels that have already been tested on a batch of vector.MaxRows rows.
+	hadFullBatch map[string]bool
 }
 
 func (r *runner) checkTable(t table.Table, place string) {
@@ -81,7 +83,8 @@ func (r *runner) checkTable(t table.Table, place string) {
 	}
 }
 
-// wholeCall puts each recorded argument's call in its place. It reports false if that changes nothing.
+// wholeCall rebuilds a nested expression: it replaces each argument that refers to another recorded call with that
+// call, recursively. nested is false if there was no such argument.
 func wholeCall(t table.Table, call *substrait.Call) (whole *substrait.Call, nested bool) {
 	var expand func(f *substrait.Field) substrait.Expr
 	expand = func(f *substrait.Field) substrait.Expr {

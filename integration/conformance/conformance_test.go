@@ -70,12 +70,14 @@ func TestEachRowIsCountedOnce(t *testing.T) {
 	require.Equal(t, [4]int{3: 2}, counts(result))
 }
 
-// echo registers a function that returns its argument, unless spoil says otherwise.
-func echo(name string, spoil func(f *expr.Frame, value int32) expr.Outcome) {
+// echo registers a function that returns its first argument, with the outcome that spoil gives for the row.
+func echo(name string, spoil func(inv *expr.Frame, value int32) expr.Outcome) {
 	expr.Register(expr.Function{Name: name, Signature: "int, string, decimal -> int", Nulls: expr.SeesNulls,
-		Bind: expr.Stateless(expr.Kernel(func(f *expr.Frame) error {
-			values := expr.Arg[int32](f, 0)
-			return expr.EachRow(f, func(row int32) (int32, expr.Outcome) { return values.At(row), spoil(f, values.At(row)) })
+		Bind: expr.Stateless(expr.Kernel(func(inv *expr.Frame) error {
+			values := expr.Arg[int32](inv, 0)
+			return expr.EachRow(inv, func(row int32) (int32, expr.Outcome) {
+				return values.At(row), spoil(inv, values.At(row))
+			})
 		}))})
 }
 
@@ -85,25 +87,31 @@ const echoed = `#0 int = 1 2 3 4
 #3 int `
 
 func TestAFaultInAnySpecialisationIsFound(t *testing.T) {
-	large := func(f *expr.Frame) bool { return f.Rows.Count() > 1 }
-	for name, applies := range map[string]func(f *expr.Frame) bool{
-		"dictionary": func(f *expr.Frame) bool { return f.Args[1].Form == vector.Dictionary },
-		"narrow":     func(f *expr.Frame) bool { return f.Args[2].Form == vector.Narrow },
-		"constant":   func(f *expr.Frame) bool { return f.Args[2].Form == vector.Constant && f.Args[0].Form == vector.Flat },
-		"no_nulls":   func(f *expr.Frame) bool { return large(f) && f.Args[1].Form == vector.Flat && f.Args[1].Nulls == nil },
-		"selected":   func(f *expr.Frame) bool { return f.Rows.Sel != nil && expr.Dense(f.Rows) },
-		"sparse":     func(f *expr.Frame) bool { return !expr.Dense(f.Rows) },
-		"full":       func(f *expr.Frame) bool { return f.Rows.Count() == vector.MaxRows },
+	large := func(inv *expr.Frame) bool { return inv.Rows.Count() > 1 }
+	for name, applies := range map[string]func(inv *expr.Frame) bool{
+		"dictionary": func(inv *expr.Frame) bool { return inv.Args[1].Form == vector.Dictionary },
+		"narrow":     func(inv *expr.Frame) bool { return inv.Args[2].Form == vector.Narrow },
+		"constant": func(inv *expr.Frame) bool {
+			return inv.Args[2].Form == vector.Constant && inv.Args[0].Form == vector.Flat
+		},
+		"no_nulls": func(inv *expr.Frame) bool {
+			return large(inv) && inv.Args[1].Form == vector.Flat && inv.Args[1].Nulls == nil
+		},
+		"selected": func(inv *expr.Frame) bool { return inv.Rows.Sel != nil && expr.Dense(inv.Rows) },
+		"sparse":   func(inv *expr.Frame) bool { return !expr.Dense(inv.Rows) },
+		"full":     func(inv *expr.Frame) bool { return inv.Rows.Count() == vector.MaxRows },
 	} {
-		echo(name, func(f *expr.Frame, value int32) expr.Outcome { return expr.Null.Unless(value != 1 || !applies(f)) })
+		echo(name, func(inv *expr.Frame, value int32) expr.Outcome {
+			return expr.Null.Unless(value != 1 || !applies(inv))
+		})
 		_, result := runTable(t, name, echoed+name+"(#0, #1, #2) = 1 2 3 4")
 		require.Equal(t, [4]int{3, 1}, counts(result), name)
 	}
 }
 
-func TestRowsLeftToTheHostDoNotPass(t *testing.T) {
-	echo("unsure", func(f *expr.Frame, value int32) expr.Outcome {
-		return expr.Unsure.Unless(value != 1 && (value != 2 || expr.Dense(f.Rows)))
+func TestRowsLeftToSparkDoNotPass(t *testing.T) {
+	echo("unsure", func(inv *expr.Frame, value int32) expr.Outcome {
+		return expr.Unsure.Unless(value != 1 && (value != 2 || expr.Dense(inv.Rows)))
 	})
 	_, result := runTable(t, "unsure", echoed+"unsure(#0, #1, #2) = 1 2 3 4")
 	require.Equal(t, [4]int{2, 0, 2}, counts(result))
@@ -115,7 +123,8 @@ func TestJUnitHasTheFailureAsText(t *testing.T) {
 	require.NoError(t, report.WriteJUnit(&text))
 	var suite junitSuite
 	require.NoError(t, xml.Unmarshal(text.Bytes(), &suite))
-	require.Equal(t, []int{len(suite.Cases), 1, len(suite.Cases) - 1}, []int{suite.Tests, suite.Failures, suite.Skipped})
+	require.Equal(t, []int{len(suite.Cases), 1, len(suite.Cases) - 1},
+		[]int{suite.Tests, suite.Failures, suite.Skipped})
 	for _, c := range suite.Cases {
 		if c.Name == "isnull" {
 			require.Contains(t, c.Failure.Text, `#0 = "</failure>" gives false, and Spark true`)

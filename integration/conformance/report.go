@@ -10,31 +10,34 @@ import (
 
 // Report is the result of a run.
 type Report struct {
-	// Spark is the version that was recorded, and Levels are the SIMD instructions that ran.
+	// Spark is the Spark version that gave the recorded results. Levels lists the SIMD instruction sets that were
+	// tested.
 	Spark  string
 	Levels []string
-	// Results has every function that the engine or the tables know, by name.
+	// Results has an entry for every function that is registered or recorded, ordered by name.
 	Results []Result
 }
 
 // Result counts the rows of one function.
 type Result struct {
 	Function string
-	// Host counts the rows that the function leaves to Spark, and Unsupported those of the calls that it refuses.
+	// Host counts the rows that the function left to Spark. Unsupported counts the rows of calls that are not supported
+	// natively.
 	Passed, Failed, Host, Unsupported int
-	// Failures has a wrong row of each call that has one, and Refusals the reason for each refusal.
+	// Failures describes one wrong row for each failing call. Refusals has the reason for each unsupported call.
 	Failures, Refusals []string
 }
 
 func (r *Result) add(place string, o *outcome) {
 	if o.refusal != nil {
-		r.Unsupported, r.Refusals = r.Unsupported+len(o.verdicts), append(r.Refusals, fmt.Sprint(place, ": ", o.refusal))
+		r.Unsupported += len(o.statuses)
+		r.Refusals = append(r.Refusals, fmt.Sprint(place, ": ", o.refusal))
 	}
 	var rows [failed + 1]int
-	for _, v := range o.verdicts {
+	for _, v := range o.statuses {
 		rows[v]++
 	}
-	r.Passed, r.Failed, r.Host = r.Passed+rows[passed], r.Failed+rows[failed], r.Host+rows[leftToHost]
+	r.Passed, r.Failed, r.Host = r.Passed+rows[passed], r.Failed+rows[failed], r.Host+rows[leftToSpark]
 	if len(o.failures) > 0 {
 		r.Failures = append(r.Failures, fmt.Sprint(place, ": ", o.failures[0]))
 	}
@@ -104,12 +107,17 @@ type junitNote struct {
 	Text    string `xml:",chardata"`
 }
 
-// WriteJUnit writes a test case for each function. One of which no row ran in the engine is skipped.
+// WriteJUnit writes a JUnit XML report with one test case for each function. A function is marked as skipped if none of
+// its rows ran natively.
 func (r *Report) WriteJUnit(out io.Writer) error {
 	suite := junitSuite{Name: "conformance", Tests: len(r.Results)}
 	for _, result := range r.Results {
-		counts := fmt.Sprintf("%d passed, %d failed, %d host, %d unsupported", result.Passed, result.Failed, result.Host, result.Unsupported)
-		c := junitCase{Class: suite.Name, Name: result.Function, Output: strings.Join(append([]string{counts}, result.Refusals...), "\n")}
+		counts := fmt.Sprintf("%d passed, %d failed, %d host, %d unsupported", result.Passed, result.Failed,
+			result.Host, result.Unsupported)
+		c := junitCase{
+			Class: suite.Name, Name: result.Function,
+			Output: strings.Join(append([]string{counts}, result.Refusals...), "\n"),
+		}
 		if result.Failed > 0 {
 			suite.Failures, c.Failure = suite.Failures+1, &junitNote{counts, strings.Join(result.Failures, "\n")}
 		} else if result.Passed == 0 {

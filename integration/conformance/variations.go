@@ -11,55 +11,56 @@ import (
 )
 
 const (
-	// blockRows fills a block of the widest SIMD loop and leaves a tail.
+	// blockRows is enough rows to fill one iteration of the widest SIMD loop and leave some for its scalar tail.
 	blockRows = 67
-	// mostConstants bounds the values that stand in turn for all of an argument's rows.
+	// mostConstants is the number of distinct values of an argument that are each tested as a constant.
 	mostConstants = 6
 )
 
-// checkEachRow runs each row alone, which finds those that are left to the host.
+// checkEachRow runs each row in a batch of its own. That also identifies the rows that are left to Spark.
 func (c *checker) checkEachRow(p *program) {
 	for row := range c.want {
 		if !slices.ContainsFunc(c.inputs, func(input table.Column) bool { return raises(input.Values[row]) }) {
-			c.verdicts[row] = passed
+			c.statuses[row] = passed
 			c.run(p, []int{row}, shape{})
 			c.run(p, []int{row}, shape{constants: allInputs})
 		}
 	}
 }
 
-// checkBatches runs the rows that pass in every shape of batch. What SIMD has no part in runs only
-// when thorough is set.
+// checkBatches runs the rows that have passed so far in every shape of batch. It is called once for each SIMD level.
+// Shapes that use no SIMD run only if thorough is set, which it is for one level.
 func (c *checker) checkBatches(p *program, thorough bool) {
-	var sound, failing []int
-	for row, v := range c.verdicts {
+	var succeeding, failing []int
+	for row, v := range c.statuses {
 		if v == passed && raises(c.want[row]) {
 			failing = append(failing, row)
 		} else if v == passed {
-			sound = append(sound, row)
+			succeeding = append(succeeding, row)
 		}
 	}
-	for _, rows := range c.subsets(sound) {
-		// Rows that fail lie between the active ones, where nothing may evaluate them.
+	for _, rows := range c.subsets(succeeding) {
+		// The failing rows fill the unselected positions, so a kernel that evaluates an inactive row raises an error.
 		for _, s := range shapes(slices.Concat(failing, rows), thorough) {
 			c.run(p, cycle(rows, s.activeRows(len(rows))), s)
 		}
 	}
 	for i, row := range failing {
 		s := shape{encoded: i%2 == 1}
-		c.run(p, slices.Concat(cycle(sound, blockRows), []int{row}), s)
+		c.run(p, slices.Concat(cycle(succeeding, blockRows), []int{row}), s)
 		c.run(p, slices.Repeat([]int{row}, blockRows), s)
 	}
 	for i, input := range c.inputs {
 		if thorough || input.Type.Layout() < vector.LayoutView && !input.Type.Nested() && len(c.inputs) > 1 {
-			c.checkConstant(p, i, sound, failing, thorough)
+			c.checkConstant(p, i, succeeding, failing, thorough)
 		}
 	}
-	// Full batches take most of the time, so each kernel gets only one.
+	// Batches of vector.MaxRows rows take most of the test's time, so each combination of function and layouts gets
+	// only one.
 	kernel := fmt.Sprintf("%s %d %d", c.call.Name, c.call.Typ.Layout(), layouts(c.call.Args))
-	if len(sound) > 0 && !c.filled[kernel] {
-		c.filled[kernel] = true
-		c.run(p, cycle(sound, vector.MaxRows), shape{})
+	if len(succeeding) > 0 && !c.hadFullBatch[kernel] {
+		c.hadFullBatch[kernel] = true
+		c.run(p, cycle(succeeding, vector.MaxRows), shape{})
 	}
 }
 
@@ -73,21 +74,23 @@ func layouts(args []substrait.Expr) (all []vector.Layout) {
 func shapes(inactive []int, thorough bool) []shape {
 	all := []shape{{}, {encoded: true}, {spacing: mostlyActive, inactive: inactive}}
 	if thorough {
-		all = append(all, shape{spacing: sparse, inactive: inactive}, shape{encoded: true, spacing: sparse, inactive: inactive})
+		all = append(all, shape{spacing: sparse, inactive: inactive},
+			shape{encoded: true, spacing: sparse, inactive: inactive})
 	}
 	return all
 }
 
-// checkConstant runs the rows that agree on an input with it as a constant, and then as a literal.
-func (c *checker) checkConstant(p *program, input int, sound, failing []int, thorough bool) {
+// checkConstant groups the rows by their value of one input. It runs each group with that input as a constant vector,
+// and then as a literal in the expression.
+func (c *checker) checkConstant(p *program, input int, succeeding, failing []int, thorough bool) {
 	column, done := c.inputs[input], map[int32]bool{}
 	entries := c.batches.inputs[input].entries
-	for _, row := range slices.Concat(failing[:min(len(failing), mostConstants/2)], sound) {
+	for _, row := range slices.Concat(failing[:min(len(failing), mostConstants/2)], succeeding) {
 		if done[entries[row]] || len(done) == mostConstants {
 			continue
 		}
 		done[entries[row]] = true
-		rows := keep(sound, func(other int) bool { return entries[other] == entries[row] })
+		rows := keep(succeeding, func(other int) bool { return entries[other] == entries[row] })
 		if len(c.inputs) > 1 {
 			rows = cycle(rows, blockRows)
 		}
@@ -98,7 +101,8 @@ func (c *checker) checkConstant(p *program, input int, sound, failing []int, tho
 			}
 			return f
 		}).(*substrait.Call)}
-		// A literal may be refused, or lack an option that the plugin would have sent with it.
+		// The call may be unsupported with this literal, or may lack an option that the plugin would have sent with it,
+		// such as the rules of a time zone. It is then skipped.
 		if thorough && c.compile(literal) == nil {
 			programs = append(programs, literal)
 		}

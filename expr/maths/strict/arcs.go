@@ -2,17 +2,18 @@ package strict
 
 import "math"
 
-// halfPiLow is what π/2 loses as a double.
+// halfPiLow is the difference between π/2 and the double nearest to it.
 const halfPiLow = 6.12323399573676603587e-17
 
 // arcsineTerm is the r for which asin(x) = x + x*r, given the square of x.
 func arcsineTerm(t float64) float64 {
 	return t * horner(t, 1.66666666666666657415e-01, -3.25565818622400915405e-01, 2.01212532134862925881e-01,
 		-4.00555345006794114027e-02, 7.91534994289814532176e-04, 3.47933107596021167570e-05) /
-		horner(t, 1, -2.40339491173441421878e+00, 2.02094576023350569471e+00, -6.88283971605453293030e-01, 7.70381505559019352791e-02)
+		horner(t, 1, -2.40339491173441421878e+00, 2.02094576023350569471e+00, -6.88283971605453293030e-01,
+			7.70381505559019352791e-02)
 }
 
-// halfAngle returns s = sqrt((1-|x|)/2), what it has beyond its head, and asin(s) - s.
+// halfAngle returns s = sqrt((1-|x|)/2), the amount by which the exact root exceeds head(s), and asin(s) - s.
 func halfAngle(x float64) (s, tail, excess float64) {
 	t := mul(1-math.Abs(x), 0.5)
 	s = math.Sqrt(t)
@@ -48,7 +49,7 @@ func Acos(x float64) float64 {
 
 // Atan is StrictMath.atan.
 func Atan(x float64) float64 {
-	// atan(|x|) is high + low + atan(t).
+	// The range of |x| is reduced so that atan(|x|) = high + low + atan(t), where t is small enough for a series.
 	var t, high, low float64
 	switch a := math.Abs(x); {
 	case a < 7.0/16:

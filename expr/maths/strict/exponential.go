@@ -1,8 +1,8 @@
-// Package strict computes the functions of Java's StrictMath, whose results are specified to the bit
-// as those of the fdlibm algorithms.
+// Package strict computes the functions of Java's StrictMath, whose results are specified to the last bit as those of
+// the fdlibm algorithms.
 //
-// The order of operations and the constants are that specification: any rearrangement changes the
-// last bit. Every product that is added to passes through mul, so that no platform fuses the two.
+// The constants and the order of operations are part of that specification, so any rearrangement can change the last
+// bit. Every product that feeds an addition goes through mul, which stops the compiler from using a fused multiply-add.
 package strict
 
 import "math"
@@ -11,7 +11,7 @@ const ln2High, ln2Low = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 
 func mul(x, y float64) float64 { return float64(x * y) }
 
-// horner is c[0] + x*(c[1] + x*(...)).
+// horner evaluates the polynomial c[0] + x*(c[1] + x*(...)) by Horner's rule.
 func horner(x float64, c ...float64) float64 {
 	sum := c[len(c)-1]
 	for i := len(c) - 2; i >= 0; i-- {
@@ -20,13 +20,13 @@ func horner(x float64, c ...float64) float64 {
 	return sum
 }
 
-// top is the upper word of |x|, on which the algorithms choose their cases.
+// top returns the upper 32 bits of |x|, which fdlibm compares with constants to choose a case.
 func top(x float64) int { return int(math.Float64bits(x) >> 32 & math.MaxInt32) }
 
-// head is x with its lower word cleared, so that the product of two heads is exact.
+// head returns x with its lower 32 bits cleared, so that the product of two such values is exact.
 func head(x float64) float64 { return math.Float64frombits(math.Float64bits(x) &^ math.MaxUint32) }
 
-// normalize splits a positive finite x into m * 2^k with m in [1, 2), and gives m's top 20 bits too.
+// normalize splits a positive finite x into m * 2^k with m in [1, 2). leading is the top 20 bits of m's fraction.
 func normalize(x float64) (m float64, k, leading int) {
 	m, k = math.Frexp(x)
 	return 2 * m, k - 1, top(m) & (1<<20 - 1)
@@ -50,8 +50,10 @@ func Log(x float64) float64 {
 	s := f / (2 + f)
 	z := s * s
 	w := z * z
-	r := mul(z, horner(w, 6.666666666666735130e-01, 2.857142874366239149e-01, 1.818357216161805012e-01, 1.479819860511658591e-01)) +
-		mul(w, horner(w, 3.999999999940941908e-01, 2.222219843214978396e-01, 1.531383769920937332e-01))
+	odd := horner(w, 6.666666666666735130e-01, 2.857142874366239149e-01, 1.818357216161805012e-01,
+		1.479819860511658591e-01)
+	even := horner(w, 3.999999999940941908e-01, 2.222219843214978396e-01, 1.531383769920937332e-01)
+	r := mul(z, odd) + mul(w, even)
 	if 0x6147a <= leading && leading <= 0x6b851 {
 		halfSquare := mul(0.5*f, f)
 		return high - ((halfSquare - (mul(s, halfSquare+r) + low)) - f)
@@ -68,7 +70,8 @@ func Log10(x float64) float64 {
 	if k < 0 {
 		m, k = m/2, k+1
 	}
-	return mul(float64(k), 3.69423907715893078616e-13) + mul(math.Log10E, Log(m)) + mul(float64(k), 3.01029995663611771306e-01)
+	return mul(float64(k), 3.69423907715893078616e-13) + mul(math.Log10E, Log(m)) +
+		mul(float64(k), 3.01029995663611771306e-01)
 }
 
 // expTerm is the c for which exp(r) = 1 + r + r*c/(2-c).
@@ -96,7 +99,7 @@ func Exp(x float64) float64 {
 	return math.Ldexp(1-((low-(high-low)*c/(2-c))-high), int(k))
 }
 
-// halfExp is exp(x)/2 for an x so large that exp(-x) does not count.
+// halfExp returns exp(x)/2, which equals sinh(x) and cosh(x) once x is so large that exp(-x) is negligible.
 func halfExp(x float64) float64 {
 	switch {
 	case top(x) < 0x40862e42:

@@ -14,7 +14,8 @@ func Pow(x, y float64) float64 {
 		return x
 	case y == -1:
 		return 1 / x
-	case math.IsNaN(y) || a == 1 && math.IsInf(y, 0): // Go gives 1.
+	// Java gives NaN for a base of 1 or -1 here, where Go's math.Pow can give 1.
+	case math.IsNaN(y) || a == 1 && math.IsInf(y, 0):
 		return math.NaN()
 	case y == 0.5 || a == 1 || !positiveFinite(a) || math.IsInf(y, 0):
 		return math.Pow(x, y)
@@ -49,7 +50,8 @@ func log2NearOne(x float64) (high, low float64) {
 	return high, v - (high - u)
 }
 
-// log2 expands around 1 or 1.5, in powers of s = (m-centre)/(m+centre).
+// log2 returns log2(x) as the sum of two doubles. It expands a series in s = (m-centre)/(m+centre), where m is x's
+// mantissa and centre is 1 or 1.5.
 func log2(x float64) (high, low float64) {
 	m, k, leading := normalize(x)
 	centre, centreHigh, centreLow, nudge := 1.0, 0.0, 0.0, 0
@@ -72,7 +74,7 @@ func log2(x float64) (high, low float64) {
 	seriesHigh := head(3 + square + r)
 	u, v := mul(sHigh, seriesHigh), mul(sLow, seriesHigh)+mul(r-((seriesHigh-3)-square), s)
 
-	// The series lacks a factor of 2/(3 ln 2).
+	// The series must still be multiplied by 2/(3 ln 2).
 	const factor, factorHigh, factorLow = 0x1.ec709dc3a03fdp-1, 0x1.ec709ep-1, -0x1.e2fe0145b01f5p-28
 	p := head(u + v)
 	u, v = mul(factorHigh, p), mul(factorLow, p)+mul(v-(p-u), factor)+centreLow

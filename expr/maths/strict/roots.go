@@ -40,5 +40,6 @@ func Hypot(x, y float64) float64 {
 		return scale * math.Sqrt(mul(head(a), head(a))-(mul(b, -b)-mul(a-head(a), a+head(a))))
 	}
 	twice := a + a
-	return scale * math.Sqrt(mul(head(twice), head(b))-(mul(a-b, b-a)-(mul(head(twice), b-head(b))+mul(twice-head(twice), b))))
+	rest := mul(head(twice), b-head(b)) + mul(twice-head(twice), b)
+	return scale * math.Sqrt(mul(head(twice), head(b))-(mul(a-b, b-a)-rest))
 }

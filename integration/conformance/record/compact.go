@@ -8,13 +8,13 @@ import (
 	"accel/substrait"
 )
 
-// merger has a table for each input, with the calls of all the queries that read it.
+// merger combines the recordings of all queries that read the same input into one table.
 type merger []*merged
 
 type merged struct {
 	table.Table
 	inputs string
-	// columns gives the place of each whole expression.
+	// columns maps the text of each recorded expression to the index of its column.
 	columns map[string]int
 }
 
@@ -38,7 +38,7 @@ func (m *merger) add(recorded table.Table) {
 	}
 }
 
-// callsHost reports whether a part of e has no translation. What that part computes is not recorded.
+// callsHost reports whether e contains a host expression. The values of host expressions are not recorded.
 func callsHost(e substrait.Expr) (found bool) {
 	substrait.Walk(e, func(e substrait.Expr) {
 		call, ok := e.(*substrait.Call)
@@ -47,7 +47,7 @@ func callsHost(e substrait.Expr) (found bool) {
 	return found
 }
 
-// overColumns puts a column in the place of each argument that has one.
+// overColumns returns a copy of a call in which each argument that is already recorded refers to its column.
 func (t *merged) overColumns(whole *substrait.Call) *substrait.Call {
 	call := *whole
 	call.Args = slices.Clone(whole.Args)
@@ -77,14 +77,14 @@ func withoutUnread(t table.Table) (kept table.Table) {
 	return kept
 }
 
-// A table is kept whole up to about tableBytes, and keeps at least fewestRows.
+// A table larger than about tableBytes is sampled, but keeps at least fewestRows rows.
 const (
 	tableBytes = 100_000
 	fewestRows = 24
 )
 
-// sample drops repeated rows, and then rows past the table's share of bytes. It keeps the first rows,
-// which a case fills with its edges, and others at even steps.
+// sample drops duplicate rows, and then enough rows to bring the table down to about tableBytes. Two thirds of the rows
+// that it keeps are the first ones, where SQL cases put their edge values. The rest are evenly spaced.
 func sample(t table.Table) table.Table {
 	var rows []int
 	seen, size := map[string]bool{}, 1

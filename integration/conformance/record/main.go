@@ -1,5 +1,6 @@
-// Command record is the half of scripts/record-conformance that turns Spark's recordings into tables.
-// Recorder.scala describes what it reads. The engine's own decoder reads the plans.
+// Command record is the second step of scripts/record-conformance: it converts the recordings that Spark made into the
+// text format of package table. Recorder.scala describes the format of the recordings. Their plans are decoded by the
+// same decoder that the sidecar uses.
 package main
 
 import (
@@ -27,7 +28,9 @@ func main() {
 		log.Fatal(err)
 	}
 	for _, recording := range recordings {
-		if err := convert(filepath.Join(os.Args[1], recording.Name()), filepath.Join(os.Args[2], recording.Name()+".txt")); err != nil {
+		from, to := filepath.Join(os.Args[1], recording.Name()),
+			filepath.Join(os.Args[2], recording.Name()+".txt")
+		if err := convert(from, to); err != nil {
 			log.Fatalf("%s: %v", recording.Name(), err)
 		}
 	}
@@ -68,7 +71,7 @@ func convert(from, to string) error {
 	return os.WriteFile(to, []byte(file.String()), 0o644)
 }
 
-// decode returns a table whose calls are whole expressions over its inputs.
+// decode converts one recorded query to a table. Its calls are whole nested expressions over the input columns.
 func decode(plan *pb.Plan, columns []*pb.Expression_Literal) (table.Table, error) {
 	data, err := proto.Marshal(plan)
 	if err != nil {
@@ -96,8 +99,8 @@ func decode(plan *pb.Plan, columns []*pb.Expression_Literal) (table.Table, error
 	return t, nil
 }
 
-// unbox does not ask the elements of a collection for one type, since Spark's strings that are not
-// valid UTF-8 travel as binary.
+// unbox converts Substrait literals to Go values. Unlike substrait.DecodeLiteral, it allows the elements of a
+// collection to differ in type, because a Spark string that is not valid UTF-8 is recorded as binary.
 func unbox(literals []*pb.Expression_Literal) (_ []any, err error) {
 	values := make([]any, len(literals))
 	for i, l := range literals {

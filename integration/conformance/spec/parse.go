@@ -17,12 +17,12 @@ import (
 	"accel/vector"
 )
 
-// The results that are not values.
+// A case may expect one of these two markers in place of a value.
 const raises, undefined = "<!ERROR>", "<!UNDEFINED>"
 
 var errNoSuchType = errors.New("the engine has no such type")
 
-// testCase is a plan of one row and one column, and what that must be.
+// testCase is a plan that returns one value, and the expected result: the value want, or a marker in special.
 type testCase struct {
 	plan    []byte
 	want    any
@@ -31,12 +31,13 @@ type testCase struct {
 
 var tokenPattern = regexp.MustCompile(`'[^']*'|<![A-Z]+>|::|->|[\w.+-]+|\S`)
 
-// parser reads one line of the grammar in Substrait's FuncTestCaseParser.g4. substrait-go's reader of
-// it cannot read all the files, and would bring ANTLR into the binary.
+// parser parses one case, in the grammar of Substrait's FuncTestCaseParser.g4. The parser in substrait-go is not used,
+// because it cannot read all the files and would link ANTLR into the binary.
 type parser struct {
 	tokens []string
 	plan   pb.Plan
-	// The first value is a column, so that kernels see a vector. The others may have to be constants.
+	// column holds the values of the first argument, which becomes an input column so that kernels run on a real
+	// vector. The other arguments stay literals, since some functions require constants there.
 	column     []any
 	columnType *vector.Type
 	aggregate  bool
@@ -68,7 +69,9 @@ func parseCase(family, line string) (c testCase, err error) {
 	if p.expect(""); p.err != nil || p.columnType == nil {
 		return c, cmp.Or(p.err, errors.New("the case has no value"))
 	}
-	p.plan.Relations = []*pb.PlanRel{{RelType: &pb.PlanRel_Root{Root: &pb.RelRoot{Input: p.relation(call), Names: []string{"result"}}}}}
+	p.plan.Relations = []*pb.PlanRel{
+		{RelType: &pb.PlanRel_Root{Root: &pb.RelRoot{Input: p.relation(call), Names: []string{"result"}}}},
+	}
 	c.plan, err = proto.Marshal(&p.plan)
 	return c, err
 }
@@ -76,17 +79,26 @@ func parseCase(family, line string) (c testCase, err error) {
 func (p *parser) relation(call *pb.Expression_ScalarFunction) *pb.Rel {
 	rows := &pb.ReadRel_VirtualTable{}
 	for _, value := range p.column {
-		rows.Expressions = append(rows.Expressions, &pb.Expression_Nested_Struct{Fields: []*pb.Expression{literal(*p.columnType, value)}})
+		rows.Expressions = append(rows.Expressions,
+			&pb.Expression_Nested_Struct{Fields: []*pb.Expression{literal(*p.columnType, value)}})
 	}
 	read := &pb.Rel{RelType: &pb.Rel_Read{Read: &pb.ReadRel{
-		BaseSchema: &pb.NamedStruct{Names: []string{"x"}, Struct: substrait.EncodeType(vector.StructOf(*p.columnType)).GetStruct()},
-		ReadType:   &pb.ReadRel_VirtualTable_{VirtualTable: rows},
+		BaseSchema: &pb.NamedStruct{
+			Names: []string{"x"}, Struct: substrait.EncodeType(vector.StructOf(*p.columnType)).GetStruct(),
+		},
+		ReadType: &pb.ReadRel_VirtualTable_{VirtualTable: rows},
 	}}}
 	if p.aggregate {
-		return &pb.Rel{RelType: &pb.Rel_Aggregate{Aggregate: &pb.AggregateRel{Input: read, Measures: []*pb.AggregateRel_Measure{{Measure: &pb.AggregateFunction{
+		measure := &pb.AggregateFunction{
 			Phase:             pb.AggregationPhase_AGGREGATION_PHASE_INITIAL_TO_RESULT,
-			FunctionReference: call.FunctionReference, Arguments: call.Arguments, Options: call.Options, OutputType: call.OutputType,
-		}}}}}}
+			FunctionReference: call.FunctionReference,
+			Arguments:         call.Arguments,
+			Options:           call.Options,
+			OutputType:        call.OutputType,
+		}
+		return &pb.Rel{RelType: &pb.Rel_Aggregate{Aggregate: &pb.AggregateRel{
+			Input: read, Measures: []*pb.AggregateRel_Measure{{Measure: measure}},
+		}}}
 	}
 	return &pb.Rel{RelType: &pb.Rel_Project{Project: &pb.ProjectRel{
 		Common: &pb.RelCommon{EmitKind: &pb.RelCommon_Emit_{Emit: &pb.RelCommon_Emit{OutputMapping: []int32{1}}}},
@@ -98,24 +110,32 @@ func literal(t vector.Type, value any) *pb.Expression {
 	return &pb.Expression{RexType: &pb.Expression_Literal_{Literal: substrait.EncodeLiteral(t, value)}}
 }
 
-// firstField refers to the column, or to a lambda's parameter.
+// firstField returns a reference to the input column, or to the lambda's parameter if ofLambda is set.
 func firstField(ofLambda bool) *pb.Expression {
 	field := &pb.Expression_ReferenceSegment_StructField_{StructField: &pb.Expression_ReferenceSegment_StructField{}}
 	reference := &pb.Expression_FieldReference{
-		ReferenceType: &pb.Expression_FieldReference_DirectReference{DirectReference: &pb.Expression_ReferenceSegment{ReferenceType: field}},
+		ReferenceType: &pb.Expression_FieldReference_DirectReference{
+			DirectReference: &pb.Expression_ReferenceSegment{ReferenceType: field},
+		},
 	}
 	if ofLambda {
-		reference.RootType = &pb.Expression_FieldReference_LambdaParameterReference_{LambdaParameterReference: &pb.Expression_FieldReference_LambdaParameterReference{}}
+		reference.RootType = &pb.Expression_FieldReference_LambdaParameterReference_{
+			LambdaParameterReference: &pb.Expression_FieldReference_LambdaParameterReference{},
+		}
 	}
 	return &pb.Expression{RexType: &pb.Expression_Selection{Selection: reference}}
 }
 
-// call reads a function and its arguments. table is nil, or the values of the argument col0.
+// call parses a function name and its arguments. If the case starts with a table, table has the values of its column
+// col0, and is nil otherwise.
 func (p *parser) call(table any) *pb.Expression_ScalarFunction {
 	call := &pb.Expression_ScalarFunction{FunctionReference: uint32(len(p.plan.Extensions))}
-	p.plan.Extensions = append(p.plan.Extensions, &extensions.SimpleExtensionDeclaration{MappingType: &extensions.SimpleExtensionDeclaration_ExtensionFunction_{
-		ExtensionFunction: &extensions.SimpleExtensionDeclaration_ExtensionFunction{FunctionAnchor: call.FunctionReference, Name: p.next()},
-	}})
+	p.plan.Extensions = append(p.plan.Extensions,
+		&extensions.SimpleExtensionDeclaration{MappingType: &extensions.SimpleExtensionDeclaration_ExtensionFunction_{
+			ExtensionFunction: &extensions.SimpleExtensionDeclaration_ExtensionFunction{
+				FunctionAnchor: call.FunctionReference, Name: p.next(),
+			},
+		}})
 	p.expect("(")
 	p.list(")", func() {
 		argument := &pb.FunctionArgument{}
@@ -162,10 +182,12 @@ func (p *parser) lambda() *pb.Expression {
 	p.expect("->")
 	p.typeName()
 	p.expect(">")
-	return &pb.Expression{RexType: &pb.Expression_Lambda_{Lambda: &pb.Expression_Lambda{Parameters: parameters, Body: body}}}
+	return &pb.Expression{
+		RexType: &pb.Expression_Lambda_{Lambda: &pb.Expression_Lambda{Parameters: parameters, Body: body}},
+	}
 }
 
-// raw returns a token, or a list of what is between brackets.
+// raw parses a value whose type is not known yet. It returns a token as a string, or a bracketed list as a []any.
 func (p *parser) raw() any {
 	token := p.next()
 	end, opens := map[string]string{"(": ")", "[": "]"}[token]
@@ -179,9 +201,10 @@ func (p *parser) raw() any {
 
 var kinds = map[string]vector.Kind{
 	"bool": vector.Bool, "i8": vector.Int8, "i16": vector.Int16, "i32": vector.Int32, "i64": vector.Int64,
-	"fp32": vector.Float32, "fp64": vector.Float64, "dec": vector.Decimal, "str": vector.String, "string": vector.String,
-	"date": vector.Date, "ts": vector.TimestampNTZ, "tstz": vector.Timestamp, "iyear": vector.YearMonth, "iday": vector.DayTime,
-	"list": vector.List,
+	"fp32": vector.Float32, "fp64": vector.Float64, "dec": vector.Decimal,
+	"str": vector.String, "string": vector.String, "list": vector.List,
+	"date": vector.Date, "ts": vector.TimestampNTZ, "tstz": vector.Timestamp,
+	"iyear": vector.YearMonth, "iday": vector.DayTime,
 }
 
 func (p *parser) annotation() vector.Type {

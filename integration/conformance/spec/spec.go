@@ -1,5 +1,5 @@
-// Package spec runs the function cases that ship with Substrait's specification. Each becomes a plan,
-// and takes the way of any client's.
+// Package spec runs the function test cases that ship with the Substrait specification. Each case becomes a Substrait
+// plan, and runs through the same code as a plan from a Flight client.
 package spec
 
 import (
@@ -25,7 +25,7 @@ import (
 	"accel/spill"
 )
 
-// errata has the cases whose result contradicts the function's definition, with the right one.
+// errata lists the cases whose expected result contradicts the function's definition, each with the correct result.
 //
 //go:embed errata.txt
 var errata string
@@ -33,7 +33,7 @@ var errata string
 // Report has a result for each file of cases.
 type Report struct {
 	conformance.Report
-	// Corrected counts the cases that gave the result in the errata. They are in no other count.
+	// Corrected counts the cases that gave the result listed in errata. They are not counted as passed or failed.
 	Corrected int
 }
 
@@ -63,9 +63,11 @@ func run(files fs.FS) (*Report, error) {
 			call, _, _ := strings.Cut(line, " = ")
 			switch refusal, failure := check(path.Base(included), cmp.Or(corrections[call], line)); {
 			case refusal != nil:
-				result.Unsupported, result.Refusals = result.Unsupported+1, append(result.Refusals, fmt.Sprint(line, ": ", refusal))
+				result.Unsupported++
+				result.Refusals = append(result.Refusals, fmt.Sprint(line, ": ", refusal))
 			case failure != nil:
-				result.Failed, result.Failures = result.Failed+1, append(result.Failures, fmt.Sprint(line, ": ", failure))
+				result.Failed++
+				result.Failures = append(result.Failures, fmt.Sprint(line, ": ", failure))
 			case corrections[call] != "":
 				report.Corrected++
 			default:
@@ -86,7 +88,7 @@ func casesIn(text string) (lines []string) {
 	return lines
 }
 
-// check returns why a case cannot run, or else why it failed.
+// check runs one case. It returns refusal if the case is not supported, and failure if the result is wrong.
 func check(family, line string) (refusal, failure error) {
 	c, err := parseCase(family, line)
 	if errors.Is(err, errNoSuchType) {
@@ -114,7 +116,8 @@ func check(family, line string) (refusal, failure error) {
 	return nil, fmt.Errorf("got %v", rows)
 }
 
-// same allows floats a few units in the last place, since the cases come from other libraries.
+// same compares two values. Floats may differ by a few units in the last place, because the expected values were
+// computed with other math libraries.
 func same(got, want any) bool {
 	near := func(x, y, tolerance float64) bool {
 		return x == y || math.IsNaN(x) && math.IsNaN(y) || !math.IsInf(y, 0) && math.Abs(x-y) <= tolerance*math.Abs(y)
@@ -130,7 +133,7 @@ func same(got, want any) bool {
 	return reflect.DeepEqual(got, want)
 }
 
-// Cases counts them all.
+// Cases returns the total number of cases.
 func (r *Report) Cases() int {
 	total := r.Total()
 	return total.Passed + total.Failed + total.Unsupported + r.Corrected
@@ -145,7 +148,8 @@ func (r *Report) String() string {
 		fmt.Fprintf(columns, "%s\t%d\t%d\t%d\n", result.Function, result.Passed, result.Failed, result.Unsupported)
 	}
 	columns.Flush()
-	fmt.Fprintf(&text, "\nOf Substrait's %d cases %.1f%% pass. Another %d contradict their function's definition, and gave what that says.\n",
+	fmt.Fprintf(&text, "\nOf Substrait's %d cases %.1f%% pass. "+
+		"Another %d contradict their function's definition, and gave what that says.\n",
 		r.Cases(), 100*float64(total.Passed)/float64(r.Cases()), r.Corrected)
 	for _, failure := range total.Failures {
 		fmt.Fprintf(&text, "\nFAILED %s\n", failure)

@@ -20,7 +20,8 @@ func TestSubstraitsCasesPass(t *testing.T) {
 }
 
 func TestAWrongResultFails(t *testing.T) {
-	report, err := run(fstest.MapFS{"tests/cases/a/b.test": {Data: []byte(`### SUBSTRAIT_INCLUDE: '/extensions/functions_arithmetic.yaml'
+	report, err := run(fstest.MapFS{
+		"tests/cases/a/b.test": {Data: []byte(`### SUBSTRAIT_INCLUDE: '/extensions/functions_arithmetic.yaml'
 		add(1::i8, 2::i8) = 3::i8
 		add(1::i8, 2::i8) = 4::i8
 		add(1::i8, 2::i8) = <!ERROR>
@@ -28,7 +29,8 @@ func TestAWrongResultFails(t *testing.T) {
 		add(1::fp64, 2::fp64) = 3.00000000000001::fp64
 		add(1::fp64, 2::fp64) = inf::fp64
 		add(1::i8, 2::i8 = 3::i8
-		subtract_all(1::i8) = <!ERROR>`)}})
+		subtract_all(1::i8) = <!ERROR>`)},
+	})
 	require.NoError(t, err)
 	total := report.Total()
 	require.Equal(t, []int{1, 6, 1}, []int{total.Passed, total.Failed, total.Unsupported})

@@ -11,7 +11,7 @@ import (
 	"accel/vector"
 )
 
-// box converts what parser.raw returned to a boxed value.
+// box converts a token or a list from parser.raw to the Go value that represents it in the type t.
 func (p *parser) box(raw any, t vector.Type) any {
 	if items, ok := raw.([]any); ok && t.Kind == vector.List {
 		values := make([]any, len(items))

@@ -12,7 +12,8 @@ import (
 	"accel/vector"
 )
 
-// Parse reads a file's text. Every call gets the site 1, so that it may leave a row to the host.
+// Parse parses the text of a file. It gives every call the call site 1, because only a call with a call site can leave
+// a row to Spark.
 func Parse(text string) (*File, error) {
 	lines := strings.Split(text, "\n")
 	if want := fmt.Sprint("version ", Version); lines[0] != want {
@@ -29,11 +30,11 @@ func Parse(text string) (*File, error) {
 	return &p.file, nil
 }
 
-// parser reads a line at a time. After the first error it sees only the end of the line.
+// parser parses one line at a time. At the first error it drops the rest of the line, so that all parsing loops end.
 type parser struct {
 	file  File
 	texts map[string]string
-	// token is the next one, and empty at the end of the line.
+	// token is the next token, or empty at the end of the line. rest is the text after it.
 	token, rest string
 	err         error
 }
@@ -64,7 +65,7 @@ func (p *parser) expect(token string) {
 	p.require(found == token, strconv.Quote(token), found)
 }
 
-// before reports whether a list goes on, and otherwise takes its closing token.
+// before reports whether a list has more items. If not, it consumes the closing token end.
 func (p *parser) before(end string) bool {
 	if p.token != end && p.token != "" {
 		return true
@@ -84,7 +85,8 @@ func (p *parser) line() {
 		name := p.next()
 		p.texts[name] = p.quoted(p.next())
 	default:
-		if p.require(len(p.file.Tables) > 0 && word == fmt.Sprint("#", len(p.table())), "a table's next column", word); p.err == nil {
+		isNext := len(p.file.Tables) > 0 && word == fmt.Sprint("#", len(p.table()))
+		if p.require(isNext, "a table's next column", word); p.err == nil {
 			p.file.Tables[len(p.file.Tables)-1] = append(p.table(), p.column())
 		}
 	}
@@ -105,7 +107,8 @@ func (p *parser) column() Column {
 			c.Values = append(c.Values, p.value(c.Type))
 		}
 	}
-	p.require(len(p.table()) == 0 || len(c.Values) == len(p.table()[0].Values), "as many rows as column #0 has", fmt.Sprint(len(c.Values)))
+	p.require(len(p.table()) == 0 || len(c.Values) == len(p.table()[0].Values), "as many rows as column #0 has",
+		fmt.Sprint(len(c.Values)))
 	return c
 }
 
@@ -130,7 +133,8 @@ func (p *parser) typ() vector.Type {
 		for p.expect("<"); p.before(">"); {
 			t.Children = append(t.Children, p.typ())
 		}
-		p.require(kind == vector.Struct || len(t.Children) == 1+vector.Bit(kind == vector.Map), "a whole type", t.String())
+		p.require(kind == vector.Struct || len(t.Children) == 1+vector.Bit(kind == vector.Map), "a whole type",
+			t.String())
 	}
 	return t
 }
@@ -202,7 +206,8 @@ func (p *parser) value(t vector.Type) any {
 	case vector.Map:
 		var entries vector.Entries
 		for p.expect("{"); p.before("}"); {
-			entries.Keys, entries.Values = append(entries.Keys, p.value(t.Children[0])), append(entries.Values, p.value(t.Children[1]))
+			entries.Keys = append(entries.Keys, p.value(t.Children[0]))
+			entries.Values = append(entries.Values, p.value(t.Children[1]))
 		}
 		return entries
 	case vector.Decimal:
@@ -256,7 +261,7 @@ func (p *parser) integer(token string, bits int) int64 {
 	return n
 }
 
-// javaNaN has the bits of Double.NaN, which Go's NaN does not.
+// javaNaN has the bits of Java's Double.NaN, which differ from those of Go's math.NaN.
 var javaNaN = math.Float64frombits(0x7ff8 << 48)
 
 func (p *parser) float(token string, bits int) float64 {

@@ -1,4 +1,4 @@
-// Package table reads and writes tables of inputs and of Spark's results, as text:
+// Package table reads and writes the text files that hold inputs and Spark's results for them:
 //
 //	version 1
 //	spark 4.1.2
@@ -6,11 +6,13 @@
 //	#0 int = 1 2147483647 null
 //	#1 int add(#0, int 1, mode="ANSI") = 2 !ARITHMETIC_OVERFLOW null
 //
-// A line is a column: an input, or a call over the columns before it. An argument is a column, or a
-// type and then a literal, a call or a lambda's parameter ($0.1). Dates, times and intervals are the
-// integers that the engine holds, strings are quoted as in Go, arrays and structs are [a b], and maps
-// are {key value key value}. A line `text @0 "..."` names an option too long to repeat. Commas are
-// spaces.
+// Each line that starts with # is a column: either an input, or a call over earlier columns followed by Spark's result
+// for each row. A result that starts with ! is an error. An argument is a column, or a type followed by a literal, a
+// call or a lambda parameter (such as $0.1).
+//
+// Dates, timestamps and intervals are written as the integers that vectors store. Strings are quoted as in Go, arrays
+// and structs are written as [a b], and maps as {key value key value}. A line `text @0 "..."` gives a name to an option
+// value that is too long to repeat. Commas count as spaces.
 package table
 
 import (
@@ -18,7 +20,7 @@ import (
 	"accel/vector"
 )
 
-// Version is the format's.
+// Version is the version of the file format.
 const Version = 1
 
 // File holds what was recorded from one SQL case.
@@ -28,7 +30,7 @@ type File struct {
 	Tables []Table
 }
 
-// Table is columns of equal length.
+// Table is a list of columns that all have the same number of rows.
 type Table []Column
 
 // Column is an input, or a call with Spark's results.
@@ -36,11 +38,11 @@ type Column struct {
 	Type vector.Type
 	// Call is nil for an input. Its fields are earlier columns.
 	Call *substrait.Call
-	// Values are boxed, or Raises.
+	// Values has one entry for each row: a value as vector.Vector.Value returns it, or a Raises.
 	Values []any
 }
 
-// Raises is the result of a row that fails: Spark's condition, or else the exception's class.
+// Raises is the result of a row that fails. It holds Spark's error condition, or the exception's class if it has none.
 type Raises string
 
 // Reads says which columns any of the calls read.

@@ -9,7 +9,7 @@ import (
 	"accel/vector/vectortest"
 )
 
-func TestValuesOfEveryTypeComeBack(t *testing.T) {
+func TestValuesOfEveryTypeRoundTrip(t *testing.T) {
 	rows := vectortest.RandomRows(rand.New(rand.NewPCG(1, 2)), vectortest.Types, 200)
 	var written Table
 	for i, typ := range vectortest.Types {
@@ -23,7 +23,8 @@ func TestValuesOfEveryTypeComeBack(t *testing.T) {
 		built := vectortest.Flat(mem, column.Type, column.Values...)
 		wanted := vectortest.Flat(mem, column.Type, written[i].Values...)
 		for row := range rows {
-			require.Equal(t, vectortest.Print([][]any{{wanted.Value(row)}}), vectortest.Print([][]any{{built.Value(row)}}))
+			require.Equal(t, vectortest.Print([][]any{{wanted.Value(row)}}),
+				vectortest.Print([][]any{{built.Value(row)}}))
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"accel/vector"
 )
 
-// longOption is the length from which an option is written once and then named.
+// longOption is the length from which an option's value is written once, on a "text" line, and referred to by name.
 const longOption = 80
 
 // String returns the text that Parse reads.
@@ -110,7 +110,7 @@ func valuesText(t vector.Type, values []any) string {
 	return strings.Join(texts, " ")
 }
 
-// withPoint scales a number's digits, and drops the zeros at the end of its fraction.
+// withPoint inserts a decimal point before the last scale digits, and drops trailing zeros from the fraction.
 func withPoint(unscaled string, scale int) string {
 	if scale == 0 {
 		return unscaled

@@ -6,42 +6,42 @@ import (
 	"accel/vector/simd"
 )
 
-// RowBuffer makes sets of rows. A set lasts until the buffer makes the next, for which it may be
-// the first argument.
-type RowBuffer struct {
+// SelectionBuffer is reusable memory for selection vectors. A selection that one of its methods returns is valid until
+// the next call, and may be passed to that call as the rows argument.
+type SelectionBuffer struct {
 	mem     *memory.Consumer
 	sel     []int32
 	dropped []bool
 }
 
-// NewRowBuffer returns a buffer, which allocates nothing until it is used.
-func (c *Compiler) NewRowBuffer() *RowBuffer { return &RowBuffer{mem: c.Memory} }
+// NewSelectionBuffer returns a buffer that allocates nothing until it is used.
+func (c *Compiler) NewSelectionBuffer() *SelectionBuffer { return &SelectionBuffer{mem: c.Memory} }
 
-// Room returns space for n positions.
-func (r *RowBuffer) Room(n int) []int32 {
+// Scratch returns a slice of n positions with arbitrary contents.
+func (r *SelectionBuffer) Scratch(n int) []int32 {
 	r.sel = memory.Resize(r.mem, r.sel, n)
 	return r.sel
 }
 
-// NonNull returns those of rows at which v is not null.
-func (r *RowBuffer) NonNull(rows vector.Rows, v *vector.Vector) vector.Rows {
+// NonNull returns the subset of rows at which v is not null.
+func (r *SelectionBuffer) NonNull(rows vector.Rows, v *vector.Vector) vector.Rows {
 	return r.whereNull(rows, v, false)
 }
 
-// Null returns those of rows at which v is null.
-func (r *RowBuffer) Null(rows vector.Rows, v *vector.Vector) vector.Rows {
+// Null returns the subset of rows at which v is null.
+func (r *SelectionBuffer) Null(rows vector.Rows, v *vector.Vector) vector.Rows {
 	return r.whereNull(rows, v, true)
 }
 
-func (r *RowBuffer) whereNull(rows vector.Rows, v *vector.Vector, null bool) vector.Rows {
+func (r *SelectionBuffer) whereNull(rows vector.Rows, v *vector.Vector, null bool) vector.Rows {
 	if v.Nulls == nil || v.Form == vector.Constant {
 		return allOrNone(rows, v.IsNull(0) == null)
 	}
-	return rows.With(simd.SelectBools(v.Nulls[:rows.N], null, rows.Sel, r.Room(rows.N)))
+	return rows.With(simd.SelectBools(v.Nulls[:rows.N], null, rows.Sel, r.Scratch(rows.N)))
 }
 
-// Without returns rows less a subset of them.
-func (r *RowBuffer) Without(rows, subset vector.Rows) vector.Rows {
+// Without returns the rows that are not in subset, which must be a subset of rows.
+func (r *SelectionBuffer) Without(rows, subset vector.Rows) vector.Rows {
 	if subset.Count() == 0 || subset.Count() == rows.Count() {
 		return allOrNone(rows, subset.Count() == 0)
 	}
@@ -51,7 +51,7 @@ func (r *RowBuffer) Without(rows, subset vector.Rows) vector.Rows {
 	for _, row := range subset.Sel {
 		dropped[row] = true
 	}
-	return rows.With(simd.SelectBools(dropped, false, rows.Sel, r.Room(rows.N)))
+	return rows.With(simd.SelectBools(dropped, false, rows.Sel, r.Scratch(rows.N)))
 }
 
 func allOrNone(rows vector.Rows, all bool) vector.Rows {
@@ -61,7 +61,7 @@ func allOrNone(rows vector.Rows, all bool) vector.Rows {
 	return rows.With(nil)
 }
 
-// selectTrue returns the rows at which a boolean vector is true, listed in out if need be.
+// selectTrue returns the rows at which a boolean vector is true. It may use out to store their positions.
 func selectTrue(v *vector.Vector, rows vector.Rows, out []int32) vector.Rows {
 	switch v.Form {
 	case vector.Constant:

@@ -17,56 +17,71 @@ const (
 )
 
 func init() {
-	shift := func(name, signature string, arg int, bind func(*expr.Binding, *zone.Zone) (expr.Kernel, error)) expr.Function {
+	shift := func(
+		name, signature string, arg int, bind func(*expr.Binding, *zone.Zone) (expr.Kernel, error),
+	) expr.Function {
 		return expr.Function{Name: name, Signature: signature, Fails: expr.Always, Bind: inZoneOf(arg, bind)}
 	}
 	expr.Register(
-		shift("add_interval", "T:"+anyTimestamp+", "+yearMonth+" -> T", 0, addEach(func(months int64) span { return span{months: months} })),
-		shift("add_interval", "T:"+anyTimestamp+", "+dayTime+" -> T", 0, addEach(func(micros int64) span { return span{days: micros / day, micros: micros % day} })),
-		// A calendar interval is no type of the engine's, so a constant one comes in the options.
+		shift("add_interval", "T:"+anyTimestamp+", "+yearMonth+" -> T", 0, addEach(func(months int64) calendarInterval {
+			return calendarInterval{months: months}
+		})),
+		shift("add_interval", "T:"+anyTimestamp+", "+dayTime+" -> T", 0, addEach(func(micros int64) calendarInterval {
+			return calendarInterval{days: micros / day, micros: micros % day}
+		})),
+		// Accel has no vector type for Spark's CalendarInterval, so only a constant one is supported, and its fields
+		// arrive as the call's options.
 		shift("add_interval", "T:"+anyTimestamp+" -> T", 0, bindTimestampPlusConstant),
 		shift("add_interval", "date -> date", 0, bindDatePlusConstant),
 		shift("timestampadd", "bigint, T:"+anyTimestamp+" -> T", 1, bindTimestampAdd),
 	)
 }
 
-// span is a calendar interval. Its months and its days fit an int32, and count on the local clock.
-type span struct{ months, days, micros int64 }
+// calendarInterval mirrors Spark's CalendarInterval. months and days fit in an int32 and are added in local time, so a
+// day is not always 24 hours. micros is added as elapsed time.
+type calendarInterval struct{ months, days, micros int64 }
 
-func (s span) addTo(z *zone.Zone, micros int64) (int64, expr.Outcome) {
+func (s calendarInterval) addTo(z *zone.Zone, micros int64) (int64, expr.Outcome) {
 	instant := calendar.At(micros)
 	if s.months != 0 {
-		instant = z.Adjust(instant, func(local calendar.Moment) calendar.Moment {
+		instant = z.Adjust(instant, func(local calendar.EpochTime) calendar.EpochTime {
 			days := local.Days()
-			return local.AddSeconds((calendar.FromDays(days).AddMonths(int32(s.months)).Days() - int64(days)) * calendar.Day)
+			later := calendar.FromDays(days).AddMonths(int32(s.months)).Days()
+			return local.AddSeconds((later - int64(days)) * calendar.Day)
 		})
 	}
 	if s.days != 0 {
-		instant = z.Adjust(instant, func(local calendar.Moment) calendar.Moment { return local.AddSeconds(s.days * calendar.Day) })
+		instant = z.Adjust(instant, func(local calendar.EpochTime) calendar.EpochTime {
+			return local.AddSeconds(s.days * calendar.Day)
+		})
 	}
 	return exactTimestamp(instant.AddMicros(s.micros))
 }
 
-func addEach(spanOf func(interval int64) span) func(*expr.Binding, *zone.Zone) (expr.Kernel, error) {
+func addEach(intervalOf func(interval int64) calendarInterval) func(*expr.Binding, *zone.Zone) (expr.Kernel, error) {
 	return func(_ *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
-		return expr.CheckedBinary(func(micros, interval int64) (int64, expr.Outcome) { return spanOf(interval).addTo(z, micros) }), nil
+		return expr.CheckedBinary(func(micros, interval int64) (int64, expr.Outcome) {
+			return intervalOf(interval).addTo(z, micros)
+		}), nil
 	}
 }
 
-func constantSpan(call *substrait.Call) (span, error) {
+func constantInterval(call *substrait.Call) (calendarInterval, error) {
 	months, monthsErr := strconv.ParseInt(call.Options["months"], 10, 32)
 	days, daysErr := strconv.ParseInt(call.Options["days"], 10, 32)
 	micros, microsErr := strconv.ParseInt(call.Options["microseconds"], 10, 64)
-	return span{months, days, micros}, cmp.Or(monthsErr, daysErr, microsErr)
+	return calendarInterval{months, days, micros}, cmp.Or(monthsErr, daysErr, microsErr)
 }
 
 func bindTimestampPlusConstant(b *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
-	s, err := constantSpan(b.Call)
+	s, err := constantInterval(b.Call)
 	return expr.CheckedUnary(func(micros int64) (int64, expr.Outcome) { return s.addTo(z, micros) }), err
 }
 
+// bindDatePlusConstant follows Spark's DateAddInterval. An interval with a time part is an error in ANSI mode, and
+// otherwise is added to the date as a timestamp.
 func bindDatePlusConstant(b *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
-	s, err := constantSpan(b.Call)
+	s, err := constantInterval(b.Call)
 	return expr.CheckedUnary(func(days int32) (int32, expr.Outcome) {
 		if s.micros == 0 {
 			return exactDate(calendar.FromDays(days).AddMonths(int32(s.months)).Days() + s.days)
@@ -80,8 +95,8 @@ func bindDatePlusConstant(b *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
 	}), err
 }
 
-// units are those of timestampadd and timestampdiff.
-var units = map[string]span{
+// units maps each unit of timestampadd and timestampdiff to its length.
+var units = map[string]calendarInterval{
 	"MICROSECOND": {micros: 1}, "MILLISECOND": {micros: millisecond}, "SECOND": {micros: second},
 	"MINUTE": {micros: minute}, "HOUR": {micros: hour},
 	"DAY": {days: 1}, "WEEK": {days: 7}, "MONTH": {months: 1}, "QUARTER": {months: 3}, "YEAR": {months: 12},
@@ -95,7 +110,7 @@ func bindTimestampAdd(b *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
 	unit, err := choose(name, units)
 	return expr.CheckedBinary(func(count, micros int64) (int64, expr.Outcome) {
 		exact, fits := multiply(count, unit.micros)
-		s := span{count * unit.months, count * unit.days, exact}
+		s := calendarInterval{count * unit.months, count * unit.days, exact}
 		if unit.micros == 0 {
 			fits = fitsInt32(count) && fitsInt32(s.months+s.days)
 		}

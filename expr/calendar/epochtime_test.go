@@ -20,35 +20,40 @@ func TestTimestampsPrintAndRead(t *testing.T) {
 		all = append(all, int64(r.Uint64())>>r.IntN(30))
 	}
 	for _, micros := range all {
-		moment := At(micros)
-		text := moment.Civil().Append(nil)
+		when := At(micros)
+		text := when.Civil().Append(nil)
 		if got, fits := ParseTimestamp(text).Time.Timestamp(); !fits || got != micros {
 			t.Fatalf("%d prints as %s, which reads as %d, %t", micros, text, got, fits)
 		}
-		if year := moment.Civil().Year; year < 0 || year > 9999 {
+		if year := when.Civil().Year; year < 0 || year > 9999 {
 			continue
 		}
 		offset := (r.IntN(2*18*60) - 18*60) * Minute
-		want := time.UnixMicro(micros - int64(offset)*Micros).In(time.FixedZone("", offset)).Format("2 January 2006 at 030405.000000 PM Z07:00")
-		if text = pattern.Append(nil, moment, int64(offset)); string(text) != want {
+		want := time.UnixMicro(micros - int64(offset)*Micros).In(time.FixedZone("", offset)).
+			Format("2 January 2006 at 030405.000000 PM Z07:00")
+		if text = pattern.Append(nil, when, int64(offset)); string(text) != want {
 			t.Fatalf("%d prints as %s, want %s", micros, text, want)
 		}
-		if got := parser.Parse(text); got != (Reading{Offset, moment, int64(offset)}) {
+		if got := parser.Parse(text); got != (ParsedTimestamp{Offset, when, int64(offset)}) {
 			t.Fatalf("%s reads as %v", text, got)
 		}
 	}
 }
 
 func TestTimestampOverflow(t *testing.T) {
-	for _, moment := range []Moment{At(math.MaxInt64).AddMicros(1), At(math.MinInt64).AddMicros(-1), {Seconds: 1 << 58}} {
-		if _, fits := moment.Timestamp(); fits {
-			t.Errorf("%v fits", moment)
+	for _, when := range []EpochTime{
+		At(math.MaxInt64).AddMicros(1), At(math.MinInt64).AddMicros(-1), {Seconds: 1 << 58},
+	} {
+		if _, fits := when.Timestamp(); fits {
+			t.Errorf("%v fits", when)
 		}
 	}
 }
 
 func TestUnsupportedPatterns(t *testing.T) {
-	for _, source := range []string{"G", "yyyyyyy", "MMMMM", "VV", "[HH]", "'open", "h''", "E", "HH a", "mm a", "d d", "yyyyM", "ssSSSHH"} {
+	for _, source := range []string{
+		"G", "yyyyyyy", "MMMMM", "VV", "[HH]", "'open", "h''", "E", "HH a", "mm a", "d d", "yyyyM", "ssSSSHH",
+	} {
 		if _, err := NewParser(source); err == nil {
 			t.Errorf("%q was accepted", source)
 		}

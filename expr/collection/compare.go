@@ -5,12 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"accel/expr/comparison"
 	"accel/memory"
 	"accel/vector"
+	"accel/vector/order"
 )
 
-// column reads a vector in any form but Narrow.
+// column reads the values of a flat, constant or dictionary vector. It cannot read a narrow decimal vector.
 type column[T any] struct {
 	values  []T
 	indices []int32
@@ -34,40 +34,41 @@ func (c *column[T]) at(row int32) *T {
 	return &c.values[row&c.mask]
 }
 
-// ordering compares a row of v with a row of w, neither of which is null, in Spark's order.
-func ordering(v, w *vector.Vector) func(i, j int32) int {
+// comparator returns order.Compare for a row of v and a row of w, neither of which is null. For integers and strings
+// it returns a faster equivalent that does not inspect the type on each call.
+func comparator(v, w *vector.Vector) func(i, j int32) int {
 	switch v.Type.Layout() {
 	case vector.LayoutInt32:
-		return integerOrdering[int32](v, w)
+		return integerComparator[int32](v, w)
 	case vector.LayoutInt64:
-		return integerOrdering[int64](v, w)
+		return integerComparator[int64](v, w)
 	case vector.LayoutView:
 		x, y := columnOf[vector.View](v), columnOf[vector.View](w)
 		return func(i, j int32) int { return x.at(i).Compare(y.at(j)) }
 	}
-	return func(i, j int32) int { return comparison.Order(v, i, w, j) }
+	return func(i, j int32) int { return order.Compare(v, int(i), w, int(j)) }
 }
 
-func integerOrdering[T int32 | int64](v, w *vector.Vector) func(i, j int32) int {
+func integerComparator[T int32 | int64](v, w *vector.Vector) func(i, j int32) int {
 	x, y := columnOf[T](v), columnOf[T](w)
 	return func(i, j int32) int { return cmp.Compare(*x.at(i), *y.at(j)) }
 }
 
-// withNulls extends the ordering of one vector to its nulls, which come first for -1 and last for 1.
-func withNulls(v *vector.Vector, nulls int, order func(i, j int32) int) func(i, j int32) int {
+// withNulls extends a comparison of v's values to its nulls. Nulls sort first if nulls is -1, and last if it is 1.
+func withNulls(v *vector.Vector, nulls int, compare func(i, j int32) int) func(i, j int32) int {
 	if v.Nulls == nil {
-		return order
+		return compare
 	}
 	return func(i, j int32) int {
 		if x, y := v.IsNull(int(i)), v.IsNull(int(j)); x || y {
 			return nulls * (vector.Bit(x) - vector.Bit(y))
 		}
-		return order(i, j)
+		return compare(i, j)
 	}
 }
 
-// searcher returns a function that finds the first element in a span that equals a row of needles,
-// which is not null. It gives -1 if there is none.
+// searcher returns a function that finds the first element in a span that equals the given row of needles. That row
+// must not be null. The function returns the element's position, or -1.
 func searcher(elements, needles *vector.Vector) func(span vector.Span, row int32) int32 {
 	if elements.Type.Layout() == vector.LayoutView {
 		x, y := columnOf[vector.View](elements), columnOf[vector.View](needles)
@@ -81,10 +82,10 @@ func searcher(elements, needles *vector.Vector) func(span vector.Span, row int32
 			return -1
 		}
 	}
-	order := ordering(elements, needles)
+	compare := comparator(elements, needles)
 	return func(span vector.Span, row int32) int32 {
 		for i := span.Offset; i < span.Offset+span.Len; i++ {
-			if !elements.IsNull(int(i)) && order(i, row) == 0 {
+			if !elements.IsNull(int(i)) && compare(i, row) == 0 {
 				return i
 			}
 		}
@@ -99,8 +100,9 @@ func hasNull(v *vector.Vector, span vector.Span) bool {
 	return v.Nulls != nil && slices.Contains(v.Nulls[span.Offset:][:span.Len], true)
 }
 
-// negativeZeros returns a test for -0.0 in a span of v. Whether that differs from 0.0 in a set, a
-// map or a sort depends on details of Spark's plan, so such rows are left to Spark.
+// negativeZeros returns a function that reports whether a span of v contains -0.0. Whether Spark treats -0.0 and 0.0 as
+// equal in a set operation, a map or a sort depends on details of its plan (compare SQLOpenHashSet with
+// SQLOrderingUtil). Callers therefore leave such rows to Spark.
 func negativeZeros(v *vector.Vector) func(vector.Span) bool {
 	switch v.Type.Kind {
 	case vector.Float32:
@@ -123,27 +125,28 @@ func holdsBits[T uint32 | uint64](v *vector.Vector, bits T) func(vector.Span) bo
 	}
 }
 
-// matcher finds the equal elements within a span. Nulls equal each other.
-type matcher struct {
+// duplicateFinder finds the equal elements within a span. Nulls equal each other.
+type duplicateFinder struct {
 	mem            *memory.Consumer
-	order          func(i, j int32) int
+	compare        func(i, j int32) int
 	firsts, sorted []int32
 }
 
-// mostPairwise is the longest span in which comparing all pairs takes about as long as sorting.
+// mostPairwise is the longest span for which match compares all pairs. At this length that takes about as long as
+// sorting.
 const mostPairwise = 24
 
-func (m *matcher) use(v *vector.Vector) { m.order = withNulls(v, -1, ordering(v, v)) }
+func (m *duplicateFinder) use(v *vector.Vector) { m.compare = withNulls(v, -1, comparator(v, v)) }
 
-// match returns, for each element of a span, the index in the span of the first that equals it. The
-// caller may overwrite the list.
-func (m *matcher) match(span vector.Span) []int32 {
+// match returns, for each element of a span, the index within the span of the first element that equals it. For [a, b,
+// a] it returns [0, 1, 0]. The caller may overwrite the result.
+func (m *duplicateFinder) match(span vector.Span) []int32 {
 	m.firsts = memory.Resize(m.mem, m.firsts, int(span.Len))
 	firsts, base := m.firsts, span.Offset
 	if span.Len <= mostPairwise {
 		for i := range span.Len {
 			j := int32(0)
-			for j < i && (firsts[j] != j || m.order(base+i, base+j) != 0) {
+			for j < i && (firsts[j] != j || m.compare(base+i, base+j) != 0) {
 				j++
 			}
 			firsts[i] = j
@@ -154,10 +157,10 @@ func (m *matcher) match(span vector.Span) []int32 {
 	for i := range m.sorted {
 		m.sorted[i] = base + int32(i)
 	}
-	sortStably(m.sorted, m.order)
+	sortStably(m.sorted, m.compare)
 	first := m.sorted[0]
 	for _, element := range m.sorted {
-		if m.order(first, element) != 0 {
+		if m.compare(first, element) != 0 {
 			first = element
 		}
 		firsts[element-base] = first - base
@@ -165,10 +168,11 @@ func (m *matcher) match(span vector.Span) []int32 {
 	return firsts
 }
 
-// sortStably sorts ascending positions by the values at them.
-func sortStably(positions []int32, order func(i, j int32) int) {
+// sortStably sorts positions by the values at them. Ties are broken by position, so the sort is stable if the positions
+// start in ascending order.
+func sortStably(positions []int32, compare func(i, j int32) int) {
 	slices.SortFunc(positions, func(i, j int32) int {
-		if o := order(i, j); o != 0 {
+		if o := compare(i, j); o != 0 {
 			return o
 		}
 		return int(i - j)

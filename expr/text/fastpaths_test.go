@@ -16,15 +16,20 @@ func TestCaseOfASCII(t *testing.T) {
 		rows = append(rows, []any{randomText(r, 30, strings.Split("@AMZ[`amz{ 0\x00\x7f", "")...)})
 	}
 	for name, convert := range map[string]func(string) string{"upper": strings.ToUpper, "lower": strings.ToLower} {
-		exprtest.Case{Name: name, Args: []vector.Type{text}, Result: text, Rows: rows, Want: func(row []any) any { return convert(row[0].(string)) }}.Check(t)
+		exprtest.Case{
+			Name: name, Args: []vector.Type{text}, Result: text, Rows: rows,
+			Want: func(row []any) any { return convert(row[0].(string)) },
+		}.Check(t)
 	}
 }
 
-func TestThresholdOnlyCutsOff(t *testing.T) {
+func TestLevenshteinThresholdAgreesWithTheFullDistance(t *testing.T) {
 	r := rand.New(rand.NewPCG(10, 10))
-	var e editor
+	var e editDistance
 	for range 50_000 {
-		a, b, threshold := []byte(randomText(r, 9, "a", "b", "é")), []byte(randomText(r, 9, "a", "b", "é")), r.Int32N(8)-1
+		a := []byte(randomText(r, 9, "a", "b", "é"))
+		b := []byte(randomText(r, 9, "a", "b", "é"))
+		threshold := r.Int32N(8) - 1
 		want, _ := e.distance(a, b, 100)
 		if want > threshold {
 			want = -1
@@ -42,6 +47,9 @@ func TestCharWidthChecks(t *testing.T) {
 		"char_type_write_side_check":    {"é": "é  ", "éab": "éab", "éa   ": "éa ", "éabc": tooLong, "éab c": tooLong},
 		"varchar_type_write_side_check": {"é": "é", "éab": "éab", "éa   ": "éa ", "éabc": tooLong, "éab c": tooLong},
 	} {
-		exprtest.Case{Name: name, Args: []vector.Type{text, integer}, Result: text, Rows: rows, Want: func(row []any) any { return want[row[0]] }}.Check(t)
+		exprtest.Case{
+			Name: name, Args: []vector.Type{text, integer}, Result: text, Rows: rows,
+			Want: func(row []any) any { return want[row[0]] },
+		}.Check(t)
 	}
 }
