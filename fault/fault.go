@@ -1,5 +1,6 @@
-// Package fault holds the errors that a host must tell apart, since it raises each as an exception
-// of its own. Running out of memory is memory.ExhaustedError; a panic is a bug.
+// Package fault defines the errors that the plugin must tell apart, because it turns each into a different
+// Spark exception. Two other failures are not defined here: running out of memory is a memory.ExhaustedError,
+// and a panic is always a bug.
 package fault
 
 import (
@@ -8,20 +9,22 @@ import (
 	"accel/vector"
 )
 
-// Query is an error that Spark would raise too.
+// Query is an error in the user's query or data that Spark would raise too, such as a division by zero.
 type Query struct {
-	// Condition is Spark's, such as DIVIDE_BY_ZERO, and Parameters fill its message.
+	// Condition is the name of Spark's error condition, such as DIVIDE_BY_ZERO. Parameters fill the
+	// placeholders in that condition's message.
 	Condition  string
 	Parameters map[string]string
-	// Row is the physical row that failed, in the batch being evaluated.
+	// Row is the position of the failing row in the batch that was being evaluated.
 	Row int32
-	// Site names the host's expression, or is 0. The host evaluates it on Operands to get its
-	// own exception, so a call that has a site can leave Parameters out.
+	// Site is the number that the plugin gave to the failing Spark expression, or 0 if there is none. The
+	// plugin evaluates that expression on Operands to get Spark's own exception, so an error that has a site
+	// does not need Parameters.
 	Site     int32
 	Operands []Operand
 }
 
-// Operand is a boxed argument of the call that failed.
+// Operand is the value of one argument of the function call that failed.
 type Operand struct {
 	Type  vector.Type
 	Value any
@@ -38,7 +41,7 @@ func (e *Query) Error() string {
 	return text
 }
 
-// File is an input file that cannot be read. A missing one wraps fs.ErrNotExist.
+// File reports an input file that cannot be read. If the file is missing, Err wraps fs.ErrNotExist.
 type File struct {
 	URI string
 	Err error
@@ -47,7 +50,8 @@ type File struct {
 func (e *File) Error() string { return fmt.Sprintf("reading %s: %v", e.URI, e.Err) }
 func (e *File) Unwrap() error { return e.Err }
 
-// Fetch is a shuffle block that is missing or corrupt, which the host can compute again.
+// Fetch reports a shuffle block that is missing or corrupt. The plugin raises it as Spark's
+// FetchFailedException, so that Spark runs the map task again.
 type Fetch struct {
 	Node  int32
 	Block int64

@@ -7,12 +7,13 @@ import (
 )
 
 const (
-	// largeBytes is the size from which a buffer is given back as soon as it is not needed.
+	// largeBytes is the size above which a buffer is freed right after use, instead of being kept for reuse.
 	largeBytes = 4 << 20
-	// maxHeadroom is the most that a scan leaves to the operators above it.
+	// maxHeadroom is the most memory that a scan reserves beyond its own needs, to leave room for other operators.
 	maxHeadroom = 16 << 20
-	// The least that package memory allocates is 4 KiB. A column has half a dozen buffers, and with
-	// thousands of columns a batch has few rows. So smaller buffers are cut from an arena, in powers of two.
+	// Package memory allocates at least 4 KiB at a time. That is wasteful for a table with thousands of
+	// columns, where each column has about six buffers and a batch has few rows. So buffers of up to 2 KiB
+	// are cut from an arena instead, with sizes that are powers of two.
 	minSmallBits, maxSmallBits = 7, 11
 )
 
@@ -22,27 +23,27 @@ type smallBuffers struct {
 	free  [maxSmallBits + 1][][]byte
 }
 
-// reserve makes room for a buffer whose size the file dictates. A file that holds much also asks for
-// headroom: it cannot spill, so it is better that it fails, and leaves its split to Spark's reader, than
-// that it starves the operators above it.
+// reserve reserves n bytes for a buffer whose size comes from the file. Once the reader holds a lot of
+// memory, it asks for some headroom as well. The reader cannot spill, so it should rather fail, which hands
+// the split to Spark's reader, than take the memory that the operators above it need.
 func (f *File) reserve(n int64) error {
 	held := f.mem.Used()
 	switch {
 	case n < 0 || n > maxBytes:
-		return refuse("a buffer of %d bytes is needed, and the limit is %d", n, maxBytes)
+		return refuse("the file needs a buffer of %d bytes, but the limit is %d", n, maxBytes)
 	case held+n < largeBytes:
-		return nil // It is settled after the batch.
+		return nil // A small buffer needs no reservation in advance: it is accounted for after the batch.
 	}
 	return f.mem.Reserve(memory.Footprint(int(n)) + min(held/2, maxHeadroom))
 }
 
-// resize gives a buffer n bytes of arbitrary contents.
+// resize sets a buffer's length to n, and allocates a new one if necessary. The contents are not kept.
 func (f *File) resize(buffer *[]byte, n int64) error {
 	if *buffer != nil && n >= 0 && n <= int64(cap(*buffer)) && !oversized(cap(*buffer), int(n)) {
 		*buffer = (*buffer)[:n]
 		return nil
 	}
-	f.release(buffer)
+	f.freeBuffer(buffer)
 	if err := f.reserve(n); err != nil {
 		return err
 	}
@@ -53,12 +54,12 @@ func (f *File) resize(buffer *[]byte, n int64) error {
 // oversized reports whether a large buffer is mostly unused.
 func oversized(capacity, used int) bool { return capacity > largeBytes && used < capacity/4 }
 
-// grow gives a buffer n bytes, which start with those that it has.
+// grow sets a buffer's length to n, and keeps its contents.
 func (f *File) grow(buffer *[]byte, n int) {
 	if *buffer == nil || n > cap(*buffer) {
 		grown := f.allocate(n)
 		copy(grown, *buffer)
-		f.release(buffer)
+		f.freeBuffer(buffer)
 		*buffer = grown
 	}
 	*buffer = (*buffer)[:n]
@@ -77,8 +78,8 @@ func (f *File) allocate(n int) []byte {
 	return free[len(free)-1][:n]
 }
 
-// release frees a buffer, which may be nil, and sets it to nil.
-func (f *File) release(buffer *[]byte) {
+// freeBuffer frees a buffer, which may be nil, and sets it to nil.
+func (f *File) freeBuffer(buffer *[]byte) {
 	if size := cap(*buffer); size > 1<<maxSmallBits {
 		memory.Free(f.mem, *buffer)
 	} else if size > 0 {
@@ -88,9 +89,9 @@ func (f *File) release(buffer *[]byte) {
 	*buffer = nil
 }
 
-// releaseLarge frees a buffer that is too large to keep for reuse.
-func (f *File) releaseLarge(buffer *[]byte) {
+// freeIfLarge frees a buffer if it is too large to keep for reuse.
+func (f *File) freeIfLarge(buffer *[]byte) {
 	if cap(*buffer) > largeBytes {
-		f.release(buffer)
+		f.freeBuffer(buffer)
 	}
 }

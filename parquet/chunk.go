@@ -5,36 +5,37 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 )
 
-// chunk is one column of one row group.
+// chunk is a column chunk: the pages of one primitive column in one row group. start is its offset in the file.
 type chunk struct {
 	chunkMetadata
 	rows, start int64
 }
 
-// chunkMetadata is what the reader uses of a ColumnChunk and its ColumnMetaData.
+// chunkMetadata holds the fields that the reader needs from the Thrift structs ColumnChunk and ColumnMetaData.
 type chunkMetadata struct {
 	physical                     format.Type
 	codec                        compress.Compression
 	entries, size, decodedSize   int64
 	dataOffset, dictionaryOffset int64
 	hasDictionaryOffset          bool
-	// allCoded says that every data page holds indices.
-	allCoded                 bool
+	// allDictEncoded is set if every data page of the chunk is dictionary-encoded.
+	allDictEncoded           bool
 	bloomOffset              int64
 	offsetIndex, columnIndex fileRange
-	// name is the last part of the column's path, and statistics are still encoded.
+	// name is the last element of the column's path. statistics holds the Thrift struct Statistics, not yet parsed.
 	name, statistics []byte
 }
 
 type fileRange struct{ offset, length int64 }
 
-// groupIndex tells where each chunk of one row group starts within the group's metadata.
+// groupIndex records where each chunk's metadata starts within the metadata of one row group. It is computed
+// once and shared by all the columns.
 type groupIndex struct {
 	offset int64
 	starts []int
 }
 
-// loadChunk sets the leaf's chunk to the one in a row group.
+// loadChunk parses and validates the metadata of the leaf's column chunk in a row group.
 func (l *leaf) loadChunk(group RowGroup) error {
 	f, e := l.file, l.element
 	data, err := f.footer.view(group.offset, group.length)
@@ -51,9 +52,9 @@ func (l *leaf) loadChunk(group RowGroup) error {
 	}
 	if t.failed || !f.holds(c.start, c.size) || c.physical != e.physical || string(c.name) != e.name ||
 		c.entries < c.rows || e.rep == 0 && c.entries != c.rows {
-		return refuse("the chunk of column %q in row group %d does not fit the file", e.name, group.Index)
+		return refuse("the metadata of column %q in row group %d is malformed", e.name, group.Index)
 	}
-	// Nothing may refer to the footer's window, which moves on.
+	// name and statistics point into the footer's read buffer, which will be overwritten, so they cannot be kept.
 	c.name, c.statistics = nil, append(l.chunk.statistics[:0], c.statistics...)
 	l.chunk = c
 	return nil
@@ -78,7 +79,7 @@ func (x *groupIndex) locate(group RowGroup, data []byte) []int {
 	return x.starts
 }
 
-// parseChunk reads a ColumnChunk. It fails on one that has no metadata, or lies in another file.
+// parseChunk parses a ColumnChunk. It marks t as failed if the chunk has no ColumnMetaData or lies in another file.
 func parseChunk(t *thrift) (c chunkMetadata) {
 	described := false
 	t.fields(func(id int64, kind byte) bool {
@@ -108,13 +109,13 @@ func parseChunk(t *thrift) (c chunkMetadata) {
 	return c
 }
 
-// columnFields has the type of each field of ColumnMetaData that is read, by its id.
+// columnFields gives the Thrift type of each field of ColumnMetaData that we parse, indexed by field id.
 var columnFields = [...]byte{
 	1: thriftInt32, 3: thriftList, 4: thriftInt32, 5: thriftInt64, 6: thriftInt64, 7: thriftInt64, 9: thriftInt64,
 	11: thriftInt64, 12: thriftStruct, 13: thriftList, 14: thriftInt64,
 }
 
-// parseColumn reads a ColumnMetaData, and reports whether it has the fields that it must.
+// parseColumn parses a ColumnMetaData, and reports whether all the required fields that we use are present.
 func (c *chunkMetadata) parseColumn(t *thrift) bool {
 	missing := 1<<1 | 1<<3 | 1<<4 | 1<<5 | 1<<6 | 1<<7 | 1<<9
 	t.fields(func(id int64, kind byte) bool {
@@ -143,7 +144,7 @@ func (c *chunkMetadata) parseColumn(t *thrift) bool {
 			t.skip(kind)
 			c.statistics = start[:len(start)-len(t.data)]
 		case 13:
-			c.allCoded = parseAllCoded(t)
+			c.allDictEncoded = parseAllDictEncoded(t)
 		case 14:
 			c.bloomOffset = t.int()
 		}
@@ -152,9 +153,9 @@ func (c *chunkMetadata) parseColumn(t *thrift) bool {
 	return missing == 0
 }
 
-// parseAllCoded reads a list of PageEncodingStats.
-func parseAllCoded(t *thrift) bool {
-	var coded, other bool
+// parseAllDictEncoded parses a list of PageEncodingStats, and reports whether all data pages are dictionary-encoded.
+func parseAllDictEncoded(t *thrift) bool {
+	var dictEncoded, other bool
 	t.list(func(byte) {
 		var pageType int
 		var encoding format.Encoding
@@ -170,12 +171,12 @@ func parseAllCoded(t *thrift) bool {
 			return true
 		})
 		if pageType != dictionaryPage {
-			coded, other = coded || isCoded(encoding), other || !isCoded(encoding)
+			dictEncoded, other = dictEncoded || isDictEncoded(encoding), other || !isDictEncoded(encoding)
 		}
 	})
-	return coded && !other
+	return dictEncoded && !other
 }
 
-func isCoded(encoding format.Encoding) bool {
+func isDictEncoded(encoding format.Encoding) bool {
 	return encoding == format.Encodings.PlainDict || encoding == format.Encodings.RLEDict
 }

@@ -11,14 +11,15 @@ import (
 	"accel/parquet/snappy"
 )
 
-var errLength = errors.New("its length is not what the header says")
+var errLength = errors.New("the decompressed length differs from the one in the page header")
 
-// zstdDecoder never outgrows the buffer that it is given.
+// zstdDecoder returns the shared Zstandard decoder. It fails on a page that decompresses to more than the
+// capacity of the destination, so a corrupt page cannot make it allocate without bound.
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 })
 
-// decompress fills dst exactly.
+// decompress decompresses src into dst. It fails unless the result has exactly len(dst) bytes.
 func decompress(codec compress.Compression, dst, src []byte) error {
 	if len(dst) == 0 {
 		return nil
@@ -61,8 +62,8 @@ func decode(codec compress.Compression, dst, src []byte) (int, error) {
 	return len(out), err
 }
 
-// decodeHadoopLz4 reads Hadoop's framing: a block is its decoded length followed by pieces, each
-// with its encoded length.
+// decodeHadoopLz4 decompresses LZ4 in Hadoop's framing. Each block starts with its decompressed length. One or more
+// compressed pieces follow, each preceded by its compressed length. All lengths are 4 bytes, big-endian.
 func decodeHadoopLz4(dst, src []byte) (int, error) {
 	done, blockEnd := 0, 0
 	for len(src) >= 4 {

@@ -7,8 +7,8 @@ type Column struct {
 	file   *File
 	root   *node
 	leaves []*leaf
-	// picked holds the wanted rows of a nested column.
-	picked *vector.Builder
+	// selected holds the selected rows of a nested column. It is nil for a primitive column.
+	selected *vector.Builder
 }
 
 // Column returns a reader of a field, or nil if the file lacks it.
@@ -18,18 +18,20 @@ func (f *File) Column(field Field) (*Column, error) {
 		return nil, err
 	}
 	c := &Column{file: f}
-	if c.root, err = c.bind(e, field, slot{}, false); err != nil {
+	if c.root, err = c.bind(e, field, listLevels{}, false); err != nil {
 		return nil, err
 	}
 	if field.Type.Nested() {
-		c.picked = vector.NewBuilder(f.mem, field.Type)
+		c.selected = vector.NewBuilder(f.mem, field.Type)
 	}
 	return c, nil
 }
 
-// Part returns a field of a struct column, by its number at each depth, or nil if it is missing or
-// nested itself. It moves with the column, and serves only to consult metadata.
-func (c *Column) Part(path []int) *Column {
+// StructField returns a primitive field within a struct column. path gives the field's ordinal at each level.
+// The result is nil if the file lacks the field, or if the field is not primitive.
+//
+// The result is only for reading metadata, such as Stats. It follows c from one row group to the next.
+func (c *Column) StructField(path []int) *Column {
 	n := c.root
 	for _, i := range path {
 		if i >= len(n.children) {
@@ -53,7 +55,7 @@ func (c *Column) MoveTo(group RowGroup) error {
 	return nil
 }
 
-// Extents calls visit with the place in the file of each of the column's chunks in its row group.
+// Extents calls visit with the file offset and size of each of the column's chunks in the current row group.
 func (c *Column) Extents(visit func(offset, size int64) error) error {
 	for _, l := range c.leaves {
 		if err := visit(l.chunk.start, l.chunk.size); err != nil {
@@ -63,11 +65,12 @@ func (c *Column) Extents(visit func(offset, size int64) error) error {
 	return nil
 }
 
-// Read passes the n rows from first on, which lie after all that were read before, and returns a
-// vector of those that sel lists, counted from first, or of all if sel is nil. The vector lasts
-// until the column is next used. After an error the column is of no more use.
+// Read decodes the n rows of the row group that start at first. Reads only move forward: first must lie after all the
+// rows of earlier calls. If sel is not nil, the result has only the rows that it lists, where 0 means the row first.
+//
+// The vector is valid until the column is next used. After an error, the column must not be used again.
 func (c *Column) Read(first int64, n int, sel []int32) (*vector.Vector, error) {
-	if c.picked == nil {
+	if c.selected == nil {
 		return c.root.leaf.read(first, n, sel)
 	}
 	if err := c.root.read(first, n); err != nil {
@@ -77,10 +80,10 @@ func (c *Column) Read(first int64, n int, sel []int32) (*vector.Vector, error) {
 	if err != nil || sel == nil {
 		return v, err
 	}
-	return c.picked.Gather(v, sel), nil
+	return c.selected.Gather(v, sel), nil
 }
 
-// StoredBytes is the mean size of a row in the row group's pages, once decompressed.
+// StoredBytes returns the average bytes per row in the current row group's pages, after decompression.
 func (c *Column) StoredBytes() (size float64) {
 	for _, l := range c.leaves {
 		size += float64(max(l.chunk.decodedSize, 0)) / float64(l.chunk.rows)
@@ -88,7 +91,8 @@ func (c *Column) StoredBytes() (size float64) {
 	return size
 }
 
-// RowBytes guesses the mean size of a copy of one row. The guess improves once a row has been read.
+// RowBytes estimates the average size of a decoded row in memory. The estimate improves after the first Read,
+// which loads the dictionary.
 func (c *Column) RowBytes() (size float64) {
 	for _, l := range c.leaves {
 		size += l.rowBytes()

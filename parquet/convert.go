@@ -13,31 +13,35 @@ import (
 
 const (
 	microsPerDay = 86_400_000_000
-	// julianDayOfEpoch is 1970-01-01 as INT96 counts days.
+	// julianDayOfEpoch is the Julian day number of 1970-01-01. An INT96 timestamp stores such a day number.
 	julianDayOfEpoch = 2_440_588
-	// From 1900 on, instants are the same in both calendars in every zone.
-	firstSharedMicros = -2_208_988_800_000_000
-	viewBytes         = 16
+	// noRebaseFromMicros is 1900-01-01T00:00:00Z. From then on, Spark's legacy calendar and the proleptic
+	// Gregorian calendar agree on every timestamp in every time zone (RebaseDateTime).
+	noRebaseFromMicros = -2_208_988_800_000_000
+	viewBytes          = 16
 )
 
-// converter turns the raw values in src into as many values of a layout in dst. It reports false for
-// a value that it must leave to Spark.
+// converter converts the raw values in src, as Parquet stores them, into the same number of vector values in dst. It
+// returns false if it meets a value that must be left to Spark's reader, such as one that is out of range.
 type converter func(dst, src []byte) bool
 
-// conversion says how the values of a primitive column become those of a type.
+// conversion describes how to read the values of a primitive Parquet column as a given Spark type.
 type conversion struct {
-	// rawWidth is the size of a raw value: a PLAIN one, a byte for a boolean, or a vector.View.
+	// rawWidth is the size of a value before conversion. That is its PLAIN encoding, except that a boolean
+	// takes a byte and a byte array is a vector.View.
 	rawWidth int
-	// views says that raw values are views, of fixedLength bytes each unless that is 0.
+	// views is set if the raw values are vector.Views. fixedLength is their length if that is fixed, and otherwise 0.
 	views       bool
 	fixedLength int
-	// convert is nil when raw values are already right.
+	// convert is nil if the raw values need no conversion.
 	convert converter
-	// exact says that a value, as an integer or as bytes, is what the file stores.
+	// exact is set if a converted value is the same integer, or the same bytes, as the stored value. Only
+	// then can a value be looked up in the file's Bloom filter.
 	exact bool
 }
 
-// conversionOf allows what ParquetVectorUpdaterFactory.getUpdater does.
+// conversionOf returns the conversion from a stored column to the type t. It accepts the same pairs of types
+// as Spark's ParquetVectorUpdaterFactory.getUpdater.
 func conversionOf(e *element, t vector.Type, options Options) (conversion, error) {
 	var c conversion
 	ok := false
@@ -45,12 +49,13 @@ func conversionOf(e *element, t vector.Type, options Options) (conversion, error
 	case types.Boolean:
 		c.rawWidth, ok = 1, t.Kind == vector.Bool
 	case types.Int32:
-		c, ok = fromInt32(e, t, options.Datetimes)
+		c, ok = fromInt32(e, t, options.DatetimeRebase)
 	case types.Int64:
-		c, ok = fromInt64(e, t, options.Datetimes)
+		c, ok = fromInt64(e, t, options.DatetimeRebase)
 	case types.Int96:
-		c, ok = conversion{rawWidth: 12, convert: int96ToMicros}, t.Kind == vector.Timestamp || t.Kind == vector.TimestampNTZ
-		c.rebaseMicros(t, options.Int96)
+		c = conversion{rawWidth: 12, convert: int96ToMicros}
+		ok = t.Kind == vector.Timestamp || t.Kind == vector.TimestampNTZ
+		c.rebaseMicros(t, options.Int96Rebase)
 	case types.Float:
 		c.rawWidth, ok = 4, t.Kind == vector.Float32
 		if t.Kind == vector.Float64 {
@@ -65,7 +70,8 @@ func conversionOf(e *element, t vector.Type, options Options) (conversion, error
 			ok = c.rescale(e, t)
 		}
 	case types.FixedLenByteArray:
-		c, ok = conversion{rawWidth: viewBytes, views: true, fixedLength: e.length, exact: true}, t.Kind == vector.Binary
+		c = conversion{rawWidth: viewBytes, views: true, fixedLength: e.length, exact: true}
+		ok = t.Kind == vector.Binary
 		if t.Kind == vector.Decimal {
 			c = conversion{rawWidth: e.length, convert: decimalsOfFixed(e.length, t)}
 			ok = c.rescale(e, t) && e.length <= 2*viewBytes
@@ -73,12 +79,12 @@ func conversionOf(e *element, t vector.Type, options Options) (conversion, error
 		ok = ok && e.length > 0
 	}
 	if !ok {
-		return c, refuse("column %q, of type %s, is wanted as %s", e.name, e.physical, t)
+		return c, refuse("column %q is stored as %s, which cannot be read as %s", e.name, e.physical, t)
 	}
 	return c, nil
 }
 
-func fromInt32(e *element, t vector.Type, calendar Calendar) (conversion, bool) {
+func fromInt32(e *element, t vector.Type, mode RebaseMode) (conversion, bool) {
 	c := conversion{rawWidth: 4, exact: true}
 	switch t.Kind {
 	case vector.Int32, vector.YearMonth:
@@ -94,12 +100,12 @@ func fromInt32(e *element, t vector.Type, calendar Calendar) (conversion, bool) 
 	case vector.Float64:
 		c.convert, c.exact = widen[int32, float64], false
 	case vector.Date:
-		if calendar != Gregorian {
-			c.convert, c.exact = each(calendar.gregorianDay), false
+		if mode != RebaseCorrected {
+			c.convert, c.exact = each(mode.rebaseDay), false
 		}
 	case vector.TimestampNTZ:
 		c.exact, c.convert = false, each(func(day int32) (int64, bool) {
-			day, ok := calendar.gregorianDay(day)
+			day, ok := mode.rebaseDay(day)
 			micros, fits := multiply(int64(day), microsPerDay)
 			return micros, ok && fits
 		})
@@ -117,7 +123,7 @@ func fromInt32(e *element, t vector.Type, calendar Calendar) (conversion, bool) 
 	return c, true
 }
 
-func fromInt64(e *element, t vector.Type, calendar Calendar) (conversion, bool) {
+func fromInt64(e *element, t vector.Type, mode RebaseMode) (conversion, bool) {
 	c := conversion{rawWidth: 8, exact: true}
 	switch t.Kind {
 	case vector.Int64, vector.DayTime:
@@ -126,7 +132,7 @@ func fromInt64(e *element, t vector.Type, calendar Calendar) (conversion, bool) 
 		if e.annotation == timestampMillis {
 			c.convert, c.exact = each(func(millis int64) (int64, bool) { return multiply(millis, 1000) }), false
 		}
-		c.rebaseMicros(t, calendar)
+		c.rebaseMicros(t, mode)
 		return c, e.annotation == timestampMillis || e.annotation == timestampMicros
 	case vector.Decimal:
 		if e.annotation == unsignedInt {
@@ -142,7 +148,7 @@ func fromInt64(e *element, t vector.Type, calendar Calendar) (conversion, bool) 
 	return c, false
 }
 
-// then adds a step that works in place on what has been converted.
+// then appends a step to the conversion. The step modifies the already converted values in place.
 func (c *conversion) then(step converter) {
 	first := c.convert
 	if c.convert = step; first != nil {
@@ -150,8 +156,8 @@ func (c *conversion) then(step converter) {
 	}
 }
 
-// rescale brings unscaled values to a decimal type's scale, and reports whether that type loses
-// neither scale nor integer digits.
+// rescale adds a step that multiplies stored unscaled values up to the scale of the decimal type t. It
+// returns false if t has fewer fractional digits, or fewer integer digits, than the stored type.
 func (c *conversion) rescale(e *element, t vector.Type) bool {
 	precision, scale := e.precision, e.scale
 	switch integer := e.annotation == unannotated || e.annotation == signedInt; {
@@ -179,26 +185,29 @@ func (c *conversion) rescale(e *element, t vector.Type) bool {
 	return true
 }
 
-// rebaseMicros leaves to Spark the instants whose rebasing depends on the history of a time zone.
-func (c *conversion) rebaseMicros(t vector.Type, calendar Calendar) {
-	if t.Kind == vector.Timestamp && calendar != Gregorian {
+// rebaseMicros adds a step that leaves timestamps before 1900 to Spark, unless the mode is CORRECTED.
+// Rebasing them depends on the history of a time zone (RebaseDateTime.rebaseJulianToGregorianMicros).
+func (c *conversion) rebaseMicros(t vector.Type, mode RebaseMode) {
+	if t.Kind == vector.Timestamp && mode != RebaseCorrected {
 		c.exact = false
-		c.then(each(func(micros int64) (int64, bool) { return micros, micros >= firstSharedMicros }))
+		c.then(each(func(micros int64) (int64, bool) { return micros, micros >= noRebaseFromMicros }))
 	}
 }
 
-// julianSwitchDays are the days, from the year 1 on, at which the Julian calendar's lead over the
-// Gregorian falls by one. It starts at 2. From the last day on they agree.
+// julianSwitchDays lists the days, counted from 1970-01-01, on which the difference between the Julian and
+// the proleptic Gregorian calendar changes. Rebasing adds 2 to a day from the first entry (0001-01-01) on,
+// and one less after each further entry. From the last entry (1582-10-15) on it changes nothing.
 var julianSwitchDays = []int32{-719164, -682945, -646420, -609895, -536845, -500320, -463795, -390745, -354220,
 	-317695, -244645, -208120, -171595, -141427}
 
-// gregorianDay matches RebaseDateTime.rebaseJulianToGregorianDays in the common era.
-func (c Calendar) gregorianDay(day int32) (int32, bool) {
-	if c == Gregorian || day >= julianSwitchDays[len(julianSwitchDays)-1] {
+// rebaseDay matches Spark's RebaseDateTime.rebaseJulianToGregorianDays. It returns false for the days that
+// are left to Spark: those before the year 1, and under RebaseException all that would need rebasing.
+func (c RebaseMode) rebaseDay(day int32) (int32, bool) {
+	if c == RebaseCorrected || day >= julianSwitchDays[len(julianSwitchDays)-1] {
 		return day, true
 	}
 	passed, _ := slices.BinarySearch(julianSwitchDays, day+1)
-	return day + 3 - int32(passed), c == Julian && passed > 0
+	return day + 3 - int32(passed), c == RebaseLegacy && passed > 0
 }
 
 func multiply(x, factor int64) (int64, bool) {
@@ -228,7 +237,7 @@ func widen[From int32 | uint32 | float32, To int64 | float64](dst, src []byte) b
 	return true
 }
 
-// int96ToMicros wraps around on overflow, as DateTimeUtils.fromJulianDay does.
+// int96ToMicros converts INT96 timestamps. It wraps around on overflow, as Spark's DateTimeUtils.fromJulianDay does.
 func int96ToMicros(dst, src []byte) bool {
 	micros := memory.Cast[int64](dst)
 	for i := range micros {
@@ -260,7 +269,8 @@ func decimalsOfFixed(length int, t vector.Type) converter {
 			case length <= 8 && len(src) >= 8:
 				x = vector.Int128Of(int64(binary.BigEndian.Uint64(src)) >> (64 - 8*length))
 			case length > 8 && length <= 16:
-				x.Hi, x.Lo = int64(binary.BigEndian.Uint64(src))>>(128-8*length), binary.BigEndian.Uint64(src[length-8:])
+				x.Hi = int64(binary.BigEndian.Uint64(src)) >> (128 - 8*length)
+				x.Lo = binary.BigEndian.Uint64(src[length-8:])
 			default:
 				x, ok = bigEndian(src[:length])
 			}
@@ -277,7 +287,7 @@ func decimalsOfFixed(length int, t vector.Type) converter {
 	}
 }
 
-// bigEndian reads a two's complement integer, and reports whether there is one and it fits.
+// bigEndian parses a big-endian two's complement integer. It returns false if b is empty or exceeds 128 bits.
 func bigEndian(b []byte) (vector.Int128, bool) {
 	if len(b) == 0 {
 		return vector.Int128{}, false

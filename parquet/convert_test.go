@@ -17,7 +17,7 @@ import (
 	"accel/vector"
 )
 
-// refused stands for the value of a read that must be left to Spark.
+// refused is the expected value of a case in which the reader must return a *RefusalError.
 type refused struct{}
 
 func TestStoredValuesAreReadAsSparkReadsThem(t *testing.T) {
@@ -27,15 +27,15 @@ func TestStoredValuesAreReadAsSparkReadsThem(t *testing.T) {
 	spark2 := map[string]string{"org.apache.spark.version": "2.4.8"}
 	spark3 := map[string]string{"org.apache.spark.version": "3.0.1"}
 	legacy := map[string]string{"org.apache.spark.version": "4.1.0", "org.apache.spark.legacyDateTime": ""}
-	const ancient = int64(firstSharedMicros - 1)
+	const ancient = int64(noRebaseFromMicros - 1)
 	for i, c := range []struct {
-		stored   arrow.DataType
-		value    any
-		as       vector.Type
-		want     any
-		footer   map[string]string
-		calendar Calendar
-		int96    bool
+		stored arrow.DataType
+		value  any
+		as     vector.Type
+		want   any
+		footer map[string]string
+		mode   RebaseMode
+		int96  bool
 	}{
 		{stored: ints.Int32, value: -5, as: long, want: int64(-5)},
 		{stored: ints.Int32, value: -5, as: vector.Float64.Type(), want: -5.0},
@@ -58,13 +58,13 @@ func TestStoredValuesAreReadAsSparkReadsThem(t *testing.T) {
 		{stored: times.Timestamp_ms, value: int64(-7), as: instant, want: int64(-7000)},
 		{stored: times.Timestamp_ms, value: int64(math.MaxInt64), as: instant, want: refused{}},
 		{stored: times.Date32, value: int32(-2), as: local, want: int64(-2 * microsPerDay)},
-		// 0001-01-01 and 1582-10-04, and then 1582-10-15, in the hybrid calendar.
+		// The next cases store 0001-01-01, 1582-10-04 and 1582-10-15 in the hybrid Julian calendar of Spark 2.
 		{stored: times.Date32, value: int32(-719164), as: day, want: int32(-719162), footer: spark2},
 		{stored: times.Date32, value: int32(-141428), as: day, want: int32(-141438), footer: legacy},
-		{stored: times.Date32, value: int32(-141427), as: day, want: int32(-141427), calendar: Ambiguous},
-		{stored: times.Date32, value: int32(-141428), as: day, want: refused{}, calendar: Ambiguous},
-		{stored: times.Date32, value: int32(-141428), as: day, want: int32(-141428), calendar: Julian, footer: spark3},
-		{stored: times.Date32, value: int32(-719165), as: day, want: refused{}, calendar: Julian},
+		{stored: times.Date32, value: int32(-141427), as: day, want: int32(-141427), mode: RebaseException},
+		{stored: times.Date32, value: int32(-141428), as: day, want: refused{}, mode: RebaseException},
+		{stored: times.Date32, value: int32(-141428), as: day, want: int32(-141428), mode: RebaseLegacy, footer: spark3},
+		{stored: times.Date32, value: int32(-719165), as: day, want: refused{}, mode: RebaseLegacy},
 		{stored: times.Timestamp_us, value: ancient, as: instant, want: refused{}, footer: spark2},
 		{stored: times.Timestamp_us, value: ancient, as: local, want: ancient, footer: spark2},
 		{stored: times.Timestamp_us, value: ancient, as: instant, want: ancient, footer: spark3},
@@ -78,7 +78,7 @@ func TestStoredValuesAreReadAsSparkReadsThem(t *testing.T) {
 				table := parquettest.NewTable([]vector.Type{c.as}, [][]any{{c.value}, {nil}, {c.value}})
 				properties := pqarrow.NewArrowWriterProperties(pqarrow.WithDeprecatedInt96Timestamps(c.int96))
 				data := table.WriteAs(t, schema, properties, format.WithDictionaryDefault(dictionary))
-				rows, _, err := reading{options: Options{Datetimes: c.calendar}}.read(data, table)
+				rows, _, err := reading{options: Options{DatetimeRebase: c.mode}}.read(data, table)
 				if c.want == (refused{}) {
 					require.ErrorAs(t, err, new(*RefusalError))
 					return
@@ -111,7 +111,7 @@ func TestFieldsAreMatchedByNameOrID(t *testing.T) {
 		return fmt.Sprint(rows)
 	}
 	exact := reading{options: Options{CaseSensitive: true}}
-	require.Equal(t, `"twin" matches 2 fields`, read(reading{}, "twin"))
+	require.Equal(t, `the name or id of "twin" matches 2 fields in the file`, read(reading{}, "twin"))
 	require.Equal(t, "[[2] [6]]", read(exact, "TWIN"))
 	require.Equal(t, "pair is missing", read(exact, "pair", "x", "y"))
 	require.Equal(t, "[[[<nil> 4]] [<nil>]]", read(reading{}, "pair", "z", "Y"))
@@ -139,7 +139,7 @@ func TestHadoopLz4(t *testing.T) {
 	require.ErrorAs(t, decompress(compress.Codecs.Lz4, out, framed[:len(framed)-1]), new(*RefusalError))
 }
 
-// TestFilesThatArrowCannotRead expects the values that the corpus documents.
+// TestFilesThatArrowCannotRead takes its expected values from the documentation of the parquet-testing corpus.
 func TestFilesThatArrowCannotRead(t *testing.T) {
 	for _, c := range []struct {
 		file, column string

@@ -17,7 +17,7 @@ import (
 	"accel/vector/vectortest"
 )
 
-// smallFiles holds one table in every layout.
+// smallFiles returns a small table, and a file of it for each entry of layouts, plus one compressed with Snappy.
 func smallFiles(t testing.TB) (parquettest.Table, [][]byte) {
 	table := randomTable(7, 30)
 	var files [][]byte
@@ -29,11 +29,12 @@ func smallFiles(t testing.TB) (parquettest.Table, [][]byte) {
 	return table, append(files, table.Write(t, format.WithCompression(compress.Codecs.Snappy)))
 }
 
-// requireVerdict requires rows or a proper error, and no panic.
-func requireVerdict(t *testing.T, data []byte, table parquettest.Table, seed uint64) (failed bool) {
+// requireRowsOrRefusal reads a file that may be damaged. The reader must not panic, and may fail only with
+// one of the errors that hand a split to Spark.
+func requireRowsOrRefusal(t *testing.T, data []byte, table parquettest.Table, seed uint64) (failed bool) {
 	r := reading{}
 	if seed%2 == 0 {
-		r.chance = rand.New(rand.NewPCG(seed, 0))
+		r.random = rand.New(rand.NewPCG(seed, 0))
 	}
 	_, _, err := r.read(data, table)
 	if err != nil && !errors.Is(err, ErrNotParquet) && !errors.As(err, new(*memory.ExhaustedError)) {
@@ -50,7 +51,7 @@ func TestDamagedFilesGiveRowsOrAnError(t *testing.T) {
 		for range 1 + r.IntN(3) {
 			data[r.IntN(len(data))] = []byte{0, 0xff, byte(r.Uint32())}[r.IntN(3)]
 		}
-		failures += vector.Bit(requireVerdict(t, data, table, seed))
+		failures += vector.Bit(requireRowsOrRefusal(t, data, table, seed))
 	}
 	require.Greater(t, failures, 500, "damage goes unnoticed")
 }
@@ -63,7 +64,7 @@ func TestTruncatedFilesAreNotParquet(t *testing.T) {
 	}
 }
 
-// FuzzFile overwrites a part of a sound file, so that most inputs get past the footer.
+// FuzzFile overwrites a part of a valid file. Wholly random bytes would seldom get past the footer.
 func FuzzFile(f *testing.F) {
 	table, files := smallFiles(f)
 	for i := range files {
@@ -72,11 +73,11 @@ func FuzzFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file uint8, at uint16, patch []byte) {
 		data := slices.Clone(files[int(file)%len(files)])
 		copy(data[int(at)%len(data):], patch)
-		requireVerdict(t, data, table, uint64(at))
+		requireRowsOrRefusal(t, data, table, uint64(at))
 	})
 }
 
-// FuzzHybrid holds reading, skipping and picking against one another.
+// FuzzHybrid checks that read, skip and pick agree with one another on any input.
 func FuzzHybrid(f *testing.F) {
 	f.Add([]byte{6, 1, 5, 0xe4, 0x1b, 0x55, 0xaa, 40, 2}, uint8(2), uint8(30), uint8(3))
 	f.Fuzz(func(t *testing.T, data []byte, width, n, skipped uint8) {

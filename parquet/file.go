@@ -1,12 +1,15 @@
-// Package parquet reads Parquet files into vectors as Spark reads them, and tells from their
-// metadata what need not be read.
+// Package parquet reads Parquet files into vectors, with the same results as Spark's reader. It also exposes
+// the metadata by which a scan skips row groups and pages.
 //
-// A footer's schema is parsed by arrow-go, and its row groups here, as they are needed. Pages are decoded
-// one at a time, into pooled memory. A column moves forward only, and a page that holds no wanted row is
-// never decompressed, unless its column repeats.
+// arrow-go parses the schema in the footer. This package parses a row group's metadata when that is needed, and decodes
+// pages one at a time into pooled memory. A column only moves forward. A page that has no wanted row is not
+// decompressed, unless the column lies in a list or a map, where only the page's levels tell where rows end.
 //
-// Nothing in a file is trusted. Whatever is malformed, or might not be read exactly as Spark would
-// read it, is a *RefusalError, so that the caller can ask Spark's reader instead.
+// An "entry" is one position in a primitive column's levels: a value, a null or an empty list. "Rep" and
+// "def" are Parquet's repetition and definition levels.
+//
+// Nothing in a file is trusted. Anything that is malformed, or that might not be read exactly as Spark would
+// read it, gives a *RefusalError, so that the caller can use Spark's reader instead.
 package parquet
 
 import (
@@ -20,16 +23,17 @@ import (
 
 const (
 	magic, encryptedMagic = "PAR1", "PARE"
-	// trailerBytes hold the footer's length and the magic.
+	// trailerBytes is the size of the end of a file: the footer's length and the magic number.
 	trailerBytes = 8
-	// maxBytes bounds a page, an index and the metadata of a row group.
+	// maxBytes is the largest page, page index or row group metadata that the reader accepts.
 	maxBytes = 1 << 30
 )
 
-// ErrNotParquet is a file that no reader would take for Parquet.
+// ErrNotParquet reports a file that is too short, or does not end as a Parquet file must.
 var ErrNotParquet = errors.New("not a Parquet file")
 
-// RefusalError is data that is corrupt, or that this package cannot read exactly as Spark does.
+// RefusalError reports data that is corrupt, or that this package cannot read exactly as Spark does. A scan
+// responds by handing the split to Spark's reader.
 type RefusalError struct{ Reason string }
 
 func (e *RefusalError) Error() string { return e.Reason }
@@ -38,55 +42,58 @@ func refuse(format string, args ...any) error {
 	return &RefusalError{Reason: fmt.Sprintf(format, args...)}
 }
 
-// Calendar says how a file counts the days before 1582 and the instants before 1900.
-type Calendar uint8
+// RebaseMode says which calendar a file uses for dates before 1582-10-15 and timestamps before 1900.
+type RebaseMode uint8
 
-// The calendars, which stand for Spark's rebase modes CORRECTED, LEGACY and EXCEPTION.
+// The modes are the values of spark.sql.parquet.datetimeRebaseModeInRead. CORRECTED reads old values as they
+// are, LEGACY converts them from the hybrid Julian calendar of Spark 2, and EXCEPTION fails on them.
 const (
-	Gregorian Calendar = iota
-	Julian
-	Ambiguous
+	RebaseCorrected RebaseMode = iota
+	RebaseLegacy
+	RebaseException
 )
 
-// Options are the settings that bear on reading.
+// Options are the settings that affect how a file is read.
 type Options struct {
 	CaseSensitive bool
-	// Datetimes and Int96 apply to files that Spark did not write.
-	Datetimes, Int96 Calendar
-	// Remote says that every read is a round trip, so that few large ones are best.
+	// These modes apply only to files that Spark did not write. A file from Spark records its calendar in the footer.
+	DatetimeRebase, Int96Rebase RebaseMode
+	// Remote is set if each read is a slow round trip. The reader then makes fewer and larger reads.
 	Remote bool
-	// CommonOnly refuses the pages that Spark reads only in some versions or under some settings.
-	CommonOnly bool
+	// ReadAsSpark refuses the pages that we could decode, but that Spark reads only in some versions or under
+	// some settings. Spark's reader then decides whether the query fails.
+	ReadAsSpark bool
 }
 
 // File is an open file. It is not safe for concurrent use.
 type File struct {
-	// BytesRead counts what was asked of the source.
+	// BytesRead is the number of bytes that have been requested from the Source.
 	BytesRead int64
-	// PagesPruned counts the data pages outside the rows given to Expect, and PagesPassed those
-	// inside them that a column moved past with no row picked.
-	PagesPruned, PagesPassed int64
+	// PagesPruned counts the data pages that hold none of the rows given to PrepareRead. PagesSkipped counts
+	// the other data pages that were not decoded, because no Read selected a row in them.
+	PagesPruned, PagesSkipped int64
 
 	source  Source
 	size    int64
 	mem     *memory.Consumer
 	options Options
-	// footer locates the row groups, and group the chunks of the latest one.
+	// footer locates the metadata of each row group. group locates that of each chunk in the latest row group.
 	footer footer
 	group  groupIndex
 	root   *element
-	// columns counts the primitives of the schema.
+	// columns is the number of primitive columns in the file's schema.
 	columns int
 	hasIDs  bool
-	// tail is the end of the file, read for the footer, and fetched the heads of a row group's chunks.
+	// tail caches the end of the file, which was read to find the footer. fetched caches the start of each of
+	// the current row group's chunks, for a remote file.
 	tail    extent
 	fetched []extent
 	scratch scratch
 	small   smallBuffers
 }
 
-// Open reads the footer of a file of the given size. The file allocates from mem, and lasts, with
-// its columns and their vectors, until mem.FreeAll. Errors of the source are passed on as they are.
+// Open reads the footer of a file that has the given size. All memory comes from mem, so the File, its
+// columns and their vectors are valid until mem.FreeAll. An error from source is returned unchanged.
 func Open(source Source, size int64, mem *memory.Consumer, options Options) (*File, error) {
 	f := newFile(mem)
 	f.source, f.size, f.options = source, size, options
@@ -97,7 +104,7 @@ func Open(source Source, size int64, mem *memory.Consumer, options Options) (*Fi
 	if meta.IsSetEncryptionAlgorithm() {
 		return nil, refuse("the file is encrypted")
 	}
-	f.chooseCalendars(meta)
+	f.chooseRebaseModes(meta)
 	return f, f.readSchema(meta)
 }
 
@@ -105,8 +112,9 @@ func newFile(mem *memory.Consumer) *File {
 	return &File{mem: mem, small: smallBuffers{arena: memory.NewArena(mem)}}
 }
 
-// chooseCalendars follows DataSourceUtils.getRebaseSpec, which compares versions as text.
-func (f *File) chooseCalendars(meta *metadata.FileMetaData) {
+// chooseRebaseModes overrides the configured rebase modes if Spark wrote the file. It follows Spark's
+// DataSourceUtils.getRebaseSpec, which compares version numbers as strings.
+func (f *File) chooseRebaseModes(meta *metadata.FileMetaData) {
 	entries := map[string]string{}
 	for _, entry := range meta.GetKeyValueMetadata() {
 		entries[entry.Key] = entry.GetValue()
@@ -115,12 +123,12 @@ func (f *File) chooseCalendars(meta *metadata.FileMetaData) {
 	if !bySpark {
 		return
 	}
-	calendar := func(gregorianSince, legacyKey string) Calendar {
+	mode := func(gregorianSince, legacyKey string) RebaseMode {
 		if _, legacy := entries[legacyKey]; legacy || version < gregorianSince {
-			return Julian
+			return RebaseLegacy
 		}
-		return Gregorian
+		return RebaseCorrected
 	}
-	f.options.Datetimes = calendar("3.0.0", "org.apache.spark.legacyDateTime")
-	f.options.Int96 = calendar("3.1.0", "org.apache.spark.legacyINT96")
+	f.options.DatetimeRebase = mode("3.0.0", "org.apache.spark.legacyDateTime")
+	f.options.Int96Rebase = mode("3.1.0", "org.apache.spark.legacyINT96")
 }

@@ -7,13 +7,15 @@ import (
 	"accel/vector"
 )
 
-// Fit returns how many of the n rows from first on can be read at once, which is at least one. first
-// lies after all rows that were read before, and no earlier row may be read afterwards.
+// RowsThatFit returns how many of the n rows that start at first can be read as one batch without using too
+// much memory. The result is at least 1. Like Read, it moves the column forward: first must lie after all the
+// rows read so far, and no row before first may be read afterwards.
 //
-// The caller chooses n by RowBytes, which is a mean: a million short strings and a thousand long ones
-// have a modest one. Fit looks at the pages that hold these very rows, and allows each primitive of the
-// column twice its mean and spare bytes more. It decompresses no page, unless that is huge or its column repeats.
-func (c *Column) Fit(first int64, n, spare int) (_ int, err error) {
+// The caller chooses n from RowBytes, but that is an average, which hides a thousand huge strings among a
+// million short ones. RowsThatFit looks at the pages that hold these particular rows. It allows each
+// primitive column twice its average size, plus a share of spare bytes. It reads only page headers, unless a
+// page is huge (see hugePage) or the column lies in a list or a map.
+func (c *Column) RowsThatFit(first int64, n, spare int) (_ int, err error) {
 	for _, l := range c.leaves {
 		allowed := 2*float64(n)*l.rowBytes() + float64(spare)/float64(len(c.leaves))
 		switch {
@@ -29,67 +31,70 @@ func (c *Column) Fit(first int64, n, spare int) (_ int, err error) {
 	return n, nil
 }
 
-// pageLoad is what a page costs a batch that has strings in it.
-type pageLoad struct {
+// pageCost estimates the memory that a page of strings adds to a batch. entryBytes is the average for each entry.
+type pageCost struct {
 	entryBytes float64
-	// alone says that the page is, or may become, too large to be held together with another.
+	// alone is set if the page is, or may decode to be, so large that a batch must not span it and another page.
 	alone bool
 }
 
-func loadOf(h *header) pageLoad {
-	return pageLoad{
+func costOf(h *header) pageCost {
+	return pageCost{
 		entryBytes: float64(h.decodedSize) / float64(max(h.entries, 1)),
 		alone:      h.decodedSize >= largeBytes || h.encoding == format.Encodings.DeltaByteArray,
 	}
 }
 
-// fitStrings walks through the headers of the pages that the rows lie in.
+// fitStrings is RowsThatFit for a string column outside any list or map. It adds up the sizes in the headers
+// of the pages that hold the rows, until they exceed allowed.
 func (l *leaf) fitStrings(first int64, n int, allowed float64) (int, error) {
 	l.endBatch()
 	h, err := l.advance(first)
 	if err != nil {
 		return 0, err
 	}
-	load, entries, offset := l.pageLoad, l.left, l.pages.offset
+	cost, entries, offset := l.pageCost, l.left, l.pages.offset
 	if h.entries > 0 {
-		load, entries, offset = loadOf(&h), h.entries, h.end()
+		cost, entries, offset = costOf(&h), h.entries, h.end()
 	}
 	entries -= int(first - l.row)
-	for done := 0; ; load, entries, offset = loadOf(&h), h.entries, h.end() {
+	for done := 0; ; cost, entries, offset = costOf(&h), h.entries, h.end() {
 		count := min(entries, n-done)
-		if bytes := float64(count) * load.entryBytes; bytes > allowed {
-			return max(done+int(allowed/load.entryBytes), 1), nil
+		if bytes := float64(count) * cost.entryBytes; bytes > allowed {
+			return max(done+int(allowed/cost.entryBytes), 1), nil
 		}
-		done, allowed = done+count, allowed-float64(count)*load.entryBytes
-		if done == n || load.alone {
+		done, allowed = done+count, allowed-float64(count)*cost.entryBytes
+		if done == n || cost.alone {
 			return done, nil
 		}
-		if h, err = l.pages.lookAhead(offset); err != nil || !h.isData() || loadOf(&h).alone {
+		if h, err = l.pages.lookAhead(offset); err != nil || !h.isData() || costOf(&h).alone {
 			return done, err
 		}
 	}
 }
 
-// fitRepeated counts the rows that start within the next entries of the current page. A batch ends with
-// the last row that starts in its page, since no header tells how long the rows of the next one are.
+// fitRepeated is RowsThatFit for a column within a list or a map. It works out how many entries of the
+// current page fit in allowed bytes, and counts the rows that start among them. It never looks past the
+// current page, because a page header does not tell how many entries each row has.
 func (l *leaf) fitRepeated(first int64, n int, allowed float64) (int, error) {
 	if err := l.seekRepeated(first); err != nil {
 		return 0, err
 	}
 	entryBytes := float64(levelBytes + l.width)
 	if l.views {
-		entryBytes += l.pageLoad.entryBytes
+		entryBytes += l.pageCost.entryBytes
 	}
 	entries := int(min(float64(l.left), allowed/entryBytes))
 	_, rows, err := l.countRows(n, entries)
 	if entries < l.left && rows < n {
-		rows-- // The last of them may go on for long.
+		rows-- // Leave out the last row, since it may have many more entries beyond those that fit.
 	}
 	return max(rows, 1), err
 }
 
-// countRows looks at the levels of at most so many entries of the page, and passes none. It stops where a
-// row would start after so many have, and returns how many entries and starts of rows lie before.
+// countRows looks ahead through the page's repetition levels, without consuming them. It stops after the
+// given number of entries, or after the given number of complete rows. It returns how many entries it
+// covered, and how many rows start among them.
 func (l *leaf) countRows(rows, entries int) (n, started int, err error) {
 	s, ahead := &l.file.scratch, l.reps
 	for n < entries {
@@ -105,7 +110,8 @@ func (l *leaf) countRows(rows, entries int) (n, started int, err error) {
 	return n, started, nil
 }
 
-// leadingRows returns how many of the repetition levels start no more than so many rows, and how many they start.
+// leadingRows finds the longest prefix of the repetition levels in which at most the given number of rows
+// start. It returns the prefix's length, and the number of rows that start in it. A level of 0 starts a row.
 func leadingRows(reps []int32, rows int) (n, started int) {
 	for i, rep := range reps {
 		if rep == 0 && started == rows {

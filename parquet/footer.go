@@ -7,33 +7,34 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 )
 
-// A footer is read through a window of this size, since one of many row groups can be larger than a task's memory.
+// A footer is read in pieces of these sizes, because with many row groups it can be larger than a task's memory.
 const localFooterBytes, remoteFooterBytes = 256 << 10, 4 << 20
 
-// RowGroup names a row group of a file.
+// RowGroup identifies a row group of a file.
 type RowGroup struct {
 	Index int
-	// The file has FirstRow rows ahead of the group's.
+	// FirstRow is the index in the file of the group's first row, and Rows is the group's row count.
 	FirstRow, Rows int64
 
-	// The group's metadata lies at offset in the file, and has length bytes.
+	// offset and length locate the group's metadata within the file.
 	offset, length int64
-	// midpoint is the middle of its data, and columns the number of its chunks.
+	// midpoint is the file offset of the middle of the group's data. columns is the number of its column chunks.
 	midpoint int64
 	columns  int
 }
 
-// footer reads FileMetaData from start to end. The row groups, which are nearly all of a large footer, are
-// only located. A chunk's metadata is decoded when a column moves to it (chunk.go).
+// footer parses the Thrift struct FileMetaData in one pass. The row groups make up nearly all of a large
+// footer, so it only notes where each one's metadata lies. A chunk's metadata is parsed later, when a column
+// moves to it (see chunk.go).
 type footer struct {
-	file   *File
-	window extent
+	file       *File
+	readBuffer extent
 	// offset is where the next unread byte lies in the file.
 	offset, end int64
 	groups      []RowGroup
 }
 
-// readFooter locates the row groups, and returns the rest of the metadata.
+// readFooter locates the row groups, and returns the remaining metadata, such as the schema.
 func (f *File) readFooter() (*metadata.FileMetaData, error) {
 	start, length, err := f.findFooter()
 	if err != nil {
@@ -64,16 +65,16 @@ func (f *File) findFooter() (start, length int64, err error) {
 	case encryptedMagic:
 		return 0, 0, refuse("the footer is encrypted")
 	default:
-		return 0, 0, fmt.Errorf("%w: it ends in %q", ErrNotParquet, trailer[4:])
+		return 0, 0, fmt.Errorf("%w: it ends in %q instead of PAR1", ErrNotParquet, trailer[4:])
 	}
 	length = int64(binary.LittleEndian.Uint32(trailer))
 	if start = f.size - trailerBytes - length; start < int64(len(magic)) {
-		return 0, 0, fmt.Errorf("%w: its footer claims %d bytes", ErrNotParquet, length)
+		return 0, 0, fmt.Errorf("%w: its footer length of %d bytes is more than the file holds", ErrNotParquet, length)
 	}
 	return start, length, nil
 }
 
-// read lists the row groups, and returns the rest of the footer: a FileMetaData that has none.
+// read fills r.groups. It returns the footer's bytes with the list of row groups made empty, for arrow-go to parse.
 func (r *footer) read() (rest []byte, err error) {
 	const rowGroupsField = 4
 	for last := int64(0); ; {
@@ -83,7 +84,7 @@ func (r *footer) read() (rest []byte, err error) {
 		if rest, last = append(rest, header...), id; err != nil || kind == thriftStop {
 			return rest, err
 		}
-		value := []byte{thriftStruct} // An empty list of structs.
+		value := []byte{thriftStruct} // This one byte is the Thrift encoding of an empty list of structs.
 		if id == rowGroupsField && kind == thriftList {
 			err = r.readGroups()
 		} else {
@@ -110,13 +111,13 @@ func (r *footer) readGroups() error {
 	return err
 }
 
-// next has parse read one value, and returns its bytes. If the value does not end within the window,
-// parse is called again with more.
+// next calls parse to consume one Thrift value, and returns that value's bytes. If the value runs past the
+// bytes in memory, next reads more of the footer and calls parse again.
 func (r *footer) next(parse func(t *thrift)) ([]byte, error) {
 	left := r.end - r.offset
 	data := r.file.tail.slice(r.offset, left)
 	if data == nil {
-		data = r.window.slice(r.offset, max(r.window.end()-r.offset, 0))
+		data = r.readBuffer.slice(r.offset, max(r.readBuffer.end()-r.offset, 0))
 	}
 	for {
 		t := thrift{data: data}
@@ -129,25 +130,25 @@ func (r *footer) next(parse func(t *thrift)) ([]byte, error) {
 			return nil, refuse("malformed footer")
 		}
 		var err error
-		if data, err = r.view(r.offset, min(max(2*int64(len(data)), r.windowBytes()), left)); err != nil {
+		if data, err = r.view(r.offset, min(max(2*int64(len(data)), r.readBufferBytes()), left)); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func (r *footer) windowBytes() int64 {
+func (r *footer) readBufferBytes() int64 {
 	if r.file.options.Remote {
 		return remoteFooterBytes
 	}
 	return localFooterBytes
 }
 
-// view returns a part of the footer, which lasts until the next call.
+// view returns n bytes of the footer at a file offset. They are valid until the next call.
 func (r *footer) view(offset, n int64) ([]byte, error) {
-	return r.file.view(&r.window, offset, n, min(r.windowBytes(), r.end-offset)-n)
+	return r.file.view(&r.readBuffer, offset, n, min(r.readBufferBytes(), r.end-offset)-n)
 }
 
-// parseGroup reads as much of a row group as tells which split it belongs to.
+// parseGroup parses just enough of a row group's metadata to know its row count and which split it belongs to.
 func parseGroup(t *thrift) RowGroup {
 	group, size, sized := RowGroup{Rows: -1}, int64(0), false
 	var chunks thrift
@@ -187,8 +188,9 @@ func parseGroup(t *thrift) RowGroup {
 	return group
 }
 
-// parseMetadata turns arrow-go's panics on malformed schemas into errors. Thrift allocates by the counts
-// that it reads, which footer.read has held against the bytes.
+// parseMetadata has arrow-go parse the footer, and turns its panics on malformed schemas into errors. Its
+// Thrift decoder allocates by the list lengths in the data. That is safe here, because footer.read has
+// already walked through every list, and so has checked those lengths.
 func parseMetadata(data []byte) (meta *metadata.FileMetaData, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -201,13 +203,13 @@ func parseMetadata(data []byte) (meta *metadata.FileMetaData, err error) {
 	return meta, nil
 }
 
-// RowGroups lists those whose midpoint lies in [start, start+length), as
-// ParquetMetadataConverter.filterFileMetaDataByMidpoint does.
+// RowGroups returns the row groups of the split [start, start+length). As in Spark, a row group belongs to
+// the split that contains its midpoint (parquet-mr's ParquetMetadataConverter.filterFileMetaDataByMidpoint).
 func (f *File) RowGroups(start, length int64) ([]RowGroup, error) {
 	var owned []RowGroup
 	for i, group := range f.footer.groups {
 		if group.columns == 0 || group.columns != f.columns || group.Rows < 0 {
-			return nil, refuse("row group %d does not fit the schema", i)
+			return nil, refuse("row group %d is malformed, or has other columns than the file's schema", i)
 		}
 		if group.midpoint >= start && group.midpoint-start < length && group.Rows > 0 {
 			owned = append(owned, group)

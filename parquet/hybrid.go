@@ -7,13 +7,14 @@ import (
 	"accel/vector/simd"
 )
 
-// hybrid decodes the mix of repeated and bit-packed runs that holds levels and dictionary indices.
-// Its methods report false when the data ends too soon. A copy reads on independently.
+// hybrid decodes Parquet's RLE/bit-packing hybrid encoding, which stores levels and dictionary indices. Its methods
+// return false if the data ends too soon. Copying the struct gives an independent decoder, for looking ahead.
 type hybrid struct {
 	// data starts at the next run.
 	data  []byte
 	width int
-	// left counts the values left in this run: repeats of value, or else those of packed from at on.
+	// left is the number of values left in the current run. In an RLE run, packed is nil and they all equal
+	// value. In a bit-packed run, they are the values of packed from index at on.
 	left   int
 	value  int32
 	packed []byte
@@ -37,13 +38,14 @@ func (h *hybrid) nextRun() bool {
 		h.left, h.value, h.packed, h.data = 8*count, 0, nil, data
 	case count*h.width <= len(data):
 		h.left, h.at, h.packed, h.data = 8*count, 0, data, data[count*h.width:]
-	default: // Some writers leave out the padding of the last group.
+	default:
+		// The run is shorter than its header says, because some writers omit the padding of the last group.
 		h.left, h.at, h.packed, h.data = 8*len(data)/h.width, 0, data, nil
 	}
 	return true
 }
 
-// bitsAt reads at most 56 bits.
+// bitsAt returns the width bits that start at a bit offset in data. width must be at most 56.
 func bitsAt(data []byte, bit, width int) uint64 {
 	var word uint64
 	if rest := data[bit>>3:]; len(rest) >= 8 {
@@ -73,8 +75,8 @@ func (h *hybrid) read(out []int32) bool {
 	return true
 }
 
-// unpack decodes n values of a packed run. It may overwrite more of out, since whole blocks of values
-// unpack faster than a tail does.
+// unpack decodes the next n values of a bit-packed run into out. It may write past out[n-1], within len(out),
+// because unpacking whole blocks of values is faster than unpacking a partial one.
 func (h *hybrid) unpack(out []int32, n int) {
 	const block = 16
 	for ; h.at&7 != 0 && n > 0; h.at, out, n = h.at+1, out[1:], n-1 {
@@ -99,9 +101,9 @@ func (h *hybrid) skip(n int) bool {
 	return true
 }
 
-// pick passes n values, and decodes only those at the ascending positions in sel.
+// pick consumes n values, but decodes only those at the positions in sel, which are ascending.
 func (h *hybrid) pick(out, sel []int32, n int) bool {
-	// start is the position of the run's next value.
+	// start is the position, among the n values, of the current run's next value.
 	start := 0
 	out = out[:len(sel)]
 	for i, position := range sel {
@@ -119,7 +121,7 @@ func (h *hybrid) pick(out, sel []int32, n int) bool {
 	return h.skip(n - start)
 }
 
-// skipRepeats passes n values if one run says that they all equal value, and reports whether it did.
+// skipRepeats consumes the next n values if they lie in one RLE run of the given value. It reports whether it did.
 func (h *hybrid) skipRepeats(value int32, n int) bool {
 	if h.left == 0 && !h.nextRun() || h.packed != nil || h.value != value || h.left < n {
 		return false

@@ -5,7 +5,7 @@ import "sort"
 // RowRange is the rows [First, End) of a row group.
 type RowRange struct{ First, End int64 }
 
-// RowRanges are ascending, and neither empty nor adjacent.
+// RowRanges is a set of rows, as ranges in ascending order. No range is empty or touches the next.
 type RowRanges []RowRange
 
 // Count is the number of rows.
@@ -16,7 +16,7 @@ func (r RowRanges) Count() (n int64) {
 	return n
 }
 
-// Intersect returns the rows that are in both.
+// Intersect returns the rows that are in both r and other.
 func (r RowRanges) Intersect(other RowRanges) (both RowRanges) {
 	for len(r) > 0 && len(other) > 0 {
 		both = both.with(max(r[0].First, other[0].First), min(r[0].End, other[0].End))
@@ -45,24 +45,24 @@ func (r RowRanges) overlaps(first, end int64) bool {
 	return i < len(r) && r[i].First < end
 }
 
-// location is where a data page lies, and which rows it holds.
+// location is an entry of the offset index: a data page's file offset, and its rows [firstRow, endRow).
 type location struct{ offset, firstRow, endRow int64 }
 
-// readIndex returns a reader of an index, which has failed if there is none. An index only saves
-// work, so one that is malformed is ignored.
+// readIndex loads a column index or an offset index, and returns a Thrift reader of it. If the chunk has no such index,
+// the reader is already marked as failed. Callers ignore a missing or malformed index, since it only saves work.
 func (f *File) readIndex(at fileRange) (thrift, error) {
 	if at.length <= 0 || !f.holds(at.offset, at.length) {
 		return thrift{failed: true}, nil
 	}
 	var ahead int64
 	if f.options.Remote {
-		ahead = mergeGap // The indexes of the other columns follow.
+		ahead = mergeGap // Read ahead, because the indexes of the other columns follow this one.
 	}
 	data, err := f.view(&f.scratch.index, at.offset, at.length, ahead)
 	return thrift{data: data}, err
 }
 
-// offsetIndex lists the data pages of a chunk, or returns nil.
+// offsetIndex returns the location of each data page of a chunk, or nil if the chunk has no valid offset index.
 func (f *File) offsetIndex(c chunk) ([]location, error) {
 	t, err := f.readIndex(c.offsetIndex)
 	var pages []location
@@ -100,8 +100,8 @@ func parseLocation(t *thrift) (page location) {
 	return page
 }
 
-// PagesWhere returns the rows of the pages whose statistics keep accepts, or all rows if the column
-// has no index.
+// PagesWhere calls keep with the statistics of each page in the current row group, and returns the rows of
+// the pages that keep accepts. If the column has no usable page index, it returns all rows.
 func (c *Column) PagesWhere(keep func(Stats) bool) (RowRanges, error) {
 	chunk := c.leaves[0].chunk
 	all := RowRanges{{0, chunk.rows}}
@@ -130,7 +130,7 @@ func (c *Column) PagesWhere(keep func(Stats) bool) (RowRanges, error) {
 	return rows, nil
 }
 
-// columnIndex describes each data page of the chunk, or returns nil.
+// columnIndex returns the statistics of each data page of the chunk, or nil if it has no valid column index.
 func (l *leaf) columnIndex() ([]Stats, error) {
 	t, err := l.file.readIndex(l.chunk.columnIndex)
 	var stats []Stats
@@ -157,7 +157,9 @@ func (l *leaf) columnIndex() ([]Stats, error) {
 	for i := range stats {
 		counted := len(nulls) == len(stats)
 		if stats[i].OnlyNulls && counted && nulls[i] <= 0 {
-			return nil, nil // A writer that kept no statistics marks every page so.
+			// The page is marked as all null, yet has no nulls. Writers that keep no statistics mark every
+			// page that way, so the index is useless.
+			return nil, nil
 		}
 		if !stats[i].OnlyNulls {
 			stats[i].Min, stats[i].Max = l.bounds(mins[i], maxes[i])

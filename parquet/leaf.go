@@ -12,7 +12,8 @@ import (
 	"accel/vector"
 )
 
-// leaf reads one primitive column. This file moves through its pages; values.go decodes them.
+// leaf reads one primitive column. The methods in this file move from page to page, and those in values.go
+// decode the values.
 type leaf struct {
 	file    *File
 	element *element
@@ -22,32 +23,34 @@ type leaf struct {
 
 	chunk chunk
 	pages pages
-	// opened says that the dictionary page has been looked for.
+	// opened is set once we have checked whether the chunk starts with a dictionary page.
 	opened     bool
 	dictionary dictionary
-	// row is the row of the next entry, and left the number of entries left in the page.
+	// row is the row, within the row group, of the next entry. left is the number of entries left in the current page.
 	row  int64
 	left int
 
-	// The current page: its levels, and either its indices or what is left of its raw values.
+	// These fields describe the current page. Its remaining values are in indices if the page is
+	// dictionary-encoded, and otherwise in plain.
 	defs, reps, indices hybrid
-	coded               bool
+	dictEncoded         bool
 	plain               []byte
 	buffer, spare       []byte
-	parts               *parts
-	pageLoad            pageLoad
-	// lent says that the output has views into buffer. Such a buffer is retired until the next batch.
-	lent    bool
-	retired [][]byte
+	huge                *hugePage
+	pageCost            pageCost
+	// pinned is set while the output batch has strings that point into buffer. If the batch continues in
+	// another page, the buffer moves to pinnedBuffers, and is freed when the next batch starts.
+	pinned        bool
+	pinnedBuffers [][]byte
 
 	out output
-	// The levels of the last batch of a nested column.
+	// For a nested column, these are the levels of the entries in the latest batch.
 	defLevels, repLevels []int32
 }
 
 type dictionary struct {
 	vector.Vector
-	// id is 0 for a chunk that has none.
+	// id identifies the dictionary to later operators (vector.Vector.DictID). It is 0 until a dictionary is loaded.
 	id           uint64
 	page, values []byte
 	header       header
@@ -59,16 +62,17 @@ func (l *leaf) moveTo(group RowGroup) error {
 	if err := l.loadChunk(group); err != nil {
 		return err
 	}
-	l.dropParts()
+	l.closeHugePage()
 	l.pages.reset(l.chunk)
 	l.opened, l.row, l.left = false, 0, 0
 	l.dictionary = dictionary{page: l.dictionary.page, values: l.dictionary.values}
-	l.file.releaseLarge(&l.dictionary.page)
-	l.file.releaseLarge(&l.dictionary.values)
+	l.file.freeIfLarge(&l.dictionary.page)
+	l.file.freeIfLarge(&l.dictionary.values)
 	return nil
 }
 
-// open moves past the chunk's dictionary page, if it has one, and keeps its header.
+// open reads the chunk's first page header. If that is a dictionary page, open keeps the header for
+// loadDictionary, and moves on to the next page.
 func (l *leaf) open() error {
 	if l.opened {
 		return nil
@@ -77,13 +81,13 @@ func (l *leaf) open() error {
 	h, err := l.pages.peek()
 	if err == nil && h.kind == dictionaryPage {
 		l.dictionary.header = h
-		l.pages.pass(&h)
+		l.pages.skip(&h)
 	}
 	return err
 }
 
-// start loads the chunk's dictionary, if it has one.
-func (l *leaf) start() error {
+// loadDictionary decodes the chunk's dictionary, unless there is none or it is loaded already.
+func (l *leaf) loadDictionary() error {
 	d, h := &l.dictionary, &l.dictionary.header
 	if err := l.open(); err != nil || h.kind != dictionaryPage || d.id != 0 {
 		return err
@@ -108,12 +112,13 @@ func (l *leaf) start() error {
 	d.Vector, d.id = vector.Vector{Type: l.out.Type, Len: h.entries, Data: d.values}, vector.NewDictID()
 	isLong := func(view vector.View) bool { return !view.Inline() }
 	if d.Type.Layout() != vector.LayoutView || !slices.ContainsFunc(vector.Values[vector.View](&d.Vector), isLong) {
-		l.file.release(&d.page) // No value refers to it.
+		l.file.freeBuffer(&d.page) // No decoded value points into the page.
 	}
 	return nil
 }
 
-// peekData moves to the next data page that has entries. Its header has none at the chunk's end.
+// peekData moves to the next non-empty data page, and returns its header without loading the page. At the end
+// of the chunk it returns a header with 0 entries.
 func (l *leaf) peekData() (header, error) {
 	if err := l.open(); err != nil {
 		return header{}, err
@@ -126,27 +131,29 @@ func (l *leaf) peekData() (header, error) {
 		case h.kind == dictionaryPage:
 			return h, refuse("column %q has a dictionary after its first page", l.element.name)
 		}
-		l.pages.pass(&h)
+		l.pages.skip(&h)
 	}
 	return header{}, nil
 }
 
-// advance moves a column that does not repeat past the pages that end before a row. It returns the header
-// of the page that holds the row, which has no entries if that page is loaded, as a huge one always is.
+// advance skips the pages that end before the given row. The column must not lie in a list or a map.
+//
+// If the page that holds the row has yet to be loaded, advance returns its header. If that page is already the current
+// one, it returns a header with 0 entries. advance itself loads a huge page, to find the right part of it.
 func (l *leaf) advance(row int64) (header, error) {
 	if err := l.open(); err != nil {
 		return header{}, err
 	}
 	for row-l.row >= int64(l.left) {
 		l.row, l.left = l.row+int64(l.left), 0
-		if row-l.row < int64(l.parts.left()) {
+		if row-l.row < int64(l.huge.left()) {
 			if err := l.nextPart(); err != nil {
 				return header{}, err
 			}
 			continue
 		}
-		l.row = l.pages.jump(l.row+int64(l.parts.left()), row)
-		l.dropParts()
+		l.row = l.pages.jump(l.row+int64(l.huge.left()), row)
+		l.closeHugePage()
 		h, err := l.peekData()
 		switch {
 		case err != nil:
@@ -154,9 +161,9 @@ func (l *leaf) advance(row int64) (header, error) {
 		case h.entries == 0:
 			return h, l.endsEarly()
 		case l.row+int64(h.entries) <= row:
-			l.pages.pass(&h)
+			l.pages.skip(&h)
 			l.row += int64(h.entries)
-			l.file.PagesPassed++
+			l.file.PagesSkipped++
 		case !l.isHuge(&h):
 			return h, nil
 		default:
@@ -169,10 +176,10 @@ func (l *leaf) advance(row int64) (header, error) {
 }
 
 func (l *leaf) endsEarly() error {
-	return refuse("column %q ends before its row group does", l.element.name)
+	return refuse("column %q has fewer rows than its row group", l.element.name)
 }
 
-// seek moves a column that does not repeat to a row, and loads the page that holds it.
+// seek moves to the given row, and loads the page that holds it. The column must not lie in a list or a map.
 func (l *leaf) seek(row int64) error {
 	h, err := l.advance(row)
 	if err == nil && h.entries > 0 {
@@ -186,7 +193,7 @@ func (l *leaf) seek(row int64) error {
 	return l.skipEntries(n)
 }
 
-// skipEntries passes the definition levels and the values of n entries of the page.
+// skipEntries skips the definition levels and the values of the next n entries of the current page.
 func (l *leaf) skipEntries(n int) error {
 	l.left -= n
 	values := n
@@ -205,12 +212,13 @@ func (l *leaf) skipEntries(n int) error {
 	return nil
 }
 
-// allDefined passes the definition levels of n entries if it is plain that none is null.
+// allDefined is the fast path for data without nulls. If the column is required, or one RLE run shows that
+// the next n entries are not null, it consumes their definition levels and returns true.
 func (l *leaf) allDefined(n int) bool {
 	return l.element.def == 0 || l.defs.skipRepeats(l.element.def, n)
 }
 
-// countNulls passes the definition levels of n entries, at most a batch's.
+// countNulls consumes the definition levels of n entries, and counts those with no value. n is at most vector.MaxRows.
 func (l *leaf) countNulls(n int) (nulls int, ok bool) {
 	s := &l.file.scratch
 	if l.element.def == 1 {
@@ -224,25 +232,26 @@ func (l *leaf) countNulls(n int) (nulls int, ok bool) {
 	return nulls, ok
 }
 
-// retire sets aside the page's buffer if the batch refers to it.
-func (l *leaf) retire() {
-	if l.lent {
-		l.retired, l.buffer, l.lent = append(l.retired, l.buffer), nil, false
+// setAsidePinned keeps the next page from overwriting the current page's buffer, if the batch points into that.
+func (l *leaf) setAsidePinned() {
+	if l.pinned {
+		l.pinnedBuffers, l.buffer, l.pinned = append(l.pinnedBuffers, l.buffer), nil, false
 	}
 }
 
-// load moves past the next data page, and makes it the current one.
+// load decompresses the data page that has the header h, and makes it the current page.
 func (l *leaf) load(h *header) error {
-	l.pages.pass(h)
-	l.retire()
-	l.coded, l.pageLoad = isCoded(h.encoding), loadOf(h)
-	if l.file.options.CommonOnly && !l.common(h) {
-		return refuse("not every Spark reads column %q, encoded as %s and compressed as %s", l.element.name, h.encoding, l.chunk.codec)
+	l.pages.skip(h)
+	l.setAsidePinned()
+	l.dictEncoded, l.pageCost = isDictEncoded(h.encoding), costOf(h)
+	if l.file.options.ReadAsSpark && !l.sparkCanRead(h) {
+		return refuse("column %q has a page, encoded as %s and compressed as %s, that Spark may not be able to read",
+			l.element.name, h.encoding, l.chunk.codec)
 	}
 	if l.isHuge(h) {
 		return l.loadHuge(h)
 	}
-	direct := l.coded || h.encoding == format.Encodings.Plain && l.element.physical != format.Types.Boolean
+	direct := l.dictEncoded || h.encoding == format.Encodings.Plain && l.element.physical != format.Types.Boolean
 	buffer := &l.buffer
 	if !direct {
 		buffer = &l.spare
@@ -257,27 +266,30 @@ func (l *leaf) load(h *header) error {
 	switch {
 	case page.failed:
 		return l.malformed()
-	case l.coded:
-		width := int(page.byte()) // A page of nulls may lack it.
+	case l.dictEncoded:
+		width := int(page.byte()) // A page that has only nulls may lack this byte, which then reads as 0.
 		if l.indices = (hybrid{width: width, data: page.data}); width > 32 || l.dictionary.id == 0 {
 			return l.malformed()
 		}
 	case !direct:
-		err := transcoder{file: l.file, element: l.element, out: &l.buffer, limit: h.entries}.transcode(h.encoding, page.data)
+		t := transcoder{file: l.file, element: l.element, out: &l.buffer, limit: h.entries}
+		err := t.transcode(h.encoding, page.data)
 		l.plain = l.buffer
 		return err
 	}
 	return nil
 }
 
-// common reports whether Spark 4.1, as it ships, reads a page. Its BinaryToDecimalUpdater fails on a
-// decimal of up to 18 digits, unless that comes from a dictionary.
-func (l *leaf) common(h *header) bool {
+// sparkCanRead reports whether a stock Spark 4.1 can read a page. It cannot read the Brotli codec or the
+// encoding BYTE_STREAM_SPLIT. Its ParquetVectorUpdaterFactory.BinaryToDecimalUpdater also fails on a
+// BYTE_ARRAY decimal of up to 18 digits, unless the page is dictionary-encoded.
+func (l *leaf) sparkCanRead(h *header) bool {
 	shortDecimals := l.element.physical == format.Types.ByteArray && l.out.Type.Layout() == vector.LayoutInt64
-	return l.chunk.codec != compress.Codecs.Brotli && h.encoding != format.Encodings.ByteStreamSplit && (l.coded || !shortDecimals)
+	return l.chunk.codec != compress.Codecs.Brotli && h.encoding != format.Encodings.ByteStreamSplit && (l.dictEncoded || !shortDecimals)
 }
 
-// levelsOf takes one kind of level from the start of a page.
+// levelsOf consumes the repetition or the definition levels from the start of a page, and returns their
+// decoder. A v1 page stores their size before them. For a v2 page, size comes from the header.
 func levelsOf(page *thrift, h *header, highest int32, encoding format.Encoding, size int) hybrid {
 	if h.kind == dataPage && highest > 0 {
 		prefix := page.take(4)

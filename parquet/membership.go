@@ -13,15 +13,16 @@ import (
 const (
 	bloomBlockBytes  = 32
 	bloomHeaderBytes = 64
-	// maxBloomReads is how many blocks of a Bloom filter are read singly; for more, it is read whole.
+	// To look up at most maxBloomReads values, we read one block of the Bloom filter for each. For more
+	// values, we read the whole filter at once.
 	maxBloomReads = 8
 )
 
-// bloomSalts are given by the format's specification.
+// bloomSalts are the constants of the split block Bloom filter in Parquet's specification.
 var bloomSalts = [8]uint32{0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31}
 
-// BloomExcludes reports whether the row group's Bloom filter shows that none of the boxed values,
-// which are not null, is in the column.
+// BloomExcludes reports whether the Bloom filter of the current row group proves that the column has none of
+// the values. The values must not be null.
 func (c *Column) BloomExcludes(values []any) (bool, error) {
 	l, f := c.flat(), c.file
 	if l == nil || !l.exact {
@@ -33,7 +34,8 @@ func (c *Column) BloomExcludes(values []any) (bool, error) {
 	}
 	if len(values) > maxBloomReads {
 		if size > l.chunk.size {
-			return false, nil // Reading the column costs less.
+			// The filter is larger than the column chunk, so it is cheaper to read the data itself.
+			return false, nil
 		}
 		if _, err := f.view(&f.scratch.index, start, size, 0); err != nil {
 			return false, err
@@ -50,7 +52,8 @@ func (c *Column) BloomExcludes(values []any) (bool, error) {
 	return true, nil
 }
 
-// bloomFilter finds the bits of the chunk's filter. Their size is 0 if there is none to use.
+// bloomFilter returns the offset and size of the bit set of the chunk's Bloom filter. The size is 0 if the
+// chunk has no filter that we can use.
 func (l *leaf) bloomFilter() (start, size int64, err error) {
 	f := l.file
 	offset := l.chunk.bloomOffset
@@ -64,7 +67,8 @@ func (l *leaf) bloomFilter() (start, size int64, err error) {
 			size = int64(t.size())
 			return true
 		}
-		// The algorithm, the hash and the compression are unions, of which the first choices are known.
+		// The other fields are Thrift unions for the algorithm, the hash and the compression. We support only
+		// the first member of each: split block, xxHash and uncompressed.
 		t.fields(func(choice int64, _ byte) bool {
 			if choice != 1 {
 				t.fail()
@@ -80,7 +84,8 @@ func (l *leaf) bloomFilter() (start, size int64, err error) {
 	return start, size, nil
 }
 
-// bloomHash hashes a value as it would be stored. One that cannot be stored hashes as some other.
+// bloomHash hashes a value's PLAIN encoding. A value that is too large for the stored type is truncated. That
+// is harmless: it cannot be in the column, and at worst the row group is not skipped.
 func (l *leaf) bloomHash(value any) uint64 {
 	if l.views {
 		return xxhash.Sum64String(value.(string))
@@ -99,14 +104,15 @@ func blockHolds(block []byte, key uint32) bool {
 	return true
 }
 
-// DictionaryExcludes reports whether all of the row group's pages use a dictionary that holds none
-// of the boxed values, which are not null. The dictionary is kept for reading.
+// DictionaryExcludes reports whether the dictionary of the current row group proves that the column has none
+// of the values. That needs every data page to be dictionary-encoded. The values must not be null. The
+// dictionary stays loaded for Read.
 func (c *Column) DictionaryExcludes(values []any) (bool, error) {
 	l := c.flat()
-	if l == nil || !l.chunk.allCoded {
+	if l == nil || !l.chunk.allDictEncoded {
 		return false, nil
 	}
-	if err := l.start(); err != nil || l.dictionary.id == 0 {
+	if err := l.loadDictionary(); err != nil || l.dictionary.id == 0 {
 		return false, err
 	}
 	d := &l.dictionary
@@ -121,17 +127,18 @@ func (c *Column) DictionaryExcludes(values []any) (bool, error) {
 	return false, nil
 }
 
-// MayHideZero reports whether Spark's reader may skip the row group when it looks for a float zero,
-// although the other zero, which equals it, is there. Its dictionary and Bloom filters tell them apart.
-func (c *Column) MayHideZero(negative bool) (bool, error) {
+// MaySkipOtherZero reports whether Spark's reader might skip the current row group when it filters on a
+// floating-point zero of the given sign, although the group holds the zero of the other sign. The two are
+// equal in SQL, but parquet-mr's DictionaryFilter and BloomFilterImpl treat them as different values.
+func (c *Column) MaySkipOtherZero(negative bool) (bool, error) {
 	l := c.flat()
 	if l == nil || l.out.Type.Kind != vector.Float32 && l.out.Type.Kind != vector.Float64 {
 		return false, nil
 	}
-	if _, size, err := l.bloomFilter(); size > 0 || err != nil || !l.chunk.allCoded {
+	if _, size, err := l.bloomFilter(); size > 0 || err != nil || !l.chunk.allDictEncoded {
 		return size > 0, err
 	}
-	if err := l.start(); err != nil || l.dictionary.id == 0 {
+	if err := l.loadDictionary(); err != nil || l.dictionary.id == 0 {
 		return false, err
 	}
 	if d := &l.dictionary.Vector; d.Type.Kind == vector.Float32 {

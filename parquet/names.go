@@ -5,13 +5,13 @@ import (
 	"unicode"
 )
 
-// find returns the child of a group that a field means, or nil, as
-// ParquetReadSupport.clipParquetGroupFields does.
+// find returns the child of a group in the file's schema that matches a wanted field, by id or by name. It
+// returns nil if there is none. It follows Spark's ParquetReadSupport.clipParquetGroupFields.
 func (f *File) find(group *element, field Field) (*element, error) {
 	var matches []*element
 	switch {
 	case field.ID != NoID && !f.hasIDs:
-		return nil, refuse("%q is matched by id, and the file has none", field.Name)
+		return nil, refuse("field %q must be matched by its field id, but the file has no field ids", field.Name)
 	case field.ID != NoID:
 		for _, child := range group.children {
 			if child.id == field.ID {
@@ -30,7 +30,7 @@ func (f *File) find(group *element, field Field) (*element, error) {
 	}
 	switch {
 	case len(matches) > 1:
-		return nil, refuse("%q matches %d fields", field.Name, len(matches))
+		return nil, refuse("the name or id of %q matches %d fields in the file", field.Name, len(matches))
 	case len(matches) == 0:
 		return nil, nil
 	case matches[0].name != field.Name:
@@ -41,26 +41,29 @@ func (f *File) find(group *element, field Field) (*element, error) {
 	return matches[0], nil
 }
 
-// checkOtherName refuses a field that the file stores under another name, if Spark may read it differently.
+// checkOtherName is called when the stored name of a field differs from the wanted name, because they matched
+// by id or without regard to case. It refuses the cases in which Spark might read the field differently.
 func (f *File) checkOtherName(field Field, stored string) error {
-	if field.ID == NoID && strings.ContainsFunc(field.Name+stored, hasDoubtfulCase) {
-		return refuse("whether %q means %q depends on Java's rules of case", field.Name, stored)
+	if field.ID == NoID && strings.ContainsFunc(field.Name+stored, hasAmbiguousCase) {
+		return refuse("whether %q matches the file's %q depends on how Java lower-cases them", field.Name, stored)
 	}
-	// ParquetToSparkSchemaConverter looks the wanted type up by the stored name, even under field ids. So if
-	// a BIGINT was renamed from a to z, and a STRING is now called a, Spark tries to read z as a STRING.
+	// Spark's ParquetToSparkSchemaConverter looks up the wanted type by the stored name, even when it matches
+	// by field id. Suppose that a BIGINT column was renamed from a to z, and a STRING column has taken the
+	// name a. Spark then tries to read z as a STRING.
 	if field.ID != NoID {
 		name := f.fold(stored)
 		for _, sibling := range field.siblings {
 			if f.fold(sibling.Name) == name && !sibling.Type.Equal(field.Type) {
-				return refuse("%q was called %q, as a field of another type is now", field.Name, stored)
+				return refuse("field %q is stored as %q, which is also the name of a wanted field of another type",
+					field.Name, stored)
 			}
 		}
 	}
 	return nil
 }
 
-// fold gives one key to all the names that Java's toLowerCase(Locale.ROOT) makes equal, and to a few more,
-// which hasDoubtfulCase tells.
+// fold returns the key by which a name is matched. Without case sensitivity, names get the same key if Java's
+// toLowerCase(Locale.ROOT) makes them equal. A few other names do too; hasAmbiguousCase detects those.
 func (f *File) fold(name string) string {
 	if f.options.CaseSensitive {
 		return name
@@ -68,9 +71,9 @@ func (f *File) fold(name string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.ReplaceAll(name, "İ", "i\u0307")), "ς", "σ")
 }
 
-// hasDoubtfulCase reports whether Java may lower a letter otherwise than fold does. Java lowers ΑΣ to ας and
-// ΣΑ to σα, by its own idea of where a word ends. And from U+2C00 on there are letters that are newer than
-// some JDKs.
-func hasDoubtfulCase(r rune) bool {
+// hasAmbiguousCase reports whether Java might lower-case a letter differently from fold. Greek sigma depends
+// on where Java thinks that a word ends: ΑΣ becomes ας, but ΣΑ becomes σα. Also, some letters from U+2C00 on
+// are too recent for older JDKs to know their case.
+func hasAmbiguousCase(r rune) bool {
 	return r == 'Σ' || r == 'σ' || r == 'ς' || r >= 0x2c00 && unicode.SimpleFold(r) != r
 }

@@ -8,40 +8,55 @@ import (
 )
 
 const (
-	// levelBytes is what both levels of an entry take once decoded.
+	// levelBytes is the decoded size of one entry's repetition level and definition level together.
 	levelBytes = 8
 	// levelStep is how many levels are decoded at a time.
 	levelStep = 1024
 )
 
-// node is a part of a column: a leaf, a list, a map, a struct, or a field that the file lacks.
+// node reads one level of a column's type: a primitive, a list, a map, a struct, or a field that the file lacks.
 //
-// Each entry of a leaf has two levels. It starts a row of a node above it if it repeats no deeper
-// than the list that the node lies in, and is defined at least as far as that list's elements.
+// Nested vectors are assembled from the repetition and definition levels of the primitive columns, as in the
+// Dremel paper. Take a nullable ARRAY<INT> with the rows [1, NULL], [] and NULL:
+//
+//	entry  rep  def
+//	1      0    3
+//	NULL   1    2
+//	[]     0    1
+//	NULL   0    0
+//
+// The list's node lies in no other list, so each entry with rep 0 starts one of its three rows. The element's
+// node lies within the levels {rep: 1, def: 2}, so only the first two entries are rows of its vector.
 type node struct {
-	within slot
-	// def is the level from which a row is not null, and elements where the children's rows lie.
+	within listLevels
+	// A row of this node is null if its definition level is below def. elements are the levels that the
+	// children lie within; they differ from within only for a list or a map.
 	def      int32
-	elements slot
+	elements listLevels
 	children []*node
-	// leaf is the node itself if that is primitive, and otherwise the first below it. It is nil for a
-	// missing field.
+	// leaf supplies the node's levels. It is the node's own column if the node is primitive, and otherwise
+	// the first primitive column below it. It is nil for a field that the file lacks.
 	leaf *leaf
-	// witness is read for its levels alone, when the file has none of a struct's wanted fields.
-	witness *node
-	// builder owns the memory of any node but a leaf, and vector is what it last gave.
+	// levelSource is set for a struct of which the file has none of the wanted fields. It is another column
+	// of the struct, which is read only because its levels tell which structs are null.
+	levelSource *node
+	// builder owns the buffers of a node that is not primitive, and is nil for one that is. vector is the
+	// node's latest result.
 	builder *vector.Builder
 	vector  vector.Vector
 }
 
-// slot is the levels of the innermost repeated element around a node; both are 0 outside any.
-type slot struct{ rep, def int32 }
+// listLevels are the repetition and definition levels of the innermost repeated group around a node. Both are
+// 0 if the node is not in a list or a map. An entry starts a row of the node if it repeats no deeper than
+// rep, and is defined at least down to def.
+type listLevels struct{ rep, def int32 }
 
-func (s slot) startedBy(rep, def int32) bool { return rep <= s.rep && def >= s.def }
+func (s listLevels) startedBy(rep, def int32) bool { return rep <= s.rep && def >= s.def }
 
-// bind matches a field to an element, by the rules of ParquetToSparkSchemaConverter. unwrapped says
-// that the element's own repetition is already accounted for.
-func (c *Column) bind(e *element, field Field, within slot, unwrapped bool) (*node, error) {
+// bind builds the node that reads an element of the file's schema as the wanted field. It follows the rules
+// of Spark's ParquetToSparkSchemaConverter, including those for legacy lists. unwrapped is set if e is
+// repeated, and the caller has already made a list for that repetition.
+func (c *Column) bind(e *element, field Field, within listLevels, unwrapped bool) (*node, error) {
 	n := &node{within: within, def: e.def, elements: within}
 	kind, inner := field.Type.Kind, e
 	if len(e.children) == 1 && e.children[0].repeated {
@@ -52,7 +67,7 @@ func (c *Column) bind(e *element, field Field, within slot, unwrapped bool) (*no
 		if kind != vector.List || e.annotation == list || e.annotation == mapping {
 			break
 		}
-		n.def-- // A bare repeated field is a list that is never null itself.
+		n.def-- // A repeated field without a LIST annotation is a list that can be empty but never null.
 		return c.bindElements(n, field, e, e)
 	case e.column >= 0:
 		return n, c.bindLeaf(n, e, field.Type)
@@ -66,7 +81,7 @@ func (c *Column) bind(e *element, field Field, within slot, unwrapped bool) (*no
 	case kind == vector.Map && e.annotation == mapping && inner != e && len(inner.children) == 2:
 		return c.bindElements(n, field, inner, inner.children...)
 	}
-	return nil, refuse("%q does not have the shape of %s", e.name, field.Type)
+	return nil, refuse("the structure of field %q in the file does not match the type %s", e.name, field.Type)
 }
 
 func (c *Column) bindLeaf(n *node, e *element, t vector.Type) error {
@@ -78,7 +93,7 @@ func (c *Column) bindLeaf(n *node, e *element, t vector.Type) error {
 }
 
 func (c *Column) bindElements(n *node, field Field, repeated *element, elements ...*element) (*node, error) {
-	n.elements = slot{rep: repeated.rep, def: repeated.def}
+	n.elements = listLevels{rep: repeated.rep, def: repeated.def}
 	for i, e := range elements {
 		child, err := c.bind(e, field.Children[i], n.elements, e == repeated)
 		if err != nil {
@@ -107,24 +122,25 @@ func (c *Column) bindStruct(n *node, group *element, field Field) (*node, error)
 		}
 	}
 	if n.leaf == nil {
-		if err := c.bindWitness(n, group); err != nil {
+		if err := c.bindLevelSource(n, group); err != nil {
 			return nil, err
 		}
 	}
-	n.builder = vector.NewBuilder(c.file.mem, vector.StructOf()) // It holds only the null mask.
+	// The builder holds only the struct's null mask, since the children build the fields.
+	n.builder = vector.NewBuilder(c.file.mem, vector.StructOf())
 	n.vector.Type = field.Type
 	return n, nil
 }
 
-// storedKinds can hold any value of each physical type.
+// storedKinds maps each physical type to a kind of vector that can hold all its values.
 var storedKinds = map[format.Type]vector.Kind{
 	format.Types.Boolean: vector.Bool, format.Types.Int32: vector.Int32, format.Types.Int64: vector.Int64,
 	format.Types.Int96: vector.TimestampNTZ, format.Types.Float: vector.Float32, format.Types.Double: vector.Float64,
 	format.Types.ByteArray: vector.Binary, format.Types.FixedLenByteArray: vector.Binary,
 }
 
-// bindWitness has the group's first primitive tell which rows of a struct are null.
-func (c *Column) bindWitness(n *node, group *element) error {
+// bindLevelSource picks the group's first primitive column to tell which rows of the struct are null.
+func (c *Column) bindLevelSource(n *node, group *element) error {
 	e := group
 	for len(e.children) > 0 {
 		e = e.children[0]
@@ -132,13 +148,14 @@ func (c *Column) bindWitness(n *node, group *element) error {
 	if e.column < 0 {
 		return refuse("the group %q is empty", e.name)
 	}
-	n.witness = &node{within: n.within}
-	err := c.bindLeaf(n.witness, e, storedKinds[e.physical].Type())
-	n.leaf = n.witness.leaf
+	n.levelSource = &node{within: n.within}
+	err := c.bindLeaf(n.levelSource, e, storedKinds[e.physical].Type())
+	n.leaf = n.levelSource.leaf
 	return err
 }
 
-// assemble builds the node's vector, of a known number of rows, from what its leaves have read.
+// assemble builds the node's vector from the levels and values that its leaves have read. rows is the length
+// that the parent expects.
 func (n *node) assemble(rows int) (*vector.Vector, error) {
 	switch {
 	case n.leaf == nil:
@@ -151,7 +168,7 @@ func (n *node) assemble(rows int) (*vector.Vector, error) {
 		childRows, ok = n.shape(rows)
 	}
 	if !ok {
-		return nil, refuse("the levels of column %q disagree with those of its siblings", n.leaf.element.name)
+		return nil, refuse("column %q has a different number of rows from its sibling fields", n.leaf.element.name)
 	}
 	v := &n.vector
 	if n.builder.Type.Kind != vector.Struct {
@@ -164,7 +181,7 @@ func (n *node) assemble(rows int) (*vector.Vector, error) {
 			return nil, err
 		}
 		if n.builder.Type.Kind == vector.Struct && !nullWherever(built, v.Nulls) {
-			return nil, refuse("column %q has a value inside a null", child.leaf.element.name)
+			return nil, refuse("column %q has a value in a struct that is null", child.leaf.element.name)
 		}
 		v.Children = append(v.Children, built)
 	}
@@ -180,7 +197,8 @@ func nullWherever(v *vector.Vector, nulls []bool) bool {
 	return true
 }
 
-// shape works out the nulls and spans of a nested node, and returns how many rows its children have.
+// shape computes, from the levels, the null mask of a nested node, and the offsets and lengths of its lists or maps. It
+// returns the length of the child vectors. ok is false if the levels do not give the expected number of rows.
 func (n *node) shape(rows int) (childRows int, ok bool) {
 	spans := vector.Values[vector.Span](n.builder.Reset(rows))
 	reps, row := n.leaf.repLevels, -1
@@ -208,8 +226,9 @@ func (n *node) shape(rows int) (childRows int, ok bool) {
 	return childRows, row+1 == rows
 }
 
-// readNested reads the levels and values of n rows from first on. within is the leaf's slot.
-func (l *leaf) readNested(first int64, n int, within slot) error {
+// readNested reads the levels and values of the n rows that start at first, for a leaf of a nested column.
+// within gives the levels of the innermost list or map around the leaf.
+func (l *leaf) readNested(first int64, n int, within listLevels) error {
 	seek := l.seekRepeated
 	if l.element.rep == 0 {
 		seek = l.seek
@@ -223,15 +242,16 @@ func (l *leaf) readNested(first int64, n int, within slot) error {
 	return l.readEntries(n, within)
 }
 
-// seekRepeated is seek for a repeated column, where only the levels tell where a row ends.
+// seekRepeated moves a column that lies in a list or a map to the given row. Page headers count entries and not rows,
+// so unless there is an offset index, it must load each page and count the rows in its repetition levels.
 func (l *leaf) seekRepeated(row int64) error {
 	l.endBatch()
-	if err := l.start(); err != nil {
+	if err := l.loadDictionary(); err != nil {
 		return err
 	}
 	if jumped := l.pages.jump(l.row, row); jumped != l.row {
 		l.row, l.left = jumped, 0
-		l.dropParts()
+		l.closeHugePage()
 	}
 	if l.row == row && l.left > 0 {
 		return nil
@@ -247,7 +267,7 @@ func (l *leaf) seekRepeated(row int64) error {
 			return err
 		}
 		if l.row == 0 && started == 0 && n > 0 {
-			return l.malformed() // The chunk starts within a row.
+			return l.malformed() // The chunk's first entry continues a row instead of starting one.
 		}
 		l.row += int64(started)
 		l.reps.skip(n)
@@ -262,7 +282,7 @@ func (l *leaf) refill() error {
 	if l.left > 0 {
 		return nil
 	}
-	if l.parts != nil {
+	if l.huge != nil {
 		return l.nextPart()
 	}
 	h, err := l.peekData()
@@ -272,10 +292,11 @@ func (l *leaf) refill() error {
 	return l.load(&h)
 }
 
-func (l *leaf) readEntries(rows int, within slot) error {
+func (l *leaf) readEntries(rows int, within listLevels) error {
 	l.defLevels, l.repLevels = l.defLevels[:0], l.repLevels[:0]
 	l.row += int64(rows)
-	for rows > 0 || l.element.rep > 0 { // A row of a repeated column may go on in the next page.
+	for rows > 0 || l.element.rep > 0 {
+		// In a list or a map, the last row may continue in the next page, so read on until another row starts.
 		if err := l.refill(); err != nil {
 			return err
 		}
@@ -298,11 +319,13 @@ func (l *leaf) readEntries(rows int, within slot) error {
 	return nil
 }
 
-// readLevels adds the levels of some entries of the page, which start no more than so many rows.
+// readLevels appends the levels of up to levelStep entries of the page to the batch. It stops before more than the
+// given number of rows would start. It returns the number of entries, and of rows that start among them.
 func (l *leaf) readLevels(rows int) (n, started int, err error) {
 	mem, at := l.file.mem, len(l.defLevels)
 	n = min(l.left, levelStep)
-	if at+n > cap(l.defLevels) { // Both kinds of level, and the widest value, may double.
+	if at+n > cap(l.defLevels) {
+		// The buffers of levels and values are about to double. Reserve for that, assuming the widest type of value.
 		if err := l.file.reserve(int64(at+n) * (levelBytes + viewBytes)); err != nil {
 			return 0, 0, err
 		}
@@ -327,8 +350,9 @@ func (l *leaf) readLevels(rows int) (n, started int, err error) {
 	return n, started, nil
 }
 
-// appendEntries outputs a row for each entry that is not an empty or null list further up.
-func (l *leaf) appendEntries(defs []int32, within slot) error {
+// appendEntries appends a value or a null to the output for each entry. It leaves out the entries that stand
+// for an empty or null list around the leaf, since those have no element.
+func (l *leaf) appendEntries(defs []int32, within listLevels) error {
 	nulls := l.extendNulls(len(defs))
 	rows, values := 0, 0
 	for _, def := range defs {
@@ -340,13 +364,13 @@ func (l *leaf) appendEntries(defs []int32, within slot) error {
 	return l.appendValues(values, nil, values, nulls[:rows])
 }
 
-// read has every leaf under the node read n rows from first on.
+// read makes every leaf below the node read the given number of rows, starting at first.
 func (n *node) read(first int64, rows int) error {
 	if n.builder == nil {
 		return n.leaf.readNested(first, rows, n.within)
 	}
-	if n.witness != nil {
-		return n.witness.read(first, rows)
+	if n.levelSource != nil {
+		return n.levelSource.read(first, rows)
 	}
 	for _, child := range n.children {
 		if err := child.read(first, rows); err != nil {

@@ -8,10 +8,11 @@ import (
 	"accel/vector/simd"
 )
 
-// nullBits has a bit for each null among a batch's worth of rows, and a spare word.
+// nullBits is a bitmap with a bit set for each null, for up to vector.MaxRows rows. It has a spare word at
+// the end, so that read can always write two words.
 type nullBits [vector.MaxRows/64 + 2]uint64
 
-// read takes n definition levels of one bit, and counts the nulls.
+// read fills the bitmap from the next n definition levels, which must be 1 bit wide. It returns the number of nulls.
 func (b *nullBits) read(levels *hybrid, n int) (nulls int, ok bool) {
 	clear(b[:])
 	for row := 0; row < n; {
@@ -35,11 +36,11 @@ func (b *nullBits) read(levels *hybrid, n int) (nulls int, ok bool) {
 	return nulls, true
 }
 
-// expand fills a null mask.
+// expand converts the bitmap into a null mask, which has one byte for each row.
 func (b *nullBits) expand(nulls []bool) { simd.UnpackBools(nulls, memory.Cast[byte](b[:])) }
 
-// pick fills the null mask of the rows in sel. For each that is not null it lists, in out, how many
-// values come before its own.
+// pick fills the null mask for just the rows in sel. Pages store no value for a null, so pick also returns,
+// in out, the index among the stored values of each selected row that is not null.
 func (b *nullBits) pick(nulls []bool, sel, out []int32) []int32 {
 	var before [len(b)]int32
 	for i, word := range b[:len(b)-1] {

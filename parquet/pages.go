@@ -7,17 +7,17 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 )
 
-// The types of page.
+// The values of Parquet's PageType.
 const (
 	dataPage       = 0
 	dictionaryPage = 2
 	dataPageV2     = 3
 )
 
-// headerBytes is enough for a page header without long statistics.
+// headerBytes is how much is first read for a page header. It is enough unless the header has long statistics.
 const headerBytes = 256
 
-// header is a page header. entries counts values and nulls.
+// header is a parsed page header. entries is Parquet's num_values, which counts nulls too.
 type header struct {
 	kind, entries            int
 	size, decodedSize        int
@@ -26,11 +26,11 @@ type header struct {
 	// A v2 page starts with its levels, which are never compressed.
 	defBytes, repBytes int
 	uncompressed       bool
-	// body is the offset of what follows the header.
+	// body is the file offset of the page's data, just after the header.
 	body int64
 }
 
-// end is the offset of what follows the page.
+// end returns the file offset just after the page.
 func (h *header) end() int64 { return h.body + int64(h.size) }
 
 func (h *header) isData() bool { return h.kind == dataPage || h.kind == dataPageV2 }
@@ -55,7 +55,8 @@ func (h *header) parse(t *thrift) {
 	})
 }
 
-// parseV1 reads a field of a data page's header, or of a dictionary page's, which starts alike.
+// parseV1 parses one field of a DataPageHeader or, if data is false, of a DictionaryPageHeader. Their first
+// two fields are the same.
 func (h *header) parseV1(t *thrift, id int64, data bool) bool {
 	switch {
 	case id == 1:
@@ -90,24 +91,24 @@ func (h *header) parseV2(t *thrift, id int64, kind byte) bool {
 	return true
 }
 
-// pages walks through the pages of a chunk.
+// pages iterates over the pages of a column chunk, and reads their bytes from the file.
 type pages struct {
 	file  *File
 	codec compress.Compression
-	// offset is where the next header lies, and end where the chunk does.
+	// offset is the file offset of the next page header, and end is that of the end of the chunk.
 	offset, end int64
-	window      extent
+	readBuffer  extent
 	ahead       int64
-	// When only some rows are wanted, the offset index tells where they lie.
+	// If only some rows of the row group are wanted, locations holds the offset index, which tells their pages.
 	locations []location
 	wanted    RowRanges
 }
 
 func (p *pages) reset(c chunk) {
-	*p = pages{file: p.file, window: p.window, codec: c.codec, offset: c.start, end: c.start + c.size, ahead: localAhead}
+	*p = pages{file: p.file, readBuffer: p.readBuffer, codec: c.codec, offset: c.start, end: c.start + c.size, ahead: localAhead}
 }
 
-func (p *pages) narrow(c chunk, wanted RowRanges) (err error) {
+func (p *pages) restrictTo(c chunk, wanted RowRanges) (err error) {
 	p.wanted = wanted
 	p.locations, err = p.file.offsetIndex(c)
 	p.file.PagesPruned += int64(len(p.locations)) - p.countWanted(p.locations)
@@ -125,40 +126,42 @@ func (p *pages) countWanted(pages []location) (n int64) {
 
 func (p *pages) exhausted() bool { return p.offset >= p.end }
 
-// jump moves to the page that holds a row, if it is known to start after the current row, and
-// returns the row then current.
+// jump uses the offset index to move straight to the page that holds row, and returns that page's first row.
+// If there is no index, or that page does not start after the row current, it stays put and returns current.
 func (p *pages) jump(current, row int64) int64 {
 	i := sort.Search(len(p.locations), func(i int) bool { return p.locations[i].firstRow > row }) - 1
 	if i < 0 || p.locations[i].firstRow <= current {
 		return current
 	}
-	p.file.PagesPassed += p.countWanted(p.locations[min(p.locate(p.offset-1)+1, i):i])
+	p.file.PagesSkipped += p.countWanted(p.locations[min(p.locate(p.offset-1)+1, i):i])
 	p.offset = p.locations[i].offset
 	return p.locations[i].firstRow
 }
 
-// locate returns the number of the data page that holds an offset, or -1 before the first.
+// locate returns the index of the data page that contains a file offset, or -1 for an offset before the first page.
 func (p *pages) locate(offset int64) int {
 	return sort.Search(len(p.locations), func(i int) bool { return p.locations[i].offset > offset }) - 1
 }
 
-// view reads ahead, but not into pages that hold no wanted row.
-func (p *pages) view(window *extent, offset, n int64) ([]byte, error) {
+// view returns n bytes of the chunk at a file offset. If it must read them, it also reads ahead, but stops at
+// the first page that has no wanted row.
+func (p *pages) view(readBuffer *extent, offset, n int64) ([]byte, error) {
 	limit := min(p.end, offset+n+p.ahead)
 	for i := p.locate(offset) + 1; i < len(p.locations) && p.locations[i].offset < limit; i++ {
 		if page := p.locations[i]; !p.wanted.overlaps(page.firstRow, page.endRow) {
 			limit = page.offset
 		}
 	}
-	return p.file.view(window, offset, n, limit-offset-n)
+	return p.file.view(readBuffer, offset, n, limit-offset-n)
 }
 
-// body returns a page as it is stored, until any column loads another. A large one passes through a buffer
-// that the columns share, so that each keeps only what was read ahead.
+// body returns the compressed bytes of a page. They are valid until any column of the file loads another
+// page. A large page is read into a buffer that all columns share, and only the bytes read ahead are copied
+// to the column's own buffer. That keeps memory low when there are many columns.
 func (p *pages) body(h *header) ([]byte, error) {
 	f, size := p.file, int64(h.size)
-	if size <= p.ahead || f.cached(&p.window, h.body, size) != nil {
-		return p.view(&p.window, h.body, size)
+	if size <= p.ahead || f.cached(&p.readBuffer, h.body, size) != nil {
+		return p.view(&p.readBuffer, h.body, size)
 	}
 	shared := &f.scratch.page
 	stored, err := p.view(shared, h.body, size)
@@ -166,26 +169,27 @@ func (p *pages) body(h *header) ([]byte, error) {
 		return nil, err
 	}
 	ahead := shared.slice(h.end(), min(shared.end()-h.end(), p.ahead))
-	if err := f.resize(&p.window.data, int64(len(ahead))); err != nil {
+	if err := f.resize(&p.readBuffer.data, int64(len(ahead))); err != nil {
 		return nil, err
 	}
-	p.window.offset = h.end()
-	copy(p.window.data, ahead)
+	p.readBuffer.offset = h.end()
+	copy(p.readBuffer.data, ahead)
 	return stored, nil
 }
 
-// peek reads the next header.
+// peek parses the next page header, without moving past the page.
 func (p *pages) peek() (header, error) {
-	return p.headerAt(p.offset, func(offset, n int64) ([]byte, error) { return p.view(&p.window, offset, n) })
+	return p.headerAt(p.offset, func(offset, n int64) ([]byte, error) { return p.view(&p.readBuffer, offset, n) })
 }
 
-// lookAhead reads a later header, and leaves the window where it is. At the chunk's end it finds no data page.
+// lookAhead parses the header of a later page, without disturbing the read buffer. At the end of the chunk it
+// returns a header for which isData is false.
 func (p *pages) lookAhead(offset int64) (header, error) {
 	if offset >= p.end {
 		return header{kind: dictionaryPage}, nil
 	}
 	return p.headerAt(offset, func(offset, n int64) ([]byte, error) {
-		if data := p.window.slice(offset, n); data != nil {
+		if data := p.readBuffer.slice(offset, n); data != nil {
 			return data, nil
 		}
 		return p.file.view(&p.file.scratch.page, offset, n, 0)
@@ -207,22 +211,22 @@ func (p *pages) headerAt(offset int64, view func(offset, n int64) ([]byte, error
 		case !t.failed && h.end() <= p.end:
 			return h, nil
 		case !t.failed || offset+n >= p.end:
-			return h, refuse("no whole page lies at offset %d", offset)
+			return h, refuse("the page at offset %d is malformed, or runs past the end of its column chunk", offset)
 		}
 	}
 }
 
-// pass moves past a page.
-func (p *pages) pass(h *header) { p.offset = h.end() }
+// skip moves to the page after the one that has the header h.
+func (p *pages) skip(h *header) { p.offset = h.end() }
 
 // load decompresses a page into a buffer.
 func (p *pages) load(h *header, buffer *[]byte) error {
 	levels := h.repBytes + h.defBytes
 	if levels > min(h.size, h.decodedSize) {
-		return refuse("the levels of the page at offset %d outgrow it", h.body)
+		return refuse("the levels of the page at offset %d are larger than the page", h.body)
 	}
 	stored, err := p.body(h)
-	defer p.file.releaseLarge(&p.file.scratch.page.data)
+	defer p.file.freeIfLarge(&p.file.scratch.page.data)
 	if err != nil {
 		return err
 	}

@@ -34,15 +34,15 @@ func (m inMemory) ReadRanges(ranges []Range) error {
 	return nil
 }
 
-// reading is one way to read a file. With a source of chance it reads windows of any size, leaves
-// some out, and picks rows from others.
+// reading holds the settings for reading a file in a test. If random is set, the test reads batches of random
+// sizes, skips some of them, and selects random rows from the others.
 type reading struct {
 	options Options
 	ids     []int32
-	chance  *rand.Rand
+	random  *rand.Rand
 }
 
-// read returns rows of the file as the table's types, and their numbers.
+// read reads a file with the names and types of the given table. It returns the rows, and each row's index in the file.
 func (r reading) read(data []byte, as parquettest.Table) (rows [][]any, numbers []int, err error) {
 	account := memory.NewAccount(memory.NewLimit(64 << 20))
 	defer account.Close()
@@ -70,8 +70,8 @@ func (r reading) read(data []byte, as parquettest.Table) (rows [][]any, numbers 
 			return nil, nil, err
 		}
 		for _, window := range windows {
-			for _, column := range columns[:len(columns)*vector.Bit(r.chance != nil)] {
-				if _, err := column.Fit(window.First, int(window.End-window.First), 0); err != nil {
+			for _, column := range columns[:len(columns)*vector.Bit(r.random != nil)] {
+				if _, err := column.RowsThatFit(window.First, int(window.End-window.First), 0); err != nil {
 					return nil, nil, err
 				}
 			}
@@ -94,7 +94,7 @@ func (r reading) read(data []byte, as parquettest.Table) (rows [][]any, numbers 
 	return rows, numbers, err
 }
 
-// prepare also consults all metadata, which must not disturb reading.
+// prepare moves the columns to a row group. It also queries every kind of metadata, which must not affect later reads.
 func prepare(file *File, columns []*Column, group RowGroup, windows []RowRange) error {
 	var wanted RowRanges
 	for _, window := range windows {
@@ -115,15 +115,15 @@ func prepare(file *File, columns []*Column, group RowGroup, windows []RowRange) 
 			}
 		}
 	}
-	return file.Expect(columns, wanted)
+	return file.PrepareRead(columns, wanted)
 }
 
 func (r reading) windows(rows int64) (windows []RowRange) {
 	for first, n := int64(0), int64(vector.MaxRows); first < rows; first += n {
-		if r.chance != nil {
-			n = 1 + r.chance.Int64N(1<<r.chance.IntN(10))
+		if r.random != nil {
+			n = 1 + r.random.Int64N(1<<r.random.IntN(10))
 		}
-		if r.chance == nil || r.chance.IntN(4) > 0 {
+		if r.random == nil || r.random.IntN(4) > 0 {
 			windows = append(windows, RowRange{first, min(first+n, rows)})
 		}
 	}
@@ -131,15 +131,15 @@ func (r reading) windows(rows int64) (windows []RowRange) {
 }
 
 func (r reading) pick(n int) vector.Rows {
-	if r.chance == nil {
+	if r.random == nil {
 		return vector.All(n)
 	}
-	share := []int{1, 2, 30}[r.chance.IntN(3)]
-	sel := slices.DeleteFunc(slices.Clone(vector.Iota(n)), func(int32) bool { return r.chance.IntN(share) > 0 })
+	share := []int{1, 2, 30}[r.random.IntN(3)]
+	sel := slices.DeleteFunc(slices.Clone(vector.Iota(n)), func(int32) bool { return r.random.IntN(share) > 0 })
 	return vector.All(n).With(sel)
 }
 
-// requireRows reads a file whole, and then in parts as a remote one.
+// requireRows checks a file's rows twice: by reading all of it, and by reading random rows of it as a remote file.
 func requireRows(t *testing.T, data []byte, want parquettest.Table) {
 	rows, _, err := reading{}.read(data, want)
 	require.NoError(t, err)
@@ -148,7 +148,7 @@ func requireRows(t *testing.T, data []byte, want parquettest.Table) {
 	for i, text := range vectortest.Print(rows) {
 		require.Equal(t, texts[i], text, "row %d", i)
 	}
-	rows, numbers, err := reading{options: Options{Remote: true}, chance: rand.New(rand.NewPCG(uint64(len(data)), 0))}.read(data, want)
+	rows, numbers, err := reading{options: Options{Remote: true}, random: rand.New(rand.NewPCG(uint64(len(data)), 0))}.read(data, want)
 	require.NoError(t, err)
 	for i, text := range vectortest.Print(rows) {
 		require.Equal(t, texts[numbers[i]], text, "picked row %d", numbers[i])
@@ -164,7 +164,7 @@ func randomTable(seed uint64, rows int) parquettest.Table {
 
 type writerOptions = []format.WriterProperty
 
-// layouts are ways to write the columns of randomTable.
+// layouts returns sets of writer options, by name, that give the columns of randomTable different encodings.
 func layouts() map[string]writerOptions {
 	plain := format.WithDictionaryDefault(false)
 	encode := func(encoding format.Encoding, columns ...int) (options writerOptions) {
@@ -226,15 +226,16 @@ func TestHugePagesAreReadInParts(t *testing.T) {
 	for i, codec := range []compress.Compression{
 		codecs.Uncompressed, codecs.Snappy, codecs.Snappy, codecs.Gzip, codecs.Zstd,
 	} {
-		if i == 2 { // The other Snappy cannot be decoded in parts.
+		if i == 2 {
+			// The first Snappy case uses arrow-go's encoder, whose output cannot be streamed. The second one can be.
 			parquettest.UseSnappyBlocks(t)
 		}
 		data := table.Write(t, format.WithCompression(codec), format.WithCompressionLevel(1), format.WithDataPageSize(1<<30),
 			format.WithDictionaryDefault(false), format.WithDataPageVersion(format.DataPageVersion(i%2)))
-		for _, chance := range []*rand.Rand{nil, r} {
-			got, numbers, err := reading{chance: chance}.read(data, table)
+		for _, random := range []*rand.Rand{nil, r} {
+			got, numbers, err := reading{random: random}.read(data, table)
 			require.NoError(t, err, codec)
-			require.True(t, chance != nil || len(got) == len(rows))
+			require.True(t, random != nil || len(got) == len(rows))
 			for j, row := range got {
 				require.True(t, reflect.DeepEqual(rows[numbers[j]], row), "%s, row %d", codec, numbers[j])
 			}

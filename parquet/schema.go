@@ -14,18 +14,18 @@ const maxDepth = 200
 // NoID is the ID of a Field that is matched by name.
 const NoID = -1
 
-// Field is a column, or a part of one, as the reader wants it.
+// Field describes a column that the caller wants to read, or a field nested within such a column.
 type Field struct {
 	Name     string
 	ID       int32
 	Type     vector.Type
 	Children []Field
-	// siblings are the fields that are read from the same group, this one included.
+	// siblings lists all the wanted fields of the same struct, or all the wanted columns. It includes this one.
 	siblings []Field
 }
 
-// Fields describes the columns of a schema. ids, which may be empty, has an entry for each column
-// and each struct field, depth first.
+// Fields returns a Field for each column of a schema. ids is empty to match by name. Otherwise it has a
+// Parquet field id, or NoID, for each column and each struct field, in depth-first order.
 func Fields(names []string, types []vector.Type, ids []int32) ([]Field, error) {
 	var describe func(names []string, types []vector.Type, named bool) ([]Field, error)
 	describe = func(names []string, types []vector.Type, named bool) (fields []Field, err error) {
@@ -53,7 +53,7 @@ func Fields(names []string, types []vector.Type, ids []int32) ([]Field, error) {
 	return describe(names, types, true)
 }
 
-// annotation is as much of a logical type as bears on reading.
+// annotation is a column's logical type, reduced to the distinctions that affect reading.
 type annotation uint8
 
 const (
@@ -76,18 +76,18 @@ type element struct {
 	id         int32
 	repeated   bool
 	annotation annotation
-	// The highest repetition and definition levels of the node's own values.
+	// rep and def are the node's maximum repetition and definition levels.
 	rep, def int32
 	children []*element
-	// byName lists the children by their names, in lower case unless case matters.
+	// byName indexes the children by File.fold of their names. It is built on first use.
 	byName map[string][]*element
 
-	// column numbers the primitive nodes, and is -1 for a group.
+	// column is the index of a primitive node among the file's primitive columns. It is -1 for a group.
 	column                 int
 	physical               format.Type
 	length                 int
 	bits, precision, scale int
-	// ordered says that the writer kept the newer statistics in the order of the stored type.
+	// ordered is set if the statistics min_value and max_value can be trusted to follow the stored type's sort order.
 	ordered bool
 }
 
@@ -131,7 +131,7 @@ func (f *File) readSchema(meta *metadata.FileMetaData) error {
 	return err
 }
 
-// annotate reads the logical type of a schema element, or else its converted type.
+// annotate sets the annotation from a SchemaElement's logical type or, if it has none, its legacy converted type.
 func (e *element) annotate(meta *metadata.FileMetaData, index int) {
 	raw := meta.GetSchema()[index]
 	switch logical := raw.LogicalType; {

@@ -7,13 +7,14 @@ import (
 )
 
 const (
-	// The first read takes this much of a file's end, which is all of a small file.
+	// The first read of a file fetches this much from its end. That covers a small footer, or all of a small file.
 	localTailBytes, remoteTailBytes = 32 << 10, 256 << 10
-	// localAhead is read past a local page. It holds the next header, and maybe some small pages.
+	// localAhead is how far to read past a page of a local file. It covers the next header, and perhaps small pages.
 	localAhead = 1<<maxSmallBits - headerBytes
-	// The columns of a remote file share remoteBudget for reading ahead, within these bounds each.
+	// The columns of a remote file share remoteBudget bytes for reading ahead. Each column's share lies
+	// between minRemoteAhead and maxRemoteAhead.
 	remoteBudget, minRemoteAhead, maxRemoteAhead = 32 << 20, 2 << 10, 8 << 20
-	// mergeGap is how many unwanted bytes are cheaper to read than another request is to make.
+	// mergeGap is the largest gap between two ranges that is cheaper to read than to make a second request.
 	mergeGap = 64 << 10
 )
 
@@ -29,7 +30,7 @@ type Range struct {
 	Into   []byte
 }
 
-// extent is a part of the file in memory.
+// extent is a range of the file's bytes that is held in memory.
 type extent struct {
 	offset int64
 	data   []byte
@@ -37,7 +38,7 @@ type extent struct {
 
 func (e *extent) end() int64 { return e.offset + int64(len(e.data)) }
 
-// slice returns the n bytes at offset, or nil if the extent lacks some.
+// slice returns the n bytes at a file offset, or nil if the extent does not hold them all.
 func (e *extent) slice(offset, n int64) []byte {
 	if at := offset - e.offset; at >= 0 && n >= 0 && at+n <= int64(len(e.data)) {
 		return e.data[at : at+n]
@@ -56,23 +57,23 @@ type scratch struct {
 
 func (f *File) holds(offset, n int64) bool { return offset >= 0 && n >= 0 && n <= f.size-offset }
 
-// view returns n bytes of the file, which last until the window is next used. If they must be read,
-// so are up to ahead more.
-func (f *File) view(window *extent, offset, n, ahead int64) ([]byte, error) {
+// view returns the n bytes at a file offset. If they are not in memory, it reads them into readBuffer, along
+// with up to ahead further bytes. The result is valid until readBuffer is next used.
+func (f *File) view(readBuffer *extent, offset, n, ahead int64) ([]byte, error) {
 	if !f.holds(offset, n) {
 		return nil, refuse("%d bytes at offset %d lie outside the file", n, offset)
 	}
-	if data := f.cached(window, offset, n); data != nil || n == 0 {
+	if data := f.cached(readBuffer, offset, n); data != nil || n == 0 {
 		return data, nil
 	}
-	if err := f.fill(window, offset, min(n+max(ahead, 0), f.size-offset)); err != nil {
+	if err := f.fill(readBuffer, offset, min(n+max(ahead, 0), f.size-offset)); err != nil {
 		return nil, err
 	}
-	return window.data[:n], nil
+	return readBuffer.data[:n], nil
 }
 
-func (f *File) cached(window *extent, offset, n int64) []byte {
-	if data := window.slice(offset, n); data != nil {
+func (f *File) cached(readBuffer *extent, offset, n int64) []byte {
+	if data := readBuffer.slice(offset, n); data != nil {
 		return data
 	}
 	if i := sort.Search(len(f.fetched), func(i int) bool { return f.fetched[i].offset > offset }); i > 0 {
@@ -83,12 +84,12 @@ func (f *File) cached(window *extent, offset, n int64) []byte {
 	return f.tail.slice(offset, n)
 }
 
-func (f *File) fill(window *extent, offset, n int64) error {
-	if err := f.resize(&window.data, n); err != nil {
+func (f *File) fill(readBuffer *extent, offset, n int64) error {
+	if err := f.resize(&readBuffer.data, n); err != nil {
 		return err
 	}
-	window.offset = offset
-	f.scratch.request[0] = Range{Offset: offset, Into: window.data}
+	readBuffer.offset = offset
+	f.scratch.request[0] = Range{Offset: offset, Into: readBuffer.data}
 	return f.read(f.scratch.request[:])
 }
 
@@ -99,15 +100,16 @@ func (f *File) read(ranges []Range) error {
 	return f.source.ReadRanges(ranges)
 }
 
-// Expect says that the columns, which have been moved to one row group, will be read at the given
-// rows only. It reads ahead where that pays.
-func (f *File) Expect(columns []*Column, wanted RowRanges) error {
+// PrepareRead announces that only the wanted rows of these columns will be read. The columns must all have
+// been moved to the same row group. It loads the offset indexes that are needed to skip pages, and for a
+// remote file it sets up reading ahead.
+func (f *File) PrepareRead(columns []*Column, wanted RowRanges) error {
 	var leaves []*leaf
 	for _, column := range columns {
 		leaves = append(leaves, column.leaves...)
 	}
 	for i := range f.fetched {
-		f.release(&f.fetched[i].data)
+		f.freeBuffer(&f.fetched[i].data)
 	}
 	f.fetched = f.fetched[:0]
 	if len(leaves) == 0 {
@@ -123,18 +125,19 @@ func (f *File) Expect(columns []*Column, wanted RowRanges) error {
 			l.pages.ahead = min(max(budget/int64(len(leaves)), minRemoteAhead), maxRemoteAhead)
 		}
 		if !whole {
-			if err := l.pages.narrow(l.chunk, wanted); err != nil {
+			if err := l.pages.restrictTo(l.chunk, wanted); err != nil {
 				return err
 			}
 		}
 	}
 	if whole && f.options.Remote {
-		return f.fetchHeads(leaves)
+		return f.prefetchChunks(leaves)
 	}
 	return nil
 }
 
-// aheadBudget is as much of remoteBudget as fits twice, since the bytes also pass through shared memory.
+// aheadBudget returns how many bytes the columns of a remote file may read ahead in all. It halves remoteBudget until
+// twice that much can be reserved, because the bytes also pass through the memory shared with the JVM.
 func (f *File) aheadBudget() (int64, error) {
 	budget := int64(remoteBudget)
 	for ; f.options.Remote && budget > largeBytes; budget /= 2 {
@@ -145,14 +148,14 @@ func (f *File) aheadBudget() (int64, error) {
 	return budget, nil
 }
 
-// fetchHeads reads the start of every chunk in one request, merging ranges that lie close together.
-func (f *File) fetchHeads(leaves []*leaf) error {
+// prefetchChunks reads the start of every column chunk in one request. It merges ranges that lie close together.
+func (f *File) prefetchChunks(leaves []*leaf) error {
 	slices.SortFunc(leaves, func(a, b *leaf) int { return cmp.Compare(a.pages.offset, b.pages.offset) })
 	var spans [][2]int64
 	for _, l := range leaves {
 		start, end := l.pages.offset, min(l.pages.offset+l.pages.ahead, l.pages.end)
 		switch last := len(spans) - 1; {
-		case start >= end || f.cached(&l.pages.window, start, end-start) != nil:
+		case start >= end || f.cached(&l.pages.readBuffer, start, end-start) != nil:
 		case last >= 0 && start <= spans[last][1]+min(mergeGap, l.pages.ahead):
 			spans[last][1] = max(spans[last][1], end)
 		default:

@@ -11,21 +11,25 @@ import (
 	"accel/vector"
 )
 
-// Stats is what metadata tells of the values in some rows. The zero Stats tells nothing.
+// Stats holds what a file's metadata says about a column's values in a row group or a page. The zero value
+// says nothing.
 type Stats struct {
-	// Min and Max are boxed bounds, which need not occur, or both nil. They do not bound NaN.
+	// Min and Max bound the values, and are boxed as in package vector. They need not be values of the column. Either
+	// both are nil or neither is. They ignore NaN, so a floating-point column may hold NaN in any case.
 	Min, Max any
-	// NoNulls and OnlyNulls are true only where that is known.
+	// NoNulls and OnlyNulls are true only if the metadata proves it. False means "unknown".
 	NoNulls, OnlyNulls bool
 }
 
-// Compare orders two boxed values of one flat type as Spark does: NaN is greatest, and zeros are equal.
+// Compare orders two boxed values of the same primitive type as Spark does: NaN is greater than every other
+// value, and -0.0 equals 0.0.
 func Compare(a, b any) int {
 	switch a := a.(type) {
 	case bool:
 		return vector.Bit(a) - vector.Bit(b.(bool))
 	case float32:
-		return cmp.Compare(-b.(float32), -a) // cmp puts NaN first, so the order is mirrored.
+		// cmp.Compare puts NaN first. Negating and swapping the operands puts it last.
+		return cmp.Compare(-b.(float32), -a)
 	case float64:
 		return cmp.Compare(-b.(float64), -a)
 	case string:
@@ -54,15 +58,15 @@ func integerOf(value any) int64 {
 // IsNaN reports whether a boxed value is a floating-point NaN.
 func IsNaN(value any) bool { return value != value } //nolint:staticcheck // Only NaN differs from itself.
 
-// flat returns the leaf of a column that is not nested, or nil.
+// flat returns the leaf of a primitive column, or nil for a nested column.
 func (c *Column) flat() *leaf {
-	if c.picked != nil {
+	if c.selected != nil {
 		return nil
 	}
 	return c.root.leaf
 }
 
-// Stats describes the column in its row group.
+// Stats returns the column's statistics in the current row group.
 func (c *Column) Stats() Stats {
 	l := c.flat()
 	if l == nil {
@@ -83,7 +87,8 @@ func (c *Column) Stats() Stats {
 	return stats
 }
 
-// statistics are a chunk's Statistics. A bound is nil if it is absent.
+// statistics is the Thrift struct Statistics of a column chunk. oldMin and oldMax are its deprecated fields
+// min and max. A missing bound is nil, and counted is set if the null count is present.
 type statistics struct {
 	min, max, oldMin, oldMax []byte
 	nulls                    int64
@@ -97,7 +102,8 @@ func parseStatistics(data []byte) (s statistics) {
 		case id == 3 && kind == thriftInt64:
 			s.nulls, s.counted = t.int(), true
 		case id > 0 && id < int64(len(bounds)) && bounds[id] != nil && kind == thriftBinary:
-			*bounds[id] = append([]byte{}, t.binary()...) // The copy is aligned, as a number must be.
+			// Copying aligns the bytes, so that they can be read as a number.
+			*bounds[id] = append([]byte{}, t.binary()...)
 		default:
 			return false
 		}
@@ -109,7 +115,8 @@ func parseStatistics(data []byte) (s statistics) {
 	return s
 }
 
-// signed reports whether the old statistics, which compare everything as signed, are right for the column.
+// signed reports whether the deprecated min and max statistics are valid for the column. Writers computed
+// them with signed comparisons, which is wrong for byte arrays and unsigned integers.
 func (l *leaf) signed() bool {
 	switch types := &format.Types; l.element.physical {
 	case types.Int96, types.ByteArray, types.FixedLenByteArray:
@@ -118,7 +125,7 @@ func (l *leaf) signed() bool {
 	return l.element.annotation != unsignedInt
 }
 
-// ordered reports whether the newer statistics follow the order of the type that the column is read as.
+// ordered reports whether min_value and max_value follow the sort order of the type that the column is read as.
 func (l *leaf) ordered() bool {
 	e := l.element
 	return e.ordered && (l.out.Type.Layout() != vector.LayoutView || e.annotation == unannotated || e.annotation == text)
@@ -134,8 +141,8 @@ func keepsOrder(meta *metadata.FileMetaData, e *element) bool {
 	return meta.WriterVersion().HasCorrectStatistics(e.physical, column.LogicalType(), metadata.EncodedStatistics{}, column.SortOrder())
 }
 
-// bounds boxes a least and a greatest value, unless they are unusable. They are out of order when,
-// say, unsigned values are read as signed.
+// bounds converts a stored minimum and maximum into boxed values. It returns nils if either cannot be converted or is
+// NaN, or if the minimum is greater. That happens, for example, when unsigned values are read as signed.
 func (l *leaf) bounds(rawMin, rawMax []byte) (lowest, highest any) {
 	lowest, highest = l.box(rawMin), l.box(rawMax)
 	if lowest == nil || highest == nil || IsNaN(lowest) || IsNaN(highest) || Compare(lowest, highest) > 0 {
@@ -144,7 +151,8 @@ func (l *leaf) bounds(rawMin, rawMax []byte) (lowest, highest any) {
 	return lowest, highest
 }
 
-// box converts one PLAIN value that has no length prefix, or returns nil.
+// box converts one value from the statistics into a boxed value, or returns nil if it cannot. The value is in
+// the PLAIN encoding, except that a byte array has no length prefix.
 func (l *leaf) box(plain []byte) any {
 	defer runtime.KeepAlive(plain)
 	raw := plain

@@ -15,47 +15,48 @@ import (
 const (
 	// streamBytes is how much of a page is read or decompressed at a time.
 	streamBytes = 512 << 10
-	// maxZstdWindow bounds what a Zstandard stream keeps on Go's heap.
+	// maxZstdWindow limits the history that a Zstandard stream keeps on Go's heap, where no reservation covers it.
 	maxZstdWindow = 8 << 20
 )
 
 var errNoStream = errors.New("the page cannot be decompressed in parts")
 
-// pageStream decompresses one page from front to back, in little memory. If that fails at any point, it
-// decompresses the page whole, and so gives the verdict of the usual path.
+// pageStream decompresses one huge page incrementally, using little memory. If that fails at any point, it
+// decompresses the whole page in the usual way. Streaming therefore never rejects a page that is valid.
 type pageStream struct {
 	pages  *pages
 	header header
-	// done counts the bytes that have been given out.
+	// done is the number of decompressed bytes that fill has returned so far.
 	done    int
 	stored  storedReader
 	decoder io.Reader
 	zstd    *zstd.Decoder
-	// in and out are the buffers of Snappy, and unread the end of out that has not been given out.
+	// in and out are the input and output buffers for Snappy. unread is the end of out that has not been returned yet.
 	in, out, unread []byte
 	whole           []byte
 }
 
-// storedReader reads a part of the file. Its error is the source's, or that of a spill, and not the page's fault.
+// storedReader is an io.Reader of a page's compressed bytes. It keeps its own error in err, apart from those of the
+// decompressor, because a failed read, or a failed spill that the read caused, does not mean that the page is bad.
 type storedReader struct {
 	file        *File
-	window      extent
+	readBuffer  extent
 	offset, end int64
 	err         error
 }
 
-// peek returns the next n bytes, or as many as are left.
+// peek returns the next n bytes, or fewer at the end of the page, without consuming them.
 func (r *storedReader) peek(n int) (data []byte) {
 	size := min(int64(n), r.end-r.offset)
 	if r.err == nil {
-		data, r.err = r.file.view(&r.window, r.offset, size, min(2*streamBytes, r.end-r.offset)-size)
+		data, r.err = r.file.view(&r.readBuffer, r.offset, size, min(2*streamBytes, r.end-r.offset)-size)
 	}
 	return data
 }
 
 func (r *storedReader) Read(into []byte) (int, error) {
 	most := min(len(into), streamBytes)
-	if held := int(r.window.end() - r.offset); held > 0 {
+	if held := int(r.readBuffer.end() - r.offset); held > 0 {
 		most = min(most, held)
 	}
 	n := copy(into, r.peek(most))
@@ -69,7 +70,8 @@ func (p *pages) stream(h *header) *pageStream {
 	return &pageStream{pages: p, header: *h, stored: storedReader{file: p.file, offset: h.body, end: h.end()}}
 }
 
-// fill reads the next bytes of the page. It must not cross the end of a v2 page's levels.
+// fill reads the next len(into) decompressed bytes. In a v2 page, one call must not cover both levels and
+// values, because only the values are compressed.
 func (s *pageStream) fill(into []byte) error {
 	if len(into) > s.header.decodedSize-s.done {
 		return refuse("the page at offset %d ends too soon", s.header.body)
@@ -118,7 +120,9 @@ func (s *pageStream) decode(into []byte) (err error) {
 	return err
 }
 
-// decodeSnappy gives a few blocks at a time a length of their own, and decodes them as if they were a page.
+// decodeSnappy decompresses Snappy incrementally, although the format has no streaming mode. It relies on the
+// encoder having compressed independent 64 KiB blocks (see snappy.Blocks). It takes a few whole blocks, puts
+// their decompressed length in front, and decodes that as a complete Snappy buffer.
 func (s *pageStream) decodeSnappy(into []byte) error {
 	f, stored := s.pages.file, &s.stored
 	if s.out == nil {
@@ -153,7 +157,7 @@ func (s *pageStream) close() {
 		s.zstd.Close()
 	}
 	s.zstd, s.decoder = nil, nil
-	for _, buffer := range []*[]byte{&s.stored.window.data, &s.in, &s.out, &s.whole} {
-		s.pages.file.release(buffer)
+	for _, buffer := range []*[]byte{&s.stored.readBuffer.data, &s.in, &s.out, &s.whole} {
+		s.pages.file.freeBuffer(buffer)
 	}
 }

@@ -21,8 +21,8 @@ const (
 
 const maxThriftDepth = 32
 
-// thrift reads the compact protocol, and the varints of Parquet's encodings, without allocating.
-// Once it has failed it yields zeros, so that callers check only at the end.
+// thrift parses Thrift's compact protocol without allocating. It also serves for the varints of Parquet's encodings.
+// After a failure, failed is set and every method returns zero, so a caller needs to check only once, at the end.
 type thrift struct {
 	data   []byte
 	failed bool
@@ -74,7 +74,8 @@ func (t *thrift) size() int {
 
 func (t *thrift) binary() []byte { return t.take(t.uvarint()) }
 
-// field reads the header of the field after the one with the id last. Its kind is thriftStop at the end.
+// field reads the header of a struct's next field. Ids are stored as differences, so it needs last, the id of
+// the previous field. kind is thriftStop at the end of the struct.
 func (t *thrift) field(last int64) (id int64, kind byte) {
 	header := t.byte()
 	switch {
@@ -88,7 +89,7 @@ func (t *thrift) field(last int64) (id int64, kind byte) {
 	return last + int64(header>>4), header & 0xf
 }
 
-// fields reads a struct. Each field that read reports false for is skipped.
+// fields reads a struct, calling read for each field. read consumes the value, or returns false to have it skipped.
 func (t *thrift) fields(read func(id int64, kind byte) bool) {
 	for id, kind := t.field(0); kind != thriftStop; id, kind = t.field(id) {
 		if !read(id, kind) {
@@ -106,7 +107,7 @@ func (t *thrift) listHeader() (n uint64, kind byte) {
 	return n, header & 0xf
 }
 
-// structs reads the header of a list of structs, and returns their number.
+// structs reads the header of a list of structs, and returns the list's length.
 func (t *thrift) structs() uint64 {
 	n, kind := t.listHeader()
 	if n > 0 && kind != thriftStruct {
@@ -131,8 +132,8 @@ func (t *thrift) skip(kind byte) {
 	}
 }
 
-// skipValue returns the offset after the value at an offset, which is past the data if the value is malformed.
-// Nearly all of a large footer passes through here.
+// skipValue returns the offset just after the Thrift value that starts at data[at]. If the value is malformed, the
+// result is greater than len(data). It must be fast, because nearly all of a large footer is skipped through it.
 func skipValue(data []byte, at int, kind byte, depth int) int {
 	switch kind {
 	case thriftTrue, thriftFalse:
@@ -153,12 +154,14 @@ func skipValue(data []byte, at int, kind byte, depth int) int {
 	case (kind == thriftList || kind == thriftSet) && depth > 0:
 		n, element := t.listHeader()
 		for at = len(data) - len(t.data); n > 0 && at <= len(data); n-- {
-			at = skipValue(data, at, max(element, thriftByte), depth-1) // A boolean in a list is a byte.
+			// A boolean takes no byte as a struct's field, but one byte as a list's element.
+			at = skipValue(data, at, max(element, thriftByte), depth-1)
 		}
 		if !t.failed {
 			return at
 		}
-	default: // Parquet has no maps.
+	default:
+		// Parquet's metadata has no Thrift maps.
 		t.fail()
 	}
 	if t.failed {

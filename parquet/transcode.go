@@ -9,12 +9,13 @@ import (
 	"accel/vector"
 )
 
-// transcoder rewrites the values of a page in a rarer encoding as PLAIN, with booleans as bytes, so
-// that reading, skipping and picking are written for two encodings only.
+// transcoder rewrites a page that has a less common encoding, such as DELTA_BINARY_PACKED, into the PLAIN
+// encoding. Booleans become one byte each. The code that reads, skips and selects values then has to handle
+// only PLAIN and dictionary pages.
 type transcoder struct {
 	file    *File
 	element *element
-	// out is the buffer to fill, with at most limit values.
+	// out is the buffer to fill. limit is the most values that the page may have.
 	out   *[]byte
 	limit int
 }
@@ -42,7 +43,7 @@ func (t transcoder) transcode(encoding format.Encoding, data []byte) error {
 	case encoding == encodings.ByteStreamSplit && physical != types.Boolean && physical != types.ByteArray:
 		return t.streams(data, width)
 	}
-	return refuse("column %q, of type %s, has a page encoded as %s", t.element.name, physical, encoding)
+	return refuse("column %q, of type %s, has a page in the unsupported encoding %s", t.element.name, physical, encoding)
 }
 
 func (t transcoder) malformed() error {
@@ -85,7 +86,7 @@ func (t transcoder) streams(data []byte, width int) error {
 	return nil
 }
 
-// deltas decodes DELTA_BINARY_PACKED into integers of 4 or 8 bytes, and returns what follows it.
+// deltas decodes DELTA_BINARY_PACKED data into buffer, as integers of 4 or 8 bytes. It returns the rest of data.
 func (t transcoder) deltas(buffer *[]byte, data []byte, width int) (rest []byte, err error) {
 	in := thrift{data: data}
 	blockSize, miniBlocks, count, first := in.uvarint(), in.uvarint(), in.uvarint(), in.int()
@@ -138,13 +139,13 @@ func addDeltas[T int32 | int64](in *thrift, out []T, value T, miniBlocks uint64,
 	}
 }
 
-// byteArrays decodes DELTA_LENGTH_BYTE_ARRAY, or with prefixed DELTA_BYTE_ARRAY, where each value
-// starts with a part of the one before.
+// byteArrays decodes DELTA_LENGTH_BYTE_ARRAY or, if prefixed is set, DELTA_BYTE_ARRAY. In the latter, each
+// value is a prefix of the previous value followed by a stored suffix.
 func (t transcoder) byteArrays(data []byte, prefixed bool) (err error) {
 	var prefixBuffer, suffixBuffer []byte
 	defer func() {
-		t.file.release(&prefixBuffer)
-		t.file.release(&suffixBuffer)
+		t.file.freeBuffer(&prefixBuffer)
+		t.file.freeBuffer(&suffixBuffer)
 	}()
 	if prefixed {
 		if data, err = t.deltas(&prefixBuffer, data, 4); err != nil {

@@ -9,28 +9,31 @@ import (
 	"accel/vector/simd"
 )
 
-// sparse is the ratio of values to wanted ones from which picking them beats unpacking them all.
-const sparse = 12
+// If fewer than 1 in sparseRatio dictionary indices are selected, decoding them one by one is faster than
+// unpacking all of them.
+const sparseRatio = 12
 
 // output is the vector that a leaf is filling, page by page.
 type output struct {
 	vector.Vector
-	// coded says that data has indices, as it does for strings while all pages have had them.
-	coded bool
-	// nulls has a byte for each row.
+	// dictEncoded is set while data holds dictionary indices instead of values. A string column is output
+	// that way as long as all the pages of the batch are dictionary-encoded.
+	dictEncoded bool
+	// data holds the values or indices. nulls is the null mask, with a byte for each row, and is valid if hasNulls.
 	data, nulls []byte
 	hasNulls    bool
 }
 
-// endBatch ends the life of the last batch.
+// endBatch invalidates the previous batch. It frees the page buffers that the batch pointed into, and any
+// output buffer that is far larger than that batch needed.
 func (l *leaf) endBatch() {
-	for i := range l.retired {
-		l.file.release(&l.retired[i])
+	for i := range l.pinnedBuffers {
+		l.file.freeBuffer(&l.pinnedBuffers[i])
 	}
-	l.retired, l.lent = l.retired[:0], false
+	l.pinnedBuffers, l.pinned = l.pinnedBuffers[:0], false
 	if oversized(cap(l.out.data), len(l.out.data)) {
-		l.file.release(&l.out.data)
-		l.file.release(&l.out.nulls)
+		l.file.freeBuffer(&l.out.data)
+		l.file.freeBuffer(&l.out.nulls)
 	}
 	if oversized(4*cap(l.defLevels), 4*len(l.defLevels)) {
 		memory.Free(l.file.mem, l.defLevels)
@@ -39,12 +42,12 @@ func (l *leaf) endBatch() {
 	}
 }
 
-// begin starts a batch.
+// begin resets the output for a new batch, and loads the dictionary if that has not been done.
 func (l *leaf) begin() error {
 	l.endBatch()
-	err := l.start()
+	err := l.loadDictionary()
 	l.out.Len, l.out.hasNulls, l.out.data = 0, false, l.out.data[:0]
-	l.out.coded = l.dictionary.Len > 0 && l.out.Type.Layout() == vector.LayoutView
+	l.out.dictEncoded = l.dictionary.Len > 0 && l.out.Type.Layout() == vector.LayoutView
 	return err
 }
 
@@ -56,7 +59,7 @@ func (l *leaf) finish() *vector.Vector {
 		o.Nulls = memory.Cast[bool](o.nulls)
 	}
 	switch {
-	case o.coded:
+	case o.dictEncoded:
 		o.Form, o.Dict, o.DictID = vector.Dictionary, &l.dictionary.Vector, l.dictionary.id
 	case o.Type.Layout() == vector.LayoutInt128:
 		narrow(&o.Vector)
@@ -64,7 +67,7 @@ func (l *leaf) finish() *vector.Vector {
 	return &o.Vector
 }
 
-// narrow stores wide decimals as int64, if all fit.
+// narrow converts a vector of 128-bit decimals, in place, to the 64-bit form vector.Narrow, if all its values fit.
 func narrow(v *vector.Vector) {
 	wide := vector.Values[vector.Int128](v)
 	for _, x := range wide {
@@ -78,8 +81,7 @@ func narrow(v *vector.Vector) {
 	}
 }
 
-// read returns those of n rows from first on that sel lists, or all if it is nil. The column does
-// not repeat.
+// read implements Column.Read for a primitive top-level column.
 func (l *leaf) read(first int64, n int, sel []int32) (*vector.Vector, error) {
 	if err := l.begin(); err != nil {
 		return nil, err
@@ -94,7 +96,7 @@ func (l *leaf) read(first int64, n int, sel []int32) (*vector.Vector, error) {
 		count := min(l.left, n-at)
 		var part []int32
 		if sel != nil {
-			part = l.rebase(sel, at, count)
+			part = l.relativeTo(sel, at, count)
 			sel, count = sel[len(part):], int(part[len(part)-1])+1
 			if len(part) == count {
 				part = nil
@@ -108,8 +110,8 @@ func (l *leaf) read(first int64, n int, sel []int32) (*vector.Vector, error) {
 	return l.finish(), nil
 }
 
-// rebase returns the positions below start+n, counted from start.
-func (l *leaf) rebase(sel []int32, start, n int) []int32 {
+// relativeTo returns the positions in sel that are below start+n, with start subtracted from each.
+func (l *leaf) relativeTo(sel []int32, start, n int) []int32 {
 	s := &l.file.scratch
 	s.relative = memory.Resize(l.file.mem, s.relative, len(sel))
 	relative := s.relative[:len(sel)]
@@ -122,7 +124,7 @@ func (l *leaf) rebase(sel []int32, start, n int) []int32 {
 	return relative
 }
 
-// appendRows passes n rows of the page, and outputs those in sel.
+// appendRows consumes the next n rows of the page. It outputs those that sel lists, or all if sel is nil.
 func (l *leaf) appendRows(n int, sel []int32) error {
 	l.row, l.left = l.row+int64(n), l.left-n
 	count := vector.Rows{N: n, Sel: sel}.Count()
@@ -154,15 +156,16 @@ func (l *leaf) extendNulls(n int) []bool {
 	return memory.Cast[bool](o.nulls)[o.Len:]
 }
 
-// appendValues passes n values of the page, and outputs the count of them that sel lists. If there
-// is a mask, from extendNulls, they go to its rows that are not null.
+// appendValues consumes the next n stored values of the page. It outputs those that sel lists, or all if sel
+// is nil; count is their number. If nulls is not nil, it is a mask from extendNulls, and the values are
+// spread over the rows that are not null.
 func (l *leaf) appendValues(n int, sel []int32, count int, nulls []bool) error {
 	o := &l.out
-	if o.coded && !l.coded {
+	if o.dictEncoded && !l.dictEncoded {
 		l.flatten()
 	}
 	width, rows := l.width, max(count, len(nulls))
-	if o.coded {
+	if o.dictEncoded {
 		width = 4
 	}
 	if nulls == nil && o.hasNulls {
@@ -173,10 +176,10 @@ func (l *leaf) appendValues(n int, sel []int32, count int, nulls []bool) error {
 	dense := dst[(rows-count)*width:]
 	o.Len += rows
 	var err error
-	if l.coded {
-		err = l.decodeCoded(dense, n, sel, count)
+	if l.dictEncoded {
+		err = l.decodeIndices(dense, n, sel, count)
 	} else {
-		l.lent = l.lent || l.views && l.convert == nil
+		l.pinned = l.pinned || l.views && l.convert == nil
 		err = l.decodePlain(dense, n, sel)
 	}
 	if rows > count && err == nil {
@@ -186,33 +189,34 @@ func (l *leaf) appendValues(n int, sel []int32, count int, nulls []bool) error {
 	return err
 }
 
-// flatten turns the indices that have been output into views.
+// flatten replaces the dictionary indices in the output by the strings themselves. It is needed when a batch
+// runs from a dictionary-encoded page into a PLAIN page.
 func (l *leaf) flatten() {
 	o := &l.out
 	views := memory.Cast[vector.View](l.file.allocate(o.Len * viewBytes))
 	simd.Gather(views, memory.Cast[vector.View](l.dictionary.Data), memory.Cast[int32](o.data))
-	l.file.release(&o.data)
-	o.data, o.coded = memory.Cast[byte](views), false
+	l.file.freeBuffer(&o.data)
+	o.data, o.dictEncoded = memory.Cast[byte](views), false
 }
 
-func (l *leaf) decodeCoded(dst []byte, n int, sel []int32, count int) error {
+func (l *leaf) decodeIndices(dst []byte, n int, sel []int32, count int) error {
 	s := &l.file.scratch
 	s.indices = memory.Resize(l.file.mem, s.indices, n)
 	indices := s.indices[:count]
-	if l.out.coded {
+	if l.out.dictEncoded {
 		indices = memory.Cast[int32](dst)
 	}
 	var ok bool
 	switch {
 	case sel == nil:
 		ok = l.indices.read(indices)
-	case count*sparse < n:
+	case count*sparseRatio < n:
 		ok = l.indices.pick(indices, sel, n)
 	default:
 		ok = l.indices.read(s.indices) && simd.Gather(indices, s.indices, sel)
 	}
 	if ok && count > 0 {
-		if l.out.coded {
+		if l.out.dictEncoded {
 			lowest, highest := simd.Bounds(indices, nil)
 			ok = lowest >= 0 && int(highest) < l.dictionary.Len
 		} else {
@@ -225,7 +229,7 @@ func (l *leaf) decodeCoded(dst []byte, n int, sel []int32, count int) error {
 	return nil
 }
 
-// decodePlain passes n raw values, and converts those in sel, or all, into dst.
+// decodePlain consumes n PLAIN values. It converts those that sel lists, or all if sel is nil, into dst.
 func (l *leaf) decodePlain(dst []byte, n int, sel []int32) error {
 	s := &l.file.scratch
 	raw := dst
@@ -254,13 +258,14 @@ func (l *leaf) decodePlain(dst []byte, n int, sel []int32) error {
 		copy(dst, page)
 	}
 	if l.convert != nil && !l.convert(dst, raw) {
-		return refuse("column %q has a value that is out of range or of an ancient calendar", l.element.name)
+		return refuse("column %q has a value that overflows its type, or an old date or time that Spark must rebase",
+			l.element.name)
 	}
 	return nil
 }
 
 func (l *leaf) skipValues(n int) bool {
-	if l.coded {
+	if l.dictEncoded {
 		return l.indices.skip(n)
 	}
 	return l.skipPlain(n)
@@ -281,7 +286,7 @@ func (l *leaf) skipPlain(n int) bool {
 	return true
 }
 
-// skipByteArrays returns the offset after n byte arrays, which is past the data if they are not all there.
+// skipByteArrays returns the offset after n PLAIN byte arrays. It is greater than len(data) if the data ends too soon.
 func skipByteArrays(data []byte, offset, n int) int {
 	for ; n > 0; n-- {
 		if offset+4 > len(data) {
@@ -292,8 +297,9 @@ func skipByteArrays(data []byte, offset, n int) int {
 	return offset
 }
 
-// readViews passes n byte arrays, and makes views of those in sel, or all. ViewAt reads past a short
-// value, which the slack of the page's buffer allows.
+// readViews consumes n PLAIN byte arrays, and makes views of those that sel lists, or of all if sel is nil.
+// vector.ViewAt may read past the end of a short value. That is safe because the page's buffer has
+// memory.Slack spare bytes after it.
 func (l *leaf) readViews(views []vector.View, n int, sel []int32) bool {
 	data, offset, next := l.plain, 0, 0
 	base := unsafe.Pointer(unsafe.SliceData(data))
@@ -315,7 +321,7 @@ func (l *leaf) readViews(views []vector.View, n int, sel []int32) bool {
 	return true
 }
 
-// gather sets each value of dst to that of src at an index, and reports whether all are in range.
+// gather sets dst[i] = src[indices[i]], for values of width bytes. It returns false if an index is out of range.
 func gather(dst, src []byte, width int, indices []int32) bool {
 	switch width {
 	case 1:
@@ -329,7 +335,8 @@ func gather(dst, src []byte, width int, indices []int32) bool {
 	case viewBytes:
 		return simd.Gather(memory.Cast[vector.View](dst), memory.Cast[vector.View](src), indices)
 	}
-	for i, index := range indices { // Raw values of odd widths, at positions known to be in range.
+	for i, index := range indices {
+		// Only raw values, such as INT96, have other widths. Their indices are a selection vector, which is in range.
 		copy(dst[i*width:][:width], src[int(index)*width:])
 	}
 	return true

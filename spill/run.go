@@ -6,7 +6,7 @@ import (
 	"accel/vector/frame"
 )
 
-// Writer writes one run. It holds no memory between writes.
+// Writer writes batches to one run. It holds no memory between calls of Write.
 type Writer struct {
 	encoder *frame.Encoder
 	run     Run
@@ -17,8 +17,7 @@ func (s *Store) NewWriter(mem *memory.Consumer, types []vector.Type) *Writer {
 	return &Writer{encoder: frame.NewEncoder(mem), run: Run{file: s.NewFile(), types: types}}
 }
 
-// Write appends the active rows of a batch, whose columns may have any form. A batch with none is
-// left out.
+// Write appends the active rows of a batch, whose vectors may have any form. It skips a batch with no active rows.
 func (w *Writer) Write(b *vector.Batch) error {
 	if b.Count() == 0 {
 		return nil
@@ -35,10 +34,10 @@ func (w *Writer) Write(b *vector.Batch) error {
 	return nil
 }
 
-// Finish ends the run.
-func (w *Writer) Finish() (*Run, error) { return &w.run, w.run.file.Release() }
+// Finish ends the writing, and returns the run for reading.
+func (w *Writer) Finish() (*Run, error) { return &w.run, w.run.file.closeDescriptor() }
 
-// Run is a finished file of batches.
+// Run is a finished spill file of batches.
 type Run struct {
 	file  *File
 	types []vector.Type
@@ -59,18 +58,18 @@ func (r *Run) Open(mem *memory.Consumer) *Reader {
 // Remove deletes the file. It may be called again.
 func (r *Run) Remove() { r.file.Remove() }
 
-// Reader reads a run, and holds about two batches' worth of memory.
+// Reader reads the batches of a run. It holds about two batches' worth of memory: one encoded and one decoded.
 type Reader struct {
 	file    *File
 	mem     *memory.Consumer
 	decoder *frame.Decoder
-	// buffer starts with the header of the frame at offset, unless it is nil.
+	// offset is the position in the file of the next frame. buffer, unless it is nil, starts with that frame's header.
 	buffer []byte
 	offset int64
 }
 
-// Next returns the batches as they were written, then nil. All their rows are active, and their
-// columns are flat or Narrow. A batch lasts until the next call.
+// Next returns the next batch, or nil at the end. Batches have the sizes that they were written with. All
+// their rows are active, and their vectors are flat or Narrow. A batch is valid until the next call.
 func (r *Reader) Next() (*vector.Batch, error) {
 	left := r.file.Size() - r.offset
 	if left == 0 {
@@ -86,13 +85,13 @@ func (r *Reader) Next() (*vector.Batch, error) {
 	if err != nil {
 		return nil, r.file.wrap("reading", err)
 	}
-	// One call reads this frame's body and the next one's header.
+	// Read the next frame's header together with this frame's body, to save a system call.
 	r.buffer = memory.Grow(r.mem, r.buffer[:frame.HeaderSize], max(size, int(min(int64(size+frame.HeaderSize), left))))
 	if _, err := r.file.ReadAt(r.buffer[frame.HeaderSize:], r.offset+frame.HeaderSize); err != nil {
 		return nil, err
 	}
 	if r.decoder.Size() > 2*vector.MaxBytes {
-		r.decoder.Free() // A large batch does not leave its buffers to the next.
+		r.decoder.Free() // Do not keep the buffers of an unusually large batch for the later ones.
 	}
 	r.decoder.Reset()
 	if err := r.decoder.Append(r.buffer[:size]); err != nil {
@@ -106,7 +105,7 @@ func (r *Reader) Next() (*vector.Batch, error) {
 	return r.decoder.Batch(), nil
 }
 
-// BatchBytes is about the size of the last batch in memory.
+// BatchBytes returns the approximate size in memory of the batch that Next returned last.
 func (r *Reader) BatchBytes() int { return r.decoder.Size() }
 
 // Close frees the reader's memory. It may be called again.

@@ -2,10 +2,10 @@ package spill
 
 import "accel/memory"
 
-// Offset is where the next batch will start, for Run.OpenAt.
+// Offset returns the position in the run at which the next batch will be written. Run.OpenAt can start there.
 func (w *Writer) Offset() int64 { return w.run.file.Size() }
 
-// OpenAt starts reading from the batch at an offset that the run's Writer gave.
+// OpenAt starts reading in the middle of the run, at a position that Writer.Offset returned.
 func (r *Run) OpenAt(mem *memory.Consumer, offset int64) *Reader {
 	reader := r.Open(mem)
 	reader.offset = offset

@@ -11,7 +11,7 @@ import (
 	"accel/vector/vectortest"
 )
 
-// write spills three batches, and returns their rows as printed.
+// write spills three batches to a run. It returns the run, and the rows of each batch as text.
 func write(t *testing.T, s *Store) (*Run, [][]string, error) {
 	r, mem := rand.New(rand.NewPCG(1, 0)), vectortest.Memory(t)
 	w := s.NewWriter(mem, vectortest.Types)
@@ -53,7 +53,7 @@ func files(t *testing.T, dir string) int {
 func TestRunsAreReadBackAndRemoved(t *testing.T) {
 	dirs := []string{t.TempDir(), t.TempDir()}
 	s := NewStore(dirs)
-	s.turn = 0
+	s.nextDir = 0
 	for _, dir := range dirs {
 		run, want, err := write(t, s)
 		require.NoError(t, err)

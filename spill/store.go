@@ -1,8 +1,8 @@
 // Package spill keeps batches on disk for operators that run out of memory.
 //
-// A run is a file of frames (package frame), so it is checksummed. Every file belongs to a Store,
-// which removes what is left when its task ends. Nothing here reserves memory, since it runs inside
-// spills, and nothing is safe for concurrent use.
+// A run is a file of frames, which are serialized batches with checksums (package frame). Every file belongs
+// to a Store, which removes the remaining files when its task ends. This package never reserves memory,
+// because it is called during spills, when none is available. Nothing in it is safe for concurrent use.
 package spill
 
 import (
@@ -13,16 +13,17 @@ import (
 	"os"
 )
 
-// Store is the spill files of one task.
+// Store owns the spill files of one task.
 type Store struct {
-	// Inject, if set, is consulted before each I/O call, which fails with its error: that the task
-	// has been stopped, or a test's fault.
+	// Inject, if set, is called before each I/O operation. If it returns an error, the operation fails with that error.
+	// The sidecar uses it to stop the spill of a cancelled task, and tests use it to simulate disk failures.
 	Inject func() error
 
 	dirs []string
-	// turn starts at random, so that tasks with one file each still use every disk.
-	turn  int
-	files map[*File]struct{}
+	// nextDir chooses the folder of the next file. It starts at random, so that all disks are used even if
+	// each task makes only one file.
+	nextDir int
+	files   map[*File]struct{}
 }
 
 // NewStore returns a store that uses the folders in turn, or the system's temporary folder if there
@@ -31,7 +32,7 @@ func NewStore(dirs []string) *Store {
 	if len(dirs) == 0 {
 		dirs = []string{os.TempDir()}
 	}
-	return &Store{dirs: dirs, turn: rand.IntN(len(dirs)), files: map[*File]struct{}{}}
+	return &Store{dirs: dirs, nextDir: rand.IntN(len(dirs)), files: map[*File]struct{}{}}
 }
 
 // Close removes every file. It may be called again.
@@ -41,22 +42,22 @@ func (s *Store) Close() {
 	}
 }
 
-// File is bytes that are appended and then read back. It is created by the first write.
+// File is a spill file of raw bytes, which are appended and later read back. The first Write creates it on disk.
 type File struct {
 	store *Store
 	path  string
-	// file is nil before the first write, and from Release to the next read.
+	// file is nil before the first write, and between closeDescriptor and the next read.
 	file *os.File
 	size int64
 }
 
-// NewFile returns an empty file, for data that is already in frames.
+// NewFile returns an empty file for raw bytes, such as frames that are already encoded. For batches, use NewWriter.
 func (s *Store) NewFile() *File { return &File{store: s} }
 
 // Size is the number of bytes written.
 func (f *File) Size() int64 { return f.size }
 
-// Corrupt returns the error for bytes that fail their checksum.
+// Corrupt returns the error that a caller should report if bytes read from this file fail their checksum.
 func (f *File) Corrupt() error { return f.wrap("reading", errors.New("it fails its checksum")) }
 
 // Write appends to the file.
@@ -75,8 +76,8 @@ func (f *File) Write(data []byte) (n int, err error) {
 
 func (f *File) create() error {
 	s := f.store
-	dir := s.dirs[s.turn%len(s.dirs)]
-	s.turn++
+	dir := s.dirs[s.nextDir%len(s.dirs)]
+	s.nextDir++
 	err := s.inject()
 	if err == nil {
 		f.file, err = os.CreateTemp(dir, "accel-spill-*")
@@ -88,9 +89,9 @@ func (f *File) create() error {
 	return nil
 }
 
-// Release ends writing and gives up the file's descriptor until it is read, since a task may have
-// thousands of runs waiting.
-func (f *File) Release() error {
+// closeDescriptor ends writing, and closes the file until it is read. A task may have thousands of runs
+// waiting, and would otherwise run out of file descriptors.
+func (f *File) closeDescriptor() error {
 	if f.file == nil {
 		return nil
 	}
@@ -99,7 +100,7 @@ func (f *File) Release() error {
 	return f.wrap("writing", err)
 }
 
-// ReadAt fills data with bytes that were written.
+// ReadAt fills data from the given offset. It is an error if the file ends before data is full.
 func (f *File) ReadAt(data []byte, offset int64) (n int, err error) {
 	if err = f.store.inject(); err == nil && f.file == nil {
 		f.file, err = os.Open(f.path)
@@ -117,7 +118,7 @@ func (f *File) ReadAt(data []byte, offset int64) (n int, err error) {
 func (f *File) Remove() {
 	if _, live := f.store.files[f]; live {
 		delete(f.store.files, f)
-		// Neither failure can lose data, and the host clears its folders in the end.
+		// Errors are ignored: the data is no longer needed, and Spark deletes its local folders in the end.
 		_ = f.file.Close()
 		_ = os.Remove(f.path)
 	}

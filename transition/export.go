@@ -10,18 +10,18 @@ import (
 
 const alignment = 16
 
-// exporter lays batches out in a region as accelpb.Batch describes.
+// exporter writes batches into a shared memory region, in the layout that accelpb.Batch describes.
 type exporter struct {
 	builders []*vector.Builder
-	// columns are those of the staged batch: dense, and flat all the way down.
+	// columns are the vectors of the prepared batch. They hold only active rows, and they and their children are flat.
 	columns []*vector.Vector
 	rows    int
 	data    []byte
 	used    int
 }
 
-// stage prepares a batch for write, and returns the most bytes that it will take.
-func (e *exporter) stage(mem *memory.Consumer, b *vector.Batch) int {
+// prepare compacts and flattens a batch for write, and returns the most bytes that write will need.
+func (e *exporter) prepare(mem *memory.Consumer, b *vector.Batch) int {
 	e.columns, e.rows = e.columns[:0], b.Count()
 	size := 0
 	for i, column := range b.Columns {
@@ -29,7 +29,7 @@ func (e *exporter) stage(mem *memory.Consumer, b *vector.Batch) int {
 			e.builders = append(e.builders, vector.NewBuilder(mem, column.Type))
 		}
 		if e.builders[i].Size() > 4*vector.MaxBytes {
-			e.builders[i].Free() // One large row made it so.
+			e.builders[i].Free() // Do not keep the buffers that one very large row needed.
 		}
 		if b.Sel != nil || column.Form != vector.Flat || column.Type.Nested() {
 			column = e.builders[i].Compact(column, b.Positions())
@@ -59,7 +59,7 @@ func exportedSize(v *vector.Vector, rows int) int {
 	return size
 }
 
-// write adds the staged batch to data, after the bytes used so far.
+// write appends the prepared batch to data, after the bytes used so far, and returns where its buffers lie.
 func (e *exporter) write() *accelpb.Batch {
 	batch := &accelpb.Batch{Rows: int32(e.rows), Columns: make([]*accelpb.Column, len(e.columns))}
 	for i, column := range e.columns {
@@ -98,7 +98,7 @@ func (e *exporter) writeStrings(column *accelpb.Column, v *vector.Vector, offset
 		switch view := &views[i]; {
 		case v.Nulls != nil && v.Nulls[i]:
 		case view.Inline():
-			// A copy of fixed size takes no call; the next string overwrites the padding.
+			// A fixed-size copy is inlined, unlike copy(). The next string overwrites the excess bytes.
 			*(*[vector.InlineLen]byte)(out[end:]) = *(*[vector.InlineLen]byte)(unsafe.Add(unsafe.Pointer(view), 4))
 			end += view.Len()
 		default:

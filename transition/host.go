@@ -1,5 +1,8 @@
-// Package transition is the boundary with the host engine: what a fragment may ask of it, and the
-// shared memory through which batches cross.
+// Package transition is the boundary between a fragment (the native part of a task) and Spark's JVM. It
+// defines what a fragment may ask of the JVM, and moves batches in both directions through shared memory.
+//
+// A region is a piece of memory that both processes map. The gRPC messages carry only offsets into regions. A
+// region is overwritten by the next request of the same kind, so its data is valid only until then.
 package transition
 
 import (
@@ -8,36 +11,39 @@ import (
 	"accel/vector"
 )
 
-// ErrUnreadable is from ReadRanges. The host's own reader knows what such a failure means.
-var ErrUnreadable = errors.New("the host could not read the file's bytes")
+// ErrUnreadable is the error of ReadRanges when the JVM could not read the bytes. The scan then hands the
+// split to Spark's own reader, which fails, or skips the file, just as it would without Accel.
+var ErrUnreadable = errors.New("the JVM could not read the requested bytes of the file")
 
-// Host is the engine that a fragment runs for. Its calls block, and belong to the fragment's
-// goroutine. While Input waits, any consumer of the fragment may be made to spill.
+// Host is what a fragment can ask of the JVM that runs its task. The methods block, and must be called from the
+// fragment's goroutine. While a fragment waits for rows from Input, any of its operators may be asked to spill.
 type Host interface {
-	// Input returns the rows of an adapter, when split is WholeInput, or of one split of a scan, read
-	// by the host's own reader. It does no work until it is read.
+	// Input returns rows that Spark produces. If split is WholeInput, they are the input of an adapter. Otherwise they
+	// are that split of a scan, read by Spark's own Parquet reader. No work is done before the first Next.
 	Input(node int32, split int, schema []vector.Type) Batches
-	// Frames returns the bytes of a broadcast, from its start, or of the shuffle blocks that the task
-	// does not list.
+	// Frames returns a stream of serialized batches. For a broadcast it is the whole broadcast, from the start. For a
+	// shuffle it is the blocks that Spark must fetch, as opposed to the local ones that the task lists.
 	Frames(node int32) Chunks
-	// ReadRanges fills the buffers from a scan's split that has no local path.
+	// ReadRanges reads byte ranges of a scan's file through Hadoop's file system, for a split with no local path.
 	ReadRanges(node int32, split int, ranges []Range) error
-	// Call evaluates a site on the active rows of args, and appends the results to out in order. Where results
-	// are large it may stop early, and does not evaluate the others. It also stops before a row that fails, so no
-	// result at all means that the first row has failed.
+	// Call has Spark evaluate a host expression on the active rows of args. site is the plugin's number for
+	// the expression. The results are appended to out, in order.
+	//
+	// Call may return fewer results than rows, and then has not evaluated the remaining rows. It stops early if the
+	// results are large, and before a row that fails. If it returns no result at all, the first row has failed.
 	Call(site int32, args *vector.Batch, out *vector.Builder) error
 }
 
-// WholeInput is the split number of an adapter.
+// WholeInput is the split argument of Host.Input for an adapter, which has no splits.
 const WholeInput = -1
 
-// Batches is a stream from the host. Next returns nil at the end; a batch lasts until the next call.
+// Batches is a stream of batches. Next returns nil at the end. A batch is valid until the next call.
 type Batches interface {
 	Next() (*vector.Batch, error)
 }
 
-// Chunks is a stream of bytes from the host. Next returns no bytes at the end. A chunk lies within
-// one block, may end in the middle of a frame, and lasts until the next call.
+// Chunks is a stream of bytes from the JVM. Next returns an empty chunk at the end. A chunk never spans two
+// shuffle blocks, but may end in the middle of a frame. It is valid until the next call.
 type Chunks interface {
 	Next() (chunk []byte, block int64, err error)
 }

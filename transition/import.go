@@ -8,8 +8,8 @@ import (
 	"accel/vector"
 )
 
-// importColumn reads a column that the host laid out in data. Fixed-width values, null masks and
-// the bytes of strings stay where they are.
+// importColumn returns a vector for a column that the JVM has written into data. Fixed-width values, null
+// masks and the bytes of strings are not copied, so the vector is valid only as long as data is.
 func importColumn(b *vector.Builder, column *accelpb.Column, data []byte, rows int) *vector.Vector {
 	v := &vector.Vector{Type: b.Type, Len: rows}
 	if column.Nulls != nil {

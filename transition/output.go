@@ -7,51 +7,53 @@ import (
 	"accel/proto/accelpb"
 )
 
-// patience is how long rows wait for more to fill a region. The host may need only the first few.
-const patience = 20 * time.Millisecond
+// maxFillTime is how long Batches keeps collecting output before it returns a region that is not full. Spark
+// may need only the first few rows, as under a LIMIT, and should not wait long for them.
+const maxFillTime = 20 * time.Millisecond
 
-// Transition hands a fragment's output to the host, a region at a time.
+// Transition passes a fragment's output to the JVM, one shared memory region at a time.
 type Transition struct {
 	slot     *slot
 	exporter exporter
-	// staged is the size of a batch that did not fit the last region, or -1.
-	staged int
-	ended  bool
-	err    error
+	// pendingBytes is the size of a prepared batch that did not fit in the previous region, or -1 if there is none.
+	pendingBytes int
+	ended        bool
+	err          error
 }
 
-// NewTransition returns a transition whose output lies in one of regions.
+// NewTransition returns a transition that takes the region for its output from regions.
 func NewTransition(regions *Regions) *Transition {
-	return &Transition{slot: regions.newSlot(), staged: -1}
+	return &Transition{slot: regions.newSlot(), pendingBytes: -1}
 }
 
-// Batches fills the region from input, and returns nil at the end. The rows before an error are
-// delivered first, as the host may stop before it would have met the error.
+// Batches fills the region with batches from input, and returns nil at the end. If input fails, the earlier
+// rows are returned first and the error on the next call. Spark may stop reading before then, as under a
+// LIMIT, and must not see an error for a row that it would never have evaluated.
 func (t *Transition) Batches(input Batches) (*accelpb.Output, error) {
 	output, start := &accelpb.Output{}, time.Now()
 	t.exporter.used = 0
 	t.slot.reuse()
-	for !t.ended && (len(output.Batches) == 0 || time.Since(start) < patience) {
-		if t.staged < 0 {
+	for !t.ended && (len(output.Batches) == 0 || time.Since(start) < maxFillTime) {
+		if t.pendingBytes < 0 {
 			batch, err := input.Next()
 			if batch == nil || err != nil {
 				t.ended, t.err = true, err
 				break
 			}
-			t.staged = t.exporter.stage(t.slot.owner.mem, batch)
+			t.pendingBytes = t.exporter.prepare(t.slot.owner.mem, batch)
 		}
-		if len(output.Batches) > 0 && t.exporter.used+t.staged > len(t.slot.data) {
+		if len(output.Batches) > 0 && t.exporter.used+t.pendingBytes > len(t.slot.data) {
 			break
 		}
-		if t.staged > max(len(t.slot.data), largeRegionBytes) {
-			if err := t.slot.owner.mem.Reserve(memory.Footprint(t.staged)); err != nil {
+		if t.pendingBytes > max(len(t.slot.data), largeRegionBytes) {
+			if err := t.slot.owner.mem.Reserve(memory.Footprint(t.pendingBytes)); err != nil {
 				return nil, err
 			}
 		}
-		if err := t.slot.ensure(t.staged); err != nil {
+		if err := t.slot.ensure(t.pendingBytes); err != nil {
 			return nil, err
 		}
-		t.exporter.data, t.staged = t.slot.data, -1
+		t.exporter.data, t.pendingBytes = t.slot.data, -1
 		output.Region, output.Batches = t.slot.region, append(output.Batches, t.exporter.write())
 	}
 	if len(output.Batches) == 0 {
@@ -60,7 +62,7 @@ func (t *Transition) Batches(input Batches) (*accelpb.Output, error) {
 	return output, nil
 }
 
-// Frames puts the frames of a broadcast in the region.
+// Frames copies the serialized batches of a broadcast into the region.
 func (t *Transition) Frames(frames []byte) (*accelpb.Output, error) {
 	if err := t.slot.ensure(len(frames)); err != nil {
 		return nil, err
@@ -68,8 +70,8 @@ func (t *Transition) Frames(frames []byte) (*accelpb.Output, error) {
 	return &accelpb.Output{Region: t.slot.region, FrameBytes: int64(copy(t.slot.data, frames))}, nil
 }
 
-// Adapter is the operator through which the host's rows enter a fragment.
+// Adapter is the operator through which Spark's rows enter a fragment.
 type Adapter struct{ Batches }
 
-// Close does nothing: the host closes its own iterator.
+// Close does nothing, because Spark closes its own iterator.
 func (Adapter) Close() {}

@@ -13,17 +13,17 @@ import (
 )
 
 const (
-	// regionBytes is a region's first size. It makes a round trip (some 50 µs with the JVM) small
-	// beside the work on its contents, and stays in a core's L2 cache.
+	// regionBytes is the initial size of a region. It is large enough that a round trip to the JVM (about 50
+	// µs) is small beside the work on the region's contents, and small enough to stay in a core's L2 cache.
 	regionBytes = 1 << 20
-	// maxRegionBytes is the most that the JVM maps in one piece.
+	// maxRegionBytes is the largest region. The JVM cannot map 2 GiB or more as one buffer.
 	maxRegionBytes = math.MaxInt32 - 2*regionBytes
-	// A region of more than largeRegionBytes is given up after it has been filled largeRegionUses times. One large row
-	// then does not hold memory until the task ends, and a stream of them seldom pays for fresh pages.
+	// A region of more than largeRegionBytes is freed after it has been used largeRegionUses times. One large row then
+	// does not hold memory until the task ends, while a series of large rows seldom pays for a new mapping.
 	largeRegionBytes, largeRegionUses = 8 * regionBytes, 32
 )
 
-// Regions makes the memory that one fragment shares with its host.
+// Regions creates and owns the regions of memory that one fragment shares with the JVM.
 type Regions struct {
 	mem   *memory.Consumer
 	dir   string
@@ -31,24 +31,26 @@ type Regions struct {
 	made  int64
 }
 
-// NewRegions returns regions that are counted in mem. They are files in dir, or if dir is empty,
-// sealed memfds that the host opens through /proc.
+// NewRegions returns a set of regions whose memory is charged to mem. If dir is empty, each region is a
+// sealed memfd, which the JVM opens through /proc. Otherwise each is a file in dir.
 func NewRegions(mem *memory.Consumer, dir string) *Regions { return &Regions{mem: mem, dir: dir} }
 
-// Close frees all regions. The host's mappings stay valid until it drops them.
+// Close frees all regions. The JVM's own mappings of them stay valid until it unmaps them.
 func (r *Regions) Close() {
 	for _, s := range r.slots {
 		s.free()
 	}
 }
 
-// slot holds one region at a time, for one purpose. It starts empty.
+// slot holds the current region for one purpose, such as the fragment's output or one adapter's input. The
+// region is created on first use, and replaced when it is too small.
 type slot struct {
 	owner   *Regions
 	number  int32
 	file    *os.File
 	mapping []byte
-	// data is the part of the mapping that the host knows of; memory.Slack follows it.
+	// data is the part of the mapping that the JVM may use. memory.Slack more bytes follow it, for kernels
+	// that read past the end of a buffer.
 	data   []byte
 	region *accelpb.Region
 	uses   int
@@ -60,26 +62,26 @@ func (r *Regions) newSlot() *slot {
 	return s
 }
 
-// reuse says that the region's contents are no longer needed.
+// reuse is called when the region's contents are no longer needed. It frees a large region after enough uses.
 func (s *slot) reuse() {
 	if s.uses++; s.uses > largeRegionUses && len(s.data) > largeRegionBytes {
 		s.free()
 	}
 }
 
-// ensure makes the slot's region at least n bytes, losing its contents if it must grow.
+// ensure gives the slot a region of at least n bytes. If the region has to be replaced, its contents are lost.
 func (s *slot) ensure(n int) error {
 	if s.region != nil && n <= len(s.data) {
 		return nil
 	}
 	if n > maxRegionBytes {
-		return fmt.Errorf("a batch of %d bytes cannot cross to the host; the limit is %d", n, maxRegionBytes)
+		return fmt.Errorf("a batch of %d bytes is too large to share with the JVM; the limit is %d", n, maxRegionBytes)
 	}
 	s.free()
 	size := min(int(memory.Footprint(max(n+memory.Slack, regionBytes))), maxRegionBytes+regionBytes)
 	file, path, err := createShared(s.owner.dir, int64(size))
 	if err != nil {
-		return fmt.Errorf("making %d bytes of shared memory: %w", size, err)
+		return fmt.Errorf("creating %d bytes of shared memory: %w", size, err)
 	}
 	s.file = file
 	if s.mapping, err = unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
@@ -106,7 +108,8 @@ func (s *slot) free() {
 	*s = slot{owner: s.owner, number: s.number}
 }
 
-// createFile writes out every block, so that a full disk is an error here and not a signal later.
+// createFile creates a region's file in dir. It fills the file with zeros, so that a full disk gives an error
+// here, instead of a SIGBUS when the mapping is first written.
 func createFile(dir string, size int64) (*os.File, string, error) {
 	file, err := os.CreateTemp(dir, "accel-region-")
 	if err != nil {

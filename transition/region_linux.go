@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// createShared returns a file of the given size, and the path by which the host opens it.
+// createShared creates the file behind a region, and returns it with the path by which the JVM can open it.
 func createShared(dir string, size int64) (*os.File, string, error) {
 	if dir != "" {
 		return createFile(dir, size)
@@ -20,7 +20,7 @@ func createShared(dir string, size int64) (*os.File, string, error) {
 	path := fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), fd)
 	file := os.NewFile(uintptr(fd), path)
 	if err = file.Truncate(size); err == nil {
-		// The seal keeps the host's mapping from ever faulting.
+		// Seal the file against shrinking, so that the JVM can never get a SIGBUS on its mapping.
 		_, err = unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK|unix.F_SEAL_SEAL)
 	}
 	if err != nil {

@@ -7,10 +7,10 @@ import (
 	"os"
 )
 
-// createShared returns a file of the given size, and the path by which the host opens it.
+// createShared creates the file behind a region, and returns it with the path by which the JVM can open it.
 func createShared(dir string, size int64) (*os.File, string, error) {
 	if dir == "" {
-		return nil, "", errors.New("this platform has no memfd, so the host must name a folder")
+		return nil, "", errors.New("this platform has no memfd, so a folder for shared memory files must be given")
 	}
 	return createFile(dir, size)
 }

@@ -5,18 +5,19 @@ import (
 	"accel/vector"
 )
 
-// Remote is a Host in another process, reached by requests and shared regions.
+// Remote implements Host for a JVM in another process. It sends requests, and moves the data through regions.
 type Remote struct {
 	regions *Regions
 	ask     func(*accelpb.Request) (*accelpb.Reply, error)
-	// byNode lets the streams of one node, which come one after another, use one region.
+	// byNode has one slot for each input node of the plan. A node reads one stream at a time, such as one
+	// split, so all its streams can use the same region.
 	byNode             map[int32]*slot
 	ranges             *slot
 	arguments, results *slot
 	calls              map[int32]*hostCall
 }
 
-// NewRemote returns a host that is asked through ask, which waits for the reply.
+// NewRemote returns a Host that sends its requests with ask. ask must wait for the JVM's reply.
 func NewRemote(regions *Regions, ask func(*accelpb.Request) (*accelpb.Reply, error)) *Remote {
 	return &Remote{
 		regions: regions, ask: ask, byNode: map[int32]*slot{}, calls: map[int32]*hostCall{},
@@ -24,7 +25,8 @@ func NewRemote(regions *Regions, ask func(*accelpb.Request) (*accelpb.Reply, err
 	}
 }
 
-// fill sends a request for data, again with a larger region for as long as the host asks for one.
+// fill sends a request for data, which the JVM writes into the slot's region. If the JVM replies that the
+// region is too small, fill makes a larger one and repeats the request.
 func (r *Remote) fill(into *slot, size int, request *accelpb.Request) (*accelpb.Reply, error) {
 	into.reuse()
 	for {
@@ -123,7 +125,7 @@ func (r *Remote) ReadRanges(node int32, split int, ranges []Range) error {
 	return nil
 }
 
-// hostCall is the scratch memory of one site.
+// hostCall is the scratch memory for the calls of one host expression.
 type hostCall struct {
 	arguments exporter
 	result    *vector.Builder
@@ -137,7 +139,7 @@ func (r *Remote) Call(site int32, args *vector.Batch, out *vector.Builder) error
 		r.calls[site] = call
 	}
 	r.arguments.reuse()
-	if err := r.arguments.ensure(call.arguments.stage(r.regions.mem, args)); err != nil {
+	if err := r.arguments.ensure(call.arguments.prepare(r.regions.mem, args)); err != nil {
 		return err
 	}
 	call.arguments.data, call.arguments.used = r.arguments.data, 0

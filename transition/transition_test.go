@@ -31,7 +31,8 @@ func (l *batchList) Next() (*vector.Batch, error) {
 	return batch, nil
 }
 
-// echo is a host that feeds a transition's output to an adapter, through the regions' paths.
+// echo sends batches out through a Transition and back in through an adapter, and returns the rows. It stands
+// in for the JVM, and opens the regions by their paths as the JVM does.
 func echo(t *testing.T, dir string, input transition.Batches, types []vector.Type) ([][]any, error) {
 	regions := transition.NewRegions(vectortest.Memory(t), dir)
 	defer regions.Close()

@@ -8,36 +8,36 @@ import (
 	"accel/vector/frame"
 )
 
-// BroadcastWriter turns its input into frames for the host to broadcast.
+// BroadcastWriter serializes its input into frames, which Spark then broadcasts to the executors.
 type BroadcastWriter struct {
-	feed    feed
+	input   writerInput
 	encoder *frame.Encoder
 	out     []byte
 }
 
 // NewBroadcastWriter returns the writer of an Exchange that broadcasts.
 func NewBroadcastWriter(env *op.Env, rel *substrait.Exchange, input op.Operator) (*BroadcastWriter, error) {
-	return &BroadcastWriter{feed: newFeed(env, rel, input), encoder: frame.NewEncoder(env.Scratch)}, nil
+	return &BroadcastWriter{input: newWriterInput(env, rel, input), encoder: frame.NewEncoder(env.Scratch)}, nil
 }
 
-// NextFrames returns about vector.TargetBytes of whole frames, which last until the next call, or
-// nil at the end.
+// NextFrames returns about vector.TargetBytes of whole frames, or nil at the end of the input. The bytes are
+// valid until the next call.
 func (w *BroadcastWriter) NextFrames() ([]byte, error) {
-	env := w.feed.env
+	env := w.input.env
 	if w.out = w.out[:0]; cap(w.out) > 2*vector.MaxBytes {
 		memory.Free(env.Scratch, w.out)
 		w.encoder.Free()
 		w.out = nil
 	}
 	for len(w.out) < vector.TargetBytes {
-		more, err := w.feed.next()
+		more, err := w.input.next()
 		if err != nil {
 			return nil, err
 		}
 		if !more {
 			break
 		}
-		data, err := w.encoder.Encode(w.feed.stored(), w.feed.batch.Positions())
+		data, err := w.encoder.Encode(w.input.packed(), w.input.batch.Positions())
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func appendBytes(mem *memory.Consumer, to, data []byte) []byte {
 	return to
 }
 
-// BroadcastReader reads what a BroadcastWriter made.
+// BroadcastReader decodes the frames of a BroadcastWriter back into batches.
 type BroadcastReader struct{ reader }
 
 // NewBroadcastReader returns the operator of a BroadcastInput.
@@ -67,10 +67,10 @@ func NewBroadcastReader(env *op.Env, schema []vector.Type) *BroadcastReader {
 	return r
 }
 
-// ID names the broadcast among all those of the host.
+// ID identifies the broadcast among all the broadcasts of the Spark application.
 func (r *BroadcastReader) ID() int64 { return r.env.Input().GetBroadcastId() }
 
-// Rewind starts over from the first row, at any point.
+// Rewind makes the reader start again from the first row. It may be called before the last row has been read.
 func (r *BroadcastReader) Rewind() {
 	r.start(&hostChunks{env: r.env}, func(_ int64, err error) error { return err })
 }

@@ -8,14 +8,16 @@ import (
 	"accel/vector/murmur3"
 )
 
-// rowChecksum sums a hash of each row and its partition. Neither the order of the rows nor their
-// batches change the total, so two attempts at a task agree if they send the same rows to the same places.
+// rowChecksum hashes each row together with its partition id, and returns the sum of the hashes. The sum does not
+// depend on the order of the rows or on how they are batched. Two attempts at a task therefore get the same total if
+// they send the same rows to the same partitions. Spark's RowBasedChecksum serves the same purpose.
 func rowChecksum(mem *memory.Consumer, columns []*vector.Vector, rows []int32, partitions []uint32) (sum int64) {
 	hashes := memory.Make[uint32](mem, len(rows))
 	defer memory.Free(mem, hashes)
 	copy(hashes, partitions)
 	for _, column := range columns {
-		// A null leaves a hash as it is, so this step records which column had it.
+		// Murmur3 ignores a null, so (1, NULL) and (NULL, 1) would hash alike. Changing the hash before each
+		// column tells them apart.
 		for i, hash := range hashes {
 			hashes[i] = bits.RotateLeft32(hash, 5) + 1
 		}

@@ -1,8 +1,8 @@
 // Package exchange writes and reads shuffles and broadcasts.
 //
-// Both are streams of frames (package frame). A shuffle file holds its partitions one after another,
-// as Spark's index expects, and within a partition rows keep their input order, through spills too.
-// Very wide rows are packed (package packing) before they become frames.
+// Both are streams of frames, which are serialized batches (package frame). A shuffle file holds its partitions one
+// after another, as Spark's IndexShuffleBlockResolver expects. Within a partition, rows keep their input order, even if
+// the writer spills. A row with very many columns is packed into one value (package packing) before it is serialized.
 package exchange
 
 import (
@@ -12,44 +12,45 @@ import (
 	"accel/vector"
 )
 
-// feed hands a writer its input, and counts it. The tree's builder has cut the batches to a size that can be copied.
-type feed struct {
+// writerInput pulls batches for a shuffle or broadcast writer, and updates the metrics of rows and bytes. The
+// code that builds the operator tree has already limited the batches to a size that is safe to copy.
+type writerInput struct {
 	env     *op.Env
 	input   op.Operator
 	written []int
 	packer  *packing.Packer
 	ended   bool
 
-	// The current batch, which has all the input's columns, and the columns to write.
+	// batch is the current input batch. columns are those of its columns that the exchange writes.
 	batch   *vector.Batch
 	columns []*vector.Vector
-	// bytes is its size as unsafe rows, which is also near that of a deep copy.
+	// bytes is the size that the batch would have as Spark's UnsafeRows. It also estimates the size of a copy.
 	bytes int
 }
 
-func newFeed(env *op.Env, rel *substrait.Exchange, input op.Operator) feed {
-	return feed{env: env, input: input, written: rel.Columns, packer: packing.New(env.Scratch, rel.Schema)}
+func newWriterInput(env *op.Env, rel *substrait.Exchange, input op.Operator) writerInput {
+	return writerInput{env: env, input: input, written: rel.Columns, packer: packing.New(env.Scratch, rel.Schema)}
 }
 
 // next moves to the next batch, and reports whether there is one.
-func (f *feed) next() (_ bool, err error) {
-	if f.ended {
+func (in *writerInput) next() (_ bool, err error) {
+	if in.ended {
 		return false, nil
 	}
-	if f.batch, err = f.input.Next(); f.batch == nil || err != nil {
-		f.ended = true
-		f.packer.Free()
+	if in.batch, err = in.input.Next(); in.batch == nil || err != nil {
+		in.ended = true
+		in.packer.Free()
 		return false, err
 	}
-	f.columns = f.columns[:0]
-	for _, i := range f.written {
-		f.columns = append(f.columns, f.batch.Columns[i])
+	in.columns = in.columns[:0]
+	for _, i := range in.written {
+		in.columns = append(in.columns, in.batch.Columns[i])
 	}
-	f.bytes = unsafeRowsSize(f.columns, f.batch.Positions())
-	f.env.Metrics["output_rows"] += int64(f.batch.Count())
-	f.env.Metrics["data_bytes"] += int64(f.bytes)
+	in.bytes = unsafeRowsSize(in.columns, in.batch.Positions())
+	in.env.Metrics["output_rows"] += int64(in.batch.Count())
+	in.env.Metrics["data_bytes"] += int64(in.bytes)
 	return true, nil
 }
 
-// stored returns the columns of the current batch as frames hold them.
-func (f *feed) stored() []*vector.Vector { return f.packer.Pack(f.columns, f.batch.Rows) }
+// packed returns the columns of the current batch in the form that frames store (see package packing).
+func (in *writerInput) packed() []*vector.Vector { return in.packer.Pack(in.columns, in.batch.Rows) }

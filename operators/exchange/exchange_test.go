@@ -73,7 +73,7 @@ func partitionsOf(r *optest.Run, rel *substrait.Exchange, rows [][]any) (partiti
 	return partitions
 }
 
-// failing is an operator that only has an error.
+// failing is an operator whose Next always returns err.
 type failing struct{ err error }
 
 func (f failing) Next() (*vector.Batch, error) { return nil, f.err }
@@ -83,7 +83,7 @@ func TestShuffleKeepsOrderThroughSpills(t *testing.T) {
 	rows := vectortest.RandomRows(rand.New(rand.NewPCG(1, 0)), vectortest.Types, 60)
 	var want [][]any
 	for p := range 8 {
-		// Spark's task 0 starts after partition 1 of 8.
+		// In Spark, the round robin of task 0 over 8 partitions sends the first row to partition 2.
 		for i := (p + 6) % 8; i < len(rows); i += 8 {
 			want = append(want, rows[i])
 		}
@@ -184,7 +184,7 @@ func TestWideRowsComeInSmallBatches(t *testing.T) {
 	require.Equal(t, rows, got)
 }
 
-// host serves blocks in chunks of random sizes.
+// host is a fake transition.Host that serves shuffle blocks in chunks of random sizes.
 type host struct {
 	transition.Host
 	rand   *rand.Rand
@@ -244,7 +244,7 @@ func TestBadBlocksAreFetchFailures(t *testing.T) {
 	}
 }
 
-// multiples wants the multiples of a number.
+// multiples is a runtime filter that keeps the multiples of a number.
 type multiples int64
 
 func (multiples) Bounds() (lowest, highest any) { return nil, nil }

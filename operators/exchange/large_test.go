@@ -19,7 +19,8 @@ func TestThousandsOfColumnsFitLittleMemory(t *testing.T) {
 	types = append(types, slices.Repeat([]vector.Type{vector.String.Type()}, 2000)...)
 	rows := vectortest.RandomRows(r.Rand, types, 100)
 	for i, row := range rows {
-		row[len(row)-1] = strings.Repeat("x", 200+i) // A long string's length takes more bytes.
+		// The strings are long enough that a packed row needs more than one byte for their length.
+		row[len(row)-1] = strings.Repeat("x", 200+i)
 	}
 	blocks, err := write(r, exchangeOf(substrait.RoundRobin, 3000, types), r.Source(types, rows))
 	require.NoError(t, err)

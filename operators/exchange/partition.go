@@ -18,7 +18,8 @@ import (
 	"accel/vector/murmur3"
 )
 
-// maxPartitions is also the limit of Spark's serialized shuffle.
+// maxPartitions is the most partitions of a shuffle. Spark's serialized shuffle has the same limit
+// (PackedRecordPointer).
 const maxPartitions = 1 << 24
 
 // A partitioner sets ids[i] to the partition of the batch's i-th active row.
@@ -26,7 +27,7 @@ type partitioner func(b *vector.Batch, ids []uint32) error
 
 func newPartitioner(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
 	if rel.Partitions < 1 || rel.Partitions > maxPartitions {
-		return nil, fmt.Errorf("a shuffle has from 1 to %d partitions, not %d", maxPartitions, rel.Partitions)
+		return nil, fmt.Errorf("the shuffle has %d partitions, but a native one needs 1 to %d", rel.Partitions, maxPartitions)
 	}
 	switch rel.Partitioning {
 	case substrait.Single:
@@ -36,9 +37,9 @@ func newPartitioner(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
 	case substrait.Range:
 		return byRange(env, rel)
 	case substrait.RoundRobin:
-		return inTurn(env.Spec.GetPartition(), uint32(rel.Partitions)), nil
+		return roundRobin(env.Spec.GetPartition(), uint32(rel.Partitions)), nil
 	}
-	return nil, errors.New("a broadcast is not a shuffle")
+	return nil, errors.New("a shuffle writer cannot write a broadcast exchange")
 }
 
 // byHash is Spark's HashPartitioning: pmod(hash(keys), partitions).
@@ -47,7 +48,8 @@ func byHash(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A multiple of n makes the signed hash positive, and two multiplications take the remainder.
+	// The loop below computes pmod(hash, n) without a division. Adding bias, a multiple of n, makes the signed hash
+	// non-negative. Two multiplications, by the reciprocal of n and then by n, give the remainder.
 	n := uint64(rel.Partitions)
 	bias, reciprocal := int64((1<<31+n-1)/n*n), math.MaxUint64/n+1
 	return func(b *vector.Batch, ids []uint32) error {
@@ -67,13 +69,14 @@ func byHash(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
 	}, nil
 }
 
-// byRange is Spark's RangePartitioner: the number of bounds that lie strictly below the row.
+// byRange matches Spark's RangePartitioner: a row's partition is the number of bounds that sort strictly before it.
 func byRange(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
 	if err := sortkey.Check(rel.Order); err != nil {
 		return nil, err
 	}
 	if len(rel.Bounds) >= rel.Partitions {
-		return nil, fmt.Errorf("%d bounds are too many for %d partitions", len(rel.Bounds), rel.Partitions)
+		return nil, fmt.Errorf("the range partitioning has %d bounds, which is too many for %d partitions",
+			len(rel.Bounds), rel.Partitions)
 	}
 	exprs := sortkey.Exprs(rel.Order)
 	keys, err := env.Exprs.Compile(exprs...)
@@ -98,12 +101,13 @@ func byRange(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
 	}, nil
 }
 
-// rangeBounds are ascending sort keys, and the first eight bytes of each as a number.
+// rangeBounds holds the bounds of a range partitioning as encoded sort keys, in ascending order. prefixes has
+// the first eight bytes of each key as an integer, which is faster to search.
 type rangeBounds struct {
 	order    []substrait.SortKey
 	keys     []vector.View
 	prefixes []uint64
-	// values has the bounds themselves, for when a key was cut.
+	// values holds the bounds before encoding. They settle a tie between long sort keys that were truncated.
 	values []*vector.Vector
 }
 
@@ -113,7 +117,7 @@ func (r *rangeBounds) encode(mem *memory.Consumer, encoder *sortkey.Encoder, typ
 		views := vector.Values[vector.View](builder.Reset(len(bounds)))
 		for row, bound := range bounds {
 			if text, ok := bound[i].(string); ok {
-				// The plan outlives the task, so a long string need not be copied.
+				// The view points into the plan, which outlives the task, so a long string needs no copy.
 				views[row] = vector.ViewOf(unsafe.Slice(unsafe.StringData(text), len(text)))
 			} else {
 				builder.SetValue(row, bound[i])
@@ -126,7 +130,7 @@ func (r *rangeBounds) encode(mem *memory.Consumer, encoder *sortkey.Encoder, typ
 	}
 }
 
-// below counts the bounds that lie below a row of the columns, which has the given key.
+// below returns the number of bounds that sort before one row of columns. key is that row's encoded sort key.
 func (r *rangeBounds) below(key *vector.View, columns []*vector.Vector, row int) int {
 	prefix, first := prefixOf(key), 0
 	for n := len(r.prefixes); n > 0; n /= 2 {
@@ -151,9 +155,10 @@ func prefixOf(key *vector.View) uint64 {
 	return binary.BigEndian.Uint64(key.Bytes())
 }
 
-// inTurn is Spark's RoundRobinPartitioning without the sort before it. A row's partition depends on
-// the order of the input, so the host must sort it unless a second attempt would get the same order.
-func inTurn(task int32, n uint32) partitioner {
+// roundRobin matches Spark's RoundRobinPartitioning (ShuffleExchangeExec), but does not sort the input first
+// as Spark does. A row's partition depends on the input order, so the plugin must plan a sort unless a retry
+// of the task is sure to see the rows in the same order.
+func roundRobin(task int32, n uint32) partitioner {
 	last := firstRandomInt(task, n)
 	return func(_ *vector.Batch, ids []uint32) error {
 		for i := range ids {
@@ -166,7 +171,7 @@ func inTurn(task int32, n uint32) partitioner {
 	}
 }
 
-// firstRandomInt is Spark's new XORShiftRandom(seed).nextInt(n).
+// firstRandomInt returns what `new XORShiftRandom(seed).nextInt(n)` returns in Spark.
 func firstRandomInt(seed int32, n uint32) uint32 {
 	random := maths.NewXORShift(int64(seed))
 	for {

@@ -11,7 +11,7 @@ import (
 	"accel/vector/frame"
 )
 
-// reader turns a stream of chunks into full batches.
+// reader decodes a stream of byte chunks into batches. It merges small frames, so that the batches are full.
 type reader struct {
 	env     *op.Env
 	decoder *frame.Decoder
@@ -19,17 +19,17 @@ type reader struct {
 	// maxRows is the most rows in a batch.
 	maxRows int
 	chunks  transition.Chunks
-	// blame makes the error to return for a damaged block.
-	blame func(block int64, err error) error
-	ended bool
+	// wrapError turns a decoding error in a block into the error that Next returns.
+	wrapError func(block int64, err error) error
+	ended     bool
 
-	// chunk is what is unread of the last chunk, and carry a frame that lay in several.
-	chunk, carry []byte
-	block        int64
-	// waiting is a frame that was not decoded yet, since it did not fit in the last batch.
-	waiting []byte
+	// chunk is the unread part of the latest chunk. partialFrame collects a frame that spans several chunks.
+	chunk, partialFrame []byte
+	block               int64
+	// pendingFrame has been read but not decoded, because its rows did not fit in the previous batch.
+	pendingFrame []byte
 
-	// A frame with more than maxRows rows is handed out in parts.
+	// unsent lists the decoded rows that are still to be output, when one frame has more than maxRows rows.
 	unsent    []int32
 	builders  []*vector.Builder
 	part, out vector.Batch
@@ -43,8 +43,8 @@ func newReader(env *op.Env, schema []vector.Type) reader {
 	}
 }
 
-func (r *reader) start(chunks transition.Chunks, blame func(block int64, err error) error) {
-	r.chunks, r.blame, r.ended, r.chunk, r.waiting, r.unsent = chunks, blame, false, nil, nil, nil
+func (r *reader) start(chunks transition.Chunks, wrapError func(block int64, err error) error) {
+	r.chunks, r.wrapError, r.ended, r.chunk, r.pendingFrame, r.unsent = chunks, wrapError, false, nil, nil, nil
 }
 
 // SizeHint implements op.Sized.
@@ -60,16 +60,16 @@ func (r *reader) Close() {}
 
 // Next implements op.Operator.
 func (r *reader) Next() (*vector.Batch, error) {
-	stored, err := r.nextStored()
-	if stored == nil {
+	packed, err := r.nextPacked()
+	if packed == nil {
 		return nil, err
 	}
-	r.out = vector.Batch{Columns: r.packer.Unpack(stored.Columns, stored.N), Rows: stored.Rows}
+	r.out = vector.Batch{Columns: r.packer.Unpack(packed.Columns, packed.N), Rows: packed.Rows}
 	return &r.out, nil
 }
 
-// nextStored returns the next rows as frames hold them.
-func (r *reader) nextStored() (*vector.Batch, error) {
+// nextPacked returns the next batch in the form that frames store, before any packed rows are unpacked.
+func (r *reader) nextPacked() (*vector.Batch, error) {
 	decoded := r.decoder.Batch()
 	if len(r.unsent) == 0 {
 		if err := r.decode(); err != nil {
@@ -78,7 +78,7 @@ func (r *reader) nextStored() (*vector.Batch, error) {
 		if decoded.N == 0 {
 			r.decoder.Free()
 			r.packer.Free()
-			r.freeCarry()
+			r.freePartialFrame()
 			return nil, nil
 		}
 		if decoded.N <= r.maxRows {
@@ -95,77 +95,78 @@ func (r *reader) nextStored() (*vector.Batch, error) {
 	return &r.part, nil
 }
 
-// decode fills the decoder with as many frames as fit, and at least one unless none is left.
+// decode decodes as many frames as fit in one batch. It decodes at least one, unless the stream has ended.
 func (r *reader) decode() error {
 	if r.decoder.Size() > 2*vector.MaxBytes {
-		r.decoder.Free() // A large batch does not leave its buffers to the next.
+		r.decoder.Free() // Do not keep the buffers of an unusually large batch for the later ones.
 	}
 	r.decoder.Reset()
 	for r.decoder.Size() < vector.TargetBytes {
-		if r.waiting == nil {
+		if r.pendingFrame == nil {
 			var err error
-			if r.waiting, err = r.nextFrame(); r.waiting == nil {
+			if r.pendingFrame, err = r.nextFrame(); r.pendingFrame == nil {
 				return err
 			}
 		}
-		if have := r.decoder.Batch().N; have > 0 && have+frame.Rows(r.waiting) > r.maxRows {
+		if have := r.decoder.Batch().N; have > 0 && have+frame.Rows(r.pendingFrame) > r.maxRows {
 			break
 		}
-		if err := r.decoder.Append(r.waiting); err != nil {
-			return r.blame(r.block, err)
+		if err := r.decoder.Append(r.pendingFrame); err != nil {
+			return r.wrapError(r.block, err)
 		}
-		if r.waiting = nil; cap(r.carry) > vector.MaxBytes {
-			r.freeCarry()
+		if r.pendingFrame = nil; cap(r.partialFrame) > vector.MaxBytes {
+			r.freePartialFrame()
 		}
 	}
 	return nil
 }
 
-func (r *reader) freeCarry() {
-	memory.Free(r.env.Scratch, r.carry)
-	r.carry = nil
+func (r *reader) freePartialFrame() {
+	memory.Free(r.env.Scratch, r.partialFrame)
+	r.partialFrame = nil
 }
 
-// nextFrame returns a frame with a sound header, which lasts until the next call, or nil at the end.
+// nextFrame returns the next frame, or nil at the end of the stream. Only the frame's header has been
+// validated. The bytes are valid until the next call.
 func (r *reader) nextFrame() ([]byte, error) {
 	if len(r.chunk) == 0 {
 		if err := r.nextChunk(); r.ended || err != nil {
 			return nil, err
 		}
 	}
-	r.carry = r.carry[:0]
+	r.partialFrame = r.partialFrame[:0]
 	data, err := r.extendTo(frame.HeaderSize)
 	if err != nil {
 		return nil, err
 	}
 	size, err := frame.Size(data)
 	if err != nil {
-		return nil, r.blame(r.block, err)
+		return nil, r.wrapError(r.block, err)
 	}
-	if data, err = r.extendTo(size); err == nil && len(r.carry) == 0 {
+	if data, err = r.extendTo(size); err == nil && len(r.partialFrame) == 0 {
 		r.chunk = r.chunk[size:]
 	}
 	return data, err
 }
 
-// extendTo returns the first n bytes of the current frame: in place if they lie in the chunk, and
-// otherwise moved to carry.
+// extendTo returns the first n bytes of the current frame. If they all lie in the current chunk, they are not
+// copied. Otherwise they are collected in partialFrame.
 func (r *reader) extendTo(n int) ([]byte, error) {
-	if len(r.carry) == 0 && n <= len(r.chunk) {
+	if len(r.partialFrame) == 0 && n <= len(r.chunk) {
 		return r.chunk[:n], nil
 	}
-	r.carry = memory.Grow(r.env.Scratch, r.carry, n)[:len(r.carry)]
+	r.partialFrame = memory.Grow(r.env.Scratch, r.partialFrame, n)[:len(r.partialFrame)]
 	for block := r.block; ; {
-		step := min(n-len(r.carry), len(r.chunk))
-		r.carry, r.chunk = append(r.carry, r.chunk[:step]...), r.chunk[step:]
-		if len(r.carry) == n {
-			return r.carry, nil
+		step := min(n-len(r.partialFrame), len(r.chunk))
+		r.partialFrame, r.chunk = append(r.partialFrame, r.chunk[:step]...), r.chunk[step:]
+		if len(r.partialFrame) == n {
+			return r.partialFrame, nil
 		}
 		if err := r.nextChunk(); err != nil {
 			return nil, err
 		}
 		if r.ended || r.block != block {
-			return nil, r.blame(block, fmt.Errorf("%w: it is cut short", frame.ErrCorrupt))
+			return nil, r.wrapError(block, fmt.Errorf("%w: the block ends in the middle of a frame", frame.ErrCorrupt))
 		}
 	}
 }
@@ -179,7 +180,7 @@ func (r *reader) nextChunk() (err error) {
 	return err
 }
 
-// hostChunks asks the host for its stream when it is first read.
+// hostChunks reads frames that the JVM supplies. It does not open the stream until the first call of Next.
 type hostChunks struct {
 	env    *op.Env
 	stream transition.Chunks

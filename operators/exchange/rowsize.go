@@ -2,7 +2,8 @@ package exchange
 
 import "accel/vector"
 
-// unsafeRowsSize is the size of the rows as Spark's UnsafeRow, by which adaptive execution plans.
+// unsafeRowsSize returns the size that the rows would have as Spark's UnsafeRows. Adaptive execution plans by
+// this size, so it must not depend on how Accel encodes the rows.
 func unsafeRowsSize(columns []*vector.Vector, rows []int32) int {
 	size := len(rows) * (bitsetSize(len(columns)) + 8*len(columns))
 	for _, v := range columns {
@@ -22,7 +23,7 @@ func unsafeRowsSize(columns []*vector.Vector, rows []int32) int {
 	return size
 }
 
-// variableSize is what one value takes outside its fixed slot.
+// variableSize returns the bytes that one value takes in an UnsafeRow, in addition to its fixed 8-byte slot.
 func variableSize(v *vector.Vector, row int32) int {
 	if v.IsNull(int(row)) {
 		return 0
@@ -37,7 +38,7 @@ func variableSize(v *vector.Vector, row int32) int {
 	case layout == vector.LayoutInt128:
 		return 16
 	case layout == vector.LayoutView:
-		return wholeWords(vector.Values[vector.View](v)[row].Len())
+		return roundToWords(vector.Values[vector.View](v)[row].Len())
 	case v.Type.Kind == vector.Struct:
 		return unsafeRowsSize(v.Children, []int32{row})
 	case layout == vector.LayoutSpan:
@@ -50,12 +51,12 @@ func variableSize(v *vector.Vector, row int32) int {
 	return 0
 }
 
-// arraySize is the size of an UnsafeArrayData.
+// arraySize returns the size that one list would have as Spark's UnsafeArrayData.
 func arraySize(elements *vector.Vector, span vector.Span) int {
 	n, width := int(span.Len), elements.Type.Layout().Width()
 	size := 8 + bitsetSize(n)
 	if width > 0 && width <= 8 && !elements.Type.Nested() {
-		return size + wholeWords(n*width)
+		return size + roundToWords(n*width)
 	}
 	for i := range span.Len {
 		size += 8 + variableSize(elements, span.Offset+i)
@@ -67,7 +68,7 @@ func isFlatText(v *vector.Vector) bool {
 	return v.Type.Layout() == vector.LayoutView && v.Form == vector.Flat && v.Nulls == nil
 }
 
-// textArraysSize is arraySize for many lists, whose elements are isFlatText.
+// textArraysSize sums arraySize over many lists of strings in one loop. The elements must satisfy isFlatText.
 func textArraysSize(lists *vector.Vector, rows []int32) (size int) {
 	spans, views := vector.Values[vector.Span](lists), vector.Values[vector.View](lists.Children[0])
 	for _, row := range rows {
@@ -77,11 +78,11 @@ func textArraysSize(lists *vector.Vector, rows []int32) (size int) {
 		span := spans[row]
 		size += 8 + bitsetSize(int(span.Len))
 		for _, view := range views[span.Offset:][:span.Len] {
-			size += 8 + wholeWords(view.Len())
+			size += 8 + roundToWords(view.Len())
 		}
 	}
 	return size
 }
 
-func bitsetSize(bits int) int  { return (bits + 63) / 64 * 8 }
-func wholeWords(bytes int) int { return (bytes + 7) &^ 7 }
+func bitsetSize(bits int) int    { return (bits + 63) / 64 * 8 }
+func roundToWords(bytes int) int { return (bytes + 7) &^ 7 }

@@ -16,7 +16,8 @@ func TestSizeOfListsOfStrings(t *testing.T) {
 		lists.AppendValue(list)
 	}
 	size := func(rows ...int32) int { return unsafeRowsSize([]*vector.Vector{&lists.Vector}, rows) }
-	// A row has 16 bytes of its own. An array has its length, null bits, a slot each and padded values.
+	// An UnsafeRow of one column has 16 fixed bytes. An array adds its length, its null bits, an 8-byte slot
+	// for each element, and the strings, each padded to a multiple of 8.
 	require.Equal(t, 16+(8+8+2*8+8+16), size(0))
 	require.Equal(t, 16, size(1))
 	require.Equal(t, 16+8, size(2))

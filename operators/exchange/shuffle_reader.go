@@ -25,12 +25,13 @@ type columnFilter struct {
 	op.KeyFilter
 }
 
-// NewShuffleReader returns the operator of a ShuffleInput. It reads the blocks that its task lists,
-// then those that the host fetches. A block that is missing, short or corrupt is a *fault.Fetch.
+// NewShuffleReader returns the operator of a ShuffleInput. It first reads the local blocks that the task
+// lists, straight from their files, and then the blocks that Spark fetches. If a block is missing, truncated
+// or corrupt, the error is a *fault.Fetch.
 func NewShuffleReader(env *op.Env, schema []vector.Type) op.Operator {
 	r := &shuffleReader{reader: newReader(env, schema)}
 	r.blocks = blockChunks{env: env, local: env.Input().GetBlocks(), remote: hostChunks{env: env}}
-	r.start(&r.blocks, r.blocks.blame)
+	r.start(&r.blocks, r.blocks.wrapError)
 	return r
 }
 
@@ -62,10 +63,10 @@ func (r *shuffleReader) Next() (*vector.Batch, error) {
 
 func (r *shuffleReader) Close() { r.blocks.closeFile() }
 
-// blockChunks is the bytes of a task's shuffle blocks.
+// blockChunks streams the bytes of a task's shuffle blocks: the local blocks first, and then the remote ones.
 type blockChunks struct {
 	env *op.Env
-	// local is the blocks that are yet to be read, but for the first done bytes.
+	// local lists the local blocks that remain. The first done bytes of local[0] have already been read.
 	local  []*accelpb.Block
 	done   int64
 	file   *os.File
@@ -80,7 +81,7 @@ func (c *blockChunks) Next() ([]byte, int64, error) {
 	if len(c.local) > 0 {
 		block := c.local[0]
 		if err := c.read(block); err != nil {
-			return nil, 0, c.blame(block.GetId(), err)
+			return nil, 0, c.wrapError(block.GetId(), err)
 		}
 		return c.buffer, block.GetId(), nil
 	}
@@ -108,13 +109,13 @@ func (c *blockChunks) read(block *accelpb.Block) (err error) {
 	return nil
 }
 
-func (c *blockChunks) blame(block int64, err error) error {
+func (c *blockChunks) wrapError(block int64, err error) error {
 	return &fault.Fetch{Node: c.env.Node, Block: block, Err: err}
 }
 
 func (c *blockChunks) closeFile() {
 	if c.file != nil {
-		_ = c.file.Close() // It was only read.
+		_ = c.file.Close() // The file was only read, so a failed close loses nothing.
 		c.file = nil
 	}
 }

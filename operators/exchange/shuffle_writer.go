@@ -13,33 +13,36 @@ import (
 	"accel/vector"
 )
 
-// ioBytes is the size of reads and writes: large enough to hide the call, and well inside the cache.
+// ioBytes is the size of one read or write of a shuffle file. It is large enough to make the cost of the
+// system call negligible, and small enough to stay in the CPU cache.
 const ioBytes = 256 << 10
 
-// ShuffleWriter partitions its input into the task's shuffle file.
+// ShuffleWriter partitions its input, and writes the map task's shuffle file.
 //
-// Rows wait in a stage, then in memory as frames, then if need be in a spill file. Each spill, like
-// the shuffle file, has the partitions in order, so merging copies bytes and decodes nothing.
+// Rows are first collected in a rowBuffer. When that is full, they are encoded into frames, which stay in
+// memory. When memory runs short, the frames go to a spill file. Each spill holds its partitions in order, as
+// the shuffle file does, so the final merge only copies bytes and decodes nothing.
 type ShuffleWriter struct {
 	env       *op.Env
 	rel       *substrait.Exchange
-	feed      feed
+	input     writerInput
 	partition partitioner
 
-	mem   *memory.Consumer
-	stage *stage
-	// frames has the frames of each partition, which lie in arena. It is nil when there are none.
+	mem  *memory.Consumer
+	rows *rowBuffer
+	// frames[p] lists the encoded frames of partition p, whose bytes are in arena. frames is nil if there are none.
 	frames [][][]byte
 	arena  memory.Arena
 
 	spillFile *spill.File
-	// spills has for each spill where its partitions lie in spillFile.
-	spills  []layout
+	// spills has one entry for each spill, which locates that spill's partitions in spillFile.
+	spills  []partitionIndex
 	lengths []int64
 }
 
-// layout has the offset of each partition and of the end, and for a spill each partition's checksum.
-type layout struct {
+// partitionIndex locates partitions in a file: partition p runs from offsets[p] to offsets[p+1]. For a spill,
+// sums[p] is the checksum of those bytes.
+type partitionIndex struct {
 	offsets []int64
 	sums    []uint32
 }
@@ -50,17 +53,17 @@ func NewShuffleWriter(env *op.Env, rel *substrait.Exchange, input op.Operator) (
 	if err != nil {
 		return nil, err
 	}
-	w := &ShuffleWriter{env: env, rel: rel, feed: newFeed(env, rel, input), partition: partition}
+	w := &ShuffleWriter{env: env, rel: rel, input: newWriterInput(env, rel, input), partition: partition}
 	w.mem = env.NewConsumer(w.spill)
 	w.free()
 	return w, nil
 }
 
-// Next consumes the input, writes the file and returns no batch.
+// Next consumes the whole input and writes the shuffle file. It never returns a batch.
 func (w *ShuffleWriter) Next() (*vector.Batch, error) {
 	defer w.Close()
 	for {
-		more, err := w.feed.next()
+		more, err := w.input.next()
 		if err != nil {
 			return nil, err
 		}
@@ -73,10 +76,10 @@ func (w *ShuffleWriter) Next() (*vector.Batch, error) {
 	}
 }
 
-// Lengths is the size of each partition in the file, once Next has succeeded.
+// Lengths returns the size of each partition in the shuffle file. It is valid once Next has succeeded.
 func (w *ShuffleWriter) Lengths() []int64 { return w.lengths }
 
-// Close implements op.Operator. The shuffle file belongs to the host, finished or not.
+// Close implements op.Operator. It leaves the shuffle file alone, even an unfinished one, because Spark owns it.
 func (w *ShuffleWriter) Close() {
 	w.free()
 	if w.spillFile != nil {
@@ -85,33 +88,34 @@ func (w *ShuffleWriter) Close() {
 }
 
 func (w *ShuffleWriter) add() error {
-	f := &w.feed
-	// The stage's size again covers either its growth or its frames.
-	if err := w.mem.ReserveFor(func() int64 { return int64(2*f.bytes + w.stage.bytes) }); err != nil {
+	in := &w.input
+	// Reserve for a copy of the batch, and as much again as the row buffer will then hold. The second part
+	// pays either for the buffer to grow or for the frames that it is encoded into.
+	if err := w.mem.ReserveFor(func() int64 { return int64(2*in.bytes + w.rows.bytes) }); err != nil {
 		return err
 	}
-	ids := memory.Make[uint32](w.env.Scratch, f.batch.Count())
+	ids := memory.Make[uint32](w.env.Scratch, in.batch.Count())
 	defer memory.Free(w.env.Scratch, ids)
-	if err := w.partition(f.batch, ids); err != nil {
+	if err := w.partition(in.batch, ids); err != nil {
 		return err
 	}
 	if w.env.Spec.GetChecksumRows() {
-		w.env.Metrics["row_checksum"] += rowChecksum(w.env.Scratch, f.columns, f.batch.Positions(), ids)
+		w.env.Metrics["row_checksum"] += rowChecksum(w.env.Scratch, in.columns, in.batch.Positions(), ids)
 	}
-	copy(w.stage.add(f.stored(), f.batch.Positions(), f.bytes), ids)
-	if w.stage.full() {
-		return w.encodeStage()
+	copy(w.rows.add(in.packed(), in.batch.Positions(), in.bytes), ids)
+	if w.rows.full() {
+		return w.encodeBufferedRows()
 	}
 	return nil
 }
 
-func (w *ShuffleWriter) encodeStage() error {
+func (w *ShuffleWriter) encodeBufferedRows() error {
 	if w.frames == nil {
 		w.frames = make([][][]byte, w.rel.Partitions)
 	}
-	w.stage.sort()
+	w.rows.sort()
 	for p := range w.frames {
-		err := w.stage.encode(p, func(frame []byte) error {
+		err := w.rows.encode(p, func(frame []byte) error {
 			w.frames[p] = append(w.frames[p], append(w.arena.Alloc(len(frame))[:0], frame...))
 			return nil
 		})
@@ -119,20 +123,20 @@ func (w *ShuffleWriter) encodeStage() error {
 			return err
 		}
 	}
-	w.stage.reset()
+	w.rows.reset()
 	return nil
 }
 
 func (w *ShuffleWriter) spill() error {
 	defer w.free()
-	if w.frames == nil && w.stage.bytes == 0 {
+	if w.frames == nil && w.rows.bytes == 0 {
 		return nil
 	}
 	if w.spillFile == nil {
 		w.spillFile = w.env.Spill.NewFile()
 	}
 	start := w.spillFile.Size()
-	written, err := w.writePartitions(sink{to: w.spillFile, offset: start, summing: true}, nil)
+	written, err := w.writePartitions(bufferedWriter{to: w.spillFile, offset: start, checksummed: true}, nil)
 	w.spills = append(w.spills, written)
 	w.env.Metrics["spilled_bytes"] += w.spillFile.Size() - start
 	return err
@@ -143,7 +147,7 @@ func (w *ShuffleWriter) finish() error {
 	if err != nil {
 		return fmt.Errorf("creating a shuffle file: %w", err)
 	}
-	written, err := w.writePartitions(sink{to: file}, w.spills)
+	written, err := w.writePartitions(bufferedWriter{to: file}, w.spills)
 	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
@@ -156,25 +160,25 @@ func (w *ShuffleWriter) finish() error {
 	return nil
 }
 
-// writePartitions writes each partition's rows, oldest first: those in spills, in frames and in the
-// stage.
-func (w *ShuffleWriter) writePartitions(out sink, spills []layout) (layout, error) {
+// writePartitions writes all partitions to out. Within a partition the oldest rows come first: the spilled
+// rows, then the frames in memory, and then the rows still in the row buffer.
+func (w *ShuffleWriter) writePartitions(out bufferedWriter, spills []partitionIndex) (partitionIndex, error) {
 	out.buffer = memory.Make[byte](w.mem, ioBytes)[:0]
-	written := layout{offsets: []int64{out.offset}}
-	w.stage.sort()
+	written := partitionIndex{offsets: []int64{out.offset}}
+	w.rows.sort()
 	for p := range w.rel.Partitions {
 		if err := w.writePartition(&out, p, spills); err != nil {
 			return written, err
 		}
 		written.offsets = append(written.offsets, out.offset)
-		if out.summing {
+		if out.checksummed {
 			written.sums, out.sum = append(written.sums, out.sum), 0
 		}
 	}
 	return written, out.flush()
 }
 
-func (w *ShuffleWriter) writePartition(out *sink, p int, spills []layout) error {
+func (w *ShuffleWriter) writePartition(out *bufferedWriter, p int, spills []partitionIndex) error {
 	if err := context.Cause(w.env.Context); err != nil {
 		return err
 	}
@@ -190,10 +194,10 @@ func (w *ShuffleWriter) writePartition(out *sink, p int, spills []layout) error 
 			}
 		}
 	}
-	return w.stage.encode(p, out.write)
+	return w.rows.encode(p, out.write)
 }
 
 func (w *ShuffleWriter) free() {
 	w.mem.FreeAll()
-	w.stage, w.frames, w.arena = newStage(w.mem, w.feed.packer.Types(), w.rel.Partitions), nil, memory.NewArena(w.mem)
+	w.rows, w.frames, w.arena = newRowBuffer(w.mem, w.input.packer.Types(), w.rel.Partitions), nil, memory.NewArena(w.mem)
 }

@@ -17,7 +17,7 @@ import (
 	"accel/vector"
 )
 
-// BenchmarkLineitem reads what `scripts/gen-data tpch 1 build/data/tpch-1` writes.
+// BenchmarkLineitem scans TPC-H's lineitem table, which `scripts/gen-data tpch 1 build/data/tpch-1` generates.
 func BenchmarkLineitem(b *testing.B) {
 	paths, _ := filepath.Glob("../../build/data/tpch-1/lineitem/*.parquet")
 	if len(paths) == 0 {
@@ -68,7 +68,7 @@ func BenchmarkLineitem(b *testing.B) {
 	}
 }
 
-// cpuTime is in nanoseconds. Other work on the machine disturbs it less than it does the clock.
+// cpuTime returns the process's CPU time in nanoseconds. Other load on the machine affects it less than wall time.
 func cpuTime(b *testing.B) int64 {
 	var usage syscall.Rusage
 	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))

@@ -12,34 +12,39 @@ import (
 	"accel/vector"
 )
 
-// statsOf describes each column over some rows.
-type statsOf func(column int) parquet.Stats
+// ColumnStats returns the statistics of a column, by its index, over some set of rows: a file, a row group or a page.
+type ColumnStats func(column int) parquet.Stats
 
-// test reports whether rows with the given statistics may pass.
-type test func(statsOf) bool
+// StatsTest reports whether rows that have the given statistics may pass a filter. False means that none of
+// them can, so that they may be skipped.
+type StatsTest func(ColumnStats) bool
 
-// condition is something that every wanted row satisfies, in a form that metadata can refute.
+// condition is a predicate that every row wanted from the scan satisfies, in a form that can be checked
+// against Parquet's metadata. It comes from one conjunct of the filter, or from a runtime filter.
 type condition struct {
-	columns []int
-	mayHold test
-	// candidates returns the values of which the only column must have one, or nil.
+	columns  []int
+	mayMatch StatsTest
+	// candidates returns the only values that the condition's column may have, such as 1 and 2 for `a IN (1,
+	// 2)`. They are looked up in dictionaries and Bloom filters. It returns nil if there is no such list.
 	candidates func() []any
-	// zeros has, for each float zero that the columns are compared with, whether it is negative.
+	// zeros has an entry for each floating-point zero in the condition: true for -0.0 and false for 0.0.
 	zeros []bool
-	// cause is what the metrics call the condition, when statistics refute it.
+	// cause completes the metric names, such as row_groups_skipped_by_<cause>, when statistics rule the condition out.
 	cause string
 }
 
-// byKeyFilters is the cause of the conditions that joins and top-k sorts push down, which Spark's reader lacks.
-const byKeyFilters = "join_filters"
+// byRuntimeFilters is the cause of a condition that a join or a top-k sort has pushed into the scan. Spark's
+// own reader has no such conditions.
+const byRuntimeFilters = "join_filters"
 
-// conditionsOf returns those of the expressions' conjuncts that are of use, each once.
+// conditionsOf splits the expressions at their ANDs, and returns a condition for each distinct conjunct that
+// statistics can rule out.
 func conditionsOf(exprs ...substrait.Expr) (conditions []condition) {
 	seen := map[string]bool{}
 	for _, e := range exprs {
 		for _, conjunct := range substrait.Conjuncts(e) {
-			mayHold, text := testOf(conjunct), conjunct.String()
-			if mayHold == nil || seen[text] {
+			mayMatch, text := NewStatsTest(conjunct), conjunct.String()
+			if mayMatch == nil || seen[text] {
 				continue
 			}
 			seen[text] = true
@@ -49,7 +54,7 @@ func conditionsOf(exprs ...substrait.Expr) (conditions []condition) {
 				values = candidatesOf(conjunct)
 			}
 			conditions = append(conditions, condition{
-				columns: columns, mayHold: mayHold, candidates: func() []any { return values }, cause: "statistics",
+				columns: columns, mayMatch: mayMatch, candidates: func() []any { return values }, cause: "statistics",
 				zeros: zerosOf(conjunct),
 			})
 		}
@@ -76,15 +81,19 @@ func zerosOf(e substrait.Expr) (negative []bool) {
 	return negative
 }
 
-func keyCondition(column int, filter op.KeyFilter, wantsNull bool) condition {
+// runtimeCondition prunes by the bounds of a runtime filter. It asks for them each time, since they may tighten.
+// wantsNull says whether the filter keeps null keys.
+func runtimeCondition(column int, filter op.KeyFilter, wantsNull bool) condition {
 	return condition{
-		columns: []int{column}, cause: byKeyFilters,
-		mayHold: func(stats statsOf) bool {
+		columns: []int{column}, cause: byRuntimeFilters,
+		mayMatch: func(stats ColumnStats) bool {
 			lowest, highest := filter.Bounds()
-			return wantsNull && !stats(column).NoNulls || interval{lowest: lowest, highest: highest}.meets(stats(column))
+			wanted := interval{lowest: lowest, highest: highest}
+			return wantsNull && !stats(column).NoNulls || wanted.overlaps(stats(column))
 		},
 		candidates: func() []any {
-			if lowest, highest := filter.Bounds(); !wantsNull && lowest != nil && highest != nil && parquet.Compare(lowest, highest) == 0 {
+			lowest, highest := filter.Bounds()
+			if !wantsNull && lowest != nil && highest != nil && parquet.Compare(lowest, highest) == 0 {
 				return []any{lowest}
 			}
 			return nil
@@ -92,28 +101,33 @@ func keyCondition(column int, filter op.KeyFilter, wantsNull bool) condition {
 	}
 }
 
-// interval is a range of values, never null. A nil end is unbounded, and an open one is left out.
+// interval is a range of non-null values. A nil end is unbounded, and an open end is excluded from the range.
 type interval struct {
 	lowest, highest   any
 	openLow, openHigh bool
 }
 
-func (v interval) meets(stats parquet.Stats) bool {
+// overlaps reports whether rows with the given statistics may have a value in the interval.
+func (v interval) overlaps(stats parquet.Stats) bool {
 	if stats.OnlyNulls || stats.Min == nil {
 		return !stats.OnlyNulls
 	}
 	switch stats.Min.(type) {
 	case float32, float64:
 		if v.highest == nil || parquet.IsNaN(v.highest) {
-			return true // NaN is the greatest value, and statistics leave it out.
+			// Spark treats NaN as the greatest value, but Parquet's statistics ignore NaN, so there may be one.
+			return true
 		}
 	}
 	return (v.lowest == nil || parquet.Compare(stats.Max, v.lowest) >= vector.Bit(v.openLow)) &&
 		(v.highest == nil || parquet.Compare(v.highest, stats.Min) >= vector.Bit(v.openHigh))
 }
 
-// testOf returns nil for an expression that statistics say nothing about.
-func testOf(e substrait.Expr) test {
+// NewStatsTest returns the test by which a scan prunes row groups and pages for a filter. It returns nil if
+// statistics can never rule the filter out, as for `a + b > 0`.
+//
+// A comparison is understood only if it is between a column and literals of that column's type.
+func NewStatsTest(e substrait.Expr) StatsTest {
 	if field, ok := e.(*substrait.Field); ok {
 		return within(field, interval{lowest: true})
 	}
@@ -132,7 +146,7 @@ func testOf(e substrait.Expr) test {
 	case field == nil:
 		return nil
 	case call.Name == "isnull":
-		return func(stats statsOf) bool { return !stats(field.Index).NoNulls }
+		return func(stats ColumnStats) bool { return !stats(field.Index).NoNulls }
 	case call.Name == "isnotnull":
 		return within(field, interval{})
 	case len(values) == 0:
@@ -155,8 +169,9 @@ func testOf(e substrait.Expr) test {
 	return nil
 }
 
-// operandsOf takes apart a call of one column and literals of its type, none of them null. The values
-// are sorted and read-only. swapped says that the column is the second of two arguments.
+// operandsOf splits a call such as `a < 5` or `a IN (1, 2)` into its column and its literals. field is nil
+// unless all the literals have the column's type and none is null. values is sorted, and must not be
+// modified. swapped reports that the column is the second argument, as in `5 > a`.
 func operandsOf(call *substrait.Call) (field *substrait.Field, values []any, swapped bool) {
 	args := call.Args
 	if _, swapped = args[0].(*substrait.Literal); swapped && len(args) == 2 {
@@ -180,8 +195,8 @@ func operandsOf(call *substrait.Call) (field *substrait.Field, values []any, swa
 	return field, values, swapped
 }
 
-// negation tests that a boolean column is false, or that a column differs from some values.
-func negation(e substrait.Expr) test {
+// negation returns the test for NOT e, where e is a boolean column, an equality or an IN. It is otherwise nil.
+func negation(e substrait.Expr) StatsTest {
 	if field, ok := e.(*substrait.Field); ok {
 		return within(field, interval{highest: false})
 	}
@@ -191,9 +206,9 @@ func negation(e substrait.Expr) test {
 	}
 	field, values, _ := operandsOf(call)
 	if field == nil || field.Typ.Kind == vector.Float32 || field.Typ.Kind == vector.Float64 {
-		return nil // Statistics leave NaN out.
+		return nil // Statistics ignore NaN, so even rows with min = max may include a NaN, which differs from both.
 	}
-	return func(of statsOf) bool {
+	return func(of ColumnStats) bool {
 		stats := of(field.Index)
 		if stats.Min == nil || stats.Min != stats.Max {
 			return !stats.OnlyNulls
@@ -203,11 +218,12 @@ func negation(e substrait.Expr) test {
 	}
 }
 
-func combine(call *substrait.Call) test {
-	var tests []test
+// combine returns the test for an AND or an OR. An AND ignores the arguments that have no test, but an OR needs all.
+func combine(call *substrait.Call) StatsTest {
+	var tests []StatsTest
 	either := call.Name == "or"
 	for _, arg := range call.Args {
-		if t := testOf(arg); t != nil {
+		if t := NewStatsTest(arg); t != nil {
 			tests = append(tests, t)
 		} else if either {
 			return nil
@@ -216,17 +232,18 @@ func combine(call *substrait.Call) test {
 	if tests == nil {
 		return nil
 	}
-	return func(stats statsOf) bool {
-		return slices.ContainsFunc(tests, func(t test) bool { return t(stats) == either }) == either
+	return func(stats ColumnStats) bool {
+		return slices.ContainsFunc(tests, func(t StatsTest) bool { return t(stats) == either }) == either
 	}
 }
 
-func within(field *substrait.Field, v interval) test {
-	return func(stats statsOf) bool { return v.meets(stats(field.Index)) }
+func within(field *substrait.Field, v interval) StatsTest {
+	return func(stats ColumnStats) bool { return v.overlaps(stats(field.Index)) }
 }
 
-func among(field *substrait.Field, values []any) test {
-	return func(of statsOf) bool {
+// among returns the test that a column equals one of the values, which are sorted.
+func among(field *substrait.Field, values []any) StatsTest {
+	return func(of ColumnStats) bool {
 		stats := of(field.Index)
 		if stats.Min == nil || parquet.IsNaN(values[len(values)-1]) {
 			return !stats.OnlyNulls
@@ -236,6 +253,7 @@ func among(field *substrait.Field, values []any) test {
 	}
 }
 
+// startingWith returns the interval of the strings that have a prefix: "ab" gives ["ab", "ac").
 func startingWith(prefix string) interval {
 	end := []byte(prefix)
 	for len(end) > 0 && end[len(end)-1] == 0xff {
@@ -248,7 +266,8 @@ func startingWith(prefix string) interval {
 	return interval{lowest: prefix, highest: string(end), openHigh: true}
 }
 
-// candidatesOf returns the values that an expression of one column confines it to, or nil.
+// candidatesOf returns the only values that satisfy an expression on one column, such as 1 and 2 for `a = 1
+// OR a = 2`. It returns nil if the expression gives no such list.
 func candidatesOf(e substrait.Expr) (values []any) {
 	call, ok := e.(*substrait.Call)
 	if !ok || len(call.Args) == 0 {

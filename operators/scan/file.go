@@ -13,34 +13,40 @@ import (
 	"accel/vector"
 )
 
-// Spark's reader decodes a stored column of that name and then writes row numbers over it, which leaves its
-// nulls and its dictionary in force.
-var errStoredRowIndex error = &parquet.RefusalError{Reason: "the file has a column named " + rowIndexName}
+// errStoredRowIndex leaves to Spark a file that really stores a column named rowIndexName. Spark's reader
+// decodes that column and then overwrites its values with row indexes (ParquetRowIndexUtil), so the stored
+// column's nulls and dictionary still affect the result.
+var errStoredRowIndex error = &parquet.RefusalError{
+	Reason: "the file stores a column named " + rowIndexName + ", which Spark reserves for row indexes",
+}
 
-// fileReader reads one split natively: it walks through the rows that pruning leaves.
+// fileReader reads one split natively. It visits only the row groups and rows that pruning has not ruled out.
 type fileReader struct {
 	*scan
 	index int
 	split *accelpb.Split
 	local *localFile
 	file  *parquet.File
-	// storesRowIndex says that the file has a column named rowIndexName, so that the host cannot number its rows.
+	// storesRowIndex is set if the file stores a column named rowIndexName. Spark's reader cannot give
+	// reliable row indexes for such a file, so it cannot take over in the middle of the split.
 	storesRowIndex bool
 
-	// columns has an entry for every column of the schema and then for every part, and stored the
-	// readers of the used columns.
+	// columns has an entry for each column of the schema, followed by one for each entry of structFields.
+	// stored lists the readers of the columns that are used and that the file stores.
 	columns []column
 	stored  []*parquet.Column
-	// groups are the row groups still to come, and wanted the rows still to come of the current one.
+	// group is the current row group, groups are the ones after it, and wanted lists the rows of group that
+	// are still to be read.
 	group  parquet.RowGroup
 	groups []parquet.RowGroup
 	wanted parquet.RowRanges
-	// skippedBy is the cause that last ruled out rows, and started says that some are being read.
+	// skippedBy is the cause of the latest skipped row group or file. started is set once a row group is not skipped.
 	skippedBy string
 	started   bool
-	// delivered counts the file's rows up to the end of the last window that had any output.
+	// delivered is the file's row index just after the last batch that was output. If Spark's reader takes
+	// over the split, it continues from there.
 	delivered int64
-	window    window
+	current   batchState
 }
 
 func (r *fileReader) next() (*vector.Batch, error) {
@@ -49,14 +55,14 @@ func (r *fileReader) next() (*vector.Batch, error) {
 			return nil, err
 		}
 	}
-	for len(r.window.pending) == 0 {
+	for len(r.current.pending) == 0 {
 		if err := context.Cause(r.env.Context); err != nil {
 			return nil, err
 		}
 		var err error
 		switch {
 		case len(r.wanted) > 0:
-			err = r.readWindow()
+			err = r.readBatch()
 		case len(r.groups) > 0:
 			err = r.nextGroup()
 		default:
@@ -76,7 +82,7 @@ func (r *fileReader) close() {
 	if r.file != nil {
 		r.env.Metrics["bytes_read"] += r.file.BytesRead
 		r.env.Metrics["pages_skipped_by_page_index"] += r.file.PagesPruned
-		r.env.Metrics["pages_skipped_by_row_filters"] += r.file.PagesPassed
+		r.env.Metrics["pages_skipped_by_row_filters"] += r.file.PagesSkipped
 	}
 	if r.local != nil {
 		r.local.close()
@@ -84,14 +90,14 @@ func (r *fileReader) close() {
 }
 
 func (r *fileReader) open() error {
-	r.columns = make([]column, len(r.rel.Schema)+len(r.parts.paths))
+	r.columns = make([]column, len(r.rel.Schema)+len(r.structFields.paths))
 	for i := range r.rel.Schema {
-		r.columns[i].standIn = r.null(i)
+		r.columns[i].placeholder = r.null(i)
 	}
 	if err := r.setConstants(); err != nil {
 		return err
 	}
-	if r.skippedBy = r.refutation(); r.skippedBy != "" {
+	if r.skippedBy = r.ruledOutBy(); r.skippedBy != "" {
 		return nil
 	}
 	var source parquet.Source = remoteFile{env: r.env, split: r.index}
@@ -120,7 +126,8 @@ func (r *fileReader) open() error {
 func (r *fileReader) setConstants() error {
 	constants := r.split.GetConstants()
 	if len(r.fields)+len(constants) != len(r.rel.Schema) {
-		return fmt.Errorf("the split of %s has %d constants, not %d", r.split.GetUri(), len(constants), len(r.rel.Schema)-len(r.fields))
+		return fmt.Errorf("the split of %s has values for %d constant columns, but the scan has %d",
+			r.split.GetUri(), len(constants), len(r.rel.Schema)-len(r.fields))
 	}
 	for _, i := range r.used {
 		if i >= len(r.fields) {
@@ -140,8 +147,8 @@ func (r *fileReader) setConstant(i int, value any) {
 	if value == nil {
 		return
 	}
-	c.standIn = vector.NewBuilder(r.mem, r.rel.Schema[i]).Constant(value, 0)
-	if !c.standIn.Type.Nested() && !parquet.IsNaN(value) {
+	c.placeholder = vector.NewBuilder(r.mem, r.rel.Schema[i]).Constant(value, 0)
+	if !c.placeholder.Type.Nested() && !parquet.IsNaN(value) {
 		c.stats.Min, c.stats.Max = value, value
 	}
 }
@@ -161,15 +168,15 @@ func (r *fileReader) bindColumns() error {
 			r.columns[i].reader, r.stored = reader, append(r.stored, reader)
 		}
 	}
-	for i, path := range r.parts.paths {
+	for i, path := range r.structFields.paths {
 		if whole := r.columns[path[0]].reader; whole != nil {
-			r.columns[r.parts.first+i].reader = whole.Part(path[1:])
+			r.columns[r.structFields.first+i].reader = whole.StructField(path[1:])
 		}
 	}
 	return nil
 }
 
-// nextGroup moves to the next row group, and works out which of its rows are wanted.
+// nextGroup moves to the next row group, and prunes it to find the rows that must be read.
 func (r *fileReader) nextGroup() (err error) {
 	r.group, r.groups = r.groups[0], r.groups[1:]
 	for _, reader := range r.stored {
@@ -198,14 +205,17 @@ func (r *fileReader) nextGroup() (err error) {
 		}
 		return 0
 	})
-	return r.file.Expect(r.stored, r.wanted)
+	return r.file.PrepareRead(r.stored, r.wanted)
 }
 
-// verifyGroup checks the current row group's chunks before any of its rows is output, if corrupt files are to
-// be ignored. Spark's reader loads a row group whole, so damage anywhere in it loses all of its rows, and those
-// after it. That includes a row group which only a join or a top-k lets us skip.
+// verifyGroup checks the current row group's column chunks against Hadoop's .crc file before any row is
+// output. It does so only under spark.sql.files.ignoreCorruptFiles.
+//
+// Spark's reader (ParquetFileReader) loads a row group whole. Damage anywhere in the group therefore makes
+// Spark drop all of its rows and the rest of the split, and we must drop the same rows. A row group that only
+// a runtime filter skips is verified too, because Spark would have read it.
 func (r *fileReader) verifyGroup() error {
-	skippedBySpark := len(r.wanted) == 0 && r.skippedBy != byKeyFilters
+	skippedBySpark := len(r.wanted) == 0 && r.skippedBy != byRuntimeFilters
 	if !r.rel.Options.GetIgnoreCorruptFiles() || r.local == nil || r.local.checked == nil || skippedBySpark {
 		return nil
 	}

@@ -14,42 +14,46 @@ import (
 )
 
 const (
-	// The steps are put in order after batches 1, 2, 4 and so on, and then after every reorderEvery.
+	// The steps are sorted by rank after 1, 2, 4, 8 and so on batches, and also after every reorderEvery batches.
 	reorderEvery = 64
-	// decodeNanos is about what a value costs to decode, and byteNanos what each stored byte adds.
+	// Decoding one value is estimated to take decodeNanos, plus byteNanos for each byte that it has in the page.
 	decodeNanos, byteNanos = 0.3, 0.5
-	// A key filter that passes more than uselessShare of trialRows rests for some batches, twice as
-	// many each time. It is tried again since data may be clustered, and a top-k's bound tightens.
-	uselessShare, trialRows, firstRest = 0.9, 4 * vector.MaxRows, 16
+	// A runtime filter is paused if it passes more than maxPassRate of a sample of sampleRows rows. The first
+	// pause lasts firstPause batches, and each further one twice as long. The filter is not dropped for good,
+	// because later data may be different, and because the bound of a top-k gets tighter.
+	maxPassRate, sampleRows, firstPause = 0.9, 4 * vector.MaxRows, 16
 )
 
-// step is a key filter, or the conjuncts that read one set of columns.
-type step struct {
+// filterStep is one unit of filtering: either a runtime filter, or all the conjuncts that read the same columns.
+type filterStep struct {
 	columns   []int
 	predicate *expr.Predicate
-	key       op.KeyFilter
-	// decodeCost is in nanoseconds a row. The measurements fade, so that the order follows the data.
+	runtime   op.KeyFilter
+	// decodeCost estimates the nanoseconds per row to decode the step's columns. seen, passed and nanos measure the
+	// step's rows in, rows out and time. They are halved at each reordering, so that recent batches count most.
 	decodeCost          float64
 	seen, passed, nanos float64
-	// A key filter's current trial, and the batches that it still rests for and will rest for next.
-	trialSeen, trialPassed int
-	resting, rest          int
+	// For a runtime filter: the rows in and out in the current sample, the batches left in the current pause,
+	// and the length of the next pause.
+	sampleSeen, samplePassed int
+	pausedFor, nextPause     int
 }
 
-// rank is the cost of removing a row.
-func (s *step) rank() float64 {
+// rank estimates the nanoseconds that the step spends for each row that it removes. The lowest rank runs first.
+func (s *filterStep) rank() float64 {
 	removed := (s.seen - s.passed + 0.5) / (s.seen + 1)
 	return (s.decodeCost + s.nanos/(s.seen+vector.MaxRows/16)) / removed
 }
 
-func anyReads(steps []*step, column int) bool {
-	return slices.ContainsFunc(steps, func(s *step) bool { return slices.Contains(s.columns, column) })
+func anyReads(steps []*filterStep, column int) bool {
+	return slices.ContainsFunc(steps, func(s *filterStep) bool { return slices.Contains(s.columns, column) })
 }
 
-// filters applies all the steps, the most profitable first. None can fail, so any order is right.
+// filters applies the scan's filter steps, starting with the one that removes rows most cheaply. No step can
+// raise an error, so every order gives the same result.
 type filters struct {
 	env     *op.Env
-	steps   []*step
+	steps   []*filterStep
 	batches int
 	kept    []int32
 }
@@ -61,7 +65,7 @@ func newFilters(env *op.Env, filter substrait.Expr) (filters, error) {
 		columns := columnsOf(conjunct)
 		key := fmt.Sprint(columns)
 		if groups[key] == nil {
-			f.steps = append(f.steps, &step{columns: columns})
+			f.steps = append(f.steps, &filterStep{columns: columns})
 		}
 		groups[key] = append(groups[key], conjunct)
 	}
@@ -74,7 +78,7 @@ func newFilters(env *op.Env, filter substrait.Expr) (filters, error) {
 	return f, nil
 }
 
-// columnsOf lists, in order, the columns that an expression reads.
+// columnsOf returns the indexes of the columns that an expression reads, in ascending order.
 func columnsOf(e substrait.Expr) (columns []int) {
 	substrait.Walk(e, func(e substrait.Expr) {
 		if field, ok := e.(*substrait.Field); ok {
@@ -85,11 +89,11 @@ func columnsOf(e substrait.Expr) (columns []int) {
 	return slices.Compact(columns)
 }
 
-func (f *filters) addKey(column int, key op.KeyFilter) {
-	f.steps = append(f.steps, &step{columns: []int{column}, key: key, rest: firstRest})
+func (f *filters) addRuntimeFilter(column int, filter op.KeyFilter) {
+	f.steps = append(f.steps, &filterStep{columns: []int{column}, runtime: filter, nextPause: firstPause})
 }
 
-// estimate sets what decoding costs each step, from the stored size of a row of each column.
+// estimate sets the decodeCost of each step. storedBytes gives a column's average bytes per row in its pages.
 func (f *filters) estimate(storedBytes func(column int) float64) {
 	for _, s := range f.steps {
 		s.decodeCost = 0
@@ -99,9 +103,9 @@ func (f *filters) estimate(storedBytes func(column int) float64) {
 	}
 }
 
-// apply narrows the batch's rows. decode, unless nil, is first asked for the columns of each step,
-// and is told the steps from that one on.
-func (f *filters) apply(batch *vector.Batch, decode func(columns []int, steps []*step) error) error {
+// apply removes the rows that fail a step from the batch's selection vector. If decode is not nil, it is
+// called before each step to decode that step's columns, and is also given the steps that have yet to run.
+func (f *filters) apply(batch *vector.Batch, decode func(columns []int, steps []*filterStep) error) error {
 	if f.batches&(f.batches-1) == 0 || f.batches%reorderEvery == 0 {
 		f.reorder()
 	}
@@ -110,8 +114,8 @@ func (f *filters) apply(batch *vector.Batch, decode func(columns []int, steps []
 		if batch.Count() == 0 {
 			break
 		}
-		if s.resting > 0 {
-			s.resting--
+		if s.pausedFor > 0 {
+			s.pausedFor--
 			continue
 		}
 		if decode != nil {
@@ -127,37 +131,40 @@ func (f *filters) apply(batch *vector.Batch, decode func(columns []int, steps []
 }
 
 func (f *filters) reorder() {
-	slices.SortStableFunc(f.steps, func(a, b *step) int { return cmp.Compare(a.rank(), b.rank()) })
+	slices.SortStableFunc(f.steps, func(a, b *filterStep) int { return cmp.Compare(a.rank(), b.rank()) })
 	for _, s := range f.steps {
 		s.seen, s.passed, s.nanos = s.seen/2, s.passed/2, s.nanos/2
 	}
 }
 
-func (f *filters) run(s *step, batch *vector.Batch) (err error) {
+func (f *filters) run(s *filterStep, batch *vector.Batch) (err error) {
 	start, seen := time.Now(), batch.Count()
-	if s.key == nil {
+	if s.runtime == nil {
 		batch.Rows, err = s.predicate.Select(batch)
 	} else {
 		if f.kept == nil {
 			f.kept = memory.Make[int32](f.env.Scratch, vector.MaxRows)
 		}
-		batch.Rows = batch.With(s.key.Keep(batch.Columns[s.columns[0]], batch.Rows, f.kept[:batch.N]))
+		batch.Rows = batch.With(s.runtime.Keep(batch.Columns[s.columns[0]], batch.Rows, f.kept[:batch.N]))
 		f.env.Metrics["rows_removed_by_join_filters"] += int64(seen - batch.Count())
-		s.judge(seen, batch.Count())
+		s.pauseIfUnselective(seen, batch.Count())
 	}
-	s.seen, s.passed, s.nanos = s.seen+float64(seen), s.passed+float64(batch.Count()), s.nanos+float64(time.Since(start))
+	s.seen += float64(seen)
+	s.passed += float64(batch.Count())
+	s.nanos += float64(time.Since(start))
 	return err
 }
 
-// judge sends a key filter to rest if it removes little.
-func (s *step) judge(seen, passed int) {
-	if s.trialSeen, s.trialPassed = s.trialSeen+seen, s.trialPassed+passed; s.trialSeen < trialRows {
+// pauseIfUnselective adds a batch to a runtime filter's sample. When the sample is complete, it pauses the
+// filter if that removed too few rows.
+func (s *filterStep) pauseIfUnselective(seen, passed int) {
+	if s.sampleSeen, s.samplePassed = s.sampleSeen+seen, s.samplePassed+passed; s.sampleSeen < sampleRows {
 		return
 	}
-	if float64(s.trialPassed) > uselessShare*float64(s.trialSeen) {
-		s.resting, s.rest = s.rest, 2*s.rest
+	if float64(s.samplePassed) > maxPassRate*float64(s.sampleSeen) {
+		s.pausedFor, s.nextPause = s.nextPause, 2*s.nextPause
 	} else {
-		s.rest = firstRest
+		s.nextPause = firstPause
 	}
-	s.trialSeen, s.trialPassed = 0, 0
+	s.sampleSeen, s.samplePassed = 0, 0
 }

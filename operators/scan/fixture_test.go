@@ -37,7 +37,7 @@ func compare(name string, column *substrait.Field, values ...any) substrait.Expr
 
 func all(conjuncts ...substrait.Expr) substrait.Expr { return substrait.And(conjuncts) }
 
-// fixture is a scan under test, and its host.
+// fixture sets up a scan under test, and acts as its transition.Host in place of Spark.
 type fixture struct {
 	*optest.Run
 	transition.Host
@@ -45,10 +45,11 @@ type fixture struct {
 	input  *accelpb.Input
 	needed []bool
 	files  [][]byte
-	// hostRows are what the host's reader finds in any split. It skips the first hostSkips.
+	// hostRows are the rows that the fake Spark reader returns for any split. It leaves out the first
+	// hostSkips of them, as if it had pruned their row groups.
 	hostRows  [][]any
 	hostSkips int
-	// requests counts ReadRanges.
+	// requests counts the calls of ReadRanges.
 	requests int
 }
 
@@ -60,7 +61,7 @@ func newFixture(t testing.TB, table parquettest.Table) *fixture {
 	return f
 }
 
-// addRemote adds a split of a whole file that only the host can read.
+// addRemote adds a split that covers a whole file. The file has no local path, so it is read through ReadRanges.
 func (f *fixture) addRemote(data []byte) *accelpb.Split {
 	split := &accelpb.Split{Uri: "test:file", Length: int64(len(data)), FileSize: int64(len(data))}
 	f.input.Splits, f.files = append(f.input.Splits, split), append(f.files, data)
@@ -102,8 +103,8 @@ func (f *fixture) build(filter substrait.Expr) op.Operator {
 	return operator
 }
 
-// require drains a scan, which must give exactly these rows, in order, and leave no split to the host
-// unless that has rows to give.
+// require runs a scan to its end, and checks that it returns exactly the wanted rows, in order. It also
+// checks that a split was handed to the fake Spark reader if, and only if, the test has set hostRows.
 func (f *fixture) require(operator op.Operator, want [][]any, about ...any) {
 	rows, err := f.Drain(operator)
 	require.NoError(f.T, err)
@@ -111,7 +112,7 @@ func (f *fixture) require(operator op.Operator, want [][]any, about ...any) {
 	require.Equal(f.T, f.hostRows != nil, f.Metrics["host_splits"] > 0)
 }
 
-// filtered evaluates a condition on the rows themselves.
+// filtered returns the rows that pass a filter, by evaluating it on every row, without any scan or pruning.
 func (f *fixture) filtered(rows [][]any, filter substrait.Expr) (passed [][]any) {
 	predicate, err := f.Exprs.Predicate(filter)
 	require.NoError(f.T, err)

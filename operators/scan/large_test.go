@@ -15,7 +15,7 @@ import (
 	"accel/vector"
 )
 
-// count drains a scan of one split, which must stay native, and returns its rows and their deep size.
+// count runs a scan to its end, checks that it stayed native, and returns the number and total size of its rows.
 func (f *fixture) count() (rows, bytes int) {
 	operator := f.build(nil)
 	defer operator.Close()

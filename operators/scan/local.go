@@ -10,13 +10,14 @@ import (
 	"accel/parquet/crcfile"
 )
 
-// verifyBytes is how much is read at a time only to be verified.
+// verifyBytes is the size of the buffer for data that is read only to verify its checksums.
 const verifyBytes = 128 << 10
 
-// localFile is a file that the sidecar reads itself.
+// localFile is a file on this machine's disk, which the sidecar reads without the help of the JVM.
 type localFile struct {
 	file *os.File
-	// checked is nil if the file has no .crc file. Spark then verifies nothing, and so neither do we.
+	// checked verifies reads against Hadoop's .crc file. It is nil if there is no such file, in which case
+	// Spark verifies nothing either.
 	checked *crcfile.Reader
 }
 
@@ -34,7 +35,7 @@ func openLocal(path string, size int64) (*localFile, error) {
 }
 
 func (f *localFile) close() {
-	_ = f.file.Close() // Both were only read.
+	_ = f.file.Close() // Both files were only read, so a failed close loses nothing.
 	if f.checked != nil {
 		_ = f.checked.Close()
 	}
@@ -62,7 +63,7 @@ func (f *localFile) read(into []byte, offset int64) error {
 	return nil
 }
 
-// verify reads a part of the file through a buffer, and keeps nothing.
+// verify reads a range of the file only to check its checksums. The bytes pass through buffer and are discarded.
 func (f *localFile) verify(offset, size int64, buffer []byte) error {
 	for done := int64(0); done < size; done += int64(len(buffer)) {
 		if err := f.read(buffer[:min(size-done, int64(len(buffer)))], offset+done); err != nil {

@@ -6,27 +6,31 @@ import (
 	"accel/parquet"
 )
 
-// Looking for a value in a dictionary or a Bloom filter costs about as much as filtering rowsPerCandidate
-// rows. So a list of more than fewCandidates is not looked for in a small row group.
+// Looking up one value in a dictionary or a Bloom filter costs about as much as filtering rowsPerCandidate
+// rows. A list of values is therefore looked up only if the row group is large enough to repay that, or if
+// the list has at most fewCandidates values.
 const rowsPerCandidate, fewCandidates = 16, 64
 
-var errHiddenZero error = &parquet.RefusalError{Reason: "Spark's filters tell -0.0 from 0.0"}
+var errSignedZero error = &parquet.RefusalError{
+	Reason: "the filter compares with a floating-point zero, and Spark's pruning treats -0.0 and 0.0 as different",
+}
 
-// refutation returns the cause of a condition that the columns' current statistics rule out, or "".
-func (r *fileReader) refutation() string {
+// ruledOutBy checks each condition against the columns' current statistics. It returns the cause of the first
+// condition that no row can satisfy, or "" if there is none.
+func (r *fileReader) ruledOutBy() string {
 	stats := func(i int) parquet.Stats { return r.columns[i].stats }
 	for i := range r.conditions {
-		if c := &r.conditions[i]; !c.mayHold(stats) {
+		if c := &r.conditions[i]; !c.mayMatch(stats) {
 			return c.cause
 		}
 	}
 	return ""
 }
 
-// prune returns the rows of the current row group that its metadata does not rule out, and counts
-// the others.
+// prune returns the rows of the current row group that its metadata does not rule out. It adds the skipped
+// rows to the metrics.
 func (r *fileReader) prune() (parquet.RowRanges, error) {
-	wanted, cause, err := r.consultMetadata()
+	wanted, cause, err := r.applyMetadata()
 	if err != nil {
 		return nil, err
 	}
@@ -40,9 +44,10 @@ func (r *fileReader) prune() (parquet.RowRanges, error) {
 	return wanted, nil
 }
 
-// consultMetadata hears the cheapest evidence first. cause names what ruled out the other rows.
-func (r *fileReader) consultMetadata() (wanted parquet.RowRanges, cause string, err error) {
-	if cause := r.refutation(); cause != "" {
+// applyMetadata prunes the current row group, trying the cheapest metadata first: statistics, Bloom filters, the page
+// index and then dictionaries. cause names the kind of metadata that ruled out the rows that are not in wanted.
+func (r *fileReader) applyMetadata() (wanted parquet.RowRanges, cause string, err error) {
+	if cause := r.ruledOutBy(); cause != "" {
 		return nil, cause, nil
 	}
 	if err := r.checkZeros(); err != nil {
@@ -59,14 +64,16 @@ func (r *fileReader) consultMetadata() (wanted parquet.RowRanges, cause string, 
 	return wanted, "page_index", err
 }
 
-// checkZeros refuses a row group from which the host's reader may lose rows that pass the filter.
+// checkZeros leaves the split to Spark if the filter compares a column with a floating-point zero, and Spark's reader
+// might skip the row group because of that zero's sign. In SQL, -0.0 = 0.0 is true, but parquet-mr's DictionaryFilter
+// and BloomFilterImpl treat them as different values. Spark then loses rows that we would return.
 func (r *fileReader) checkZeros() error {
 	for _, c := range r.conditions {
 		for _, negative := range c.zeros {
 			for _, i := range c.columns {
 				if reader := r.columns[i].reader; reader != nil && r.env.Host != nil {
-					if hidden, err := reader.MayHideZero(negative); hidden || err != nil {
-						return cmp.Or(err, errHiddenZero)
+					if hidden, err := reader.MaySkipOtherZero(negative); hidden || err != nil {
+						return cmp.Or(err, errSignedZero)
 					}
 				}
 			}
@@ -75,7 +82,8 @@ func (r *fileReader) checkZeros() error {
 	return nil
 }
 
-// storedColumn returns the reader of a condition's column, if it has just one and that is being read.
+// storedColumn returns the reader of the condition's column. It returns nil if the condition reads several
+// columns, or if its column is not read from the file.
 func (r *fileReader) storedColumn(c *condition) *parquet.Column {
 	if len(c.columns) != 1 {
 		return nil
@@ -96,23 +104,25 @@ func (r *fileReader) excludedBy(excludes func(*parquet.Column, []any) (bool, err
 	return false, nil
 }
 
-// prunePages reads the index of each column that has conditions which some page might fail.
+// prunePages returns the rows of the row group that the page index does not rule out. It reads a column's
+// index only if some page might fail a condition on that column.
 func (r *fileReader) prunePages() (parquet.RowRanges, error) {
 	wanted := parquet.RowRanges{{First: 0, End: r.group.Rows}}
 	for i := range r.columns {
 		column := &r.columns[i]
-		var tests []test
+		var tests []StatsTest
 		for j := range r.conditions {
-			if c := &r.conditions[j]; column.reader != nil && r.storedColumn(c) == column.reader && !holdsThroughout(c, column.stats) {
-				tests = append(tests, c.mayHold)
+			c := &r.conditions[j]
+			if column.reader != nil && r.storedColumn(c) == column.reader && !matchesWholeRange(c, column.stats) {
+				tests = append(tests, c.mayMatch)
 			}
 		}
 		if tests == nil {
 			continue
 		}
 		rows, err := column.reader.PagesWhere(func(page parquet.Stats) bool {
-			for _, mayHold := range tests {
-				if !mayHold(func(int) parquet.Stats { return page }) {
+			for _, mayMatch := range tests {
+				if !mayMatch(func(int) parquet.Stats { return page }) {
 					return false
 				}
 			}
@@ -126,11 +136,11 @@ func (r *fileReader) prunePages() (parquet.RowRanges, error) {
 	return wanted, nil
 }
 
-// holdsThroughout guesses that an index would be read in vain: the condition accepts a page of only
-// the least value and one of only the greatest, and no page is all null.
-func holdsThroughout(c *condition, stats parquet.Stats) bool {
-	only := func(value any) statsOf {
+// matchesWholeRange guesses that reading the page index would skip nothing. It is true if the row group has
+// no nulls, and the condition accepts both the column's minimum and its maximum.
+func matchesWholeRange(c *condition, stats parquet.Stats) bool {
+	only := func(value any) ColumnStats {
 		return func(int) parquet.Stats { return parquet.Stats{Min: value, Max: value, NoNulls: true} }
 	}
-	return stats.NoNulls && c.candidates() == nil && c.mayHold(only(stats.Min)) && c.mayHold(only(stats.Max))
+	return stats.NoNulls && c.candidates() == nil && c.mayMatch(only(stats.Min)) && c.mayMatch(only(stats.Max))
 }

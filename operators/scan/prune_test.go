@@ -61,7 +61,8 @@ func TestFiltersKeepExactlyTheRowsThatPass(t *testing.T) {
 			parquet.WithBloomFilterEnabled(seed > 2), parquet.WithMaxBloomFilterBytes(64))...)
 		f := newFixture(t, table)
 		f.addLocal(data)
-		f.Task.Host = nil // It would be handed the comparisons with a float zero.
+		// Otherwise a comparison with a floating-point zero would hand the split to Spark (see checkZeros).
+		f.Task.Host = nil
 		for range 100 {
 			filter := randomCondition(r, columns, 3)
 			f.BatchRows = []int{2, 16, vector.MaxRows}[r.IntN(3)]
@@ -122,7 +123,7 @@ func TestFieldsOfStructsSkip(t *testing.T) {
 	}
 }
 
-func TestAKeyFilterThatWantsNullKeepsWhatMayHoldIt(t *testing.T) {
+func TestARuntimeFilterThatKeepsNullKeepsRowGroupsWithNulls(t *testing.T) {
 	table := sorted(1000)
 	table.Rows[950][0] = nil
 	f := newFixture(t, table)
@@ -150,7 +151,7 @@ func TestPagesWithoutSurvivorsAreNotDecompressed(t *testing.T) {
 	require.EqualValues(t, 2*19, f.Metrics["pages_skipped_by_row_filters"])
 }
 
-// multiples is a key filter that wants the multiples of a number within bounds.
+// multiples is a runtime filter that keeps the multiples of a number, between lowest and highest.
 type multiples struct {
 	of, lowest, highest int64
 	rows                int
@@ -171,7 +172,7 @@ func (m *multiples) Keep(v *vector.Vector, rows vector.Rows, out []int32) []int3
 	return slices.DeleteFunc(append(out[:0], rows.Positions()...), func(row int32) bool { return !m.wants(v.Value(int(row))) })
 }
 
-func TestKeyFiltersPruneAndDropRows(t *testing.T) {
+func TestRuntimeFiltersPruneAndDropRows(t *testing.T) {
 	table := sorted(60_000)
 	data := table.Write(t, indexed(20_000, 500, parquet.WithDictionaryDefault(false))...)
 	run := func(key *multiples) *fixture {

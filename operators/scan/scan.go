@@ -1,11 +1,11 @@
-// Package scan reads Parquet splits, and applies the filter above them as early as it can.
+// Package scan reads Parquet splits, and applies the filter above the scan as early as it can.
 //
-// Work is saved from coarse to fine: files by their constants, row groups by statistics, Bloom
-// filters and dictionaries, pages by the column index, and rows by decoding a column only where the
-// filters before it passed.
+// It skips work from coarse to fine. Files are skipped by their constant columns, such as partition values.
+// Row groups are skipped by statistics, Bloom filters and dictionaries, and pages by the page index. Within a
+// batch, a column is decoded only for the rows that have passed the filters so far.
 //
-// A split that cannot be read, at any point, is finished by the host's reader, whose rows or error
-// are Spark's own. No row is lost or repeated, and rows keep the order of the files.
+// If a split cannot be read natively, Spark's own reader takes over, even in the middle of the split, so the user gets
+// Spark's rows or Spark's error. No row is lost or repeated, and rows keep the order that they have in the files.
 package scan
 
 import (
@@ -23,10 +23,11 @@ import (
 	"accel/vector"
 )
 
-// rowIndexName is the bigint column by which Spark asks for the number of each row in its file.
+// rowIndexName is the name of the BIGINT column by which Spark asks for each row's index in its file
+// (ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME).
 const rowIndexName = "_tmp_metadata_row_index"
 
-// reader yields the filtered batches of one split, and then nil.
+// reader returns the filtered batches of one split, and then nil. It is a *fileReader or a *sparkReader.
 type reader interface {
 	next() (*vector.Batch, error)
 	close()
@@ -35,40 +36,43 @@ type reader interface {
 type scan struct {
 	env *op.Env
 	rel *substrait.Scan
-	// fields describes the columns that files store, which precede the constants.
+	// fields describes the columns that are read from files. In the schema they come before the constant
+	// columns, such as partition values.
 	fields []parquet.Field
-	// rowIndex is the one of those that numbers the rows instead, or -1.
+	// rowIndex is the position in fields of the column named rowIndexName, or -1. That column is generated, not read.
 	rowIndex int
-	// needed lists the columns that are read above, and used those that the filter reads as well.
+	// needed lists the columns that the operators above the scan read. used also includes the filter's columns.
 	needed, used []int
 	filters      filters
 	conditions   []condition
-	// parts are the fields of structs that conditions test.
-	parts parts
-	// mem holds all that belongs to the current split.
+	// structFields are the fields of struct columns that the conditions refer to.
+	structFields structFields
+	// mem owns all the memory of the current split, and is emptied when the split ends.
 	mem *memory.Consumer
-	// nulls stand in for the columns that are not decoded.
+	// nulls has an all-null vector for each column, which is output in place of a column that is not decoded.
 	nulls []vector.Vector
 
 	nextSplit int
 	reader    reader
 }
 
-// New returns a scan of the task's splits. filter is nil, or a condition that cannot fail, which the
-// scan applies. A column that is not needed may be output as nulls.
+// New returns an operator that scans the task's splits, and outputs the rows that pass filter. filter may be
+// nil, and must not be able to raise an error. If needed[i] is false, column i may be output as nulls.
 func New(env *op.Env, rel *substrait.Scan, filter substrait.Expr, needed []bool) (op.Operator, error) {
 	stored := len(rel.Schema) - int(rel.Options.GetConstantColumns())
 	if stored < 0 || stored > min(len(rel.Schema), len(rel.Names)) {
-		return nil, fmt.Errorf("a scan of %d columns has %d names and %d constants",
+		return nil, fmt.Errorf("the scan is malformed: it has %d columns, but %d names and %d constant columns",
 			len(rel.Schema), len(rel.Names), rel.Options.GetConstantColumns())
 	}
-	s := &scan{env: env, rel: rel, mem: env.NewConsumer(nil), parts: parts{first: len(rel.Schema)}}
-	s.conditions = conditionsOf(s.parts.flatten(filter), s.parts.flatten(rel.Hint))
+	s := &scan{env: env, rel: rel, mem: env.NewConsumer(nil), structFields: structFields{first: len(rel.Schema)}}
+	s.conditions = conditionsOf(s.structFields.flatten(filter), s.structFields.flatten(rel.Hint))
 	var err error
 	if s.fields, err = parquet.Fields(rel.Names[:stored], rel.Schema[:stored], rel.Options.GetFieldIds()); err != nil {
 		return nil, err
 	}
-	s.rowIndex = slices.IndexFunc(s.fields, func(f parquet.Field) bool { return f.Name == rowIndexName && f.Type.Kind == vector.Int64 })
+	s.rowIndex = slices.IndexFunc(s.fields, func(f parquet.Field) bool {
+		return f.Name == rowIndexName && f.Type.Kind == vector.Int64
+	})
 	if s.filters, err = newFilters(env, filter); err != nil {
 		return nil, err
 	}
@@ -100,7 +104,7 @@ func (s *scan) Next() (*vector.Batch, error) {
 		finished := s.reader
 		s.Close()
 		if file, native := finished.(*fileReader); native && err != nil {
-			err = s.rescue(file, err)
+			err = s.handleSplitError(file, err)
 		}
 		if err != nil {
 			return nil, err
@@ -109,18 +113,24 @@ func (s *scan) Next() (*vector.Batch, error) {
 	return nil, nil
 }
 
-// rescue hands a failed split to the host, or drops the rest of it, or returns the error to raise.
-func (s *scan) rescue(file *fileReader, err error) error {
-	ofFile := errors.As(err, new(*parquet.RefusalError)) || errors.As(err, new(fileError)) || errors.Is(err, parquet.ErrNotParquet)
-	tooLarge := errors.As(err, new(*memory.ExhaustedError)) // The host keeps its pages outside the pool.
+// handleSplitError decides what follows an error of the native reader. It hands the rest of the split to
+// Spark's reader if it can. Without Spark, it skips a missing or corrupt file if the options say so. In both
+// cases it returns nil, and otherwise the error that fails the task.
+func (s *scan) handleSplitError(file *fileReader, err error) error {
+	causedByFile := errors.As(err, new(*parquet.RefusalError)) || errors.As(err, new(fileError)) ||
+		errors.Is(err, parquet.ErrNotParquet)
+	// Spark's reader may still succeed, since its pages do not count against the memory pool.
+	tooLarge := errors.As(err, new(*memory.ExhaustedError))
 	switch {
 	case file.storesRowIndex && file.delivered > 0:
-		return fmt.Errorf("%s cannot be handed over midway, since %w: %w", file.split.GetUri(), errStoredRowIndex, err)
-	case s.env.Host != nil && (ofFile || tooLarge): // Even a file that seems broken may only have changed since it was listed.
+		return fmt.Errorf("the rest of %s cannot be handed to Spark's reader, because %w; the native reader failed: %w",
+			file.split.GetUri(), errStoredRowIndex, err)
+	case s.env.Host != nil && (causedByFile || tooLarge):
+		// Even a file that looks corrupt goes to Spark, because it may only have changed since it was listed.
 		s.env.Metrics["host_splits"]++
-		s.reader = newHostReader(s, file.index, file.delivered)
+		s.reader = newSparkReader(s, file.index, file.delivered)
 		return nil
-	case !ofFile:
+	case !causedByFile:
 		return err
 	case errors.Is(err, fs.ErrNotExist):
 		if s.rel.Options.GetIgnoreMissingFiles() {
@@ -134,7 +144,7 @@ func (s *scan) rescue(file *fileReader, err error) error {
 	return &fault.File{URI: file.split.GetUri(), Err: err}
 }
 
-// Close implements op.Operator. It also ends each split.
+// Close implements op.Operator. Next also calls it at the end of each split, to free that split's memory.
 func (s *scan) Close() {
 	if s.reader != nil {
 		s.reader.close()
@@ -150,11 +160,12 @@ func (s *scan) PushFilter(column int, filter op.KeyFilter) {
 	}
 	null := vector.NewBuilder(s.env.Scratch, s.rel.Schema[column]).Constant(nil, 1)
 	wantsNull := len(filter.Keep(null, vector.All(1), memory.Make[int32](s.env.Scratch, 1))) > 0
-	s.filters.addKey(column, filter)
-	s.conditions = append(s.conditions, keyCondition(column, filter, wantsNull))
+	s.filters.addRuntimeFilter(column, filter)
+	s.conditions = append(s.conditions, runtimeCondition(column, filter, wantsNull))
 }
 
-// SizeHint implements op.Sized. It counts all columns and rows, since it reads no footer.
+// SizeHint implements op.Sized. It returns the total length of the splits. That overestimates a scan that
+// prunes columns or rows, but needs no footer to be read.
 func (s *scan) SizeHint() (size int64) {
 	for _, split := range s.env.Input().GetSplits() {
 		size += split.GetLength()
@@ -162,11 +173,12 @@ func (s *scan) SizeHint() (size int64) {
 	return size
 }
 
-// null returns a column of nulls, whose length the caller sets.
+// null returns a constant null vector of the column's type. The caller sets its length.
 func (s *scan) null(column int) *vector.Vector {
 	if s.nulls == nil {
 		s.nulls = make([]vector.Vector, len(s.rel.Schema))
-		byType := map[string]*vector.Vector{} // Thousands of columns share a few buffers.
+		// Columns of one type share their buffers, which matters when there are thousands.
+		byType := map[string]*vector.Vector{}
 		for i, t := range s.rel.Schema {
 			name := t.String()
 			if byType[name] == nil {
@@ -180,12 +192,13 @@ func (s *scan) null(column int) *vector.Vector {
 }
 
 func (s *scan) fileOptions(split *accelpb.Split) parquet.Options {
-	calendars := map[accelpb.ParquetScan_Rebase]parquet.Calendar{
-		accelpb.ParquetScan_REBASE_LEGACY: parquet.Julian, accelpb.ParquetScan_REBASE_EXCEPTION: parquet.Ambiguous,
+	modes := map[accelpb.ParquetScan_Rebase]parquet.RebaseMode{
+		accelpb.ParquetScan_REBASE_LEGACY:    parquet.RebaseLegacy,
+		accelpb.ParquetScan_REBASE_EXCEPTION: parquet.RebaseException,
 	}
 	options := s.rel.Options
 	return parquet.Options{
-		CaseSensitive: options.GetCaseSensitive(), Remote: split.GetLocalPath() == "", CommonOnly: s.env.Host != nil,
-		Datetimes: calendars[options.GetDatetimeRebase()], Int96: calendars[options.GetInt96Rebase()],
+		CaseSensitive: options.GetCaseSensitive(), Remote: split.GetLocalPath() == "", ReadAsSpark: s.env.Host != nil,
+		DatetimeRebase: modes[options.GetDatetimeRebase()], Int96Rebase: modes[options.GetInt96Rebase()],
 	}
 }

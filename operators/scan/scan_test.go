@@ -26,7 +26,7 @@ var (
 	number = field(2, vector.Int32.Type())
 )
 
-// sorted has ascending ids, a few labels, and even numbers in no order.
+// sorted returns a table of n rows, with ascending ids, five distinct labels, and even numbers in no order.
 func sorted(n int) parquettest.Table {
 	rows := make([][]any, n)
 	for i := range rows {
@@ -94,12 +94,13 @@ func TestCountingReadsOnlyTheFooter(t *testing.T) {
 	f.require(f.build(nil), slices.Repeat([][]any{{nil, nil, nil}}, 9000))
 }
 
-func TestTheHostFinishesARefusedSplit(t *testing.T) {
+func TestSparkFinishesARefusedSplit(t *testing.T) {
 	table := sorted(1000)
 	for _, row := range table.Rows {
 		row[2] = row[2].(int32) % 100
 	}
-	table.Rows[777][2] = int32(math.MaxInt16 + 2) // Spark truncates it.
+	// This value overflows a SMALLINT. The native reader refuses it, and Spark's reader truncates it.
+	table.Rows[777][2] = int32(math.MaxInt16 + 2)
 	data := table.Write(t, parquet.WithMaxRowGroupLength(200), parquet.WithDictionaryDefault(false))
 	table.Types[2] = vector.Int16.Type()
 	for _, row := range table.Rows {

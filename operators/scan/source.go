@@ -11,13 +11,14 @@ import (
 	"accel/vector"
 )
 
-// fileError is a failure to read the split's own file. A read may also fail with the error of a
-// spill that it caused, which has lost rows and must end the task.
+// fileError marks a failure to read the split's own file. The mark is needed because a read can also fail
+// when it makes another operator spill. That operator has then lost rows, so the task must fail, and the
+// error must not be taken for a corrupt file.
 type fileError struct{ error }
 
 func (e fileError) Unwrap() error { return e.error }
 
-// remoteFile is a file whose bytes the host fetches.
+// remoteFile is a file with no local path. The JVM reads its bytes for us through Hadoop's file system.
 type remoteFile struct {
 	env   *op.Env
 	split int
@@ -35,50 +36,54 @@ func (f remoteFile) ReadRanges(ranges []parquet.Range) error {
 	return err
 }
 
-// hostReader filters the rows of the host's reader. That may skip rows too, so it always numbers
-// them: after the stored columns, unless one of those does.
-type hostReader struct {
+// sparkReader has Spark's own Parquet reader read a split, and applies the scan's filters to the rows.
+//
+// It must drop the rows that the native reader has already output. Counting would not do, because Spark's
+// reader skips row groups by its own filters. So Spark always supplies each row's index in the file. If the
+// query does not ask for that column itself, it is added after the stored columns and removed again here.
+type sparkReader struct {
 	*scan
 	batches transition.Batches
-	// numbers is the host's column of row numbers. Rows below first were dealt with natively.
-	numbers int
-	first   int64
-	batch   vector.Batch
+	// indexColumn is the position of the row index column in Spark's batches. Rows with an index below first
+	// have already been handled by the native reader.
+	indexColumn int
+	first       int64
+	batch       vector.Batch
 }
 
-func newHostReader(s *scan, split int, first int64) *hostReader {
-	h := &hostReader{scan: s, numbers: s.rowIndex, first: first}
+func newSparkReader(s *scan, split int, first int64) *sparkReader {
+	r := &sparkReader{scan: s, indexColumn: s.rowIndex, first: first}
 	schema := s.rel.Schema
 	if s.rowIndex < 0 {
-		h.numbers = len(s.fields)
-		schema = slices.Insert(slices.Clone(schema), h.numbers, vector.Int64.Type())
+		r.indexColumn = len(s.fields)
+		schema = slices.Insert(slices.Clone(schema), r.indexColumn, vector.Int64.Type())
 	}
-	h.batches = s.env.Host.Input(s.env.Node, split, schema)
-	return h
+	r.batches = s.env.Host.Input(s.env.Node, split, schema)
+	return r
 }
 
-func (h *hostReader) next() (*vector.Batch, error) {
+func (r *sparkReader) next() (*vector.Batch, error) {
 	for {
-		batch, err := h.batches.Next()
+		batch, err := r.batches.Next()
 		if batch == nil || err != nil {
 			return nil, err
 		}
-		rows, numbers := batch.Positions(), batch.Columns[h.numbers]
+		rows, indexes := batch.Positions(), batch.Columns[r.indexColumn]
 		done := 0
-		if h.first > 0 {
-			done = sort.Search(len(rows), func(i int) bool { return numbers.Value(int(rows[i])).(int64) >= h.first })
+		if r.first > 0 {
+			done = sort.Search(len(rows), func(i int) bool { return indexes.Value(int(rows[i])).(int64) >= r.first })
 		}
-		h.batch = vector.Batch{Columns: append(h.batch.Columns[:0], batch.Columns...), Rows: batch.With(rows[done:])}
-		if h.rowIndex < 0 {
-			h.batch.Columns = slices.Delete(h.batch.Columns, h.numbers, h.numbers+1)
+		r.batch = vector.Batch{Columns: append(r.batch.Columns[:0], batch.Columns...), Rows: batch.With(rows[done:])}
+		if r.rowIndex < 0 {
+			r.batch.Columns = slices.Delete(r.batch.Columns, r.indexColumn, r.indexColumn+1)
 		}
-		if err := h.filters.apply(&h.batch, nil); err != nil {
+		if err := r.filters.apply(&r.batch, nil); err != nil {
 			return nil, err
 		}
-		if h.batch.Count() > 0 {
-			return &h.batch, nil
+		if r.batch.Count() > 0 {
+			return &r.batch, nil
 		}
 	}
 }
 
-func (h *hostReader) close() {}
+func (r *sparkReader) close() {}

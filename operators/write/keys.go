@@ -2,7 +2,7 @@ package write
 
 import "accel/vector"
 
-// matching counts the leading rows of a flat vector that equal the only row of key.
+// matching returns how many of the listed rows of v, from the start, equal key. v is flat, and key has one row.
 func matching(v *vector.Vector, rows []int32, key *vector.Vector) int {
 	if v.Nulls != nil || key.IsNull(0) {
 		rows = rows[:leading(rows, func(row int32) bool { return v.IsNull(int(row)) == key.IsNull(0) })]

@@ -1,5 +1,5 @@
-// Package write is the operator that turns rows into the bytes of Parquet files. The host stores them,
-// so its file systems, credentials and commit protocol apply.
+// Package write is the operator that encodes rows as Parquet files. It only outputs the files' bytes, in
+// pieces. The JVM stores them, so that Spark's file systems, credentials and commit protocol apply.
 package write
 
 import (
@@ -12,8 +12,8 @@ import (
 	"accel/vector"
 )
 
-// pieceBytes makes four pieces fill the region that they cross in, and keeps the JVM's copy of one
-// from being a humongous object.
+// pieceBytes is the most bytes of a file in one output row. Four pieces just fill a shared memory region, and
+// the JVM's copy of one is too small for the G1 collector to treat as a humongous object.
 const pieceBytes = 255 << 10
 
 type write struct {
@@ -23,19 +23,20 @@ type write struct {
 	mem    *memory.Consumer
 	writer *writer.Writer
 
-	// rows are those of the current batch that are not written yet. The first run of them belong
-	// to the open file's partition.
+	// rows lists the rows of the current batch that are not yet written. run counts how many of them, from
+	// the start, belong to the partition of the open file.
 	rows       []int32
 	run        int
 	keys, data []*vector.Vector
 	flatKeys   []*vector.Builder
 	inputEnded bool
 
-	// open says that a file has rows and no footer. endedRows counts those of a file that has
-	// its footer and is still being output.
+	// open is set while a file has rows but no footer. endedRows is the row count of a file that has its
+	// footer, until the last piece of that file is output.
 	open      bool
 	endedRows int64
-	// out has one row: the file's partition values, the piece and endedRows.
+	// out builds the output batch. Its one row has the file's partition values, a piece of the file's bytes,
+	// and the file's row count, which is 0 except with the last piece.
 	out   []*vector.Builder
 	piece []byte
 }
@@ -45,7 +46,7 @@ func New(env *op.Env, rel *substrait.Write, input op.Operator) (op.Operator, err
 	keyTypes := rel.Schema[:len(rel.Partition)]
 	for _, t := range keyTypes {
 		if t.Nested() || t.Kind == vector.Null {
-			return nil, fmt.Errorf("files cannot be partitioned by %s", t)
+			return nil, fmt.Errorf("natively written files cannot be partitioned by a column of type %s", t)
 		}
 	}
 	w := &write{env: env, rel: rel, input: input, flatKeys: vector.NewBuilders(env.Scratch, keyTypes), out: vector.NewBuilders(env.Scratch, rel.Schema)}
@@ -75,7 +76,7 @@ func (w *write) Next() (*vector.Batch, error) {
 		switch {
 		case len(w.rows) == 0 && !w.inputEnded:
 			err = w.nextBatch()
-		case w.open && (w.run == 0 || w.writer.Room() == 0):
+		case w.open && (w.run == 0 || w.writer.RowsLeft() == 0):
 			w.endedRows, err = w.writer.EndFile()
 			w.open = false
 		case w.inputEnded:
@@ -120,7 +121,8 @@ func (w *write) writeRows() error {
 	return err
 }
 
-// findRun counts the leading rows whose partition values are the file's, bit for bit as Spark compares them.
+// findRun sets run to the number of leading rows that have the open file's partition values. The values are
+// compared bit for bit, because Spark's DynamicPartitionDataSingleWriter compares them as UnsafeRows.
 func (w *write) findRun() {
 	w.run = len(w.rows)
 	for i, key := range w.keys {

@@ -18,7 +18,7 @@ import (
 	"accel/vector/vectortest"
 )
 
-// writeOf stores the last column, in files partitioned by the others.
+// writeOf returns a Write that stores the last column, in files that are partitioned by the other columns.
 func writeOf(types []vector.Type, fileRows int64) *substrait.Write {
 	last := len(types) - 1
 	rel := &substrait.Write{Data: []int{last}, Options: &accelpb.ParquetWrite{
@@ -39,7 +39,8 @@ func build(r *optest.Run, rel *substrait.Write, rows [][]any) op.Operator {
 	return operator
 }
 
-// filesOf puts the pieces together, and prints each file's rows with its partition values before them.
+// filesOf joins the operator's output pieces into files, and reads them. It returns each file's rows as text,
+// each row preceded by the file's partition values.
 func filesOf(t testing.TB, pieces [][]any) (files [][]string) {
 	var data []byte
 	for _, piece := range pieces {

@@ -1,11 +1,12 @@
-// Package crcfile checks what is read from a local file against the checksums that Hadoop keeps beside it.
+// Package crcfile verifies reads of a local file against the checksum file that Hadoop keeps beside it.
 //
 // When Spark writes DIR/NAME to a local disk, Hadoop's ChecksumFileSystem also writes DIR/.NAME.crc:
 //
 //	"crc\0" | the size of a chunk, usually 512 | the CRC-32 of each chunk of NAME
 //
-// The numbers have four bytes each, and are big-endian. Unlike Parquet's page checksums, which Spark does not
-// verify by default, these cover footers, indexes and page headers too.
+// The numbers have four bytes each, and are big-endian. Spark checks them on every read, so Accel must too,
+// or it would miss damage that Spark notices. Unlike Parquet's page checksums, which Spark does not verify by
+// default, they also cover footers, indexes and page headers.
 package crcfile
 
 import (
@@ -25,7 +26,7 @@ const (
 	headerBytes, sumBytes = 8, 4
 	// maxChunkBytes bounds the buffers that a checksum file can make us allocate.
 	maxChunkBytes = 1 << 20
-	// stepChunks is how many chunks are read at a time, so that they are checked while they are in the cache.
+	// stepChunks is how many chunks are read at a time: few enough to be verified while they are in the CPU cache.
 	stepChunks = 512
 )
 
@@ -36,14 +37,15 @@ var ErrMismatch = errors.New("the file does not match its .crc file")
 type Reader struct {
 	data, sums       *os.File
 	size, chunkBytes int64
-	// before and after take the parts of a read's first and last chunk that were not asked for.
+	// A checksum covers a whole chunk, but a read may start or end within one. before and after receive the
+	// bytes of the first and the last chunk that the caller did not ask for.
 	before, after []byte
 	stored        [stepChunks * sumBytes]byte
 	computed      [stepChunks]uint32
 }
 
-// Open returns a reader of data, which has the given size. It returns nil if there is nothing to verify:
-// as in ChecksumFSInputChecker, a checksum file that cannot be opened or has no header counts as absent.
+// Open returns a verifying reader of data, a file of the given size. It returns nil if there is no checksum file. As in
+// Hadoop's ChecksumFSInputChecker, one that cannot be opened or has no valid header counts as absent.
 func Open(data *os.File, size int64) (*Reader, error) {
 	dir, name := filepath.Split(data.Name())
 	sums, err := os.Open(dir + "." + name + ".crc")
@@ -112,7 +114,7 @@ func (r *Reader) readParts(offset int64, parts ...[]byte) error {
 	if err != nil {
 		n = 0
 	}
-	// If that was interrupted or came short, ReadAt goes on, or says what is wrong.
+	// If preadv was interrupted or read too little, ReadAt reads the rest or returns a proper error.
 	for _, part := range parts {
 		have := min(n, len(part))
 		if _, err := r.data.ReadAt(part[have:], offset+int64(have)); err != nil {
@@ -123,7 +125,7 @@ func (r *Reader) readParts(offset int64, parts ...[]byte) error {
 	return nil
 }
 
-// sumsOf returns the checksum of each chunk of the bytes that the three parts make up.
+// sumsOf returns the checksum of each chunk in the concatenation of before, middle and after.
 func (r *Reader) sumsOf(before, middle, after []byte) []uint32 {
 	chunk, sums := int(r.chunkBytes), r.computed[:0]
 	if len(before) > 0 {
@@ -148,7 +150,7 @@ func sumOf(parts ...[]byte) (sum uint32) {
 	return sum
 }
 
-// sumEachChunk is the plain twin of sumChunks.
+// sumEachChunk is the portable version of sumChunks, which needs no assembly of ours.
 func sumEachChunk(sums []uint32, data []byte, chunk int) {
 	for i := range sums {
 		sums[i] = crc32.ChecksumIEEE(data[i*chunk:][:chunk])

@@ -8,14 +8,14 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// usualChunkBytes is the default of Hadoop's file.bytes-per-checksum, and the size that the assembly takes.
+// usualChunkBytes is the default of Hadoop's file.bytes-per-checksum. The assembly handles only chunks of this size.
 const usualChunkBytes = 512
 
 var hasWideMultiply = cpu.X86.HasAVX2 && cpu.X86.HasVPCLMULQDQ
 
-// A CRC is the remainder of a polynomial division, so it is the sum of the remainders of a chunk's words.
-// weights[i] is what the i-th word of 64 bits must be multiplied by: x to the power of the number of bits
-// after it plus 32, modulo the CRC's polynomial. As in hash/crc32, the highest power has the lowest bit.
+// A CRC is the remainder of a polynomial division, and is linear. So a chunk's CRC can be computed by multiplying each
+// 64-bit word by a constant, and adding the products. weights[i] is the constant for word i: x^(32 + the number of bits
+// after the word), modulo the CRC's polynomial. As in hash/crc32, the lowest bit holds the highest power.
 var weights = func() (weights [usualChunkBytes / 8]uint64) {
 	power := uint32(crc32.IEEE) // This is x^32.
 	for i := len(weights) - 1; i >= 0; i-- {
@@ -27,10 +27,11 @@ var weights = func() (weights [usualChunkBytes / 8]uint64) {
 	return weights
 }()
 
-// sumOfZeros is what the CRC's initial value and final inversion add to the remainder of any chunk.
+// sumOfZeros is the CRC of a chunk of zeros. XORing it into a remainder accounts for CRC-32's initial value
+// and final inversion.
 var sumOfZeros = crc32.Update(0, crc32.IEEETable, make([]byte, usualChunkBytes))
 
-// sumChunks sets sums to the CRC-32 of each of the first chunks of data.
+// sumChunks sets sums[i] to the CRC-32 of chunk i of data.
 func sumChunks(sums []uint32, data []byte, chunk int) {
 	if hasWideMultiply && chunk == usualChunkBytes {
 		sumUsualChunks(sums, data[:len(sums)*chunk], &weights, sumOfZeros)
@@ -39,7 +40,8 @@ func sumChunks(sums []uint32, data []byte, chunk int) {
 	}
 }
 
-// sumUsualChunks multiplies four words at a time, and no product waits for another.
+// sumUsualChunks is sumChunks for 512-byte chunks, using VPCLMULQDQ. It multiplies four words at a time, and
+// no multiplication depends on the result of another.
 //
 //go:noescape
 func sumUsualChunks(sums []uint32, data []byte, weights *[usualChunkBytes / 8]uint64, ofZeros uint32)

@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-// WEIGH adds to Y0 and Y1 the products of the four words at an offset in the chunk and their weights.
+// WEIGH multiplies the four words at an offset in the chunk by their weights, and XORs the products into Y0 and Y1.
 #define WEIGH(offset) \
 	VMOVDQU    offset(SI), Y2; \
 	VMOVDQU    offset(BX), Y3; \
@@ -21,7 +21,7 @@ TEXT ·sumUsualChunks(SB), NOSPLIT, $0-60
 	TESTQ CX, CX
 	JZ    done
 
-	// X7 is the CRC's polynomial, and X6 the quotient of x^95 by it.
+	// X7 holds the CRC's polynomial, and X6 the quotient of x^95 divided by that polynomial.
 	MOVQ  $0xb4e5b025f7011641, AX
 	VMOVQ AX, X6
 	MOVQ  $0x1db710641, AX
@@ -38,7 +38,7 @@ chunk:
 	VEXTRACTI128 $1, Y0, X1
 	VPXOR        X1, X0, X0
 
-	// Barrett's reduction leaves the remainder of these 96 bits in the last 32.
+	// Barrett reduction of the 96-bit sum leaves its remainder, modulo the polynomial, in the last 32 bits.
 	VPCLMULQDQ $0x00, X6, X0, X1
 	VPCLMULQDQ $0x00, X7, X1, X1
 	VPXOR      X1, X0, X0

@@ -2,5 +2,5 @@
 
 package crcfile
 
-// sumChunks sets sums to the CRC-32 of each of the first chunks of data.
+// sumChunks sets sums[i] to the CRC-32 of chunk i of data.
 func sumChunks(sums []uint32, data []byte, chunk int) { sumEachChunk(sums, data, chunk) }

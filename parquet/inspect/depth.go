@@ -5,9 +5,9 @@ import (
 	"sort"
 )
 
-// depthsOf returns, for each row group that holds a value, the number whose ranges overlap its own,
-// itself included. Ranges that only touch do not overlap, so that sorted data has a depth of 1 even
-// where a run of equal values spans row groups.
+// depthsOf returns the clustering depth of each row group that has a non-null value: the number of row groups
+// whose range of values overlaps its own, itself included. Ranges that only touch do not overlap, so sorted
+// data has a depth of 1 even where a run of equal values spans row groups.
 func depthsOf(groups []span) []int64 {
 	groups = slices.DeleteFunc(slices.Clone(groups), func(s span) bool { return s.onlyNulls })
 	var lows, highs, points []value
@@ -27,7 +27,9 @@ func depthsOf(groups []span) []int64 {
 		depth := len(groups)
 		if s.bounded {
 			depth -= countUpTo(highs, s.low) + len(lows) - countBelow(lows, s.high)
-			if s.isPoint() { // Equal points were taken off twice, and it must count itself.
+			if s.isPoint() {
+				// Each row group that holds only this same value was subtracted twice, as below and as above.
+				// Add one of those back, and count this row group itself.
 				depth += countUpTo(points, s.low) - countBelow(points, s.low) + 1
 			}
 		}

@@ -1,6 +1,8 @@
-// Package inspect tells from a table's Parquet footers how well it is laid out for pruning.
+// Package inspect implements `accel inspect`, which reports from a table's Parquet footers how well the table
+// is laid out for pruning.
 //
-// It takes statistics from package parquet, and so trusts just those that a scan would.
+// It reads statistics with package parquet, and evaluates the user's condition with scan.NewStatsTest. The
+// row groups that it reports as pruned are therefore those that a scan would skip by their statistics.
 package inspect
 
 import (
@@ -12,13 +14,13 @@ import (
 )
 
 const (
-	// smallFile is a quarter of the split that Spark gives a task.
+	// smallFile is the size below which a file counts as small: a quarter of Spark's default split of 128 MiB.
 	smallFile = 32 << 20
 	barWidth  = 40
 )
 
-// Report describes the table in a folder or a file: its small files, the clustering of the columns,
-// and, unless where is empty, how much that SQL condition would prune.
+// Report writes a report on the table at path, which is a folder or one file. It covers small files, the clustering
+// depth of each of the columns and, unless where is empty, how many row groups that SQL condition would prune.
 func Report(out io.Writer, path string, columns []string, where string) error {
 	var filter *condition
 	if where != "" {

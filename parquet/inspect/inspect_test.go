@@ -15,8 +15,8 @@ import (
 	"accel/vector"
 )
 
-// write makes a table of 1,000 rows in two partitions of five row groups. Every column rises with
-// the row's number, and c1 is null in the first hundred.
+// write makes a table of 1,000 rows, in two partitions of five row groups each. Unless it is shuffled, every
+// column ascends with the row number. c1 is null in the first hundred rows.
 func write(t *testing.T, shuffled bool, options ...format.WriterProperty) string {
 	types := []vector.Type{vector.Int32.Type(), vector.String.Type(), vector.Date.Type(), vector.DecimalOf(20, 2), vector.Float64.Type(), vector.Timestamp.Type()}
 	rows := make([][]any, 1000)

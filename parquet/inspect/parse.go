@@ -8,7 +8,7 @@ import (
 	"unicode"
 )
 
-// maxNesting bounds the parentheses of a condition.
+// maxNesting is the deepest nesting of parentheses that a condition may have.
 const maxNesting = 100
 
 var (
@@ -16,7 +16,8 @@ var (
 	comparisons = []string{"=", "==", "<>", "!=", "<", "<=", ">", ">="}
 )
 
-// parser reads the part of SQL that statistics can judge. After an error it has no more tokens.
+// parser parses the subset of SQL conditions that statistics can rule out. The first error is kept in err,
+// and discards the remaining tokens, so that parsing ends.
 type parser struct {
 	tokens []string
 	err    error
@@ -87,7 +88,7 @@ func (p *parser) column() string {
 	return strings.Trim(p.take(), "`")
 }
 
-// literal returns a constant's text. The column that it is compared with gives it its type.
+// literal returns the text of a constant. The constant gets its type later, from the column that it is compared with.
 func (p *parser) literal() string {
 	_ = p.accept("DATE") || p.accept("TIMESTAMP")
 	switch text := p.peek(); {

@@ -14,16 +14,17 @@ import (
 )
 
 const (
-	// nullPartition names the folder of the rows whose partition value is null.
+	// nullPartition is the value in the folder name of a null partition (Spark's
+	// ExternalCatalogUtils.DEFAULT_PARTITION_NAME).
 	nullPartition = "__HIVE_DEFAULT_PARTITION__"
-	// maxFolders bounds the nesting of folders, which links could make endless.
+	// maxFolders limits how deeply folders may nest, since symbolic links can form a cycle.
 	maxFolders = 32
 )
 
-// table is the footers of a table's files, with the statistics of some columns.
+// table holds what the footers of a table's files say: their sizes, and the statistics of the requested columns.
 type table struct {
 	fileSizes []int64
-	// rows has an entry for each row group, as has each column.
+	// rows holds the row count of each row group, in the same order as each column's groups.
 	rows    []int64
 	columns map[string]*column
 	// names lists the columns of the first file, for an error message.
@@ -31,13 +32,13 @@ type table struct {
 }
 
 type column struct {
-	// kind is empty while no file has had the column.
+	// kind is empty until a file is found that has the column.
 	kind      kind
 	partition bool
 	groups    []span
 }
 
-// partitions are the values in a file's folder names, by column name in lower case.
+// partitions maps a partition column's name, in lower case, to its value in one file's path.
 type partitions map[string]string
 
 func load(path string, columns []string) (*table, error) {
@@ -63,7 +64,8 @@ func load(path string, columns []string) (*table, error) {
 	return t, nil
 }
 
-// walk reads the files that Spark would, and so none whose name starts with a dot or an underscore.
+// walk reads the footers of all the files under path. Like Spark (HadoopFSUtils.shouldFilterOutPathName), it
+// ignores names that start with a dot or an underscore, unless the name is that of a partition, such as _a=1.
 func (t *table) walk(path string, folders []string) error {
 	info, err := os.Stat(path)
 	switch {

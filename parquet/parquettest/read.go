@@ -13,7 +13,8 @@ import (
 	"accel/vector"
 )
 
-// Read returns the columns of a file that have a type in Spark, as the types that Spark infers.
+// Read decodes a file with arrow-go. Each column gets the type that Spark would infer, and a column that has
+// no Spark type is left out.
 func Read(file []byte) (table Table, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// UseSnappyBlocks makes Write compress 64 KiB at a time until the test ends, as the Snappy of Spark and of
-// most other writers does. Arrow-go's own lets a copy reach back through the whole page.
+// UseSnappyBlocks makes Write compress independent 64 KiB blocks until the test ends, as the Snappy library of Spark
+// and of most other writers does. By default, arrow-go lets a back-reference reach through the whole page.
 func UseSnappyBlocks(t testing.TB) {
 	own, err := compress.GetCodec(compress.Codecs.Snappy)
 	require.NoError(t, err)

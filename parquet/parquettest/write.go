@@ -18,7 +18,7 @@ import (
 	"accel/vector"
 )
 
-// Table is named columns of boxed values.
+// Table holds test data: the names and types of columns, and rows of boxed values.
 type Table struct {
 	Names []string
 	Types []vector.Type
@@ -42,17 +42,17 @@ func named(t vector.Type) vector.Type {
 	return t
 }
 
-// Write returns the table as a file.
+// Write returns the bytes of a Parquet file that holds the table.
 func (table Table) Write(t testing.TB, options ...parquet.WriterProperty) []byte {
 	return table.WriteAs(t, table.Schema(), pqarrow.DefaultWriterProps(), options...)
 }
 
-// Schema is how the table is written by default.
+// Schema returns the Arrow schema that Write uses.
 func (table Table) Schema() *arrow.Schema {
 	return arrow.NewSchema(fieldsOf(table.Names, table.Types), nil)
 }
 
-// WriteAs is Write with another schema, whose types store the same boxed values.
+// WriteAs is like Write, but stores the values under the given schema, such as one with unsigned integers.
 func (table Table) WriteAs(t testing.TB, schema *arrow.Schema, properties pqarrow.ArrowWriterProperties, options ...parquet.WriterProperty) []byte {
 	builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
 	for _, row := range table.Rows {

@@ -1,11 +1,12 @@
 package snappy
 
-// blockBytes is how much the reference encoder compresses at a time. No copy reaches out of its block.
+// blockBytes is the size of the blocks that Snappy's reference encoder compresses independently. No copy
+// element refers to data before the start of its block.
 const blockBytes = 64 << 10
 
-// Blocks measures the whole blocks at the start of a run of elements, as many as decode to at most most
-// bytes. The last block ends after left bytes. It returns zeros if there is none, as may be with an encoder
-// that has no such blocks.
+// Blocks finds the longest prefix of elements that consists of whole blocks, and decodes to no more than most bytes. It
+// returns the prefix's size before and after decoding. left is the decoded size of all the remaining data, whose last
+// block may be short. The result is 0, 0 if no block ends in time, as happens when the encoder did not use blocks.
 func Blocks(elements []byte, most, left int) (encoded, decoded int) {
 	for in, out := 0, 0; in < len(elements) && out < most; {
 		tag := elements[in]

@@ -5,16 +5,17 @@ package snappy
 import "golang.org/x/sys/cpu"
 
 var (
-	hasCommon = cpu.X86.HasAVX2
-	hasWide   = hasCommon && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI
+	hasAVX2   = cpu.X86.HasAVX2
+	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI
 )
 
-// element is what a tag says. The assembly knows its layout.
+// element holds what a tag byte says about its element. The assembly depends on the layout of this struct.
 type element struct {
-	// A copy's offset is the two bytes after the tag, under mask, plus high.
+	// A copy's offset is (the two bytes after the tag & mask) + high.
 	mask, high uint16
 	length     uint16
-	// least is the least offset at which one move does the work. It is out of reach for a long element.
+	// least is the smallest offset for which a single 32-byte move decodes the element. An element that needs
+	// more work has mask 0 and least 1, so that it always fails this check.
 	least uint16
 }
 
@@ -37,8 +38,8 @@ var elements = func() (table [256]element) {
 	return table
 }()
 
-// patterns[n] shuffles n bytes into 16 that repeat them, and strides[n] is how many of those make
-// whole repeats.
+// These tables serve copies with an offset n below 16, which repeat a pattern. patterns[n] is the byte shuffle that
+// fills 16 bytes with an n-byte pattern. strides[n] is how many of those 16 bytes are whole repeats.
 var patterns, strides = func() (patterns [16][16]byte, strides [16]byte) {
 	for n := byte(1); n < 16; n++ {
 		for i := range byte(16) {
@@ -49,11 +50,11 @@ var patterns, strides = func() (patterns [16][16]byte, strides [16]byte) {
 	return patterns, strides
 }()
 
-// decodeCommon decodes from src[s] to dst[d:] until an element is rare, malformed or near the end of
-// either, and returns where that one starts.
+// decodeAVX2 decodes elements from src[s:] into dst[d:]. It stops at an element that is rare, malformed, or
+// near the end of either slice, and returns that element's positions in dst and src.
 //
 //go:noescape
-func decodeCommon(dst, src []byte, d, s int) (nextD, nextS int)
+func decodeAVX2(dst, src []byte, d, s int) (nextD, nextS int)
 
 // successors[i] is i+1.
 var successors = func() (positions [64]byte) {
@@ -63,11 +64,11 @@ var successors = func() (positions [64]byte) {
 	return positions
 }()
 
-// decodeWide is decodeCommon for short elements only. It finds 16 at once, by pointer doubling, and
-// so does not wait for each tag to learn where the next one is. dst is shorter than 2 GiB.
+// decodeAVX512 is like decodeAVX2, but handles only short elements. It finds the starts of 16 elements at
+// once, by pointer doubling, instead of decoding each tag to find the next. dst must be shorter than 2 GiB.
 //
 //go:noescape
-func decodeWide(dst, src []byte, d, s int) (nextD, nextS int)
+func decodeAVX512(dst, src []byte, d, s int) (nextD, nextS int)
 
-// Only the assembly reads the tables.
+// Only the assembly reads these tables. This reference keeps the linter from reporting them as unused.
 var _ = [...]any{&elements, &patterns, &strides, &successors}

@@ -2,8 +2,8 @@
 
 package snappy
 
-var hasCommon, hasWide bool
+var hasAVX2, hasAVX512 bool
 
-func decodeCommon(_, _ []byte, d, s int) (nextD, nextS int) { return d, s }
+func decodeAVX2(_, _ []byte, d, s int) (nextD, nextS int) { return d, s }
 
-func decodeWide(_, _ []byte, d, s int) (nextD, nextS int) { return d, s }
+func decodeAVX512(_, _ []byte, d, s int) (nextD, nextS int) { return d, s }

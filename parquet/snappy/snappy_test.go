@@ -11,7 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// randomBlock writes elements of every kind. How long and how near they are differs by block.
+// randomBlock returns valid Snappy data with every kind of element. The range of the elements' lengths and
+// offsets varies from call to call.
 func randomBlock(r *rand.Rand) []byte {
 	longest, nearest := []int{4, 12, 32, 64}[r.IntN(4)], []int{1, 1, 64}[r.IntN(3)]
 	var body []byte
@@ -42,7 +43,7 @@ func randomBlock(r *rand.Rand) []byte {
 
 const fencedBytes = 1 << 18
 
-// fenced returns memory with a page on either side that faults when touched.
+// fenced returns memory between two inaccessible pages, so that any access out of bounds crashes the test.
 func fenced(t testing.TB) []byte {
 	page := unix.Getpagesize()
 	mapping, err := unix.Mmap(-1, 0, fencedBytes+2*page, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
@@ -53,22 +54,23 @@ func fenced(t testing.TB) []byte {
 	return inner
 }
 
-// agrees checks each decoder that the machine has against the library, with buffers at both fences.
+// agrees checks each decoder that this machine can run against klauspost/compress. It puts the buffers right
+// next to the inaccessible pages, to catch overruns.
 func agrees(t *testing.T, block, dstSpace, srcSpace []byte) {
 	size, err := library.DecodedLen(block)
 	if err != nil || size > fencedBytes || len(block) > fencedBytes {
 		return
 	}
 	want, wantErr := library.DecodeStrict(nil, block)
-	defer func(wide bool) { hasWide = wide }(hasWide)
-	for _, hasWide = range []bool{hasWide, false} {
+	defer func(wide bool) { hasAVX512 = wide }(hasAVX512)
+	for _, hasAVX512 = range []bool{hasAVX512, false} {
 		for _, dst := range [][]byte{dstSpace[:size], dstSpace[fencedBytes-size:]} {
 			clear(dst)
 			err := Decode(dst, append(srcSpace[fencedBytes-len(block):][:0], block...))
 			if wantErr == nil {
 				require.NoError(t, err)
 				require.True(t, bytes.Equal(want, dst), "the output differs")
-			} else if hasCommon { // The fallback also takes S2's extensions.
+			} else if hasAVX2 { // The fallback also takes S2's extensions.
 				require.ErrorIs(t, err, ErrCorrupt)
 			}
 		}

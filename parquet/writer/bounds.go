@@ -13,13 +13,15 @@ import (
 	"accel/vector/simd"
 )
 
-// The longest bound of a page, and the most that both bounds of a chunk may take, as in parquet-mr.
+// As in parquet-mr, a string in the column index is truncated to maxPageBound bytes, and a chunk's minimum
+// and maximum are omitted if together they reach maxChunkBounds bytes.
 const maxPageBound, maxChunkBounds = 64, 4096
 
-// bounds are the least and the greatest of some values, boxed. Both are nil if there are none.
+// bounds are the minimum and maximum of some values, boxed. Both are nil if there are no values.
 type bounds struct {
 	lo, hi any
-	// nan rules the bounds out. Readers prune by them, and to Spark NaN is the greatest value.
+	// nan is set if a value is NaN, and then no bounds are written. Spark treats NaN as the greatest value,
+	// so a reader that pruned by bounds without it would lose rows.
 	nan bool
 }
 
@@ -34,7 +36,7 @@ func (b *bounds) merge(other bounds) {
 	}
 }
 
-// boundsOf a flat vector that has no nulls.
+// boundsOf returns the bounds of a flat vector that has no nulls.
 func boundsOf(v *vector.Vector) bounds {
 	if v.Len == 0 {
 		return bounds{}
@@ -64,7 +66,8 @@ func boundsOf(v *vector.Vector) bounds {
 	return b
 }
 
-// floatBounds widens a bound of zero to take in both zeros, as the format asks.
+// floatBounds returns the bounds of floats. As Parquet's specification asks, a minimum of zero is written as
+// -0.0, and a maximum of zero as +0.0.
 func floatBounds[T float32 | float64](values []T) bounds {
 	lo, hi := values[0], values[0]
 	for _, x := range values {
@@ -101,10 +104,11 @@ func viewBounds(views []vector.View) bounds {
 	return bounds{lo: clip(lo), hi: clip(hi)}
 }
 
-// clip copies the start of a value. A bound of maxChunkBounds bytes is never written as it is.
+// clip copies at most maxChunkBounds bytes of a string. The rest is not needed, because a bound of that
+// length is always truncated further or omitted.
 func clip(view *vector.View) string { return string(view.Bytes()[:min(view.Len(), maxChunkBounds)]) }
 
-// key is the first bytes of a string, padded with zeros. Where keys differ they order the strings.
+// key is the first 12 bytes of a string, padded with zeros. If two keys differ, they compare as their strings do.
 type key struct {
 	head uint64
 	tail uint32
@@ -119,7 +123,8 @@ func (k key) less(other key) bool {
 	return k.head < other.head || k.head == other.head && k.tail < other.tail
 }
 
-// truncated returns bounds that are no tighter, and short if they are strings. Valid UTF-8 stays valid.
+// truncated shortens string bounds for the column index. The result still bounds all the values, and valid
+// UTF-8 stays valid.
 func (b bounds) truncated() bounds {
 	if lo, ok := b.lo.(string); ok {
 		b.lo, b.hi = string([]byte(prefix(lo))), above(b.hi.(string))
@@ -138,7 +143,8 @@ func prefix(s string) string {
 	return s[:n]
 }
 
-// above returns a short string that is not less than s, or s if there is none.
+// above returns a short upper bound for s. It truncates s and increments the last character, so that
+// "abcd..." might become "abd". It returns s itself if s is short, or if no character can be incremented.
 func above(s string) string {
 	for p := prefix(s); len(p) < len(s) && p != ""; {
 		last, size := utf8.DecodeLastRuneInString(p)

@@ -29,7 +29,7 @@ func indexesOf(t *testing.T, reader *file.Reader, group, column int) (metadata.C
 	return bounds, pages
 }
 
-// decodeBound boxes a plain value as the same Go type as like.
+// decodeBound decodes a PLAIN value from the statistics into the same Go type as like.
 func decodeBound(plain []byte, like any) any {
 	var padded [8]byte
 	copy(padded[:], plain)

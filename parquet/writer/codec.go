@@ -22,20 +22,21 @@ var codecs = map[string]compress.Compression{
 func codecNamed(name string) (codec, error) {
 	id, ok := codecs[name]
 	if !ok {
-		return codec{}, fmt.Errorf("the codec %s is not supported for writing", name)
+		return codec{}, fmt.Errorf("the codec %s is not supported by the native Parquet writer", name)
 	}
 	library, err := compress.GetCodec(id)
 	return codec{id, library}, err
 }
 
-// compress returns bytes that last until its next call.
+// compress compresses a page's body. The result is valid until the next call.
 func (w *Writer) compress(body []byte) []byte {
 	if w.codec.id == compress.Codecs.Uncompressed {
 		return body
 	}
 	w.compressed = memory.Resize(w.mem, w.compressed, int(w.codec.CompressBound(int64(len(body)))))
 	if w.codec.id == compress.Codecs.Snappy {
-		// On TPC-H's lineitem this is 1.8 times as fast as the library's choice, and still 1% smaller than Spark's.
+		// On TPC-H's lineitem, this encoder is 1.8 times as fast as the one that arrow-go uses, and its
+		// output is still 1% smaller than Spark's.
 		return s2.EncodeSnappy(w.compressed, body)
 	}
 	return w.codec.Encode(w.compressed, body)

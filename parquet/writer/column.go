@@ -20,37 +20,41 @@ const (
 	dictionaryPage = 2
 )
 
-// maxPageBytes leaves a page's size within an int32 after any codec.
+// maxPageBytes limits a page before compression, so that its size fits an int32 even if the codec expands it.
 const maxPageBytes = math.MaxInt32 / 4 * 3
 
-// column fills the pages of one leaf. It makes parquet-mr's choices: a chunk starts with a
-// dictionary, and gives it up if it saves nothing on the first page or once it is too large.
+// column encodes the pages of one primitive column. It chooses encodings as parquet-mr's FallbackValuesWriter
+// does. Each chunk starts with dictionary encoding, and falls back to PLAIN if the dictionary saves nothing
+// on the first page, or grows too large.
 type column struct {
 	*leaf
 	w *Writer
-	// dense is scratch, which the columns of one type share.
+	// dense is scratch memory for compacting values. All columns of the same type share it.
 	dense *vector.Builder
 	page  openPage
 	chunk chunk
 
-	indexed    bool
-	dictionary dictionary
-	// dictionaryBytes is the plain size of all entries, and committed the number that finished pages may use.
+	dictEncoded bool
+	dictionary  dictionary
+	// dictionaryBytes is the size of the dictionary in the PLAIN encoding. committed is the number of its
+	// entries that finished pages may refer to.
 	dictionaryBytes, committed int
 }
 
-// openPage holds indices while its column is indexed, and plain values otherwise.
+// openPage is the page that is being filled. Its values are in indices while the column is
+// dictionary-encoded, and otherwise in plain.
 type openPage struct {
 	rows, entries, values int
 	// plainBytes is what the values would take without a dictionary.
 	plainBytes int
-	// defs is empty until an entry is not a value.
+	// reps and defs are the repetition and definition levels. defs stays empty as long as every entry is a value.
 	reps, defs, indices []int32
 	plain               []byte
 	bounds              bounds
 }
 
-// size is what limits a page. Levels count too, since a list may hold any number of nulls.
+// size returns the bytes that count towards the page size limit. Levels count too, because a list of nulls
+// has any number of levels and no values.
 func (p *openPage) size() int64 { return int64(max(p.plainBytes, 4*len(p.reps))) }
 
 func newColumn(w *Writer, l *leaf) *column {
@@ -66,14 +70,14 @@ func newColumn(w *Writer, l *leaf) *column {
 
 func (c *column) startChunk() {
 	c.chunk = chunk{leaf: c.leaf}
-	c.indexed = c.w.options.GetDictionaryBytes() > 0 && c.physical != physicalBoolean && c.physical != physicalFixed
+	c.dictEncoded = c.w.options.GetDictionaryBytes() > 0 && c.physical != physicalBoolean && c.physical != physicalFixed
 }
 
-// write adds rows. Pages end only between rows, as a page index needs.
+// write adds the listed rows to the column. A page always ends at the end of a row, which the page index requires.
 func (c *column) write(columns []*vector.Vector, rows []int32) error {
 	pageRows, pageBytes := c.w.options.GetPageRows(), c.w.options.GetPageBytes()
 	for most, reserved := len(rows), false; len(rows) > 0; {
-		if err := c.w.settle(); err != nil {
+		if err := c.w.reserveIfGrown(); err != nil {
 			return err
 		}
 		n := int(min(int64(min(most, len(rows))), pageRows-int64(c.page.rows)))
@@ -87,7 +91,8 @@ func (c *column) write(columns []*vector.Vector, rows []int32) error {
 			continue
 		}
 		if size > largeBytes && !reserved {
-			// The row is copied to its page, and from there to the page's body. A spill spoils the shreds.
+			// Reserve for two copies of the large row: in the open page, and in the encoded page. Reserving
+			// may spill this writer, which frees the shredder's buffers, so the row is then shredded again.
 			if err := c.w.mem.Reserve(2 * memory.Footprint(size)); err != nil {
 				return err
 			}
@@ -111,10 +116,11 @@ func extend[T any](mem *memory.Consumer, buffer *[]T, n int) []T {
 	return (*buffer)[len(*buffer)-n:]
 }
 
-func (c *column) add(s shreds, rows, size int) {
+func (c *column) add(s shredded, rows, size int) {
 	p, mem := &c.page, c.w.mem
-	if c.indexed && size > largeBytes && len(s.present) == 1 && int64(size) > c.w.options.GetDictionaryBytes() {
-		c.endDictionary() // The value would be copied only to overflow it.
+	if c.dictEncoded && size > largeBytes && len(s.present) == 1 && int64(size) > c.w.options.GetDictionaryBytes() {
+		// This one value exceeds the dictionary's limit, so do not copy it into the dictionary first.
+		c.endDictionary()
 	}
 	if len(s.reps) > 0 {
 		copy(extend(mem, &p.reps, s.entries), s.reps)
@@ -123,10 +129,11 @@ func (c *column) add(s shreds, rows, size int) {
 		vector.Fill(extend(mem, &p.defs, p.entries+s.entries-len(s.defs)-len(p.defs)), c.maxDef)
 		copy(extend(mem, &p.defs, len(s.defs)), s.defs)
 	}
-	p.rows, p.entries, p.values, p.plainBytes = p.rows+rows, p.entries+s.entries, p.values+len(s.present), p.plainBytes+size
+	p.rows, p.entries = p.rows+rows, p.entries+s.entries
+	p.values, p.plainBytes = p.values+len(s.present), p.plainBytes+size
 	switch {
 	case len(s.present) == 0:
-	case c.indexed:
+	case c.dictEncoded:
 		d, before := &c.dictionary, c.dictionary.n
 		d.encode(extend(mem, &p.indices, len(s.present)), s.values, s.present, c.dense)
 		c.dictionaryBytes += c.plainSize(d.entries(before, d.n), vector.Iota(d.n-before))
@@ -144,12 +151,14 @@ func (c *column) addPlain(values *vector.Vector, size int) {
 }
 
 func (c *column) addBounds(values *vector.Vector) {
-	if c.physical != physicalInt96 { // Its order is undefined.
+	if c.physical != physicalInt96 {
+		// Parquet defines no sort order for INT96, so such a column has no bounds.
 		c.page.bounds.merge(boundsOf(values))
 	}
 }
 
-// endDictionary stores the entries that finished pages use, and makes the open page a plain one.
+// endDictionary ends dictionary encoding for this chunk. It converts the open page to PLAIN, and writes the
+// dictionary page with the entries that finished pages use.
 func (c *column) endDictionary() {
 	d := &c.dictionary
 	if indices := c.page.indices; len(indices) > 0 {
@@ -167,7 +176,7 @@ func (c *column) endDictionary() {
 		})
 	}
 	d.free()
-	c.indexed, c.dictionaryBytes, c.committed = false, 0, 0
+	c.dictEncoded, c.dictionaryBytes, c.committed = false, 0, 0
 }
 
 func (c *column) endPage() error {
@@ -176,7 +185,8 @@ func (c *column) endPage() error {
 		return nil
 	}
 	if p.size() > maxPageBytes {
-		return fmt.Errorf("a row has over %d bytes in the column %s, which no Parquet page holds", maxPageBytes, c.names[0])
+		return fmt.Errorf("a row has over %d bytes in the column %s, which is too large for a Parquet page",
+			maxPageBytes, c.names[0])
 	}
 	body, encoding := c.pageBody()
 	if p.size() > largeBytes {
@@ -193,7 +203,7 @@ func (c *column) endPage() error {
 	})
 	c.chunk.bounds.merge(p.bounds)
 	c.chunk.pages = append(c.chunk.pages, page{
-		piece: stored, encoding: encoding, rows: p.rows, entries: p.entries, nulls: p.entries - p.values, bounds: p.bounds.truncated(),
+		segment: stored, encoding: encoding, rows: p.rows, entries: p.entries, nulls: p.entries - p.values, bounds: p.bounds.truncated(),
 	})
 	*p = openPage{reps: p.reps[:0], defs: p.defs[:0], indices: p.indices[:0], plain: p.plain[:0]}
 	return nil
@@ -201,16 +211,17 @@ func (c *column) endPage() error {
 
 func (c *column) pageBody() (body []byte, encoding int) {
 	p, width := &c.page, widthOf(int32(max(c.dictionary.n-1, 0)))
-	body = c.w.buffer(2*hybridBound(p.entries, widthOf(c.maxDef)) + max(hybridBound(len(p.indices), width), p.plainBytes))[:0]
+	levelBytes := 2 * hybridBound(p.entries, widthOf(c.maxDef))
+	body = c.w.buffer(levelBytes + max(hybridBound(len(p.indices), width), p.plainBytes))[:0]
 	body = appendLevels(appendLevels(body, p.reps, p.entries, c.maxRep), p.defs, p.entries, c.maxDef)
-	if c.indexed {
-		indexed := appendHybrid(append(body, byte(width)), p.indices, width)
-		if c.committed > 0 || len(indexed)-len(body)+c.dictionaryBytes < p.plainBytes {
+	if c.dictEncoded {
+		encoded := appendHybrid(append(body, byte(width)), p.indices, width)
+		if c.committed > 0 || len(encoded)-len(body)+c.dictionaryBytes < p.plainBytes {
 			c.committed = c.dictionary.n
 			c.addBounds(c.usedEntries())
-			return indexed, encodingPlainDictionary
+			return encoded, encodingPlainDictionary
 		}
-		c.endDictionary() // With nothing committed it leaves the buffer alone.
+		c.endDictionary() // No entry is committed, so this writes no dictionary page and does not overwrite body.
 	}
 	if c.physical == physicalBoolean {
 		return appendBits(body, p.plain), encodingPlain
@@ -218,7 +229,7 @@ func (c *column) pageBody() (body []byte, encoding int) {
 	return append(body, p.plain...), encodingPlain
 }
 
-// usedEntries returns the distinct values of an indexed page.
+// usedEntries returns the dictionary entries that the open page refers to.
 func (c *column) usedEntries() *vector.Vector {
 	d, mem := &c.dictionary, c.w.mem
 	used, rows := memory.MakeZeroed[bool](mem, d.n), memory.Make[int32](mem, d.n)
@@ -230,8 +241,9 @@ func (c *column) usedEntries() *vector.Vector {
 	return c.dense.Compact(d.entries(0, d.n), simd.SelectBools(used, true, nil, rows))
 }
 
-// store compresses a page and keeps it, with a PageHeader whose last field is written by detail.
-func (c *column) store(kind int, body []byte, detail func(*thrift)) *piece {
+// store compresses a page and adds it, with its PageHeader, to the page store. detail writes the header's
+// last field, which depends on the type of page.
+func (c *column) store(kind int, body []byte, detail func(*thrift)) *segment {
 	compressed, t := c.w.compress(body), &thrift{}
 	t.fields(func() {
 		t.int32(1, kind)
@@ -240,13 +252,13 @@ func (c *column) store(kind int, body []byte, detail func(*thrift)) *piece {
 		t.int32(4, int(int32(crc32.ChecksumIEEE(compressed))))
 		detail(t)
 	})
-	stored := c.w.tape.keep(t.out, compressed)
+	stored := c.w.pages.addPage(t.out, compressed)
 	c.chunk.rawBytes += int64(len(t.out) + len(body))
 	c.chunk.bytes += int64(stored.size)
 	return stored
 }
 
-// flush stores all that the column holds. The rest of its chunk has no dictionary.
+// flush finishes the open page and the dictionary. Any further pages of the same chunk are PLAIN.
 func (c *column) flush() error {
 	err := c.endPage()
 	if err == nil {
@@ -255,7 +267,7 @@ func (c *column) flush() error {
 	return err
 }
 
-// free gives back the buffers of a page that has been encoded, or has no rows.
+// free frees the buffers of the open page. The page must be empty, or have been encoded already.
 func (c *column) free() {
 	p, mem := &c.page, c.w.mem
 	for _, buffer := range [][]int32{p.reps, p.defs, p.indices} {

@@ -10,38 +10,43 @@ import (
 )
 
 const (
-	// golden spreads keys over the top bits of a product, and consecutive ones without collisions.
-	golden = 0x9e3779b97f4a7c15
-	// absent is a free slot, and a source entry that has not been looked up.
+	// goldenRatio is the multiplier of Fibonacci hashing. The top bits of key*goldenRatio are well spread,
+	// and consecutive keys do not collide.
+	goldenRatio = 0x9e3779b97f4a7c15
+	// absent marks a free slot of the hash table, and an entry of fromSource that has not been looked up yet.
 	absent = -1
-	// maxSourceRatio is how much larger than a batch its dictionary may be, and still be worth a map.
+	// An input vector's own dictionary is mapped to ours entry by entry, unless it has more than
+	// maxSourceRatio entries for each row of the batch. Then it is cheaper to hash the rows.
 	maxSourceRatio = 32
 )
 
 var seed = maphash.MakeSeed()
 
-// dictionary numbers the distinct values of a column chunk as they come. Floats are told apart by their bits.
+// dictionary gives each distinct value of a column chunk an index, in order of first appearance. Floats are
+// compared by their bits, so -0.0 and 0.0 are different entries.
 type dictionary struct {
 	mem *memory.Consumer
 	typ vector.Type
-	// data holds n values in the layout of typ, and arena their long strings.
+	// data holds the n entries, in the vector layout of typ. arena holds the bytes of the long strings among them.
 	data  []byte
 	n     int
 	arena memory.Arena
-	// slots is an open-addressed table of indices, at most half full.
+	// slots is a hash table of entry indices, with open addressing. It is at most half full.
 	slots []int32
-	// fromSource maps the indices of the input's dictionary sourceID to ours.
+	// When the input is a dictionary vector, fromSource maps its indices to ours, so that each of its entries
+	// is hashed only once. sourceID identifies that input dictionary.
 	fromSource []int32
 	sourceID   uint64
 }
 
-// entries returns those from first up to end, as a vector that lasts until the next lookup.
+// entries returns the entries [first, end) as a vector, which is valid until more values are added.
 func (d *dictionary) entries(first, end int) *vector.Vector {
 	width := d.typ.Layout().Width()
 	return &vector.Vector{Type: d.typ, Len: end - first, Data: d.data[first*width : end*width]}
 }
 
-// encode sets out to the indices of the listed rows of v, which are not null. It uses dense as scratch.
+// encode sets out to the dictionary index of each listed row of v, and adds the values that are new. The rows
+// must not be null. dense is scratch memory.
 func (d *dictionary) encode(out []int32, v *vector.Vector, rows []int32, dense *vector.Builder) {
 	if v.Form != vector.Dictionary || v.DictID != d.sourceID && v.Dict.Len > maxSourceRatio*len(rows) {
 		d.add(out, compact(dense, v, rows))
@@ -113,14 +118,14 @@ func (d *dictionary) lookup(out []int32, v *vector.Vector) {
 	}
 }
 
-// shift takes a hash down to a slot.
+// shift returns how far to shift a 64-bit hash right to get an index into slots.
 func (d *dictionary) shift() uint { return uint(bits.LeadingZeros64(uint64(len(d.slots) - 1))) }
 
 func lookupWords[T uint8 | uint16 | uint32 | uint64](d *dictionary, out []int32, values []T) {
 	entries, slots, shift, n := memory.Cast[T](d.data), d.slots, d.shift(), int32(d.n)
 	out = out[:len(values)]
 	for i, x := range values {
-		at := int(uint64(x) * golden >> (shift & 63))
+		at := int(uint64(x) * goldenRatio >> (shift & 63))
 		for slots[at] != absent && entries[slots[at]] != x {
 			at = (at + 1) & (len(slots) - 1)
 		}
@@ -138,7 +143,7 @@ func (d *dictionary) lookupViews(out []int32, views []vector.View) {
 	out = out[:len(views)]
 	for i := range views {
 		view := &views[i]
-		hash := simd.HashWord(view.Head*golden, view.Tail)
+		hash := simd.HashWord(view.Head*goldenRatio, view.Tail)
 		if !view.Inline() {
 			hash = maphash.Bytes(seed, view.Bytes())
 		}

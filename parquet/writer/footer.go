@@ -12,14 +12,15 @@ import (
 
 const (
 	magic = "PAR1"
-	// createdBy starts as Spark's own does, because Spark, Hive and Impala decide by that whether to
-	// shift INT96 values between time zones. The version is that of this writer's output.
+	// createdBy starts with "parquet-mr", as in the files that Spark writes, because Spark
+	// (ParquetFileFormat), Hive and Impala use that prefix to decide whether to adjust INT96 timestamps for a
+	// time zone. The version numbers this writer's output format.
 	createdBy = "parquet-mr compatible Accel version 1.0.0"
 )
 
 // page is a finished data page.
 type page struct {
-	*piece
+	*segment
 	encoding, rows, entries, nulls int
 	bounds                         bounds
 }
@@ -27,13 +28,13 @@ type page struct {
 // chunk is one column of a row group.
 type chunk struct {
 	*leaf
-	dictionary      *piece
+	dictionary      *segment
 	pages           []page
 	bounds          bounds
 	bytes, rawBytes int64
 }
 
-// placedChunk is what the footer needs of a chunk that is in the file, encoded.
+// placedChunk holds the Thrift-encoded metadata and page indexes of a finished chunk, until the footer is written.
 type placedChunk struct {
 	metadata                 []byte
 	offsetIndex, columnIndex index
@@ -49,16 +50,16 @@ type rowGroup struct {
 	rows, offset, bytes, rawBytes int64
 }
 
-// place puts a chunk's pages in the file.
+// place appends the pages of a column's chunk to the file, and encodes the metadata that depends on their offsets.
 func (w *Writer) place(c *column) placedChunk {
-	start := w.tape.position
+	start := w.pages.position
 	if c.chunk.dictionary != nil {
-		w.tape.put(c.chunk.dictionary)
+		w.pages.enqueue(c.chunk.dictionary)
 	}
-	firstPage, firstRow, t := w.tape.position, 0, &thrift{}
+	firstPage, firstRow, t := w.pages.position, 0, &thrift{}
 	t.fields(func() {
 		list(t, 1, thriftStruct, c.chunk.pages, func(p page) {
-			t.int64(1, w.tape.put(p.piece))
+			t.int64(1, w.pages.enqueue(p.segment))
 			t.int32(2, p.size)
 			t.int64(3, int64(firstRow))
 			firstRow += p.rows
@@ -114,7 +115,7 @@ func (c *column) statistics(t *thrift, nulls int64) {
 	}
 }
 
-// columnIndex encodes the bounds of each page, or returns nil if some page has values and no bounds.
+// columnIndex encodes the chunk's ColumnIndex. It returns nil if some page has values but no usable bounds.
 func (c *column) columnIndex() []byte {
 	pages := c.chunk.pages
 	unbounded := func(p page) bool {
@@ -126,7 +127,7 @@ func (c *column) columnIndex() []byte {
 	}
 	t := &thrift{}
 	t.fields(func() {
-		list(t, 1, thriftTrue, pages, func(p page) { t.out = append(t.out, truth(p.nulls == p.entries)) })
+		list(t, 1, thriftTrue, pages, func(p page) { t.out = append(t.out, thriftBool(p.nulls == p.entries)) })
 		list(t, 2, thriftBinary, pages, func(p page) { t.text(c.encodeBound(p.bounds.lo)) })
 		list(t, 3, thriftBinary, pages, func(p page) { t.text(c.encodeBound(p.bounds.hi)) })
 		t.int32(4, boundaryOrder(pages))
@@ -135,7 +136,7 @@ func (c *column) columnIndex() []byte {
 	return t.out
 }
 
-// encodeBound gives a boxed value as plain bytes with no length before them.
+// encodeBound returns a minimum or a maximum as statistics store it: PLAIN, but with no length before a string.
 func (c *column) encodeBound(value any) string {
 	if text, ok := value.(string); ok || value == nil {
 		return text
@@ -164,7 +165,8 @@ func boundaryOrder(pages []page) int {
 	return [2][2]int{{ascending, descending}, {ascending, unordered}}[vector.Bit(rises)][vector.Bit(falls)]
 }
 
-// putFooter ends the file: all column indexes, all offset indexes, FileMetaData, its size and the magic.
+// putFooter appends the end of the file: all column indexes, all offset indexes, the FileMetaData, its
+// length, and the magic number.
 func (w *Writer) putFooter() {
 	for _, pick := range []func(*placedChunk) *index{
 		func(c *placedChunk) *index { return &c.columnIndex },
@@ -173,7 +175,7 @@ func (w *Writer) putFooter() {
 		for _, g := range w.groups {
 			for i := range g.chunks {
 				if index := pick(&g.chunks[i]); index.data != nil {
-					index.offset = w.tape.putBytes(index.data)
+					index.offset = w.pages.enqueueBytes(index.data)
 				}
 			}
 		}
@@ -189,9 +191,10 @@ func (w *Writer) putFooter() {
 			t.binary(2, metadata[key])
 		})
 		t.binary(6, createdBy)
-		list(t, 7, thriftStruct, w.columns, func(*column) { t.object(1, nil) }) // Each in the order of its type.
+		// Field 7 is column_orders. It says that each column's statistics follow the sort order of its type.
+		list(t, 7, thriftStruct, w.columns, func(*column) { t.object(1, nil) })
 	})
-	w.tape.putBytes(append(binary.LittleEndian.AppendUint32(t.out, uint32(len(t.out))), magic...))
+	w.pages.enqueueBytes(append(binary.LittleEndian.AppendUint32(t.out, uint32(len(t.out))), magic...))
 }
 
 func (g rowGroup) write(t *thrift) {

@@ -7,24 +7,25 @@ import (
 	"accel/vector/simd"
 )
 
-// This file writes Parquet's mix of repeated and bit-packed runs, for levels and dictionary indices.
+// This file encodes Parquet's RLE/bit-packing hybrid, which stores levels and dictionary indices.
 
 const (
-	// group is the unit of a packed run.
+	// A bit-packed run consists of groups of this many values.
 	group = 8
-	// maxPacked keeps the header of a packed run to one byte, as parquet-mr does.
+	// maxPacked is the most values in a bit-packed run. As in parquet-mr, it keeps the run's header to one byte.
 	maxPacked = 63 * group
-	// minRunBits is the packed size below which a repeat is not worth two more headers.
+	// Repeated values get an RLE run only if they would take at least minRunBits when bit-packed. A shorter
+	// run would not repay the two extra run headers.
 	minRunBits = 32
 )
 
-// widthOf is the number of bits for values up to greatest.
+// widthOf returns the number of bits that are needed for values from 0 to greatest.
 func widthOf(greatest int32) int { return max(bits.Len32(uint32(greatest)), 1) }
 
-// hybridBound is the room that appendHybrid needs.
+// hybridBound returns the most bytes that appendHybrid needs for n values of the given bit width.
 func hybridBound(n, width int) int { return (n/group+1)*(width+1) + 2*simd.PackSlack }
 
-// appendHybrid appends values within the capacity of dst.
+// appendHybrid appends the encoding of values to dst, which must have hybridBound bytes of spare capacity.
 func appendHybrid(dst []byte, values []int32, width int) []byte {
 	minRun, packedFrom := max(group, minRunBits/width), 0
 	for i := 0; i+minRun <= len(values); {
@@ -52,7 +53,7 @@ func appendRepeat(dst []byte, value int32, n, width int) []byte {
 	return binary.LittleEndian.AppendUint32(dst, uint32(value))[:len(dst)+(width+7)/8]
 }
 
-// appendPacked pads the last group with zeros.
+// appendPacked appends values as bit-packed runs. It pads the last group with zeros.
 func appendPacked(dst []byte, values []int32, width int) []byte {
 	for len(values) > 0 {
 		n := min(len(values), maxPacked)
@@ -66,7 +67,8 @@ func appendPacked(dst []byte, values []int32, width int) []byte {
 	return dst
 }
 
-// appendLevels appends the n levels of a data page after their size. If none are listed, all are the greatest.
+// appendLevels appends the n repetition or definition levels of a v1 data page, preceded by their size in
+// bytes. An empty levels means that all n equal greatest.
 func appendLevels(dst []byte, levels []int32, n int, greatest int32) []byte {
 	if greatest == 0 {
 		return dst

@@ -22,13 +22,13 @@ const (
 	physicalFixed
 )
 
-// storage is how the values of a type lie in a page.
+// storage describes how the values of a Spark type are stored in a PLAIN page.
 type storage struct {
 	physical int
-	// width is the size of a value, or of the length before a byte array. A boolean takes a byte
-	// until its page ends.
+	// width is the size of a value. For a byte array it is the size of the length prefix. A boolean takes a
+	// byte here, and is packed into a bit when the page ends.
 	width int
-	// plain fills dst with a flat vector that has no nulls. It may write 16 bytes past the end.
+	// plain writes the PLAIN encoding of a flat vector without nulls into dst. It may write 16 bytes past the end.
 	plain func(dst []byte, v *vector.Vector)
 }
 
@@ -62,7 +62,7 @@ func storageOf(t vector.Type, timestamps accelpb.ParquetWrite_Timestamps) (stora
 	return storages[t.Layout()], a
 }
 
-// plainSize is the number of bytes that the listed rows of v, in any form, take as plain values.
+// plainSize returns the size of the listed rows of v in the PLAIN encoding. v may have any form.
 func (s *storage) plainSize(v *vector.Vector, rows []int32) int {
 	size := len(rows) * s.width
 	switch {
@@ -100,11 +100,13 @@ func plainNarrowed(dst []byte, v *vector.Vector) {
 func plainMillis(dst []byte, v *vector.Vector) {
 	out := memory.Cast[int64](dst)
 	for i, micros := range vector.Values[int64](v) {
-		out[i] = micros/1000 + micros%1000>>63 // Rounds down.
+		// The second term makes a negative timestamp round down, not towards zero.
+		out[i] = micros/1000 + micros%1000>>63
 	}
 }
 
-// plainInt96 is Spark's DateTimeUtils.toJulianDay, down to how it rounds and wraps.
+// plainInt96 writes timestamps as INT96. It matches Spark's DateTimeUtils.toJulianDay, including its rounding
+// and its overflow.
 func plainInt96(dst []byte, v *vector.Vector) {
 	const microsPerDay, julianEpoch = 86_400_000_000, 2_440_588
 	for i, micros := range vector.Values[int64](v) {
@@ -124,7 +126,8 @@ func plainBigEndian(dst []byte, v *vector.Vector) {
 	}
 }
 
-// plainViews counts on a view's starting with its length and its bytes, as a plain byte array does.
+// plainViews writes byte arrays. A vector.View starts with a 4-byte length, and an inline one has its bytes
+// next, just as in the PLAIN encoding. So a short string is written by copying its view.
 func plainViews(dst []byte, v *vector.Vector) {
 	views, at := vector.Values[vector.View](v), 0
 	for i := range views {
@@ -137,9 +140,9 @@ func plainViews(dst []byte, v *vector.Vector) {
 	}
 }
 
-// appendBits packs booleans, a byte each, into bits.
+// appendBits packs booleans, which take a byte each in bools, into bits, and appends those to dst.
 func appendBits(dst, bools []byte) []byte {
-	const gather = 0x0102040810204080 // Moves the low bit of byte i to bit 56+i.
+	const gather = 0x0102040810204080 // Multiplying by this moves the low bit of byte i to bit 56+i.
 	for ; len(bools) >= 8; bools = bools[8:] {
 		dst = append(dst, byte(binary.LittleEndian.Uint64(bools)*gather>>56))
 	}

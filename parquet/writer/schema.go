@@ -15,7 +15,7 @@ const (
 	repeated
 )
 
-// element is a node of the file's schema, which is what Spark's SparkToParquetSchemaConverter makes.
+// element is a node of the file's schema. The schema is the one that Spark's SparkToParquetSchemaConverter makes.
 type element struct {
 	name       string
 	repetition int
@@ -26,13 +26,14 @@ type element struct {
 	annotation
 }
 
-// step leads from a row, or from a nested value, to one of its children.
+// step is one step on the path from a row down to a primitive column: the index of a column, or of a child
+// within a nested value.
 type step struct {
 	child    int
 	optional bool
 }
 
-// leaf is a column of the file.
+// leaf describes a primitive column of the file.
 type leaf struct {
 	storage
 	typ   vector.Type
@@ -42,14 +43,14 @@ type leaf struct {
 	maxRep, maxDef int32
 }
 
-// schema lists the elements depth first, after the root.
+// schema is the file's schema. elements has the root and then the other nodes, depth first, as the footer does.
 type schema struct {
 	elements   []element
 	leaves     []leaf
 	timestamps accelpb.ParquetWrite_Timestamps
 }
 
-// Spark's names for the repeated group of a list or a map, and for the fields in it.
+// repeatedNames holds the names that Spark gives to the repeated group of a list or a map, and to its fields.
 var repeatedNames = map[vector.Kind][]string{vector.List: {"list", "element"}, vector.Map: {"key_value", "key", "value"}}
 
 func newSchema(options *accelpb.ParquetWrite, types []vector.Type) (*schema, error) {
@@ -57,10 +58,11 @@ func newSchema(options *accelpb.ParquetWrite, types []vector.Type) (*schema, err
 	return s, s.addChildren(leaf{}, options.GetFields(), types, nil)
 }
 
-// addChildren adds the fields of a group that lies at the end of parent's path.
+// addChildren adds the fields of a group to the schema. parent holds the path and the levels of that group.
 func (s *schema) addChildren(parent leaf, fields []*accelpb.ParquetWrite_Field, types []vector.Type, names []string) error {
 	if len(fields) != len(types) || len(types) == 0 {
-		return fmt.Errorf("a group of %d fields cannot hold (%s)", len(fields), vector.TypeList(types))
+		return fmt.Errorf("the Parquet schema has a group of %d fields, which cannot hold the types (%s)",
+			len(fields), vector.TypeList(types))
 	}
 	for i, field := range fields {
 		e := element{name: field.GetName(), repetition: vector.Bit(!field.GetRequired()), id: field.Id}
@@ -81,7 +83,7 @@ func (s *schema) addChildren(parent leaf, fields []*accelpb.ParquetWrite_Field, 
 func (s *schema) add(e element, l leaf, fields []*accelpb.ParquetWrite_Field) error {
 	switch kind := l.typ.Kind; kind {
 	case vector.Null:
-		return fmt.Errorf("a column of type %s cannot be written", l.typ)
+		return fmt.Errorf("a column of type %s cannot be written to Parquet natively", l.typ)
 	case vector.Struct:
 		e.children = len(l.typ.Children)
 		s.elements = append(s.elements, e)
@@ -127,13 +129,14 @@ func (e element) write(t *thrift, root bool) {
 	}
 }
 
-// annotation says what stored values mean, both in the old way and in the new.
+// annotation says how to interpret stored values. It is written both as a LogicalType and, for older readers,
+// as a ConvertedType.
 type annotation struct {
-	// logical is the field of the union LogicalType, or 0 for no annotation.
+	// logical is the field id in the Thrift union LogicalType, or 0 for no annotation. converted is the ConvertedType.
 	logical, converted int
 	precision, scale   int
 	bits               byte
-	// unit is the field of the union TimeUnit.
+	// unit is the field id in the Thrift union TimeUnit.
 	unit int
 	utc  bool
 }
@@ -165,7 +168,7 @@ func (a annotation) writeParameters(t *thrift) {
 		t.int32(1, a.scale)
 		t.int32(2, a.precision)
 	case logicalTimestamp:
-		t.field(1, truth(a.utc))
+		t.field(1, thriftBool(a.utc))
 		t.object(2, func() { t.object(a.unit, nil) })
 	case logicalInteger:
 		t.field(1, thriftByte)

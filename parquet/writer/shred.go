@@ -9,41 +9,44 @@ import (
 	"accel/vector/simd"
 )
 
-// shreds are what some rows hold of one leaf: an entry for each value, null and empty list on its path.
-type shreds struct {
+// shredded holds the part of some rows that belongs to one primitive column, as Parquet's levels and values.
+// There is one entry for each value, and one for each null or empty list on the path down to the column.
+type shredded struct {
 	entries int
-	// reps is empty if nothing on the path repeats. defs may be empty if every entry is a value.
+	// reps is empty if the column is not in a list or a map. defs may be empty if every entry is a value.
 	reps, defs []int32
-	// present lists the rows of values that the entries have, in order.
+	// values is the vector that holds the column's values. present lists its rows that are to be written, in order.
 	values  *vector.Vector
 	present []int32
 }
 
-// trail follows entries down a path. An entry is alive while its def is the path's level so far, and
-// then row is its row in the current vector.
-type trail struct{ reps, defs, rows []int32 }
+// entryLevels holds the entries of one column while the shredder walks down the column's path. An entry is
+// live if it has met no null or empty list so far, so that its def equals the path's current level. For a
+// live entry, rows gives its row in the vector at the current depth.
+type entryLevels struct{ reps, defs, rows []int32 }
 
-func (t *trail) resize(mem *memory.Consumer, n int) {
+func (t *entryLevels) resize(mem *memory.Consumer, n int) {
 	t.reps, t.defs, t.rows = memory.Resize(mem, t.reps, n), memory.Resize(mem, t.defs, n), memory.Resize(mem, t.rows, n)
 }
 
-// shredder takes nested values apart a level at a time. Its results last until its next call.
+// shredder converts nested vectors into Parquet's levels and values ("shredding", in the Dremel paper). It
+// handles one depth of nesting at a time, for all rows. A result is valid until the next call.
 type shredder struct {
 	mem *memory.Consumer
-	trail
-	spare trail
+	entryLevels
+	spare entryLevels
 }
 
 func (s *shredder) free() {
 	for _, buffer := range [][]int32{s.reps, s.defs, s.rows, s.spare.reps, s.spare.defs, s.spare.rows} {
 		memory.Free(s.mem, buffer)
 	}
-	s.trail, s.spare = trail{}, trail{}
+	s.entryLevels, s.spare = entryLevels{}, entryLevels{}
 }
 
-func (s *shredder) shred(l *leaf, columns []*vector.Vector, rows []int32) (shreds, error) {
+func (s *shredder) shred(l *leaf, columns []*vector.Vector, rows []int32) (shredded, error) {
 	if v := columns[l.path[0].child]; len(l.path) == 1 && v.Nulls == nil {
-		return shreds{entries: len(rows), values: v, present: rows}, nil
+		return shredded{entries: len(rows), values: v, present: rows}, nil
 	} else if len(l.path) == 1 && l.path[0].optional && v.Form != vector.Constant {
 		return s.shredFlat(v, rows), nil
 	}
@@ -60,8 +63,8 @@ func (s *shredder) shred(l *leaf, columns []*vector.Vector, rows []int32) (shred
 		if step.optional {
 			s.descend(v.Nulls, def)
 			def++
-		} else if s.meetsNull(v.Nulls, def) {
-			return shreds{}, fmt.Errorf("the column %s has a null where its schema allows none", strings.Join(l.names, "."))
+		} else if s.anyNull(v.Nulls, def) {
+			return shredded{}, fmt.Errorf("the column %s has a null where its schema allows none", strings.Join(l.names, "."))
 		}
 		if columns = v.Children; v.Type.Layout() == vector.LayoutSpan {
 			s.expand(vector.Values[vector.Span](v), def, rep+1)
@@ -73,26 +76,26 @@ func (s *shredder) shred(l *leaf, columns []*vector.Vector, rows []int32) (shred
 		s.rows[n] = row
 		n += vector.Bit(s.defs[i] == def)
 	}
-	return shreds{entries: len(s.defs), reps: s.reps[:len(s.reps)*vector.Bit(rep > 0)], defs: s.defs, values: v, present: s.rows[:n]}, nil
+	return shredded{entries: len(s.defs), reps: s.reps[:len(s.reps)*vector.Bit(rep > 0)], defs: s.defs, values: v, present: s.rows[:n]}, nil
 }
 
-func (s *shredder) shredFlat(v *vector.Vector, rows []int32) shreds {
+func (s *shredder) shredFlat(v *vector.Vector, rows []int32) shredded {
 	s.resize(s.mem, len(rows))
 	defs, nulls := s.defs[:len(rows)], v.Nulls
 	for i, row := range rows {
 		defs[i] = int32(vector.Bit(!nulls[row]))
 	}
-	return shreds{entries: len(rows), defs: defs, values: v, present: simd.SelectBools(nulls, false, rows, s.rows)}
+	return shredded{entries: len(rows), defs: defs, values: v, present: simd.SelectBools(nulls, false, rows, s.rows)}
 }
 
-// descend raises the level of the living entries that are not null.
+// descend steps into an optional field: it increments the definition level of each live entry that is not null there.
 func (s *shredder) descend(nulls []bool, def int32) {
 	for i, d := range s.defs {
 		s.defs[i] += int32(vector.Bit(d == def && (nulls == nil || !nulls[s.rows[i]])))
 	}
 }
 
-func (s *shredder) meetsNull(nulls []bool, def int32) bool {
+func (s *shredder) anyNull(nulls []bool, def int32) bool {
 	for i := 0; nulls != nil && i < len(s.defs); i++ {
 		if s.defs[i] == def && nulls[s.rows[i]] {
 			return true
@@ -101,7 +104,8 @@ func (s *shredder) meetsNull(nulls []bool, def int32) bool {
 	return false
 }
 
-// expand replaces each living entry that has elements by an entry for each, all but the first at level rep.
+// expand steps into a list or a map. It replaces each live entry by one entry for each element, unless there
+// are no elements. The first keeps the entry's repetition level, and the others get rep.
 func (s *shredder) expand(spans []vector.Span, def, rep int32) {
 	n := len(s.defs)
 	for i, d := range s.defs {
@@ -125,5 +129,5 @@ func (s *shredder) expand(spans []vector.Span, def, rep int32) {
 			at++
 		}
 	}
-	s.trail, s.spare = s.spare, s.trail
+	s.entryLevels, s.spare = s.spare, s.entryLevels
 }

@@ -14,8 +14,8 @@ const (
 	thriftStruct = 12
 )
 
-// thrift writes the compact protocol. Methods that take an id write a field, and the ids of a struct
-// must ascend by at most 15; the others write an element of a list.
+// thrift writes Thrift's compact protocol. The methods that take an id write a field of a struct, and the
+// others write an element of a list. Within a struct, each field id must exceed the previous one by 1 to 15.
 type thrift struct {
 	out  []byte
 	last int
@@ -31,7 +31,7 @@ func (t *thrift) text(s string) {
 	t.out = append(binary.AppendUvarint(t.out, uint64(len(s))), s...)
 }
 
-// fields writes a struct of the fields that body writes. With no body it is empty.
+// fields writes a struct, whose fields are written by body. A nil body gives an empty struct.
 func (t *thrift) fields(body func()) {
 	outer := t.last
 	if t.last = 0; body != nil {
@@ -40,7 +40,7 @@ func (t *thrift) fields(body func()) {
 	t.out, t.last = append(t.out, 0), outer
 }
 
-func truth(b bool) byte {
+func thriftBool(b bool) byte {
 	if b {
 		return thriftTrue
 	}
@@ -67,7 +67,7 @@ func (t *thrift) object(id int, body func()) {
 	t.fields(body)
 }
 
-// list writes a field with an element for each item. For structs, write is the body of one.
+// list writes a list field, calling write for each item. For a list of structs, write writes one struct's fields.
 func list[T any](t *thrift, id int, kind byte, items []T, write func(T)) {
 	t.field(id, thriftList)
 	if t.out = append(t.out, byte(min(len(items), 15))<<4|kind); len(items) >= 15 {

@@ -1,8 +1,9 @@
-// Package writer turns vectors into Parquet files with Spark's schema and parquet-mr's encodings:
-// version 1 pages with checksums, dictionaries, statistics and page indexes.
+// Package writer encodes vectors as Parquet files, with Spark's schema and parquet-mr's encodings: version 1
+// pages with checksums, dictionaries, statistics and page indexes.
 //
-// It does no I/O but to spill. A row group stays in memory as compressed pages until it ends; then
-// its bytes are ready, and must all be read before more rows are written.
+// It writes no file itself, apart from spills: the caller takes the bytes with Read. A row group stays in
+// memory, as compressed pages, until it ends. Its bytes then become Ready, and the caller must read them all
+// before it writes more rows.
 package writer
 
 import (
@@ -15,43 +16,45 @@ import (
 )
 
 const (
-	// minRows is the fewest rows between two looks at a row group's size, as in parquet-mr.
+	// minRows is the fewest rows that are written between two checks of a row group's size, as in parquet-mr.
 	minRows = 100
-	// defaultKeep is well within memory.DefaultGrace, and enough for some dozens of columns.
-	defaultKeep = 16 << 20
-	// stepBytes is how much is reserved at a time.
+	// defaultMaxOpenBytes is enough for the open pages of some dozens of columns, and well within memory.DefaultGrace.
+	defaultMaxOpenBytes = 16 << 20
+	// stepBytes is how much memory the writer reserves at a time.
 	stepBytes = 2 * vector.TargetBytes
-	// largeBytes is the size of a page whose buffers are not kept for the next.
+	// After a page of more than largeBytes, the buffers are freed instead of being reused for the next page.
 	largeBytes = 4 << 20
 )
 
 // Writer writes one file after another.
 type Writer struct {
-	// Keep is how much Spill leaves to open pages and dictionaries. Giving those up makes larger files.
-	Keep int64
+	// MaxOpenBytes is how much memory Spill lets open pages and dictionaries keep. Ending them early would
+	// free that memory, but makes the file larger.
+	MaxOpenBytes int64
 
 	options *accelpb.ParquetWrite
 	schema  *schema
 	codec   codec
 	columns []*column
-	tape    tape
+	pages   pageStore
 
 	mem              *memory.Consumer
 	shredder         shredder
 	body, compressed []byte
 	dense            map[string]*vector.Builder
-	// settled is what the writer held when it last reserved.
-	settled int64
+	// usedAtReserve is the memory that the writer used at its last reservation.
+	usedAtReserve int64
 
 	groups              []rowGroup
 	fileRows, groupRows int64
 }
 
-// New returns a writer of columns that have the given types. It allocates nothing until it is used,
-// and then from mem, whose spill should call Spill.
+// New returns a writer for columns of the given types. It allocates from mem, but not before the first Write.
+// The spill callback of mem should call Spill.
 func New(options *accelpb.ParquetWrite, types []vector.Type, mem *memory.Consumer, store *spill.Store) (*Writer, error) {
-	if min(options.GetFileRows(), options.GetGroupRows(), options.GetPageRows(), options.GetGroupBytes(), options.GetPageBytes()) <= 0 {
-		return nil, errors.New("a limit on files, row groups or pages is not positive")
+	if min(options.GetFileRows(), options.GetGroupRows(), options.GetPageRows(),
+		options.GetGroupBytes(), options.GetPageBytes()) <= 0 {
+		return nil, errors.New("a limit on the size of Parquet files, row groups or pages is not positive")
 	}
 	schema, schemaErr := newSchema(options, types)
 	codec, codecErr := codecNamed(options.GetCodec())
@@ -59,8 +62,8 @@ func New(options *accelpb.ParquetWrite, types []vector.Type, mem *memory.Consume
 		return nil, err
 	}
 	w := &Writer{
-		Keep: defaultKeep, options: options, schema: schema, codec: codec, mem: mem, dense: map[string]*vector.Builder{},
-		shredder: shredder{mem: mem}, tape: tape{arena: memory.NewArena(mem), store: store},
+		MaxOpenBytes: defaultMaxOpenBytes, options: options, schema: schema, codec: codec, mem: mem, dense: map[string]*vector.Builder{},
+		shredder: shredder{mem: mem}, pages: pageStore{arena: memory.NewArena(mem), store: store},
 	}
 	for i := range schema.leaves {
 		w.columns = append(w.columns, newColumn(w, &schema.leaves[i]))
@@ -68,10 +71,11 @@ func New(options *accelpb.ParquetWrite, types []vector.Type, mem *memory.Consume
 	return w, nil
 }
 
-// Room is how many more rows the file may take.
-func (w *Writer) Room() int64 { return w.options.GetFileRows() - w.fileRows }
+// RowsLeft returns how many more rows the current file may take before it reaches its row limit.
+func (w *Writer) RowsLeft() int64 { return w.options.GetFileRows() - w.fileRows }
 
-// Write adds the first of the listed rows, at least one, and returns how many. There must be Room.
+// Write adds some of the listed rows, from the start, and returns how many: at least one. It stops early at
+// the end of a row group or of the file. RowsLeft must be positive.
 func (w *Writer) Write(columns []*vector.Vector, rows []int32) (int, error) {
 	if err := w.mem.Reserve(stepBytes); err != nil {
 		return 0, err
@@ -80,7 +84,7 @@ func (w *Writer) Write(columns []*vector.Vector, rows []int32) (int, error) {
 	if size := w.groupBytes(); w.groupRows > 0 {
 		fit = max(fit, (w.options.GetGroupBytes()-size)/(size/w.groupRows+1))
 	}
-	rows = rows[:min(int64(len(rows)), fit, w.Room(), w.options.GetGroupRows()-w.groupRows)]
+	rows = rows[:min(int64(len(rows)), fit, w.RowsLeft(), w.options.GetGroupRows()-w.groupRows)]
 	w.fileRows, w.groupRows = w.fileRows+int64(len(rows)), w.groupRows+int64(len(rows))
 	for _, c := range w.columns {
 		if err := c.write(columns, rows); err != nil {
@@ -93,18 +97,19 @@ func (w *Writer) Write(columns []*vector.Vector, rows []int32) (int, error) {
 	return len(rows), nil
 }
 
-// settle lets anyone spill once the writer has grown by a few pages. One batch may end a page of each
-// of a thousand columns, or many pages of one.
-func (w *Writer) settle() error {
-	if w.settled = min(w.settled, w.mem.Used()); w.mem.Used()-w.settled < stepBytes {
+// reserveIfGrown makes a new reservation, which may trigger spills, each time the writer has grown by
+// stepBytes. One reservation for each batch would not be enough: a batch may finish a page in each of a
+// thousand columns, or many pages in one.
+func (w *Writer) reserveIfGrown() error {
+	if w.usedAtReserve = min(w.usedAtReserve, w.mem.Used()); w.mem.Used()-w.usedAtReserve < stepBytes {
 		return nil
 	}
 	err := w.mem.Reserve(stepBytes)
-	w.settled = w.mem.Used()
+	w.usedAtReserve = w.mem.Used()
 	return err
 }
 
-// groupBytes counts open pages as plain values, as parquet-mr does.
+// groupBytes estimates the size of the current row group. Like parquet-mr, it counts an open page at its PLAIN size.
 func (w *Writer) groupBytes() (size int64) {
 	for _, c := range w.columns {
 		size += c.chunk.bytes + int64(c.page.plainBytes)
@@ -113,15 +118,15 @@ func (w *Writer) groupBytes() (size int64) {
 }
 
 func (w *Writer) endGroup() error {
-	if w.tape.position == 0 {
-		w.tape.putBytes([]byte(magic))
+	if w.pages.position == 0 {
+		w.pages.enqueueBytes([]byte(magic))
 	}
 	if w.groupRows == 0 {
 		return nil
 	}
-	g := rowGroup{rows: w.groupRows, offset: w.tape.position}
+	g := rowGroup{rows: w.groupRows, offset: w.pages.position}
 	for _, c := range w.columns {
-		if err := errors.Join(w.settle(), c.flush()); err != nil {
+		if err := errors.Join(w.reserveIfGrown(), c.flush()); err != nil {
 			return err
 		}
 	}
@@ -133,26 +138,26 @@ func (w *Writer) endGroup() error {
 	return nil
 }
 
-// EndFile makes the rest of the file ready, and returns the number of its rows.
+// EndFile finishes the file, so that its remaining bytes can be read, and returns its row count.
 func (w *Writer) EndFile() (rows int64, err error) {
 	if err := w.endGroup(); err != nil {
 		return 0, err
 	}
 	w.putFooter()
-	rows, w.fileRows, w.groups, w.tape.position = w.fileRows, 0, nil, 0
+	rows, w.fileRows, w.groups, w.pages.position = w.fileRows, 0, nil, 0
 	return rows, nil
 }
 
 // Ready reports whether there are bytes to read.
-func (w *Writer) Ready() bool { return len(w.tape.queue) > 0 }
+func (w *Writer) Ready() bool { return len(w.pages.queue) > 0 }
 
 // Read moves the next bytes to buffer, and returns how many. The writer must be Ready.
-func (w *Writer) Read(buffer []byte) (int, error) { return w.tape.read(buffer) }
+func (w *Writer) Read(buffer []byte) (int, error) { return w.pages.read(buffer) }
 
-// Spill moves finished pages to disk, and returns their size. If there are none and the writer holds
-// more than Keep, it first ends every open page and dictionary.
+// Spill moves the finished pages to disk, and returns their size. If there are none, and the writer uses more
+// than MaxOpenBytes, it first ends every open page and dictionary, and spills those.
 func (w *Writer) Spill() (int64, error) {
-	if w.tape.arena.Size() == 0 && w.mem.Used() > w.Keep {
+	if w.pages.arena.Size() == 0 && w.mem.Used() > w.MaxOpenBytes {
 		for _, c := range w.columns {
 			if w.groupRows > 0 {
 				if err := c.flush(); err != nil {
@@ -163,11 +168,11 @@ func (w *Writer) Spill() (int64, error) {
 		}
 		w.freeScratch()
 	}
-	return w.tape.spill()
+	return w.pages.spill()
 }
 
-// Close removes the spill file. Memory goes with the consumer.
-func (w *Writer) Close() { w.tape.close() }
+// Close removes the spill file. The writer's memory is freed by the owner of the memory.Consumer.
+func (w *Writer) Close() { w.pages.close() }
 
 func (w *Writer) freeScratch() {
 	memory.Free(w.mem, w.body)
@@ -176,7 +181,7 @@ func (w *Writer) freeScratch() {
 	w.shredder.free()
 }
 
-// buffer returns n bytes for a page's body, which last until the next call.
+// buffer returns n bytes of scratch memory for a page's body. They are valid until the next call.
 func (w *Writer) buffer(n int) []byte {
 	w.body = memory.Resize(w.mem, w.body, n)
 	return w.body

@@ -22,7 +22,8 @@ import (
 	"accel/vector/vectortest"
 )
 
-// fieldsFor names fields by position. Map keys are required, and with strict so is all that is never null.
+// fieldsFor returns write options for fields named by their position. Map keys are required. If strict is
+// set, so is every field that is never null in rows.
 func fieldsFor(types []vector.Type, rows [][]any, strict bool) []*accelpb.ParquetWrite_Field {
 	var fields []*accelpb.ParquetWrite_Field
 	for i, t := range types {
@@ -59,7 +60,7 @@ func defaults(types []vector.Type) *accelpb.ParquetWrite {
 	}
 }
 
-// writing is one way to write a file. It uses batches of random sizes and forms, and spills by chance.
+// writing writes a file in a test, with batches of random sizes and forms, and with spills at random moments.
 type writing struct {
 	t      *testing.T
 	r      *rand.Rand
@@ -151,7 +152,7 @@ func TestAnotherReaderGetsTheRowsBack(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			rows := vectortest.RandomRows(r, types, oneOf(r, 1, 9, 600))
 			w := start(t, seed, randomOptions(r, types, rows), types)
-			w.spills, w.Keep = oneOf(r, 0, 0.3), oneOf[int64](r, 0, defaultKeep)
+			w.spills, w.MaxOpenBytes = oneOf(r, 0, 0.3), oneOf[int64](r, 0, defaultMaxOpenBytes)
 			requireRows(t, rows, w.all(types, rows))
 			requireRows(t, rows[:1], w.all(types, rows[:1]))
 		})

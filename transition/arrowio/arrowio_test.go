@@ -87,7 +87,7 @@ func TestEveryTypeCrossesBothWays(t *testing.T) {
 	require.True(t, row.Equal(vector.StructOf(types...)))
 	for _, typ := range types {
 		if typ.Kind == vector.String {
-			continue // Random strings are not all UTF-8.
+			continue // Random strings may be invalid UTF-8, which Arrow's validation rejects.
 		}
 		one, rows := RowOf(Schema(vector.StructOf(typ)).Fields()), vectortest.RandomRows(rand.New(rand.NewPCG(1, 2)), []vector.Type{typ}, 300)
 		got, err := exported(t, one, rows).rows(consumer(t), one)

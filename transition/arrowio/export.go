@@ -12,24 +12,26 @@ import (
 )
 
 const (
-	// exportBytes keeps a batch under the 4 MiB that gRPC's clients take unless told otherwise.
+	// exportBytes is the target size of an exported batch. It stays under the 4 MiB that gRPC clients accept
+	// by default.
 	exportBytes = 2 << 20
-	// maxRowBytes is the size of the largest row that crosses, either way.
+	// maxRowBytes is the size of the largest row that can be imported or exported.
 	maxRowBytes = 64 << 20
 )
 
-// Exporter turns batches into Arrow's.
+// Exporter converts Accel's batches into Arrow record batches.
 type Exporter struct {
 	schema   *arrow.Schema
 	builders []*vector.Builder
 }
 
-// NewExporter returns an exporter of batches that have a struct's fields as columns.
+// NewExporter returns an exporter for batches whose columns are the fields of the struct type row.
 func NewExporter(mem *memory.Consumer, row vector.Type) *Exporter {
 	return &Exporter{schema: Schema(row), builders: vector.NewBuilders(mem, row.Children)}
 }
 
-// Export hands the active rows to emit, in parts if they are wide. A record lasts until emit returns.
+// Export converts the batch's active rows and passes them to emit, as several record batches if they are
+// large. A record batch is valid only until emit returns.
 func (e *Exporter) Export(b *vector.Batch, emit func(arrow.RecordBatch) error) error {
 	rows := b.Positions()
 	if size := b.DeepSize(); size > exportBytes && len(rows) > 1 {
@@ -47,8 +49,8 @@ func (e *Exporter) Export(b *vector.Batch, emit func(arrow.RecordBatch) error) e
 	return emit(array.NewRecordBatch(e.schema, columns, int64(len(rows))))
 }
 
-// exportColumn takes a compact vector, and zeroes what lies under its nulls: that is whatever the
-// buffer last held, maybe for another client.
+// exportColumn converts a compacted vector to Arrow. It zeroes the value of each null row, because those
+// bytes are left over from the buffer's last use, and may be another client's data.
 func exportColumn(v *vector.Vector, t arrow.DataType) arrow.ArrayData {
 	n, width, nulls := v.Len, v.Type.Layout().Width(), 0
 	buffers := []*arrowmemory.Buffer{nil}
@@ -88,7 +90,9 @@ func exportColumn(v *vector.Vector, t arrow.DataType) arrow.ArrayData {
 	case v.Type.Kind == vector.Decimal && layout == vector.LayoutInt64:
 		add(widened(vector.Values[int64](v)[:n], vector.Int128Of))
 	case v.Type.Kind == vector.YearMonth:
-		add(widened(vector.Values[int32](v)[:n], func(months int32) arrow.MonthDayNanoInterval { return arrow.MonthDayNanoInterval{Months: months} }))
+		add(widened(vector.Values[int32](v)[:n], func(months int32) arrow.MonthDayNanoInterval {
+			return arrow.MonthDayNanoInterval{Months: months}
+		}))
 	case layout != vector.LayoutNone:
 		add(v.Data[: n*width : n*width])
 	}
@@ -106,7 +110,7 @@ func exportChildren(v *vector.Vector, t arrow.DataType) (children []arrow.ArrayD
 	return children
 }
 
-// bitmap has a bit set for each flag that equals set.
+// bitmap packs flags into bits. Bit i is 1 if flags[i] == set.
 func bitmap(flags []bool, set bool) []byte {
 	bits := make([]byte, (len(flags)+7)/8)
 	for i, flag := range flags {

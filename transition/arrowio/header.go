@@ -12,7 +12,8 @@ const (
 	maxFieldDepth  = 64
 )
 
-// The fields of Message.fbs and Schema.fbs by which arrow-go allocates or recurs, as vtable offsets.
+// The vtable offsets of some FlatBuffers fields in Arrow's Message.fbs and Schema.fbs. They lead to the
+// values that decide how much arrow-go allocates, or how deeply it recurses.
 const (
 	messageKind, messageHeader, messageMetadata   = 6, 8, 12
 	schemaFields, schemaMetadata                  = 6, 8
@@ -22,25 +23,29 @@ const (
 	dictionaryID, dictionaryBatch, batchVariadics = 4, 6, 12
 )
 
-// The members of their unions.
+// Some members of the FlatBuffers unions MessageHeader and Type.
 const (
 	kindSchema, kindDictionary                               = 1, 2
 	kindTimestamp, kindUnion, kindBinaryView, kindStringView = 10, 14, 23, 24
 )
 
-// owner is what a column's buffers come in: a record batch, or the batch of a dictionary.
+// owner identifies the kind of IPC message that carries a column's buffers: record batches, or the dictionary
+// batches with a given id.
 type owner struct {
 	dictionary bool
 	id         int64
 }
 
-// headerCheck holds the counts in a header against its size. arrow-go trusts them, and the runtime
-// does not recover from a vast allocation or from recursion without end. An offset out of bounds panics.
+// headerCheck validates the header of an IPC message before arrow-go parses it. arrow-go trusts the counts in
+// a header, and Go cannot recover from a vast allocation or from endless recursion. So each count is checked
+// against the header's size. An offset out of bounds only causes a panic, which check recovers from.
 type headerCheck struct {
-	// room is less for each thing that the header holds. Offsets may share a thing, or form a loop.
-	room int64
-	err  error
-	// views counts the schema's columns of views, for each of which a batch must count its buffers.
+	// budget starts at a multiple of the header's size, and shrinks for each item visited. That bounds the
+	// work even if many offsets point to the same item, or form a cycle.
+	budget int64
+	err    error
+	// views counts the schema's string view and binary view columns. A batch must have a variadic buffer
+	// count for each.
 	views map[owner]int
 }
 
@@ -53,7 +58,7 @@ func (c *headerCheck) check(header []byte) (err error) {
 			err = errors.New("a message's header is malformed")
 		}
 	}()
-	c.room = 4 * int64(len(header))
+	c.budget = 4 * int64(len(header))
 	message := flatbuffers.Table{Bytes: header[:len(header):len(header)], Pos: flatbuffers.GetUOffsetT(header)}
 	c.each(message, messageMetadata, c.pair)
 	switch body := tableAt(message, messageHeader); message.GetByteSlot(messageKind, 0) {
@@ -69,7 +74,7 @@ func (c *headerCheck) check(header []byte) (err error) {
 	return c.err
 }
 
-// tableAt returns a table with no bytes for a field that is not set.
+// tableAt returns the FlatBuffers table in a field of t. If the field is not set, the table's Bytes is nil.
 func tableAt(t flatbuffers.Table, field flatbuffers.VOffsetT) (child flatbuffers.Table) {
 	if offset := t.Offset(field); offset != 0 {
 		t.Union(&child, flatbuffers.UOffsetT(offset))
@@ -78,12 +83,13 @@ func tableAt(t flatbuffers.Table, field flatbuffers.VOffsetT) (child flatbuffers
 }
 
 func (c *headerCheck) spend(n int64) {
-	if c.room -= n; (n < 0 || c.room < 0) && c.err == nil {
-		c.err = errors.New("a message's header claims more than it holds")
+	if c.budget -= n; (n < 0 || c.budget < 0) && c.err == nil {
+		c.err = errors.New("a message's header has a count that is too large for the header's size")
 	}
 }
 
-// vector pays for a vector or a string, and returns where its items start and how many they are.
+// vector returns the start and length of the FlatBuffers vector or string in a field of t, and takes that
+// length from the budget.
 func (c *headerCheck) vector(t flatbuffers.Table, field flatbuffers.VOffsetT) (start flatbuffers.UOffsetT, n int) {
 	if offset := flatbuffers.UOffsetT(t.Offset(field)); offset != 0 {
 		start, n = t.Vector(offset), t.VectorLen(offset)
@@ -127,7 +133,7 @@ func (c *headerCheck) field(field flatbuffers.Table, in owner, depth int) {
 func (c *headerCheck) batch(batch flatbuffers.Table, of owner) {
 	start, n := c.vector(batch, batchVariadics)
 	if n < c.views[of] {
-		c.err = errors.New("a batch does not count the buffers of its views")
+		c.err = errors.New("a batch lacks the variadic buffer counts for its view columns")
 	}
 	for i := 0; i < n && c.err == nil; i++ {
 		c.spend(batch.GetInt64(start + flatbuffers.UOffsetT(8*i)))

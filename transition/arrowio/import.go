@@ -19,10 +19,10 @@ var ErrInput = errors.New("bad Arrow input")
 
 var errTooWide = fmt.Errorf("%w: a row has more than %d bytes, which is the limit", ErrInput, maxRowBytes)
 
-// absent stands for a null in a list of an array's rows.
+// absent takes the place of a row index, in a list of rows to copy, where the result is null.
 const absent = -1
 
-// Importer copies Arrow's rows into batches.
+// Importer copies the rows of Arrow arrays into Accel's batches.
 type Importer struct {
 	row      vector.Type
 	builders []*vector.Builder
@@ -30,17 +30,18 @@ type Importer struct {
 	source  *array.Struct
 	columns []arrow.Array
 	next    int
-	// room is how many more bytes the batch may take. Dictionaries and views can repeat a long value.
-	room int
+	// budget is how many more bytes the batch may take. The size of the input is no bound on that, because
+	// dictionaries and views can repeat a long value many times.
+	budget int
 }
 
-// NewImporter returns an importer of batches that have a struct's fields as columns.
+// NewImporter returns an importer of batches whose columns are the fields of the struct type row.
 func NewImporter(mem *memory.Consumer, row vector.Type) *Importer {
 	return &Importer{row: row, builders: vector.NewBuilders(mem, row.Children)}
 }
 
-// Start turns to the rows of a valid array that are not null. Its fields are matched by name, or if
-// it has other names, by position.
+// Start begins importing the non-null rows of source, which must have been validated. Its fields are matched
+// to the columns by name if it has each wanted name exactly once, and otherwise by position.
 func (im *Importer) Start(source *array.Struct) error {
 	sent := source.DataType().(*arrow.StructType)
 	byName := !slices.ContainsFunc(im.row.Names, func(name string) bool { return len(sent.FieldIndices(name)) != 1 })
@@ -53,7 +54,8 @@ func (im *Importer) Start(source *array.Struct) error {
 		if byName {
 			at, _ = sent.FieldIdx(name)
 		} else if named := sent.FieldIndices(name); len(named) == 1 && named[0] != i && sent.Field(i).Name != name {
-			return fmt.Errorf("%w: the names differ, so columns go by position, but %q is at %d and not %d", ErrInput, name, named[0], i)
+			return fmt.Errorf("%w: the names differ, so columns are matched by position, but %q is at %d and not %d",
+				ErrInput, name, named[0], i)
 		}
 		if t := sent.Field(at).Type; t.ID() != arrow.NULL && !TypeOf(t).Equal(im.row.Children[i]) {
 			return fmt.Errorf("%w: the plan reads column %q as %s, and the batch has %s", ErrInput, name, im.row.Children[i], t)
@@ -63,7 +65,7 @@ func (im *Importer) Start(source *array.Struct) error {
 	return nil
 }
 
-// Next returns the next rows of the array, or nil at its end. A batch lasts until the next call.
+// Next returns the next rows of the array, or nil at its end. A batch is valid until the next call.
 func (im *Importer) Next() (*vector.Batch, error) {
 	var rows []int
 	for ; im.source != nil && im.next < im.source.Len() && len(rows) < vector.MaxRows; im.next++ {
@@ -84,8 +86,8 @@ func (im *Importer) Next() (*vector.Batch, error) {
 }
 
 func (im *Importer) fill(rows []int) error {
-	if im.room = maxRowBytes; len(rows) > 1 {
-		im.room = 4 * vector.TargetBytes
+	if im.budget = maxRowBytes; len(rows) > 1 {
+		im.budget = 4 * vector.TargetBytes
 	}
 	for i, column := range im.columns {
 		if err := im.gather(im.builders[i], column, rows); err != nil {
@@ -95,9 +97,9 @@ func (im *Importer) fill(rows []int) error {
 	return nil
 }
 
-// gather builds a vector of the listed rows of an array.
+// gather copies the listed rows of an Arrow array into b.
 func (im *Importer) gather(b *vector.Builder, source arrow.Array, listed []int) error {
-	if im.room -= len(listed) * (1 + b.Type.Layout().Width()); im.room < 0 {
+	if im.budget -= len(listed) * (1 + b.Type.Layout().Width()); im.budget < 0 {
 		return errTooWide
 	}
 	rows := slices.Clone(listed)
@@ -153,7 +155,7 @@ func (im *Importer) values(b *vector.Builder, source arrow.Array, rows []int) er
 	case *array.Duration:
 		return copyTimes(b, rows, a.Value, a.DataType().(*arrow.DurationType).Unit)
 	case *array.MonthDayNanoInterval:
-		return convertRows(b, rows, "has days or less as well as months", func(row int) (int32, bool) {
+		return convertRows(b, rows, "has days or nanoseconds, but only whole months are supported", func(row int) (int32, bool) {
 			return a.Value(row).Months, a.Value(row).Days == 0 && a.Value(row).Nanoseconds == 0
 		})
 	case *array.Decimal128:
@@ -212,7 +214,7 @@ func copyTimes[T ~int64](b *vector.Builder, rows []int, value func(row int) T, u
 }
 
 func copyDecimals(b *vector.Builder, rows []int, a *array.Decimal128) error {
-	const problem = "has more digits than its type"
+	const problem = "has more digits than its decimal type allows"
 	wide := func(row int) (vector.Int128, bool) {
 		x := vector.Int128{Lo: a.Value(row).LowBits(), Hi: a.Value(row).HighBits()}
 		return x, x.Fits(b.Type.Precision)
@@ -231,7 +233,7 @@ func (im *Importer) copyBytes(b *vector.Builder, rows []int, value func(row int)
 	for i, row := range rows {
 		if views[i] = (vector.View{}); row != absent {
 			text := value(row)
-			if im.room -= len(text); im.room < 0 {
+			if im.budget -= len(text); im.budget < 0 {
 				return errTooWide
 			}
 			views[i] = b.NewView(text)
@@ -248,7 +250,7 @@ func (im *Importer) copySpans(b *vector.Builder, rows []int, lists array.ListLik
 		if row != absent {
 			start, end = lists.ValueOffsets(row)
 		}
-		if int64(len(elements))+end-start > int64(im.room/8) {
+		if int64(len(elements))+end-start > int64(im.budget/8) {
 			return errTooWide
 		}
 		for spans[i] = (vector.Span{Offset: int32(len(elements)), Len: int32(end - start)}); start < end; start++ {

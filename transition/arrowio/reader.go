@@ -11,23 +11,23 @@ import (
 	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 )
 
-// maxExpandedBytes bounds a decompressed batch together with the stream's dictionaries.
+// maxExpandedBytes limits the decompressed size of one batch together with the stream's dictionaries.
 const maxExpandedBytes = 256 << 20
 
 // Messages returns the next message of an IPC stream, or io.EOF.
 type Messages func() (header, body []byte, err error)
 
-// Reader reads a stream from a client, and returns only batches that are valid throughout.
+// Reader reads an Arrow IPC stream from an untrusted client. It fully validates each batch before returning it.
 type Reader struct {
 	source *messageSource
 	stream *ipc.Reader
 }
 
-// NewReader reads nothing yet.
+// NewReader returns a reader of the messages. It reads none of them before the first call of Next.
 func NewReader(messages Messages) *Reader { return &Reader{source: &messageSource{next: messages}} }
 
-// Next returns a batch that lasts until the next call, or nil at the end. The errors of the messages
-// come back as they are, and any other is an ErrInput.
+// Next returns the next batch, which is valid until the next call, or nil at the end. An error from the
+// Messages function is returned unchanged. Every other error wraps ErrInput.
 func (r *Reader) Next() (arrow.RecordBatch, error) {
 	record, err := r.read()
 	switch {
@@ -46,7 +46,8 @@ func (r *Reader) read() (_ arrow.RecordBatch, err error) {
 		}
 	}()
 	if r.stream == nil {
-		if r.stream, err = ipc.NewReaderFromMessageReader(r.source, ipc.WithAllocator(&boundedAllocator{})); errors.Is(err, io.EOF) {
+		r.stream, err = ipc.NewReaderFromMessageReader(r.source, ipc.WithAllocator(&boundedAllocator{}))
+		if errors.Is(err, io.EOF) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
@@ -58,7 +59,8 @@ func (r *Reader) read() (_ arrow.RecordBatch, err error) {
 	record := r.stream.RecordBatch()
 	for i, column := range record.Columns() {
 		if int64(column.Len()) != record.NumRows() {
-			return nil, fmt.Errorf("column %q has %d rows, and its batch %d", record.ColumnName(i), column.Len(), record.NumRows())
+			return nil, fmt.Errorf("column %q has %d rows, but its batch has %d",
+				record.ColumnName(i), column.Len(), record.NumRows())
 		}
 		padNullArrays(column.Data())
 		if err := array.ValidateFull(column); err != nil {
@@ -68,7 +70,8 @@ func (r *Reader) read() (_ arrow.RecordBatch, err error) {
 	return record, nil
 }
 
-// padNullArrays gives null arrays the buffer that the validator wants and the reader leaves out.
+// padNullArrays gives each array of Arrow's null type an empty validity buffer. arrow-go's validator requires
+// that buffer, but its IPC reader leaves it out.
 func padNullArrays(data arrow.ArrayData) {
 	if data.DataType().ID() == arrow.NULL {
 		data.Reset(arrow.Null, data.Len(), []*arrowmemory.Buffer{nil}, nil, data.Len(), 0)
@@ -78,7 +81,7 @@ func padNullArrays(data arrow.ArrayData) {
 	}
 }
 
-// messageSource is an ipc.MessageReader.
+// messageSource implements ipc.MessageReader. It checks each message's header before arrow-go sees it.
 type messageSource struct {
 	next    Messages
 	headers headerCheck
@@ -102,7 +105,8 @@ func (s *messageSource) Message() (*ipc.Message, error) {
 	return ipc.NewMessage(arrowmemory.NewBufferBytes(header), arrowmemory.NewBufferBytes(body)), nil
 }
 
-// boundedAllocator panics past its limit, which is the only way that an allocator has to refuse.
+// boundedAllocator limits arrow-go's allocations to maxExpandedBytes. Arrow's Allocator interface cannot
+// return an error, so it panics at the limit, and Reader.read recovers.
 type boundedAllocator struct{ live int }
 
 func (a *boundedAllocator) Allocate(size int) []byte { return a.Reallocate(size, nil) }

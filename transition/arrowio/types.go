@@ -1,5 +1,5 @@
-// Package arrowio converts between the engine's batches and Arrow's, and checks Arrow that comes from
-// a client before anything is read from it.
+// Package arrowio converts between Accel's batches and Arrow record batches, for the Flight server. Arrow
+// data from a client is untrusted, and is validated before any value is read from it.
 package arrowio
 
 import (
@@ -20,7 +20,7 @@ var exportedTypes = map[vector.Kind]arrow.DataType{
 	vector.YearMonth: arrow.FixedWidthTypes.MonthDayNanoInterval, vector.DayTime: arrow.FixedWidthTypes.Duration_us,
 }
 
-// Schema returns the schema of a struct's fields.
+// Schema returns the Arrow schema whose columns are the fields of the struct type row.
 func Schema(row vector.Type) *arrow.Schema { return arrow.NewSchema(fieldsOf(row), nil) }
 
 func fieldsOf(t vector.Type) []arrow.Field {
@@ -57,7 +57,7 @@ var importedKinds = map[arrow.Type]vector.Kind{
 	arrow.DATE32: vector.Date, arrow.DURATION: vector.DayTime, arrow.INTERVAL_MONTH_DAY_NANO: vector.YearMonth,
 }
 
-// TypeOf returns the type that holds the values of an Arrow type, or the null type if there is none.
+// TypeOf returns the Accel type for an Arrow type, or the null type if the Arrow type is not supported.
 func TypeOf(t arrow.DataType) vector.Type {
 	switch t := t.(type) {
 	case *arrow.DictionaryType:
@@ -81,7 +81,7 @@ func TypeOf(t arrow.DataType) vector.Type {
 	return importedKinds[t.ID()].Type()
 }
 
-// RowOf returns a struct of the fields, with their names.
+// RowOf returns the struct type that has the given Arrow fields, with their names.
 func RowOf(fields []arrow.Field) vector.Type {
 	row := vector.StructOf()
 	for _, field := range fields {

@@ -14,7 +14,8 @@ func (f *File) Names() (names []string) {
 	return names
 }
 
-// FlatField returns a field that reads the named column with no loss, or nil if the file lacks it.
+// FlatField returns a Field for the named primitive column, with a type that can hold all its values. It is
+// for callers that have no Spark schema. It returns nil if the file lacks the column.
 func (f *File) FlatField(name string) (*Field, error) {
 	field := &Field{Name: name, ID: NoID}
 	e, err := f.find(f.root, *field)

@@ -2,12 +2,12 @@
 
 #include "textflag.h"
 
-// A round reads 64 bytes and a literal past them, and writes 16 moves of 32 bytes.
+// One round reads 64 bytes of input, and a literal that may extend past them. It writes 16 moves of 32 bytes.
 #define SRC_MARGIN 128
 #define DST_MARGIN 544
 
-// The frame holds, for each of a round's 16 elements: the address to read, where to write counted
-// from DI, and where the next tag lies counted from SI.
+// The stack frame has three arrays, with an entry for each of a round's 16 elements. FROM is the address to
+// read, TO is the offset from DI to write at, and ENDS is the offset from SI of the following tag.
 #define FROM 0
 #define TO 128
 #define ENDS 192
@@ -21,11 +21,11 @@
 	VMOVDQU (AX), Y0; \
 	VMOVDQU Y0, (DI)(CX*1)
 
-// ADD_LEFT adds to each lane of Z9 the one so many lanes before it.
+// ADD_LEFT is one step of a prefix sum: it adds to each SIMD lane of Z9 the lane that lies the given number before it.
 #define ADD_LEFT(lanes) VALIGND $(16-lanes), Z31, Z9, Z1; VPADDD Z1, Z9, Z9
 
-// func decodeWide(dst, src []byte, d, s int) (nextD, nextS int)
-TEXT ·decodeWide(SB), NOSPLIT, $320-80
+// func decodeAVX512(dst, src []byte, d, s int) (nextD, nextS int)
+TEXT ·decodeAVX512(SB), NOSPLIT, $320-80
 	MOVQ dst_base+0(FP), R10
 	MOVQ dst_len+8(FP), R9
 	LEAQ -DST_MARGIN(R10)(R9*1), R9
@@ -55,7 +55,7 @@ TEXT ·decodeWide(SB), NOSPLIT, $320-80
 	SPLAT(0xffff, Z17)
 	SPLAT(0x700, Z16)
 
-	// K4 to K7 have the lanes whose number has bit 0 to 3 set.
+	// The masks K4, K5, K6 and K7 select the 32-bit lanes whose index has bit 0, 1, 2 and 3 set, respectively.
 	MASK(0xf0f0f0f0f0f0f0f0, K4)
 	MASK(0xff00ff00ff00ff00, K5)
 	MASK(0xffff0000ffff0000, K6)
@@ -68,7 +68,7 @@ round:
 	CMPQ DI, R9
 	JGT  done
 
-	// Z2: where the next tag would lie if each byte were a tag.
+	// Z2: for each of the 64 input bytes, the position of the next tag, supposing that this byte is a tag.
 	VMOVDQU64 (SI), Z10
 	VPTESTNMB Z29, Z10, K1
 	VPSRLW    $2, Z10, Z1
@@ -77,7 +77,7 @@ round:
 	VPADDB    Z27, Z1, K1, Z2
 	VPADDB    Z30, Z2, Z2
 
-	// Z3 to Z7: the same, 1, 2, 4, 8 and 16 elements on, stopping at 63.
+	// Z3 to Z7: likewise the position of the tag 1, 2, 4, 8 and 16 elements later, capped at 63.
 	VPMINUB Z28, Z2, Z3
 	VPERMB  Z3, Z3, Z4
 	VPERMB  Z4, Z4, Z5
@@ -86,7 +86,7 @@ round:
 	VMOVD   X7, R12
 	MOVBLZX R12, R12
 
-	// Z8: the position of each element, in a lane of its own. Z10: its first four bytes.
+	// Z8: the position of each of the 16 elements, one in each 32-bit lane. Z10: the first four bytes of each element.
 	VPERMB.Z Z3, Z31, K4, Z8
 	VPERMB   Z4, Z8, K5, Z8
 	VPERMB   Z5, Z8, K6, Z8
@@ -95,7 +95,7 @@ round:
 	VPERMB   Z10, Z1, Z10
 	VPANDD   Z18, Z8, Z8
 
-	// Z11: lengths. Z12: offsets. K1: copies.
+	// Z11: each element's length. Z12: its offset, if it is a copy. K1: the mask of the elements that are copies.
 	VPANDD   Z24, Z10, Z13
 	VPTESTMD Z24, Z10, K1
 	VPCMPEQD Z25, Z13, K2
@@ -111,7 +111,7 @@ round:
 	VPANDD   Z16, Z1, Z1
 	VPORD    Z14, Z1, K2, Z12
 
-	// Z9: where each element's output ends. Z14: where it starts. Z15: where a copy's input does.
+	// Z9: where each element's output ends. Z14: where that output starts. Z15: where a copy's source starts.
 	VMOVDQA64 Z11, Z9
 	ADD_LEFT(1)
 	ADD_LEFT(2)
@@ -120,7 +120,8 @@ round:
 	VPSUBD    Z11, Z9, Z14
 	VPSUBD    Z12, Z14, Z15
 
-	// K2: elements that are cut off, have a long offset, are long, repeat their output or start before dst.
+	// K2: the elements that this loop cannot decode. They run past the 64 input bytes, have a 4-byte offset,
+	// are longer than 32 bytes, overlap their own output, or copy from before the start of dst.
 	VPCMPD       $6, Z20, Z8, K2
 	VPCMPEQD     Z24, Z13, K3
 	KORW         K3, K2, K2
@@ -177,7 +178,7 @@ round:
 	JMP      round
 
 partial:
-	// R12 counts the elements before the first that must wait, and is at most 15.
+	// R12: the number of elements before the first one in K2, and at most 15. Only these are decoded in this round.
 	KMOVW     K2, R12
 	ORL       $0x8000, R12
 	BSFL      R12, R12
@@ -200,7 +201,7 @@ one:
 	MOVL    TO(BX)(R12*4), AX
 	ADDQ    AX, DI
 
-	// Go on if the round ended only because its 64 bytes did.
+	// Start another round if this one stopped only because it reached the end of its 64 input bytes.
 	KMOVW    K2, AX
 	VPCMPD   $6, Z20, Z8, K2
 	KMOVW    K2, CX

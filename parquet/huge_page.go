@@ -9,23 +9,26 @@ import (
 	"accel/vector"
 )
 
-// A page of PLAIN strings is read in parts if it has partedBytes, and its entries have partedEntryBytes on average.
-const partedBytes, partedEntryBytes = 8 << 20, 1 << 10
+// A page of PLAIN byte arrays counts as huge if it decompresses to at least hugePageBytes, and its entries
+// average at least hugeEntryBytes.
+const hugePageBytes, hugeEntryBytes = 8 << 20, 1 << 10
 
-// parts is what is left of a huge page, which a leaf reads as if it were many pages of about
-// vector.TargetBytes. Writers look at a page's size only now and then, parquet-mr as seldom as every 10,000
-// rows, so long strings that follow short ones can make a page that is larger than all memory.
-type parts struct {
+// hugePage is the unread rest of a page that is too large to decompress at once. A leaf reads such a page in
+// parts of about vector.TargetBytes, and treats each part as a page.
+//
+// Such pages exist because writers check a page's size only now and then: parquet-mr as seldom as every 10,000 rows.
+// Long strings that follow short ones can therefore make a page that is larger than the task's memory.
+type hugePage struct {
 	stream *pageStream
-	// entries counts those after the current part, and defs and reps have their levels.
+	// entries is the number of entries after the current part. defs and reps decode the levels of those entries.
 	entries    int
 	defs, reps hybrid
-	// length is that of the next value if it has been read, and otherwise -1.
+	// length is the length of the next value, if its length prefix has already been read. Otherwise it is -1.
 	length int
 }
 
-// left is the number of entries after the current part, which is 0 if there is no huge page.
-func (p *parts) left() int {
+// left returns the number of entries after the current part. p may be nil, which gives 0.
+func (p *hugePage) left() int {
 	if p == nil {
 		return 0
 	}
@@ -34,13 +37,13 @@ func (p *parts) left() int {
 
 func (l *leaf) isHuge(h *header) bool {
 	return l.element.physical == format.Types.ByteArray && h.encoding == format.Encodings.Plain &&
-		h.decodedSize >= partedBytes && h.decodedSize/h.entries >= partedEntryBytes
+		h.decodedSize >= hugePageBytes && h.decodedSize/h.entries >= hugeEntryBytes
 }
 
-// loadHuge reads the levels of a page, and its first part.
+// loadHuge starts reading a huge page. It loads all of the page's levels, and the first part of its values.
 func (l *leaf) loadHuge(h *header) error {
 	stream := l.pages.stream(h)
-	l.parts = &parts{stream: stream, entries: h.entries, length: -1}
+	l.huge = &hugePage{stream: stream, entries: h.entries, length: -1}
 	l.spare = l.spare[:0]
 	read := func(n int) error {
 		at := len(l.spare)
@@ -62,17 +65,18 @@ func (l *leaf) loadHuge(h *header) error {
 		return err
 	}
 	levels := thrift{data: l.spare}
-	l.parts.reps = levelsOf(&levels, h, l.element.rep, h.repEncoding, h.repBytes)
-	if l.parts.defs = levelsOf(&levels, h, l.element.def, h.defEncoding, h.defBytes); levels.failed {
+	l.huge.reps = levelsOf(&levels, h, l.element.rep, h.repEncoding, h.repBytes)
+	if l.huge.defs = levelsOf(&levels, h, l.element.def, h.defEncoding, h.defBytes); levels.failed {
 		return l.malformed()
 	}
 	return l.nextPart()
 }
 
-// nextPart makes the current page one of as many entries as fit its buffer, and at least one.
+// nextPart makes the next part of a huge page the current page. A part has as many entries as fit in
+// vector.TargetBytes, and at least one.
 func (l *leaf) nextPart() error {
-	l.retire()
-	p := l.parts
+	l.setAsidePinned()
+	p := l.huge
 	l.defs, l.reps, l.left = p.defs, p.reps, 0
 	if err := l.file.resize(&l.buffer, vector.TargetBytes); err != nil {
 		return err
@@ -95,16 +99,17 @@ func (l *leaf) nextPart() error {
 	if l.element.rep > 0 && !p.reps.skip(l.left) {
 		return l.malformed()
 	}
-	l.plain, l.pageLoad = l.buffer, pageLoad{entryBytes: float64(len(l.buffer)) / float64(l.left), alone: true}
+	l.plain, l.pageCost = l.buffer, pageCost{entryBytes: float64(len(l.buffer)) / float64(l.left), alone: true}
 	if p.entries -= l.left; p.entries == 0 {
-		l.dropParts()
+		l.closeHugePage()
 	}
 	return nil
 }
 
-// addValue moves the next value to the part, unless that has others and no room.
+// addValue appends the huge page's next value to the current part. It returns false, and leaves the value for
+// the next part, if the part already has values and this one does not fit.
 func (l *leaf) addValue() (fits bool, err error) {
-	p, at := l.parts, len(l.buffer)
+	p, at := l.huge, len(l.buffer)
 	if p.length < 0 {
 		var prefix [4]byte
 		if err := p.stream.fill(prefix[:]); err != nil {
@@ -127,10 +132,10 @@ func (l *leaf) addValue() (fits bool, err error) {
 	return true, p.stream.fill(l.buffer[at+4:])
 }
 
-// dropParts forgets the rest of a huge page, if there is one.
-func (l *leaf) dropParts() {
-	if l.parts != nil {
-		l.parts.stream.close()
-		l.parts = nil
+// closeHugePage discards the rest of the current huge page, if there is one.
+func (l *leaf) closeHugePage() {
+	if l.huge != nil {
+		l.huge.stream.close()
+		l.huge = nil
 	}
 }

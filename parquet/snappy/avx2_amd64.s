@@ -2,15 +2,17 @@
 
 #include "textflag.h"
 
-// MARGIN is more than an element reads or writes, overshoot included.
+// MARGIN is more than the loop reads or writes for one element, including the excess of its fixed-size moves.
 #define MARGIN 128
 
-// SI  the tag's address     R8   the last such that is safe    AX  the tag
-// DI  where to write        R9   the last such that is safe    CX  the length
-// R10 the start of dst      R11  the table of elements         DX  the offset
+// Registers:
+//
+//	SI   address of the tag     R8   last safe value of SI    AX  the tag
+//	DI   address to write to    R9   last safe value of DI    CX  the element's length
+//	R10  start of dst           R11  the table "elements"     DX  a copy's offset
 
-// func decodeCommon(dst, src []byte, d, s int) (nextD, nextS int)
-TEXT ·decodeCommon(SB), NOSPLIT, $0-80
+// func decodeAVX2(dst, src []byte, d, s int) (nextD, nextS int)
+TEXT ·decodeAVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), R10
 	MOVQ dst_len+8(FP), R9
 	LEAQ -MARGIN(R10)(R9*1), R9
@@ -30,7 +32,8 @@ next:
 	JGT     done
 	MOVBLZX (SI), AX
 
-	// The next tag's address is all that one round waits for from the last, so it is computed, not looked up.
+	// Each iteration waits for the previous one only to learn the address of its tag. So that address is
+	// computed with arithmetic, which is faster than a load from the table.
 	MOVL    AX, R12
 	SHRL    $2, R12
 	LEAQ    2(SI), R13
