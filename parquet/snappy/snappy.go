@@ -14,8 +14,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-
-	"github.com/klauspost/compress/s2"
 )
 
 // ErrCorrupt reports data that is malformed, or does not decode to the expected length.
@@ -40,16 +38,11 @@ func Decode(dst, src []byte) error {
 	if s <= 0 || length != uint64(len(dst)) {
 		return ErrCorrupt
 	}
-	if !hasAVX2 || len(dst) > math.MaxInt32 {
-		if _, err := s2.Decode(dst, src); err != nil {
-			return ErrCorrupt
-		}
-		return nil
-	}
+	useAVX512 := hasAVX512 && len(dst) <= math.MaxInt32
 	d, stretch := 0, minStretch
 	for s < len(src) {
 		end := len(src)
-		if start := s; hasAVX512 {
+		if start := s; useAVX512 {
 			if d, s = decodeAVX512(dst, src, d, s); s-start >= minProgress {
 				stretch = minStretch
 			} else {
@@ -57,7 +50,11 @@ func Decode(dst, src []byte) error {
 			}
 			end = min(s+stretch, end)
 		}
-		d, s = decodeAVX2(dst, src[:end], d, s)
+		if hasAVX2 {
+			d, s = decodeAVX2(dst, src[:end], d, s)
+		} else {
+			d, s = decodePlain(dst, src, d, s)
+		}
 		var ok bool
 		if d, s, ok = decodeOne(dst, src, d, s); !ok {
 			return ErrCorrupt
@@ -96,9 +93,14 @@ func decodeOne(dst, src []byte, d, s int) (int, int, bool) {
 	case operand == 0 || operand > d:
 		return 0, 0, false
 	}
-	for from, end := d-operand, d+length; d < end; {
-		// A copy that is longer than its offset overlaps its own output, and repeats a pattern.
+	copyEarlier(dst, d, operand, length)
+	return d + length, s, true
+}
+
+// copyEarlier fills dst[d:d+length] with the output that starts offset bytes before d. If length exceeds offset,
+// the copy overlaps its own output, and repeats a pattern: after "ab", offset 2 and length 5 append "ababa".
+func copyEarlier(dst []byte, d, offset, length int) {
+	for from, end := d-offset, d+length; d < end; {
 		d += copy(dst[d:end], dst[from:d])
 	}
-	return d, s, true
 }

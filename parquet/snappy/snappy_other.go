@@ -2,6 +2,7 @@
 
 package snappy
 
+// This build has no assembly, so Decode never calls the two functions below.
 var hasAVX2, hasAVX512 bool
 
 func decodeAVX2(_, _ []byte, d, s int) (nextD, nextS int) { return d, s }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	library "github.com/klauspost/compress/snappy"
@@ -62,15 +63,16 @@ func agrees(t *testing.T, block, dstSpace, srcSpace []byte) {
 		return
 	}
 	want, wantErr := library.DecodeStrict(nil, block)
-	defer func(wide bool) { hasAVX512 = wide }(hasAVX512)
-	for _, hasAVX512 = range []bool{hasAVX512, false} {
+	defer func(avx2, avx512 bool) { hasAVX2, hasAVX512 = avx2, avx512 }(hasAVX2, hasAVX512)
+	for _, features := range slices.Compact([][2]bool{{hasAVX2, hasAVX512}, {hasAVX2, false}, {false, false}}) {
+		hasAVX2, hasAVX512 = features[0], features[1]
 		for _, dst := range [][]byte{dstSpace[:size], dstSpace[fencedBytes-size:]} {
 			clear(dst)
 			err := Decode(dst, append(srcSpace[fencedBytes-len(block):][:0], block...))
 			if wantErr == nil {
 				require.NoError(t, err)
 				require.True(t, bytes.Equal(want, dst), "the output differs")
-			} else if hasAVX2 { // The fallback also takes S2's extensions.
+			} else {
 				require.ErrorIs(t, err, ErrCorrupt)
 			}
 		}
@@ -88,6 +90,13 @@ func TestAgreesWithTheLibraryOnSoundAndDamagedBlocks(t *testing.T) {
 		block[r.IntN(len(block))] = byte(r.Uint32())
 		agrees(t, block, dst, src)
 	}
+}
+
+// A copy with offset 0 is corrupt in Snappy, although S2, a superset of the format, reads it as "the previous offset".
+func TestAZeroOffsetIsCorrupt(t *testing.T) {
+	block := []byte{10, 1<<2 | literal, 'a', 'b', copy1, 2, copy1, 0}
+	require.ErrorIs(t, Decode(make([]byte, 10), block), ErrCorrupt)
+	agrees(t, block, fenced(t), fenced(t))
 }
 
 func FuzzDecode(f *testing.F) {
