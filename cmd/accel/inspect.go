@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/viper"
 
-	"accel/parquet/inspect"
+	"accel/operators/scan/inspect"
 )
 
 func inspectCommand(settings *viper.Viper) *cobra.Command {

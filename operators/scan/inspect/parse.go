@@ -3,7 +3,6 @@ package inspect
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -11,10 +10,19 @@ import (
 // maxNesting is the deepest nesting of parentheses that a condition may have.
 const maxNesting = 100
 
-var (
-	token       = regexp.MustCompile("'(?:[^']|'')*'|\"[^\"]*\"|`[^`]*`|[-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?|[\\pL_][\\pL\\pN_]*|[<>!=]=|<>|\\S")
-	comparisons = []string{"=", "==", "<>", "!=", "<", "<=", ">", ">="}
-)
+// token matches one token of a condition.
+var token = regexp.MustCompile(strings.Join([]string{
+	`'(?:[^']|'')*'`, `"[^"]*"`, // A string.
+	"`[^`]*`",                          // A quoted name.
+	`[-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?`, // A number.
+	`[\pL_][\pL\pN_]*`,                 // A name or a keyword.
+	`[<>!=]=`, `<>`, `\S`,              // An operator, or any other character.
+}, "|"))
+
+// comparisons maps each way to write a comparison to its usual spelling.
+var comparisons = map[string]string{
+	"=": "=", "==": "=", "<>": "<>", "!=": "<>", "<": "<", "<=": "<=", ">": ">", ">=": ">=",
+}
 
 // parser parses the subset of SQL conditions that statistics can rule out. The first error is kept in err,
 // and discards the remaining tokens, so that parsing ends.
@@ -59,8 +67,8 @@ func (p *parser) term(depth int) *condition {
 		return &condition{operator: operator, column: column, literal: p.literal()}
 	}
 	switch {
-	case slices.Contains(comparisons, p.peek()):
-		return compare(p.take())
+	case comparisons[p.peek()] != "":
+		return compare(comparisons[p.take()])
 	case p.accept("BETWEEN"):
 		from := compare(">=")
 		p.expect(and)

@@ -26,16 +26,14 @@ type table struct {
 	fileSizes []int64
 	// rows holds the row count of each row group, in the same order as each column's groups.
 	rows    []int64
-	columns map[string]*column
+	columns []*column
 	// names lists the columns of the first file, for an error message.
 	names []string
 }
 
-type column struct {
-	// kind is empty until a file is found that has the column.
-	kind      kind
-	partition bool
-	groups    []span
+// indexOf returns the position in t.columns of the column with the given name, or -1.
+func (t *table) indexOf(name string) int {
+	return slices.IndexFunc(t.columns, func(c *column) bool { return c.name == name })
 }
 
 // partitions maps a partition column's name, in lower case, to its value in one file's path.
@@ -45,9 +43,11 @@ func load(path string, columns []string) (*table, error) {
 	if strings.Contains(path, "://") {
 		return nil, fmt.Errorf("%s: only a local path can be inspected", path)
 	}
-	t := &table{columns: map[string]*column{}}
+	t := &table{}
 	for _, name := range columns {
-		t.columns[name] = &column{}
+		if t.indexOf(name) < 0 {
+			t.columns = append(t.columns, &column{name: name})
+		}
 	}
 	if err := t.walk(path, nil); err != nil {
 		return nil, err
@@ -55,11 +55,11 @@ func load(path string, columns []string) (*table, error) {
 	if len(t.fileSizes) == 0 {
 		return nil, fmt.Errorf("%s holds no files", path)
 	}
-	for _, name := range columns {
-		if t.columns[name].kind == "" {
-			return nil, fmt.Errorf("there is no column %q; the first file has %s", name, strings.Join(t.names, ", "))
+	for _, c := range t.columns {
+		if c.kind == "" {
+			return nil, fmt.Errorf("there is no column %q; the first file has %s", c.name, strings.Join(t.names, ", "))
 		}
-		t.columns[name].inferPartitionType()
+		c.finish()
 	}
 	return t, nil
 }
@@ -132,14 +132,14 @@ func (t *table) readFile(path string, size int64, folders partitions) error {
 	for _, group := range groups {
 		t.rows = append(t.rows, group.Rows)
 	}
-	for name, c := range t.columns {
-		if text, isPartition := folders[strings.ToLower(name)]; isPartition {
+	for _, c := range t.columns {
+		if text, isPartition := folders[strings.ToLower(c.name)]; isPartition {
 			err = c.addPartition(text, len(groups))
 		} else {
-			err = c.addStored(file, name, groups)
+			err = c.addStored(file, groups)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return fmt.Errorf("%s: %w", c.name, err)
 		}
 	}
 	return nil
@@ -152,61 +152,4 @@ func (s footerSource) ReadRanges(ranges []parquet.Range) (err error) {
 		_, err = s.ReadAt(ranges[i].Into, ranges[i].Offset)
 	}
 	return err
-}
-
-func (c *column) addPartition(text string, groups int) error {
-	null := text == nullPartition
-	s := span{low: value{text: text}, high: value{text: text}, bounded: !null, noNulls: !null, onlyNulls: null}
-	c.groups, c.partition = append(c.groups, slices.Repeat([]span{s}, groups)...), true
-	return c.setKind(texts)
-}
-
-func (c *column) addStored(file *parquet.File, name string, groups []parquet.RowGroup) error {
-	field, err := file.FlatField(name)
-	if field == nil {
-		c.groups = append(c.groups, slices.Repeat([]span{{onlyNulls: true}}, len(groups))...)
-		return err
-	}
-	reader, err := file.Column(*field)
-	if err != nil {
-		return err
-	}
-	for _, group := range groups {
-		if err := reader.MoveTo(group); err != nil {
-			return err
-		}
-		stats := reader.Stats()
-		s := span{bounded: stats.Min != nil, noNulls: stats.NoNulls, onlyNulls: stats.OnlyNulls}
-		if s.bounded {
-			s.low, s.high = unbox(stats.Min, field.Type), unbox(stats.Max, field.Type)
-		}
-		c.groups = append(c.groups, s)
-	}
-	return c.setKind(kinds[field.Type.Kind])
-}
-
-func (c *column) setKind(k kind) error {
-	if c.kind != "" && c.kind != k {
-		return fmt.Errorf("it is a %s here, and a %s in an earlier file", k, c.kind)
-	}
-	c.kind = k
-	return nil
-}
-
-// inferPartitionType makes numbers of a partition column's values if all are. Dates sort as text.
-func (c *column) inferPartitionType() {
-	if !c.partition || c.kind != texts {
-		return
-	}
-	typed := slices.Clone(c.groups)
-	for i := range typed {
-		if s := &typed[i]; s.bounded {
-			n, err := numbers.read(s.low.text)
-			if err != nil {
-				return
-			}
-			s.low, s.high = n, n
-		}
-	}
-	c.kind, c.groups = numbers, typed
 }

@@ -11,6 +11,7 @@ import (
 	format "github.com/apache/arrow-go/v18/parquet"
 	"github.com/stretchr/testify/require"
 
+	"accel/parquet"
 	"accel/parquet/parquettest"
 	"accel/vector"
 )
@@ -66,15 +67,18 @@ func TestDepthOfSortedAndShuffledData(t *testing.T) {
 func TestDepthAgreesWithCountingPairs(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 200 {
-		groups := make([]span, 1+random.IntN(12))
+		groups := make([]parquet.Stats, 1+random.IntN(12))
 		for i := range groups {
 			low := random.Int64N(6)
-			groups[i] = span{low: integer(low), high: integer(low + random.Int64N(3)), bounded: random.IntN(8) > 0}
+			if random.IntN(8) > 0 {
+				groups[i] = parquet.Stats{Min: low, Max: low + random.Int64N(3)}
+			}
 		}
 		want := make([]int64, len(groups))
 		for i, a := range groups {
 			for j, b := range groups {
-				if i == j || !a.bounded || !b.bounded || a.low.compare(b.high) < 0 && b.low.compare(a.high) < 0 {
+				if i == j || a.Min == nil || b.Min == nil ||
+					a.Min.(int64) < b.Max.(int64) && b.Min.(int64) < a.Max.(int64) {
 					want[i]++
 				}
 			}
@@ -90,10 +94,27 @@ func TestPruning(t *testing.T) {
 		"c0 between 150 and 250": 8, "`c0` IN (1, 2, 999)": 8, "c0 < 100 OR c0 > 799 AND (c0 < 900 or c0 < 0)": 8,
 		"c1 = 'it''s 555'": 9, "c1 IS NULL": 9, "c1 is not null": 1, "c2 < DATE '1970-01-15'": 9, "c3 >= 9.00": 9,
 		"c4 <= 9.9": 9, "c4 > 1e3": 0, "c5 < '1970-01-01 00:01:40'": 9, "p > 9": 5, "p != 9 AND c0 < 600": 9,
+		"c0 < 100.5": 8, "c0 >= 899.5": 9, "c0 == 5.5": 9, "c0 <> 5.5": 0, "c3 > 8.995": 9, "c0 > -0.5": 0,
+		"c0 < 1e99": 0, "c0 > 1e99": 10, "c0 < -1e99": 10, "c4 <> 5": 0,
 	} {
-		require.Contains(t, report(t, sorted, "", where), fmt.Sprintf("prunes %d of 10 row groups, %d.0%% of the rows", pruned, 10*pruned))
+		want := fmt.Sprintf("prunes %d of 10 row groups, %d.0%% of the rows", pruned, 10*pruned)
+		require.Contains(t, report(t, sorted, "", where), want)
 	}
 	require.Contains(t, report(t, write(t, true), "", "c0 = 500"), "prunes 0 of 10")
+}
+
+func TestFilesMayStoreANumberAsDifferentTypes(t *testing.T) {
+	folder := t.TempDir()
+	for name, table := range map[string]parquettest.Table{
+		"a.parquet": parquettest.NewTable([]vector.Type{vector.Int32.Type()}, [][]any{{int32(1)}, {int32(2)}}),
+		"b.parquet": parquettest.NewTable([]vector.Type{vector.DecimalOf(5, 2)}, [][]any{{int64(250)}, {int64(375)}}),
+	} {
+		save(t, filepath.Join(folder, name), table.Write(t))
+	}
+	require.Contains(t, report(t, folder, "c0", ""), "clustering depth 1.0 ")
+	for where, pruned := range map[string]int{"c0 > 2": 1, "c0 >= 2": 0, "c0 = 2.25": 2, "c0 < 2.501": 0} {
+		require.Contains(t, report(t, folder, "", where), fmt.Sprintf("prunes %d of 2 ", pruned))
+	}
 }
 
 func TestBadInput(t *testing.T) {

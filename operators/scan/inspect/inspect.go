@@ -11,6 +11,10 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"accel/operators/scan"
+	"accel/parquet"
+	"accel/substrait"
 )
 
 const (
@@ -35,14 +39,14 @@ func Report(out io.Writer, path string, columns []string, where string) error {
 	}
 	sections := []string{t.describeFiles()}
 	for _, name := range columns {
-		sections = append(sections, describeDepth(name, t.columns[name]))
+		sections = append(sections, describeDepth(t.columns[t.indexOf(name)]))
 	}
 	if filter != nil {
-		kept, err := filter.mayHold(t)
+		bound, err := filter.bind(t)
 		if err != nil {
 			return fmt.Errorf("the condition: %w", err)
 		}
-		sections = append(sections, t.describePruning(where, kept))
+		sections = append(sections, t.describePruning(where, bound))
 	}
 	_, err = io.WriteString(out, strings.Join(sections, "\n"))
 	return err
@@ -51,21 +55,24 @@ func Report(out io.Writer, path string, columns []string, where string) error {
 func (t *table) describeFiles() string {
 	sizes := slices.Sorted(slices.Values(t.fileSizes))
 	small, _ := slices.BinarySearch(sizes, smallFile)
-	text := fmt.Sprintf("Files: %d, of %s in all, with %d row groups and %d rows\nSmall files (under %s): %d; the median file has %s\n",
-		len(sizes), size(sum(sizes)), len(t.rows), sum(t.rows), size(smallFile), small, size(sizes[len(sizes)/2]))
+	text := fmt.Sprintf("Files: %d, of %s in all, with %d row groups and %d rows\n",
+		len(sizes), size(sum(sizes)), len(t.rows), sum(t.rows))
+	text += fmt.Sprintf("Small files (under %s): %d; the median file has %s\n",
+		size(smallFile), small, size(sizes[len(sizes)/2]))
 	if small > max(1, len(sizes)/2) {
 		text += "Each file costs an open and a footer. Write fewer, larger ones.\n"
 	}
 	return text
 }
 
-func describeDepth(name string, c *column) string {
+func describeDepth(c *column) string {
 	depths := depthsOf(c.groups)
 	if len(depths) == 0 {
-		return name + ": only nulls\n"
+		return c.name + ": only nulls\n"
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: clustering depth %.1f (1 is best, %d is worst)\n", name, float64(sum(depths))/float64(len(depths)), len(depths))
+	fmt.Fprintf(&text, "%s: clustering depth %.1f (1 is best, %d is worst)\n",
+		c.name, float64(sum(depths))/float64(len(depths)), len(depths))
 	// Bucket b holds the depths up to 2^b.
 	buckets := make([]int, bits.Len64(uint64(slices.Max(depths)-1))+1)
 	for _, depth := range depths {
@@ -80,23 +87,28 @@ func describeDepth(name string, c *column) string {
 		bar := strings.Repeat("#", (count*barWidth+len(depths)-1)/len(depths))
 		fmt.Fprintln(&text, strings.TrimRight(fmt.Sprintf("%13s  %10d  %s", label, count, bar), " "))
 	}
-	if blind := len(slices.DeleteFunc(slices.Clone(c.groups), func(s span) bool { return s.bounded || s.onlyNulls })); blind > 0 {
-		fmt.Fprintf(&text, "%d row groups have no usable statistics, and count as overlapping all others.\n", blind)
+	usable := func(s parquet.Stats) bool { return s.Min != nil || s.OnlyNulls }
+	if unknown := len(slices.DeleteFunc(slices.Clone(c.groups), usable)); unknown > 0 {
+		fmt.Fprintf(&text, "%d row groups have no usable statistics, and count as overlapping all others.\n", unknown)
 		if c.kind == timestamps {
-			text.WriteString("Spark writes none for timestamps unless spark.sql.parquet.outputTimestampType is TIMESTAMP_MICROS.\n")
+			text.WriteString("Spark writes none for timestamps " +
+				"unless spark.sql.parquet.outputTimestampType is TIMESTAMP_MICROS.\n")
 		}
 	}
 	return text.String()
 }
 
-func (t *table) describePruning(where string, kept []bool) string {
+func (t *table) describePruning(where string, filter substrait.Expr) string {
 	var groups, rows int64
-	for i, keep := range kept {
-		if !keep {
-			groups, rows = groups+1, rows+t.rows[i]
+	mayMatch := scan.NewStatsTest(filter)
+	for group := range t.rows {
+		stats := func(column int) parquet.Stats { return t.columns[column].groups[group] }
+		if mayMatch != nil && !mayMatch(stats) {
+			groups, rows = groups+1, rows+t.rows[group]
 		}
 	}
-	return fmt.Sprintf("%s: prunes %d of %d row groups, %.1f%% of the rows\n", where, groups, len(kept), 100*float64(rows)/float64(max(sum(t.rows), 1)))
+	return fmt.Sprintf("%s: prunes %d of %d row groups, %.1f%% of the rows\n",
+		where, groups, len(t.rows), 100*float64(rows)/float64(max(sum(t.rows), 1)))
 }
 
 func sum(values []int64) (total int64) {
@@ -108,5 +120,6 @@ func sum(values []int64) (total int64) {
 
 func size(bytes int64) string {
 	unit := min(max(bits.Len64(uint64(bytes))-1, 0)/10, 4)
-	return fmt.Sprintf("%.1f %s", float64(bytes)/float64(int64(1)<<(10*unit)), []string{"B", "KiB", "MiB", "GiB", "TiB"}[unit])
+	units := []string{"B", "KiB", "MiB", "GiB", "TiB"}
+	return fmt.Sprintf("%.1f %s", float64(bytes)/float64(int64(1)<<(10*unit)), units[unit])
 }
