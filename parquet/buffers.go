@@ -51,7 +51,7 @@ func (f *File) resize(buffer *[]byte, n int64) error {
 	return nil
 }
 
-// oversized reports whether a large buffer is mostly unused.
+// oversized reports whether a buffer is large and less than a quarter used, so that it is not worth keeping.
 func oversized(capacity, used int) bool { return capacity > largeBytes && used < capacity/4 }
 
 // grow sets a buffer's length to n, and keeps its contents.

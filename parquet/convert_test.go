@@ -23,7 +23,8 @@ type refused struct{}
 func TestStoredValuesAreReadAsSparkReadsThem(t *testing.T) {
 	ints, times := arrow.PrimitiveTypes, arrow.FixedWidthTypes
 	cents := &arrow.Decimal128Type{Precision: 9, Scale: 2}
-	long, day, instant, local := vector.Int64.Type(), vector.Date.Type(), vector.Timestamp.Type(), vector.TimestampNTZ.Type()
+	long, day := vector.Int64.Type(), vector.Date.Type()
+	instant, local := vector.Timestamp.Type(), vector.TimestampNTZ.Type()
 	spark2 := map[string]string{"org.apache.spark.version": "2.4.8"}
 	spark3 := map[string]string{"org.apache.spark.version": "3.0.1"}
 	legacy := map[string]string{"org.apache.spark.version": "4.1.0", "org.apache.spark.legacyDateTime": ""}
@@ -48,11 +49,13 @@ func TestStoredValuesAreReadAsSparkReadsThem(t *testing.T) {
 		{stored: ints.Float32, value: float32(1.5), as: vector.Float64.Type(), want: 1.5},
 		{stored: ints.Uint8, value: 255, as: vector.Int16.Type(), want: int16(255)},
 		{stored: ints.Uint32, value: math.MaxUint32, as: long, want: int64(math.MaxUint32)},
-		{stored: ints.Uint64, value: uint64(math.MaxUint64), as: vector.DecimalOf(20, 0), want: vector.Int128{Lo: math.MaxUint64}},
+		{stored: ints.Uint64, value: uint64(math.MaxUint64), as: vector.DecimalOf(20, 0),
+			want: vector.Int128{Lo: math.MaxUint64}},
 		{stored: cents, value: int64(-123), as: vector.DecimalOf(10, 3), want: int64(-1230)},
 		{stored: cents, value: int64(-123), as: vector.DecimalOf(30, 4), want: vector.Int128Of(-12300)},
 		{stored: cents, value: int64(1), as: vector.DecimalOf(9, 3), want: refused{}},
-		{stored: &arrow.FixedSizeBinaryType{ByteWidth: 14}, value: "fourteen bytes", as: vector.Binary.Type(), want: "fourteen bytes"},
+		{stored: &arrow.FixedSizeBinaryType{ByteWidth: 14}, value: "fourteen bytes",
+			as: vector.Binary.Type(), want: "fourteen bytes"},
 		{stored: arrow.BinaryTypes.String, value: "1", as: long, want: refused{}},
 		{stored: arrow.ListOf(ints.Int64), value: []any{1}, as: long, want: refused{}},
 		{stored: times.Timestamp_ms, value: int64(-7), as: instant, want: int64(-7000)},
@@ -63,13 +66,15 @@ func TestStoredValuesAreReadAsSparkReadsThem(t *testing.T) {
 		{stored: times.Date32, value: int32(-141428), as: day, want: int32(-141438), footer: legacy},
 		{stored: times.Date32, value: int32(-141427), as: day, want: int32(-141427), mode: RebaseException},
 		{stored: times.Date32, value: int32(-141428), as: day, want: refused{}, mode: RebaseException},
-		{stored: times.Date32, value: int32(-141428), as: day, want: int32(-141428), mode: RebaseLegacy, footer: spark3},
+		{stored: times.Date32, value: int32(-141428), as: day, want: int32(-141428),
+			mode: RebaseLegacy, footer: spark3},
 		{stored: times.Date32, value: int32(-719165), as: day, want: refused{}, mode: RebaseLegacy},
 		{stored: times.Timestamp_us, value: ancient, as: instant, want: refused{}, footer: spark2},
 		{stored: times.Timestamp_us, value: ancient, as: local, want: ancient, footer: spark2},
 		{stored: times.Timestamp_us, value: ancient, as: instant, want: ancient, footer: spark3},
 		{stored: times.Timestamp_ns, value: ancient * 1000, as: instant, want: refused{}, footer: spark3, int96: true},
-		{stored: times.Timestamp_ns, value: int64(1_234_567), as: instant, want: int64(1234), footer: spark3, int96: true},
+		{stored: times.Timestamp_ns, value: int64(1_234_567), as: instant, want: int64(1234),
+			footer: spark3, int96: true},
 	} {
 		for _, dictionary := range []bool{false, true} {
 			t.Run(fmt.Sprint(i, " ", c.stored, " as ", c.as, " ", dictionary), func(t *testing.T) {
@@ -92,13 +97,16 @@ func TestStoredValuesAreReadAsSparkReadsThem(t *testing.T) {
 
 func TestFieldsAreMatchedByNameOrID(t *testing.T) {
 	field := func(name, id string, t arrow.DataType) arrow.Field {
-		return arrow.Field{Name: name, Type: t, Nullable: true, Metadata: arrow.MetadataFrom(map[string]string{"PARQUET:field_id": id})}
+		metadata := arrow.MetadataFrom(map[string]string{"PARQUET:field_id": id})
+		return arrow.Field{Name: name, Type: t, Nullable: true, Metadata: metadata}
 	}
 	long := arrow.PrimitiveTypes.Int64
 	schema := arrow.NewSchema([]arrow.Field{
-		field("twin", "1", long), field("TWIN", "2", long), field("Pair", "3", arrow.StructOf(field("x", "4", long), field("y", "5", long))),
+		field("twin", "1", long), field("TWIN", "2", long),
+		field("Pair", "3", arrow.StructOf(field("x", "4", long), field("y", "5", long))),
 	}, nil)
-	data := parquettest.Table{Rows: [][]any{{1, 2, []any{3, 4}}, {5, 6, nil}}}.WriteAs(t, schema, pqarrow.DefaultWriterProps())
+	table := parquettest.Table{Rows: [][]any{{1, 2, []any{3, 4}}, {5, 6, nil}}}
+	data := table.WriteAs(t, schema, pqarrow.DefaultWriterProps())
 	read := func(r reading, name string, fields ...string) any {
 		t := vector.Int64.Type()
 		if fields != nil {
@@ -150,7 +158,8 @@ func TestFilesThatArrowCannotRead(t *testing.T) {
 		{"old_list_structure", "a", vector.ListOf(vector.ListOf(vector.Int32.Type())), "[[[[1 2] [3 4]]]]"},
 		{"datapage_v2_empty_datapage.snappy", "value", vector.Float32.Type(), "[[<nil>]]"},
 		{"int96_from_spark", "a", vector.Timestamp.Type(),
-			"[[1704141296123456] [1704070800000000] [253402225200000000] [1735599600000000] [<nil>] [9089380393200000000]]"},
+			"[[1704141296123456] [1704070800000000] [253402225200000000] [1735599600000000] " +
+				"[<nil>] [9089380393200000000]]"},
 	} {
 		data, err := os.ReadFile(corpus + c.file + ".parquet")
 		if err != nil {

@@ -106,7 +106,8 @@ func FuzzTranscode(f *testing.F) {
 		defer mem.FreeAll()
 		e := &element{physical: format.Type(physical % 8), length: 3}
 		page := transcoder{file: newFile(mem), element: e, out: new([]byte), limit: 1000}
-		if err := page.transcode(format.Encoding(encoding), data); err != nil && !errors.As(err, new(*memory.ExhaustedError)) {
+		err := page.transcode(format.Encoding(encoding), data)
+		if err != nil && !errors.As(err, new(*memory.ExhaustedError)) {
 			require.ErrorAs(t, err, new(*RefusalError))
 		}
 	})

@@ -35,8 +35,13 @@ func (f *File) FlatField(name string) (*Field, error) {
 		field.Type = vector.Timestamp.Type()
 	default:
 		field.Type = map[format.Type]vector.Kind{
-			types.Boolean: vector.Bool, types.Int32: vector.Int64, types.Int64: vector.Int64, types.Float: vector.Float64,
-			types.Double: vector.Float64, types.ByteArray: vector.Binary, types.FixedLenByteArray: vector.Binary,
+			types.Boolean:           vector.Bool,
+			types.Int32:             vector.Int64,
+			types.Int64:             vector.Int64,
+			types.Float:             vector.Float64,
+			types.Double:            vector.Float64,
+			types.ByteArray:         vector.Binary,
+			types.FixedLenByteArray: vector.Binary,
 		}[e.physical].Type()
 	}
 	return field, nil

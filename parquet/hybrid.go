@@ -10,7 +10,7 @@ import (
 // hybrid decodes Parquet's RLE/bit-packing hybrid encoding, which stores levels and dictionary indices. Its methods
 // return false if the data ends too soon. Copying the struct gives an independent decoder, for looking ahead.
 type hybrid struct {
-	// data starts at the next run.
+	// data is the encoded bytes that follow the current run. width is the number of bits in each value.
 	data  []byte
 	width int
 	// left is the number of values left in the current run. In an RLE run, packed is nil and they all equal

@@ -18,7 +18,7 @@ type leaf struct {
 	file    *File
 	element *element
 	conversion
-	// width is the size of a converted value.
+	// width is the size in bytes of one value in the output vector.
 	width int
 
 	chunk chunk
@@ -285,7 +285,8 @@ func (l *leaf) load(h *header) error {
 // BYTE_ARRAY decimal of up to 18 digits, unless the page is dictionary-encoded.
 func (l *leaf) sparkCanRead(h *header) bool {
 	shortDecimals := l.element.physical == format.Types.ByteArray && l.out.Type.Layout() == vector.LayoutInt64
-	return l.chunk.codec != compress.Codecs.Brotli && h.encoding != format.Encodings.ByteStreamSplit && (l.dictEncoded || !shortDecimals)
+	return l.chunk.codec != compress.Codecs.Brotli && h.encoding != format.Encodings.ByteStreamSplit &&
+		(l.dictEncoded || !shortDecimals)
 }
 
 // levelsOf consumes the repetition or the definition levels from the start of a page, and returns their

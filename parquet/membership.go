@@ -19,7 +19,9 @@ const (
 )
 
 // bloomSalts are the constants of the split block Bloom filter in Parquet's specification.
-var bloomSalts = [8]uint32{0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31}
+var bloomSalts = [8]uint32{
+	0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31,
+}
 
 // BloomExcludes reports whether the Bloom filter of the current row group proves that the column has none of
 // the values. The values must not be null.

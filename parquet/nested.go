@@ -10,7 +10,7 @@ import (
 const (
 	// levelBytes is the decoded size of one entry's repetition level and definition level together.
 	levelBytes = 8
-	// levelStep is how many levels are decoded at a time.
+	// levelStep is how many repetition or definition levels are decoded at a time.
 	levelStep = 1024
 )
 
@@ -86,7 +86,9 @@ func (c *Column) bind(e *element, field Field, within listLevels, unwrapped bool
 
 func (c *Column) bindLeaf(n *node, e *element, t vector.Type) error {
 	conversion, err := conversionOf(e, t, c.file.options)
-	n.leaf = &leaf{file: c.file, element: e, conversion: conversion, width: t.Layout().Width(), pages: pages{file: c.file}}
+	n.leaf = &leaf{
+		file: c.file, element: e, conversion: conversion, width: t.Layout().Width(), pages: pages{file: c.file},
+	}
 	n.leaf.out.Type = t
 	c.leaves = append(c.leaves, n.leaf)
 	return err

@@ -105,7 +105,10 @@ type pages struct {
 }
 
 func (p *pages) reset(c chunk) {
-	*p = pages{file: p.file, readBuffer: p.readBuffer, codec: c.codec, offset: c.start, end: c.start + c.size, ahead: localAhead}
+	*p = pages{
+		file: p.file, readBuffer: p.readBuffer, codec: c.codec,
+		offset: c.start, end: c.start + c.size, ahead: localAhead,
+	}
 }
 
 func (p *pages) restrictTo(c chunk, wanted RowRanges) (err error) {

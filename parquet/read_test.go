@@ -148,7 +148,8 @@ func requireRows(t *testing.T, data []byte, want parquettest.Table) {
 	for i, text := range vectortest.Print(rows) {
 		require.Equal(t, texts[i], text, "row %d", i)
 	}
-	rows, numbers, err := reading{options: Options{Remote: true}, random: rand.New(rand.NewPCG(uint64(len(data)), 0))}.read(data, want)
+	remote := reading{options: Options{Remote: true}, random: rand.New(rand.NewPCG(uint64(len(data)), 0))}
+	rows, numbers, err := remote.read(data, want)
 	require.NoError(t, err)
 	for i, text := range vectortest.Print(rows) {
 		require.Equal(t, texts[numbers[i]], text, "picked row %d", numbers[i])
@@ -156,7 +157,9 @@ func requireRows(t *testing.T, data []byte, want parquettest.Table) {
 }
 
 func randomTable(seed uint64, rows int) parquettest.Table {
-	types := slices.DeleteFunc(slices.Clone(vectortest.Types), func(t vector.Type) bool { return t.Kind == vector.Null })
+	types := slices.DeleteFunc(slices.Clone(vectortest.Types), func(t vector.Type) bool {
+		return t.Kind == vector.Null
+	})
 	types = append(types, vector.DecimalOf(7, 1), vector.DecimalOf(20, 2),
 		vector.ListOf(vector.ListOf(vector.StructOf(vector.Int32.Type(), vector.String.Type()))))
 	return parquettest.NewTable(types, vectortest.RandomRows(rand.New(rand.NewPCG(seed, 0)), types, rows))
@@ -178,9 +181,11 @@ func layouts() map[string]writerOptions {
 		"dictionary":          {format.WithBloomFilterEnabled(true), format.WithMaxBloomFilterBytes(64)},
 		"dictionary overflow": {format.WithDictionaryPageSizeLimit(300)},
 		"plain":               {plain, format.WithStoreDecimalAsInteger(true)},
-		"runs and deltas":     append(encode(encodings.RLE, 0), encode(encodings.DeltaBinaryPacked, 1, 2, 3, 4, 11, 12)...),
-		"delta strings":       append(encode(encodings.DeltaLengthByteArray, 9), encode(encodings.DeltaByteArray, 10)...),
-		"streams":             encode(encodings.ByteStreamSplit, 3, 4, 5, 6, 7, 8),
+		"runs and deltas": append(encode(encodings.RLE, 0),
+			encode(encodings.DeltaBinaryPacked, 1, 2, 3, 4, 11, 12)...),
+		"delta strings": append(encode(encodings.DeltaLengthByteArray, 9),
+			encode(encodings.DeltaByteArray, 10)...),
+		"streams": encode(encodings.ByteStreamSplit, 3, 4, 5, 6, 7, 8),
 	}
 }
 
@@ -192,8 +197,11 @@ func TestEncodingsAndPageVersions(t *testing.T) {
 				seed++
 				t.Run(fmt.Sprint(name, " ", version, " ", pageBytes), func(t *testing.T) {
 					table := randomTable(seed, 700)
-					requireRows(t, table.Write(t, append(layouts()[name], format.WithDataPageVersion(version), format.WithDataPageSize(pageBytes),
-						format.WithBatchSize(37), format.WithMaxRowGroupLength(500), format.WithPageIndexEnabled(seed%3 > 0))...), table)
+					options := append(layouts()[name],
+						format.WithDataPageVersion(version), format.WithDataPageSize(pageBytes),
+						format.WithBatchSize(37), format.WithMaxRowGroupLength(500),
+						format.WithPageIndexEnabled(seed%3 > 0))
+					requireRows(t, table.Write(t, options...), table)
 				})
 			}
 		}
@@ -202,10 +210,13 @@ func TestEncodingsAndPageVersions(t *testing.T) {
 
 func TestCodecs(t *testing.T) {
 	codecs, table := compress.Codecs, randomTable(1, 300)
-	for _, codec := range []compress.Compression{codecs.Snappy, codecs.Gzip, codecs.Zstd, codecs.Lz4Raw, codecs.Brotli} {
+	for _, codec := range []compress.Compression{
+		codecs.Snappy, codecs.Gzip, codecs.Zstd, codecs.Lz4Raw, codecs.Brotli,
+	} {
 		for _, version := range []format.DataPageVersion{format.DataPageV1, format.DataPageV2} {
 			t.Run(fmt.Sprint(codec, version), func(t *testing.T) {
-				requireRows(t, table.Write(t, format.WithCompression(codec), format.WithDataPageVersion(version)), table)
+				data := table.Write(t, format.WithCompression(codec), format.WithDataPageVersion(version))
+				requireRows(t, data, table)
 			})
 		}
 	}
@@ -230,7 +241,8 @@ func TestHugePagesAreReadInParts(t *testing.T) {
 			// The first Snappy case uses arrow-go's encoder, whose output cannot be streamed. The second one can be.
 			parquettest.UseSnappyBlocks(t)
 		}
-		data := table.Write(t, format.WithCompression(codec), format.WithCompressionLevel(1), format.WithDataPageSize(1<<30),
+		data := table.Write(t, format.WithCompression(codec), format.WithCompressionLevel(1),
+			format.WithDataPageSize(1<<30),
 			format.WithDictionaryDefault(false), format.WithDataPageVersion(format.DataPageVersion(i%2)))
 		for _, random := range []*rand.Rand{nil, r} {
 			got, numbers, err := reading{random: random}.read(data, table)

@@ -128,7 +128,8 @@ func (l *leaf) signed() bool {
 // ordered reports whether min_value and max_value follow the sort order of the type that the column is read as.
 func (l *leaf) ordered() bool {
 	e := l.element
-	return e.ordered && (l.out.Type.Layout() != vector.LayoutView || e.annotation == unannotated || e.annotation == text)
+	asBytes := l.out.Type.Layout() == vector.LayoutView
+	return e.ordered && (!asBytes || e.annotation == unannotated || e.annotation == text)
 }
 
 func keepsOrder(meta *metadata.FileMetaData, e *element) bool {
@@ -138,7 +139,9 @@ func keepsOrder(meta *metadata.FileMetaData, e *element) bool {
 		return false
 	}
 	column := meta.Schema.Column(e.column)
-	return meta.WriterVersion().HasCorrectStatistics(e.physical, column.LogicalType(), metadata.EncodedStatistics{}, column.SortOrder())
+	return meta.WriterVersion().HasCorrectStatistics(
+		e.physical, column.LogicalType(), metadata.EncodedStatistics{}, column.SortOrder(),
+	)
 }
 
 // bounds converts a stored minimum and maximum into boxed values. It returns nils if either cannot be converted or is

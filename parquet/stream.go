@@ -109,7 +109,8 @@ func (s *pageStream) decode(into []byte) (err error) {
 	case codec == compress.Codecs.Gzip:
 		s.decoder, err = gzip.NewReader(&s.stored)
 	case codec == compress.Codecs.Zstd:
-		s.zstd, err = zstd.NewReader(&s.stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		s.zstd, err = zstd.NewReader(&s.stored,
+			zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		s.decoder = s.zstd
 	default:
 		return errNoStream
@@ -140,7 +141,8 @@ func (s *pageStream) decodeSnappy(into []byte) error {
 			if decoded == 0 {
 				return errNoStream
 			}
-			s.in, s.unread = append(binary.AppendUvarint(s.in[:0], uint64(decoded)), elements[:encoded]...), s.out[:decoded]
+			s.in = append(binary.AppendUvarint(s.in[:0], uint64(decoded)), elements[:encoded]...)
+			s.unread = s.out[:decoded]
 			if err := snappy.Decode(s.unread, s.in); err != nil {
 				return err
 			}

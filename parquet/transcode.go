@@ -43,7 +43,8 @@ func (t transcoder) transcode(encoding format.Encoding, data []byte) error {
 	case encoding == encodings.ByteStreamSplit && physical != types.Boolean && physical != types.ByteArray:
 		return t.streams(data, width)
 	}
-	return refuse("column %q, of type %s, has a page in the unsupported encoding %s", t.element.name, physical, encoding)
+	return refuse("column %q, of type %s, has a page in the unsupported encoding %s",
+		t.element.name, physical, encoding)
 }
 
 func (t transcoder) malformed() error {

@@ -44,10 +44,10 @@ type Run struct {
 	rows  int64
 }
 
-// Rows is the number of rows written.
+// Rows returns the number of rows in the run.
 func (r *Run) Rows() int64 { return r.rows }
 
-// Bytes is the size on disk.
+// Bytes returns the size of the run's file.
 func (r *Run) Bytes() int64 { return r.file.Size() }
 
 // Open starts reading from the first batch. A run may have many readers.

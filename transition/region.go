@@ -84,7 +84,8 @@ func (s *slot) ensure(n int) error {
 		return fmt.Errorf("creating %d bytes of shared memory: %w", size, err)
 	}
 	s.file = file
-	if s.mapping, err = unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
+	s.mapping, err = unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
 		return &os.PathError{Op: "mmap", Path: path, Err: err}
 	}
 	s.owner.mem.Charge(int64(size))
@@ -97,7 +98,7 @@ func (s *slot) ensure(n int) error {
 func (s *slot) free() {
 	if s.mapping != nil {
 		s.owner.mem.Charge(-int64(len(s.mapping)))
-		_ = unix.Munmap(s.mapping) // Fails only for an address that was never mapped.
+		_ = unix.Munmap(s.mapping) // munmap fails only for an invalid address, which this is not.
 	}
 	if s.file != nil {
 		s.file.Close()

@@ -108,7 +108,8 @@ func (s *remoteChunks) Next() ([]byte, int64, error) {
 func (r *Remote) ReadRanges(node int32, split int, ranges []Range) error {
 	request, total := &accelpb.RangesRequest{Node: node, Split: int32(split)}, 0
 	for _, part := range ranges {
-		request.Ranges = append(request.Ranges, &accelpb.RangesRequest_Range{Offset: part.Offset, Length: int64(len(part.Into))})
+		wanted := &accelpb.RangesRequest_Range{Offset: part.Offset, Length: int64(len(part.Into))}
+		request.Ranges = append(request.Ranges, wanted)
 		total += len(part.Into)
 	}
 	reply, err := r.fill(r.ranges, total, &accelpb.Request{Kind: &accelpb.Request_Ranges{Ranges: request}})

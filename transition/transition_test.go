@@ -79,7 +79,8 @@ func TestEveryTypeCrossesBothWays(t *testing.T) {
 			if i == 20 {
 				rows[0][9] = strings.Repeat("wider than a region ", 100_000)
 			}
-			input.batches, want = append(input.batches, vectortest.Batch(r, vectortest.Memory(t), vectortest.Types, rows)), append(want, rows...)
+			input.batches = append(input.batches, vectortest.Batch(r, vectortest.Memory(t), vectortest.Types, rows))
+			want = append(want, rows...)
 		}
 		got, err := echo(t, dir, input, vectortest.Types)
 		require.NoError(t, err)

@@ -31,14 +31,19 @@ func (r *replay) Next() (*vector.Batch, error) {
 func BenchmarkShuffle(b *testing.B) {
 	const distinctBatches, batches = 64, 512
 	words, key := strings.Fields("the quick final deposits sleep among regular pending accounts"), int64(0)
-	types := []vector.Type{vector.Int64.Type(), vector.Int64.Type(), vector.DecimalOf(12, 2), vector.Date.Type(), vector.String.Type(), vector.String.Type()}
+	types := []vector.Type{
+		vector.Int64.Type(), vector.Int64.Type(), vector.DecimalOf(12, 2),
+		vector.Date.Type(), vector.String.Type(), vector.String.Type(),
+	}
 	word := func() string { return words[rand.IntN(len(words))] + " " }
 	var data []*vector.Batch
 	for range distinctBatches {
 		builders := vector.NewBuilders(vectortest.Memory(b), types)
 		for range vector.MaxRows {
 			key += rand.Int64N(2)
-			for i, value := range []any{key, rand.Int64N(2e6), rand.Int64N(1e7), 8000 + rand.Int32N(2500), word(), word() + word() + word() + word()} {
+			comment := word() + word() + word() + word()
+			row := []any{key, rand.Int64N(2e6), rand.Int64N(1e7), 8000 + rand.Int32N(2500), word(), comment}
+			for i, value := range row {
 				builders[i].AppendValue(value)
 			}
 		}
@@ -47,7 +52,9 @@ func BenchmarkShuffle(b *testing.B) {
 	for name, columns := range map[string]int{"numbers": 4, "categories": 5, "text": 6} {
 		rel := exchangeOf(substrait.Hash, 200, types[:columns])
 		rel.Keys = substrait.Fields(types[:1])
-		perRow := func(b *testing.B) { b.ReportMetric(float64(b.Elapsed())/float64(b.N*batches*vector.MaxRows), "ns/row") }
+		perRow := func(b *testing.B) {
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*batches*vector.MaxRows), "ns/row")
+		}
 		b.Run(name+"/write", func(b *testing.B) {
 			for b.Loop() {
 				r := optest.NewRun(b, 1, optest.Unlimited)

@@ -42,7 +42,7 @@ func TestRowChecksumSeesEachChange(t *testing.T) {
 		{{nil, one}},
 		{{nil, nil}},
 		{{one, one}, {two, two}},
-		{{two, two}, {one, one}}, // The same rows, in other partitions.
+		{{two, two}, {one, one}}, // These are the rows of the previous case, sent to the opposite partitions.
 		{{one, two}, {two, one}},
 		{{one, one}, {two, two}, {one, one}, {two, two}},
 	} {

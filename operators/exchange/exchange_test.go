@@ -121,7 +121,9 @@ func TestRoundRobinStartsWhereSparkDoes(t *testing.T) {
 }
 
 func TestHashPartitionsAreSparks(t *testing.T) {
-	for n, want := range map[int][]int{1: make([]int, 8), 7: {4, 5, 5, 5, 4, 4, 6, 0}, 200: {5, 69, 128, 107, 140, 68, 45, 11}} {
+	for n, want := range map[int][]int{
+		1: make([]int, 8), 7: {4, 5, 5, 5, 4, 4, 6, 0}, 200: {5, 69, 128, 107, 140, 68, 45, 11},
+	} {
 		rel := exchangeOf(substrait.Hash, n, longs)
 		rel.Keys = substrait.Fields(longs)
 		partitions := partitionsOf(optest.NewRun(t, 1, optest.Unlimited), rel, count(8))

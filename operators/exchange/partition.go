@@ -27,7 +27,8 @@ type partitioner func(b *vector.Batch, ids []uint32) error
 
 func newPartitioner(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
 	if rel.Partitions < 1 || rel.Partitions > maxPartitions {
-		return nil, fmt.Errorf("the shuffle has %d partitions, but a native one needs 1 to %d", rel.Partitions, maxPartitions)
+		return nil, fmt.Errorf("the shuffle has %d partitions, but a native one needs 1 to %d",
+			rel.Partitions, maxPartitions)
 	}
 	switch rel.Partitioning {
 	case substrait.Single:

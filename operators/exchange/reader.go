@@ -39,7 +39,8 @@ func newReader(env *op.Env, schema []vector.Type) reader {
 	packer := packing.New(env.Scratch, schema)
 	return reader{
 		env: env, packer: packer, maxRows: min(env.BatchRows, packer.MaxRows()),
-		decoder: frame.NewDecoder(env.Scratch, packer.Types()), builders: vector.NewBuilders(env.Scratch, packer.Types()),
+		decoder:  frame.NewDecoder(env.Scratch, packer.Types()),
+		builders: vector.NewBuilders(env.Scratch, packer.Types()),
 	}
 }
 

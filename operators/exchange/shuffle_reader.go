@@ -103,7 +103,8 @@ func (c *blockChunks) read(block *accelpb.Block) (err error) {
 	}
 	c.buffer = memory.Resize(c.env.Scratch, c.buffer, int(min(block.GetLength()-c.done, ioBytes)))
 	if _, err := c.file.ReadAt(c.buffer, block.GetOffset()+c.done); err != nil {
-		return fmt.Errorf("reading %d bytes at %d of %s: %w", block.GetLength(), block.GetOffset(), block.GetPath(), err)
+		return fmt.Errorf("reading %d bytes at %d of %s: %w",
+			block.GetLength(), block.GetOffset(), block.GetPath(), err)
 	}
 	c.done += int64(len(c.buffer))
 	return nil

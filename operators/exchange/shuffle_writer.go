@@ -199,5 +199,6 @@ func (w *ShuffleWriter) writePartition(out *bufferedWriter, p int, spills []part
 
 func (w *ShuffleWriter) free() {
 	w.mem.FreeAll()
-	w.rows, w.frames, w.arena = newRowBuffer(w.mem, w.input.packer.Types(), w.rel.Partitions), nil, memory.NewArena(w.mem)
+	w.rows = newRowBuffer(w.mem, w.input.packer.Types(), w.rel.Partitions)
+	w.frames, w.arena = nil, memory.NewArena(w.mem)
 }

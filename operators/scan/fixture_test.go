@@ -54,8 +54,12 @@ type fixture struct {
 }
 
 func newFixture(t testing.TB, table parquettest.Table) *fixture {
-	f := &fixture{Run: optest.NewRun(t, 1, optest.Unlimited), input: &accelpb.Input{}, needed: make([]bool, len(table.Types))}
-	f.rel = &substrait.Scan{Node: substrait.Node{Schema: table.Types}, Names: table.Names, Options: &accelpb.ParquetScan{}}
+	f := &fixture{
+		Run: optest.NewRun(t, 1, optest.Unlimited), input: &accelpb.Input{}, needed: make([]bool, len(table.Types)),
+	}
+	f.rel = &substrait.Scan{
+		Node: substrait.Node{Schema: table.Types}, Names: table.Names, Options: &accelpb.ParquetScan{},
+	}
 	f.Spec.Inputs[f.Node], f.Task.Host = f.input, f
 	vector.Fill(f.needed, true)
 	return f

@@ -100,7 +100,10 @@ func TestAFooterOfManyRowGroupsIsNotHeld(t *testing.T) {
 func TestThousandsOfColumnsTakeLittleEach(t *testing.T) {
 	table := textTable(2000, 50)
 	data := table.Write(t)
-	for _, add := range []func(*fixture){func(f *fixture) { f.addLocal(data) }, func(f *fixture) { f.addRemote(data) }} {
+	for _, add := range []func(*fixture){
+		func(f *fixture) { f.addLocal(data) },
+		func(f *fixture) { f.addRemote(data) },
+	} {
 		f := newFixture(t, table)
 		add(f)
 		f.require(f.build(nil), table.Rows)

@@ -27,7 +27,8 @@ func randomCondition(r *rand.Rand, columns []*substrait.Field, depth int) substr
 	value := func() any { return vectortest.Random(r, column.Typ) }
 	switch choice := r.IntN(10); {
 	case choice < 4 && depth > 0:
-		return call([]string{"and", "and", "and", "or"}[choice], randomCondition(r, columns, depth-1), randomCondition(r, columns, depth-1))
+		operator := []string{"and", "and", "and", "or"}[choice]
+		return call(operator, randomCondition(r, columns, depth-1), randomCondition(r, columns, depth-1))
 	case choice == 4:
 		return call([]string{"isnull", "isnotnull"}[r.IntN(2)], column)
 	case choice == 5:
@@ -46,7 +47,9 @@ func randomCondition(r *rand.Rand, columns []*substrait.Field, depth int) substr
 }
 
 func TestFiltersKeepExactlyTheRowsThatPass(t *testing.T) {
-	types := slices.DeleteFunc(slices.Clone(vectortest.Types), func(t vector.Type) bool { return t.Kind == vector.Null })
+	types := slices.DeleteFunc(slices.Clone(vectortest.Types), func(t vector.Type) bool {
+		return t.Kind == vector.Null
+	})
 	var columns []*substrait.Field
 	for i, t := range types {
 		if !t.Nested() {
@@ -79,18 +82,23 @@ func TestFiltersKeepExactlyTheRowsThatPass(t *testing.T) {
 
 func TestEachKindOfMetadataSkips(t *testing.T) {
 	table := sorted(10_000)
-	data := table.Write(t, indexed(1000, 100, parquet.WithDictionaryDefault(false), parquet.WithDictionaryFor("c1", true),
+	data := table.Write(t, indexed(1000, 100,
+		parquet.WithDictionaryDefault(false), parquet.WithDictionaryFor("c1", true),
 		parquet.WithBloomFilterEnabledFor("c2", true), parquet.WithBloomFilterNDVFor("c2", 4000))...)
 	for _, c := range []struct {
 		filter substrait.Expr
 		want   op.Metrics
 	}{
 		{all(compare("greater", id, int64(4249)), compare("less", id, int64(4400))),
-			op.Metrics{"row_groups_skipped_by_statistics": 9, "rows_skipped_by_page_index": 800, "pages_skipped_by_page_index": 3 * 8, "scanned_rows": 200}},
+			op.Metrics{
+				"row_groups_skipped_by_statistics": 9, "rows_skipped_by_page_index": 800,
+				"pages_skipped_by_page_index": 3 * 8, "scanned_rows": 200,
+			}},
 		{call(substrait.In, id, &substrait.Set{Typ: id.Typ, Values: []any{int64(5), int64(9500)}}),
 			op.Metrics{"row_groups_skipped_by_statistics": 8}},
 		{compare("equal", number, table.Rows[5500][2]), op.Metrics{"row_groups_skipped_by_bloom_filters": 9}},
-		{compare(substrait.In, label, "a label longer than a view 3", "b"), op.Metrics{"row_groups_skipped_by_dictionaries": 10, "files_skipped_by_dictionaries": 1}},
+		{compare(substrait.In, label, "a label longer than a view 3", "b"),
+			op.Metrics{"row_groups_skipped_by_dictionaries": 10, "files_skipped_by_dictionaries": 1}},
 	} {
 		f := newFixture(t, table)
 		f.addLocal(data)
@@ -112,9 +120,12 @@ func TestFieldsOfStructsSkip(t *testing.T) {
 	var part substrait.Expr = field(0, table.Types[0])
 	for _, i := range []int{1, 0} {
 		options := map[string]string{"ordinal": strconv.Itoa(i)}
-		part = &substrait.Call{Name: "get_struct_field", Args: []substrait.Expr{part}, Typ: part.Type().Children[i], Options: options}
+		part = &substrait.Call{
+			Name: "get_struct_field", Args: []substrait.Expr{part}, Typ: part.Type().Children[i], Options: options,
+		}
 	}
-	for _, filter := range []substrait.Expr{call("isnull", part), call("equal", part, &substrait.Literal{Value: int64(555), Typ: id.Typ})} {
+	value := &substrait.Literal{Value: int64(555), Typ: id.Typ}
+	for _, filter := range []substrait.Expr{call("isnull", part), call("equal", part, value)} {
 		f := newFixture(t, table)
 		f.addLocal(data)
 		f.require(f.build(filter), f.filtered(rows, filter))
@@ -146,7 +157,8 @@ func TestAHintSkipsButDoesNotFilter(t *testing.T) {
 func TestPagesWithoutSurvivorsAreNotDecompressed(t *testing.T) {
 	table := sorted(2000)
 	f := newFixture(t, table)
-	f.addLocal(table.Write(t, parquet.WithBatchSize(100), parquet.WithDataPageSize(1), parquet.WithDictionaryDefault(false)))
+	f.addLocal(table.Write(t,
+		parquet.WithBatchSize(100), parquet.WithDataPageSize(1), parquet.WithDictionaryDefault(false)))
 	f.require(f.build(compare("equal", id, int64(1950))), table.Rows[1950:1951])
 	require.EqualValues(t, 2*19, f.Metrics["pages_skipped_by_row_filters"])
 }
@@ -169,7 +181,9 @@ func (m *multiples) wants(key any) bool {
 
 func (m *multiples) Keep(v *vector.Vector, rows vector.Rows, out []int32) []int32 {
 	m.rows += rows.Count()
-	return slices.DeleteFunc(append(out[:0], rows.Positions()...), func(row int32) bool { return !m.wants(v.Value(int(row))) })
+	return slices.DeleteFunc(append(out[:0], rows.Positions()...), func(row int32) bool {
+		return !m.wants(v.Value(int(row)))
+	})
 }
 
 func TestRuntimeFiltersPruneAndDropRows(t *testing.T) {
@@ -180,7 +194,8 @@ func TestRuntimeFiltersPruneAndDropRows(t *testing.T) {
 		f.addRemote(data)
 		operator := f.build(nil)
 		op.PushFilter(operator, 0, key)
-		f.require(operator, slices.DeleteFunc(slices.Clone(table.Rows), func(row []any) bool { return !key.wants(row[0]) }))
+		want := slices.DeleteFunc(slices.Clone(table.Rows), func(row []any) bool { return !key.wants(row[0]) })
+		f.require(operator, want)
 		return f
 	}
 	f := run(&multiples{of: 10, lowest: 21_000, highest: 21_999})

@@ -51,7 +51,8 @@ func TestSplitsShareRowGroupsExactly(t *testing.T) {
 func TestConstantsDefaultsAndMissingColumns(t *testing.T) {
 	data := sorted(2).Write(t)
 	f := newFixture(t, parquettest.Table{
-		Names: []string{"C0", "absent", "defaulted", "partition"}, Types: []vector.Type{id.Typ, label.Typ, number.Typ, label.Typ},
+		Names: []string{"C0", "absent", "defaulted", "partition"},
+		Types: []vector.Type{id.Typ, label.Typ, number.Typ, label.Typ},
 	})
 	f.rel.Options.ConstantColumns, f.rel.Defaults = 1, map[int]any{2: int32(7)}
 	for _, partition := range []any{"east", nil, "west"} {
@@ -59,7 +60,8 @@ func TestConstantsDefaultsAndMissingColumns(t *testing.T) {
 	}
 	partition := field(3, label.Typ)
 	f.require(f.build(call("or", call("isnull", partition), compare("equal", partition, "west"))), [][]any{
-		{int64(0), nil, int32(7), nil}, {int64(1), nil, int32(7), nil}, {int64(0), nil, int32(7), "west"}, {int64(1), nil, int32(7), "west"},
+		{int64(0), nil, int32(7), nil}, {int64(1), nil, int32(7), nil},
+		{int64(0), nil, int32(7), "west"}, {int64(1), nil, int32(7), "west"},
 	})
 	require.EqualValues(t, 1, f.Metrics["files_skipped_by_statistics"])
 }
@@ -73,7 +75,8 @@ func TestRowsAreNumberedThroughSplitsAndSkips(t *testing.T) {
 	}
 	rowIndex := field(3, id.Typ)
 	for _, filter := range []substrait.Expr{
-		compare("greater", id, int64(333)), compare("less", number, int32(100)), compare(substrait.In, rowIndex, int64(5), int64(777)),
+		compare("greater", id, int64(333)), compare("less", number, int32(100)),
+		compare(substrait.In, rowIndex, int64(5), int64(777)),
 		all(compare("greater", rowIndex, int64(100)), compare("less", number, int32(300))),
 	} {
 		f := newFixture(t, table)

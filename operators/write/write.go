@@ -41,7 +41,8 @@ type write struct {
 	piece []byte
 }
 
-// New returns the operator for a write.
+// New returns an operator that encodes its input as Parquet files. It starts a new file whenever the partition
+// values change, or a file reaches its row limit.
 func New(env *op.Env, rel *substrait.Write, input op.Operator) (op.Operator, error) {
 	keyTypes := rel.Schema[:len(rel.Partition)]
 	for _, t := range keyTypes {
@@ -49,7 +50,10 @@ func New(env *op.Env, rel *substrait.Write, input op.Operator) (op.Operator, err
 			return nil, fmt.Errorf("natively written files cannot be partitioned by a column of type %s", t)
 		}
 	}
-	w := &write{env: env, rel: rel, input: input, flatKeys: vector.NewBuilders(env.Scratch, keyTypes), out: vector.NewBuilders(env.Scratch, rel.Schema)}
+	w := &write{
+		env: env, rel: rel, input: input,
+		flatKeys: vector.NewBuilders(env.Scratch, keyTypes), out: vector.NewBuilders(env.Scratch, rel.Schema),
+	}
 	w.mem = env.NewConsumer(w.spill)
 	var err error
 	w.writer, err = writer.New(rel.Options, pick(rel.Inputs[0].Common().Schema, rel.Data), w.mem, env.Spill)

@@ -75,7 +75,10 @@ func expectedFiles(rows [][]any, fileRows int) (files [][]string) {
 func TestFilesEndWithTheirPartitionOrTheirLimit(t *testing.T) {
 	types := []vector.Type{vector.String.Type(), vector.Int32.Type(), vector.Int64.Type()}
 	var rows [][]any
-	for i, keys := range [][]any{{nil, nil}, {nil, int32(0)}, {"", int32(0)}, {"a long partition value", int32(0)}, {"a long partition value", nil}} {
+	for i, keys := range [][]any{
+		{nil, nil}, {nil, int32(0)}, {"", int32(0)},
+		{"a long partition value", int32(0)}, {"a long partition value", nil},
+	} {
 		for range []int{1, 6, 20, 12, 2}[i] {
 			rows = append(rows, append(slices.Clone(keys), int64(len(rows))))
 		}

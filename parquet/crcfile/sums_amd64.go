@@ -17,7 +17,7 @@ var hasWideMultiply = cpu.X86.HasAVX2 && cpu.X86.HasVPCLMULQDQ
 // 64-bit word by a constant, and adding the products. weights[i] is the constant for word i: x^(32 + the number of bits
 // after the word), modulo the CRC's polynomial. As in hash/crc32, the lowest bit holds the highest power.
 var weights = func() (weights [usualChunkBytes / 8]uint64) {
-	power := uint32(crc32.IEEE) // This is x^32.
+	power := uint32(crc32.IEEE) // x^32 modulo the polynomial, which is the weight of the last word.
 	for i := len(weights) - 1; i >= 0; i-- {
 		weights[i] = uint64(power) << 1
 		for range 64 {

@@ -21,7 +21,8 @@ func Read(file []byte) (table Table, err error) {
 			err = fmt.Errorf("arrow-go panics: %v", cause)
 		}
 	}()
-	read, err := pqarrow.ReadTable(context.Background(), bytes.NewReader(file), nil, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
+	read, err := pqarrow.ReadTable(context.Background(), bytes.NewReader(file), nil,
+		pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
 	if err != nil {
 		return table, err
 	}
@@ -46,8 +47,14 @@ func Read(file []byte) (table Table, err error) {
 }
 
 var sparkKinds = map[arrow.Type]vector.Kind{
-	arrow.UINT8: vector.Int16, arrow.UINT16: vector.Int32, arrow.UINT32: vector.Int64, arrow.FIXED_SIZE_BINARY: vector.Binary,
-	arrow.LIST: vector.List, arrow.MAP: vector.Map, arrow.STRUCT: vector.Struct, arrow.NULL: vector.Int32,
+	arrow.UINT8:             vector.Int16,
+	arrow.UINT16:            vector.Int32,
+	arrow.UINT32:            vector.Int64,
+	arrow.FIXED_SIZE_BINARY: vector.Binary,
+	arrow.LIST:              vector.List,
+	arrow.MAP:               vector.Map,
+	arrow.STRUCT:            vector.Struct,
+	arrow.NULL:              vector.Int32,
 }
 
 func sparkType(from arrow.DataType) (vector.Type, bool) {
@@ -118,7 +125,9 @@ func box(from arrow.Array, t vector.Type, i int) any {
 		return vector.Int128{Lo: a.Value(i).LowBits(), Hi: a.Value(i).HighBits()}
 	case *array.Map:
 		start, end := a.ValueOffsets(i)
-		return vector.Entries{Keys: boxAll(a.Keys(), t.Children[0], start, end), Values: boxAll(a.Items(), t.Children[1], start, end)}
+		return vector.Entries{
+			Keys: boxAll(a.Keys(), t.Children[0], start, end), Values: boxAll(a.Items(), t.Children[1], start, end),
+		}
 	case *array.List:
 		start, end := a.ValueOffsets(i)
 		return boxAll(a.ListValues(), t.Children[0], start, end)

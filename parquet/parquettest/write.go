@@ -53,7 +53,9 @@ func (table Table) Schema() *arrow.Schema {
 }
 
 // WriteAs is like Write, but stores the values under the given schema, such as one with unsigned integers.
-func (table Table) WriteAs(t testing.TB, schema *arrow.Schema, properties pqarrow.ArrowWriterProperties, options ...parquet.WriterProperty) []byte {
+func (table Table) WriteAs(
+	t testing.TB, schema *arrow.Schema, properties pqarrow.ArrowWriterProperties, options ...parquet.WriterProperty,
+) []byte {
 	builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
 	for _, row := range table.Rows {
 		for i, value := range row {
@@ -80,11 +82,17 @@ func fieldsOf(names []string, types []vector.Type) []arrow.Field {
 }
 
 var flatTypes = map[vector.Kind]arrow.DataType{
-	vector.Bool: arrow.FixedWidthTypes.Boolean, vector.Int8: arrow.PrimitiveTypes.Int8, vector.Int16: arrow.PrimitiveTypes.Int16,
-	vector.Int32: arrow.PrimitiveTypes.Int32, vector.Int64: arrow.PrimitiveTypes.Int64,
-	vector.Float32: arrow.PrimitiveTypes.Float32, vector.Float64: arrow.PrimitiveTypes.Float64,
-	vector.String: arrow.BinaryTypes.String, vector.Binary: arrow.BinaryTypes.Binary,
-	vector.Date: arrow.FixedWidthTypes.Date32, vector.Timestamp: arrow.FixedWidthTypes.Timestamp_us,
+	vector.Bool:      arrow.FixedWidthTypes.Boolean,
+	vector.Int8:      arrow.PrimitiveTypes.Int8,
+	vector.Int16:     arrow.PrimitiveTypes.Int16,
+	vector.Int32:     arrow.PrimitiveTypes.Int32,
+	vector.Int64:     arrow.PrimitiveTypes.Int64,
+	vector.Float32:   arrow.PrimitiveTypes.Float32,
+	vector.Float64:   arrow.PrimitiveTypes.Float64,
+	vector.String:    arrow.BinaryTypes.String,
+	vector.Binary:    arrow.BinaryTypes.Binary,
+	vector.Date:      arrow.FixedWidthTypes.Date32,
+	vector.Timestamp: arrow.FixedWidthTypes.Timestamp_us,
 }
 
 func arrowType(t vector.Type) arrow.DataType {

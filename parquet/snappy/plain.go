@@ -6,7 +6,8 @@ const plainMargin = 64
 // decodePlain is the portable version of decodeAVX2. It decodes elements from src[s:] into dst[d:], until one is rare,
 // malformed, or near the end of either slice. It returns that element's positions in dst and src.
 func decodePlain(dst, src []byte, d, s int) (nextD, nextS int) {
-	// Most elements are short. Moving a fixed number of bytes takes no call, and the next element overwrites the excess.
+	// Most elements are short. Moving a fixed number of bytes needs no function call, and the next
+	// element overwrites the excess.
 	type move = [16]byte
 	for s+plainMargin <= len(src) && d+plainMargin <= len(dst) {
 		in, out := (*[plainMargin]byte)(src[s:]), (*[plainMargin]byte)(dst[d:])

@@ -56,7 +56,7 @@ var patterns, strides = func() (patterns [16][16]byte, strides [16]byte) {
 //go:noescape
 func decodeAVX2(dst, src []byte, d, s int) (nextD, nextS int)
 
-// successors[i] is i+1.
+// successors[i] is i+1. decodeAVX512 adds it to the size of the operands at each byte, to locate the next tag.
 var successors = func() (positions [64]byte) {
 	for i := range positions {
 		positions[i] = byte(i + 1)

@@ -70,7 +70,9 @@ func requireBounds(t *testing.T, values []any, nulls int64, lo, hi []byte) {
 }
 
 func TestChunksAndPagesHaveExactBounds(t *testing.T) {
-	types := slices.DeleteFunc(slices.Clone(vectortest.Types), func(t vector.Type) bool { return t.Kind == vector.Null || t.Nested() })
+	types := slices.DeleteFunc(slices.Clone(vectortest.Types), func(t vector.Type) bool {
+		return t.Kind == vector.Null || t.Nested()
+	})
 	for seed := range uint64(12) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		rows := vectortest.RandomRows(r, types, oneOf(r, 3, 12, 400))

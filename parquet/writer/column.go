@@ -203,7 +203,8 @@ func (c *column) endPage() error {
 	})
 	c.chunk.bounds.merge(p.bounds)
 	c.chunk.pages = append(c.chunk.pages, page{
-		segment: stored, encoding: encoding, rows: p.rows, entries: p.entries, nulls: p.entries - p.values, bounds: p.bounds.truncated(),
+		segment: stored, encoding: encoding, rows: p.rows, entries: p.entries, nulls: p.entries - p.values,
+		bounds: p.bounds.truncated(),
 	})
 	*p = openPage{reps: p.reps[:0], defs: p.defs[:0], indices: p.indices[:0], plain: p.plain[:0]}
 	return nil

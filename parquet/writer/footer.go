@@ -65,7 +65,11 @@ func (w *Writer) place(c *column) placedChunk {
 			firstRow += p.rows
 		})
 	})
-	return placedChunk{metadata: c.metadata(start, firstPage), offsetIndex: index{data: t.out}, columnIndex: index{data: c.columnIndex()}}
+	return placedChunk{
+		metadata:    c.metadata(start, firstPage),
+		offsetIndex: index{data: t.out},
+		columnIndex: index{data: c.columnIndex()},
+	}
 }
 
 // metadata encodes the chunk's ColumnMetaData.
@@ -183,7 +187,9 @@ func (w *Writer) putFooter() {
 	t, metadata := &thrift{}, w.options.GetMetadata()
 	t.fields(func() {
 		t.int32(1, 1)
-		list(t, 2, thriftStruct, vector.Iota(len(w.schema.elements)), func(i int32) { w.schema.elements[i].write(t, i == 0) })
+		list(t, 2, thriftStruct, vector.Iota(len(w.schema.elements)), func(i int32) {
+			w.schema.elements[i].write(t, i == 0)
+		})
 		t.int64(3, w.fileRows)
 		list(t, 4, thriftStruct, w.groups, func(g rowGroup) { g.write(t) })
 		list(t, 5, thriftStruct, slices.Sorted(maps.Keys(metadata)), func(key string) {

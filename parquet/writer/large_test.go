@@ -32,7 +32,8 @@ func TestAPageWithNoShortUpperBoundHasNoIndex(t *testing.T) {
 }
 
 func TestManyColumnsSpillWithinABatch(t *testing.T) {
-	types, account := slices.Repeat([]vector.Type{vector.String.Type()}, 300), memory.NewAccount(memory.NewLimit(20<<20))
+	types := slices.Repeat([]vector.Type{vector.String.Type()}, 300)
+	account := memory.NewAccount(memory.NewLimit(20 << 20))
 	defer account.Close()
 	w := &writing{t: t, r: start(t, 1, defaults(types), types).r}
 	mem := account.NewConsumer("writer", func() error {

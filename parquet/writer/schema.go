@@ -21,7 +21,7 @@ type element struct {
 	repetition int
 	id         *int32
 	children   int
-	// storage is nil for a group.
+	// storage says how a primitive column stores its values. It is nil for a group.
 	storage *storage
 	annotation
 }
@@ -39,7 +39,7 @@ type leaf struct {
 	typ   vector.Type
 	names []string
 	path  []step
-	// The greatest repetition and definition levels.
+	// maxRep and maxDef are the column's maximum repetition and definition levels.
 	maxRep, maxDef int32
 }
 
@@ -51,7 +51,10 @@ type schema struct {
 }
 
 // repeatedNames holds the names that Spark gives to the repeated group of a list or a map, and to its fields.
-var repeatedNames = map[vector.Kind][]string{vector.List: {"list", "element"}, vector.Map: {"key_value", "key", "value"}}
+var repeatedNames = map[vector.Kind][]string{
+	vector.List: {"list", "element"},
+	vector.Map:  {"key_value", "key", "value"},
+}
 
 func newSchema(options *accelpb.ParquetWrite, types []vector.Type) (*schema, error) {
 	s := &schema{elements: []element{{name: "spark_schema", children: len(types)}}, timestamps: options.GetTimestamps()}
@@ -59,7 +62,9 @@ func newSchema(options *accelpb.ParquetWrite, types []vector.Type) (*schema, err
 }
 
 // addChildren adds the fields of a group to the schema. parent holds the path and the levels of that group.
-func (s *schema) addChildren(parent leaf, fields []*accelpb.ParquetWrite_Field, types []vector.Type, names []string) error {
+func (s *schema) addChildren(
+	parent leaf, fields []*accelpb.ParquetWrite_Field, types []vector.Type, names []string,
+) error {
 	if len(fields) != len(types) || len(types) == 0 {
 		return fmt.Errorf("the Parquet schema has a group of %d fields, which cannot hold the types (%s)",
 			len(fields), vector.TypeList(types))

@@ -64,7 +64,8 @@ func (s *shredder) shred(l *leaf, columns []*vector.Vector, rows []int32) (shred
 			s.descend(v.Nulls, def)
 			def++
 		} else if s.anyNull(v.Nulls, def) {
-			return shredded{}, fmt.Errorf("the column %s has a null where its schema allows none", strings.Join(l.names, "."))
+			return shredded{}, fmt.Errorf("the column %s has a null where its schema allows none",
+				strings.Join(l.names, "."))
 		}
 		if columns = v.Children; v.Type.Layout() == vector.LayoutSpan {
 			s.expand(vector.Values[vector.Span](v), def, rep+1)
@@ -76,7 +77,8 @@ func (s *shredder) shred(l *leaf, columns []*vector.Vector, rows []int32) (shred
 		s.rows[n] = row
 		n += vector.Bit(s.defs[i] == def)
 	}
-	return shredded{entries: len(s.defs), reps: s.reps[:len(s.reps)*vector.Bit(rep > 0)], defs: s.defs, values: v, present: s.rows[:n]}, nil
+	reps := s.reps[:len(s.reps)*vector.Bit(rep > 0)]
+	return shredded{entries: len(s.defs), reps: reps, defs: s.defs, values: v, present: s.rows[:n]}, nil
 }
 
 func (s *shredder) shredFlat(v *vector.Vector, rows []int32) shredded {

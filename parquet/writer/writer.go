@@ -26,7 +26,7 @@ const (
 	largeBytes = 4 << 20
 )
 
-// Writer writes one file after another.
+// Writer encodes a series of Parquet files that share a schema. EndFile ends one, and the next Write starts another.
 type Writer struct {
 	// MaxOpenBytes is how much memory Spill lets open pages and dictionaries keep. Ending them early would
 	// free that memory, but makes the file larger.
@@ -51,7 +51,9 @@ type Writer struct {
 
 // New returns a writer for columns of the given types. It allocates from mem, but not before the first Write.
 // The spill callback of mem should call Spill.
-func New(options *accelpb.ParquetWrite, types []vector.Type, mem *memory.Consumer, store *spill.Store) (*Writer, error) {
+func New(
+	options *accelpb.ParquetWrite, types []vector.Type, mem *memory.Consumer, store *spill.Store,
+) (*Writer, error) {
 	if min(options.GetFileRows(), options.GetGroupRows(), options.GetPageRows(),
 		options.GetGroupBytes(), options.GetPageBytes()) <= 0 {
 		return nil, errors.New("a limit on the size of Parquet files, row groups or pages is not positive")
@@ -62,7 +64,8 @@ func New(options *accelpb.ParquetWrite, types []vector.Type, mem *memory.Consume
 		return nil, err
 	}
 	w := &Writer{
-		MaxOpenBytes: defaultMaxOpenBytes, options: options, schema: schema, codec: codec, mem: mem, dense: map[string]*vector.Builder{},
+		MaxOpenBytes: defaultMaxOpenBytes, options: options, schema: schema, codec: codec,
+		mem: mem, dense: map[string]*vector.Builder{},
 		shredder: shredder{mem: mem}, pages: pageStore{arena: memory.NewArena(mem), store: store},
 	}
 	for i := range schema.leaves {

@@ -44,7 +44,8 @@ func fieldsFor(types []vector.Type, rows [][]any, strict bool) []*accelpb.Parque
 			}
 		}
 		field := &accelpb.ParquetWrite_Field{Name: fmt.Sprint("c", i), Children: fieldsFor(t.Children, inner, strict)}
-		if field.Required = strict && !slices.ContainsFunc(values, func(v any) bool { return v == nil }); t.Kind == vector.Map {
+		field.Required = strict && !slices.ContainsFunc(values, func(v any) bool { return v == nil })
+		if t.Kind == vector.Map {
 			field.Children[0].Required = true
 		}
 		fields = append(fields, field)
@@ -137,7 +138,8 @@ func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choi
 
 func randomOptions(r *rand.Rand, types []vector.Type, rows [][]any) *accelpb.ParquetWrite {
 	options := defaults(types)
-	options.Fields, options.Codec = fieldsFor(types, rows, r.IntN(2) == 0), oneOf(r, slices.Sorted(maps.Keys(codecs))...)
+	options.Fields = fieldsFor(types, rows, r.IntN(2) == 0)
+	options.Codec = oneOf(r, slices.Sorted(maps.Keys(codecs))...)
 	options.PageRows, options.PageBytes = oneOf[int64](r, 30, 170, 20000), oneOf[int64](r, 300, 1<<20)
 	options.GroupRows, options.GroupBytes = oneOf[int64](r, 250, 1<<30), oneOf[int64](r, 20000, 1<<30)
 	options.DictionaryBytes = oneOf[int64](r, 0, 200, 1<<20)
@@ -145,8 +147,11 @@ func randomOptions(r *rand.Rand, types []vector.Type, rows [][]any) *accelpb.Par
 }
 
 func TestAnotherReaderGetsTheRowsBack(t *testing.T) {
-	types := slices.DeleteFunc(slices.Clone(vectortest.Types), func(t vector.Type) bool { return t.Kind == vector.Null })
-	types = append(types, vector.DecimalOf(9, 2), vector.DecimalOf(19, 0), vector.ListOf(vector.ListOf(vector.StructOf(vector.Int8.Type()))))
+	types := slices.DeleteFunc(slices.Clone(vectortest.Types), func(t vector.Type) bool {
+		return t.Kind == vector.Null
+	})
+	types = append(types, vector.DecimalOf(9, 2), vector.DecimalOf(19, 0),
+		vector.ListOf(vector.ListOf(vector.StructOf(vector.Int8.Type()))))
 	for seed := range uint64(24) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
@@ -189,9 +194,10 @@ func TestADictionaryIsKeptOnlyWhileItPays(t *testing.T) {
 		value func(i int64) int64
 		pages string
 	}{
-		"few values":           {func(i int64) int64 { return i % 7 }, "1 PLAIN_DICTIONARY, 10 PLAIN_DICTIONARY"},
-		"all distinct":         {func(i int64) int64 { return i }, "10 PLAIN"},
-		"too many, eventually": {func(i int64) int64 { return i / 2 }, "1 PLAIN_DICTIONARY, 4 PLAIN_DICTIONARY, 6 PLAIN"},
+		"few values":   {func(i int64) int64 { return i % 7 }, "1 PLAIN_DICTIONARY, 10 PLAIN_DICTIONARY"},
+		"all distinct": {func(i int64) int64 { return i }, "10 PLAIN"},
+		"too many, eventually": {func(i int64) int64 { return i / 2 },
+			"1 PLAIN_DICTIONARY, 4 PLAIN_DICTIONARY, 6 PLAIN"},
 	} {
 		options := defaults(types)
 		options.PageRows, options.DictionaryBytes = 100, 8*220

@@ -77,19 +77,22 @@ func exported(t *testing.T, row vector.Type, rows [][]any) (s stream) {
 		}
 	}
 	writer := ipc.NewWriterWithPayloadWriter(&s, ipc.WithSchema(Schema(row)))
-	require.NoError(t, NewExporter(consumer(t), row).Export(&vector.Batch{Columns: vector.Vectors(builders), Rows: vector.All(len(rows))}, writer.Write))
+	batch := &vector.Batch{Columns: vector.Vectors(builders), Rows: vector.All(len(rows))}
+	require.NoError(t, NewExporter(consumer(t), row).Export(batch, writer.Write))
 	return s
 }
 
 func TestEveryTypeCrossesBothWays(t *testing.T) {
-	types := append([]vector.Type{vector.YearMonth.Type(), vector.DayTime.Type(), vector.TimestampNTZ.Type()}, vectortest.Types...)
+	types := []vector.Type{vector.YearMonth.Type(), vector.DayTime.Type(), vector.TimestampNTZ.Type()}
+	types = append(types, vectortest.Types...)
 	row := RowOf(Schema(vector.StructOf(types...)).Fields())
 	require.True(t, row.Equal(vector.StructOf(types...)))
 	for _, typ := range types {
 		if typ.Kind == vector.String {
 			continue // Random strings may be invalid UTF-8, which Arrow's validation rejects.
 		}
-		one, rows := RowOf(Schema(vector.StructOf(typ)).Fields()), vectortest.RandomRows(rand.New(rand.NewPCG(1, 2)), []vector.Type{typ}, 300)
+		one := RowOf(Schema(vector.StructOf(typ)).Fields())
+		rows := vectortest.RandomRows(rand.New(rand.NewPCG(1, 2)), []vector.Type{typ}, 300)
 		got, err := exported(t, one, rows).rows(consumer(t), one)
 		require.NoError(t, err, typ)
 		require.Equal(t, fmt.Sprint(rows), fmt.Sprint(got), typ)
@@ -109,10 +112,13 @@ func TestWideRowsCrossInParts(t *testing.T) {
 }
 
 func TestDamagedMessagesGiveErrorsAndNothingWorse(t *testing.T) {
+	dictionary := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}
+	nested := arrow.StructOf(arrow.Field{Name: "t", Type: arrow.FixedWidthTypes.Timestamp_ms, Nullable: true})
+	metadata := arrow.NewMetadata([]string{"k"}, []string{"v"})
 	schema := arrow.NewSchema([]arrow.Field{
-		{Name: "a", Type: arrow.ListOf(arrow.BinaryTypes.StringView), Nullable: true, Metadata: arrow.NewMetadata([]string{"k"}, []string{"v"})},
-		{Name: "b", Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}, Nullable: true},
-		{Name: "c", Type: arrow.StructOf(arrow.Field{Name: "t", Type: arrow.FixedWidthTypes.Timestamp_ms, Nullable: true}), Nullable: true},
+		{Name: "a", Type: arrow.ListOf(arrow.BinaryTypes.StringView), Nullable: true, Metadata: metadata},
+		{Name: "b", Type: dictionary, Nullable: true},
+		{Name: "c", Type: nested, Nullable: true},
 	}, nil)
 	record, _, err := array.RecordFromJSON(arrowmemory.DefaultAllocator, schema, strings.NewReader(
 		`[{"a": ["longer than twelve bytes", null], "b": "x", "c": {"t": 1}}, {"a": null, "b": null, "c": null}]`))
@@ -123,7 +129,8 @@ func TestDamagedMessagesGiveErrorsAndNothingWorse(t *testing.T) {
 		require.NoError(t, ipc.NewWriterWithPayloadWriter(&s, append(options, ipc.WithSchema(schema))...).Write(record))
 		rows, err := s.rows(mem, row)
 		require.NoError(t, err)
-		require.Equal(t, [][]any{{[]any{"longer than twelve bytes", nil}, "x", []any{int64(1000)}}, {nil, nil, nil}}, rows)
+		want := [][]any{{[]any{"longer than twelve bytes", nil}, "x", []any{int64(1000)}}, {nil, nil, nil}}
+		require.Equal(t, want, rows)
 		refused := 0
 		for _, message := range s {
 			for _, part := range message {

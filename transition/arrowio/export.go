@@ -101,7 +101,9 @@ func exportColumn(v *vector.Vector, t arrow.DataType) arrow.ArrayData {
 
 func exportChildren(v *vector.Vector, t arrow.DataType) (children []arrow.ArrayData) {
 	if m, ok := t.(*arrow.MapType); ok {
-		entries := &vector.Vector{Type: vector.StructOf(v.Type.Children...), Len: v.Children[0].Len, Children: v.Children}
+		entries := &vector.Vector{
+			Type: vector.StructOf(v.Type.Children...), Len: v.Children[0].Len, Children: v.Children,
+		}
 		return []arrow.ArrayData{exportColumn(entries, m.Elem())}
 	}
 	for i, child := range v.Children {

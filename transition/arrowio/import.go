@@ -46,7 +46,8 @@ func (im *Importer) Start(source *array.Struct) error {
 	sent := source.DataType().(*arrow.StructType)
 	byName := !slices.ContainsFunc(im.row.Names, func(name string) bool { return len(sent.FieldIndices(name)) != 1 })
 	if !byName && sent.NumFields() != len(im.row.Names) {
-		return fmt.Errorf("%w: the plan reads the columns %q, and the batch has %q", ErrInput, im.row.Names, RowOf(sent.Fields()).Names)
+		return fmt.Errorf("%w: the plan reads the columns %q, and the batch has %q",
+			ErrInput, im.row.Names, RowOf(sent.Fields()).Names)
 	}
 	im.source, im.columns, im.next = source, im.columns[:0], 0
 	for i, name := range im.row.Names {
@@ -58,7 +59,8 @@ func (im *Importer) Start(source *array.Struct) error {
 				ErrInput, name, named[0], i)
 		}
 		if t := sent.Field(at).Type; t.ID() != arrow.NULL && !TypeOf(t).Equal(im.row.Children[i]) {
-			return fmt.Errorf("%w: the plan reads column %q as %s, and the batch has %s", ErrInput, name, im.row.Children[i], t)
+			return fmt.Errorf("%w: the plan reads column %q as %s, and the batch has %s",
+				ErrInput, name, im.row.Children[i], t)
 		}
 		im.columns = append(im.columns, source.Field(at))
 	}
@@ -155,7 +157,8 @@ func (im *Importer) values(b *vector.Builder, source arrow.Array, rows []int) er
 	case *array.Duration:
 		return copyTimes(b, rows, a.Value, a.DataType().(*arrow.DurationType).Unit)
 	case *array.MonthDayNanoInterval:
-		return convertRows(b, rows, "has days or nanoseconds, but only whole months are supported", func(row int) (int32, bool) {
+		const problem = "has days or nanoseconds, but only whole months are supported"
+		return convertRows(b, rows, problem, func(row int) (int32, bool) {
 			return a.Value(row).Months, a.Value(row).Days == 0 && a.Value(row).Nanoseconds == 0
 		})
 	case *array.Decimal128:

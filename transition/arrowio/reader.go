@@ -114,7 +114,8 @@ func (a *boundedAllocator) Free(b []byte)            { a.live -= len(b) }
 
 func (a *boundedAllocator) Reallocate(size int, b []byte) []byte {
 	if size < 0 || size-len(b) > maxExpandedBytes-a.live {
-		panic(fmt.Sprintf("a batch and its dictionaries expand to more than %d bytes, which is the limit", maxExpandedBytes))
+		panic(fmt.Sprintf("a batch and its dictionaries expand to more than %d bytes, which is the limit",
+			maxExpandedBytes))
 	}
 	a.live += size - len(b)
 	grown := make([]byte, size)

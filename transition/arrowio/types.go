@@ -11,13 +11,21 @@ import (
 )
 
 var exportedTypes = map[vector.Kind]arrow.DataType{
-	vector.Null: arrow.Null, vector.Bool: arrow.FixedWidthTypes.Boolean,
-	vector.Int8: arrow.PrimitiveTypes.Int8, vector.Int16: arrow.PrimitiveTypes.Int16,
-	vector.Int32: arrow.PrimitiveTypes.Int32, vector.Int64: arrow.PrimitiveTypes.Int64,
-	vector.Float32: arrow.PrimitiveTypes.Float32, vector.Float64: arrow.PrimitiveTypes.Float64,
-	vector.String: arrow.BinaryTypes.String, vector.Binary: arrow.BinaryTypes.Binary, vector.Date: arrow.FixedWidthTypes.Date32,
-	vector.Timestamp: arrow.FixedWidthTypes.Timestamp_us, vector.TimestampNTZ: &arrow.TimestampType{Unit: arrow.Microsecond},
-	vector.YearMonth: arrow.FixedWidthTypes.MonthDayNanoInterval, vector.DayTime: arrow.FixedWidthTypes.Duration_us,
+	vector.Null:         arrow.Null,
+	vector.Bool:         arrow.FixedWidthTypes.Boolean,
+	vector.Int8:         arrow.PrimitiveTypes.Int8,
+	vector.Int16:        arrow.PrimitiveTypes.Int16,
+	vector.Int32:        arrow.PrimitiveTypes.Int32,
+	vector.Int64:        arrow.PrimitiveTypes.Int64,
+	vector.Float32:      arrow.PrimitiveTypes.Float32,
+	vector.Float64:      arrow.PrimitiveTypes.Float64,
+	vector.String:       arrow.BinaryTypes.String,
+	vector.Binary:       arrow.BinaryTypes.Binary,
+	vector.Date:         arrow.FixedWidthTypes.Date32,
+	vector.Timestamp:    arrow.FixedWidthTypes.Timestamp_us,
+	vector.TimestampNTZ: &arrow.TimestampType{Unit: arrow.Microsecond},
+	vector.YearMonth:    arrow.FixedWidthTypes.MonthDayNanoInterval,
+	vector.DayTime:      arrow.FixedWidthTypes.Duration_us,
 }
 
 // Schema returns the Arrow schema whose columns are the fields of the struct type row.
@@ -49,12 +57,26 @@ func exportType(t vector.Type) arrow.DataType {
 }
 
 var importedKinds = map[arrow.Type]vector.Kind{
-	arrow.BOOL: vector.Bool, arrow.INT8: vector.Int8, arrow.INT16: vector.Int16, arrow.INT32: vector.Int32, arrow.INT64: vector.Int64,
-	arrow.UINT8: vector.Int16, arrow.UINT16: vector.Int32, arrow.UINT32: vector.Int64,
-	arrow.FLOAT32: vector.Float32, arrow.FLOAT64: vector.Float64,
-	arrow.STRING: vector.String, arrow.LARGE_STRING: vector.String, arrow.STRING_VIEW: vector.String,
-	arrow.BINARY: vector.Binary, arrow.LARGE_BINARY: vector.Binary, arrow.BINARY_VIEW: vector.Binary, arrow.FIXED_SIZE_BINARY: vector.Binary,
-	arrow.DATE32: vector.Date, arrow.DURATION: vector.DayTime, arrow.INTERVAL_MONTH_DAY_NANO: vector.YearMonth,
+	arrow.BOOL:                    vector.Bool,
+	arrow.INT8:                    vector.Int8,
+	arrow.INT16:                   vector.Int16,
+	arrow.INT32:                   vector.Int32,
+	arrow.INT64:                   vector.Int64,
+	arrow.UINT8:                   vector.Int16,
+	arrow.UINT16:                  vector.Int32,
+	arrow.UINT32:                  vector.Int64,
+	arrow.FLOAT32:                 vector.Float32,
+	arrow.FLOAT64:                 vector.Float64,
+	arrow.STRING:                  vector.String,
+	arrow.LARGE_STRING:            vector.String,
+	arrow.STRING_VIEW:             vector.String,
+	arrow.BINARY:                  vector.Binary,
+	arrow.LARGE_BINARY:            vector.Binary,
+	arrow.BINARY_VIEW:             vector.Binary,
+	arrow.FIXED_SIZE_BINARY:       vector.Binary,
+	arrow.DATE32:                  vector.Date,
+	arrow.DURATION:                vector.DayTime,
+	arrow.INTERVAL_MONTH_DAY_NANO: vector.YearMonth,
 }
 
 // TypeOf returns the Accel type for an Arrow type, or the null type if the Arrow type is not supported.

@@ -19,10 +19,16 @@ import (
 // write makes a table of 1,000 rows, in two partitions of five row groups each. Unless it is shuffled, every
 // column ascends with the row number. c1 is null in the first hundred rows.
 func write(t *testing.T, shuffled bool, options ...format.WriterProperty) string {
-	types := []vector.Type{vector.Int32.Type(), vector.String.Type(), vector.Date.Type(), vector.DecimalOf(20, 2), vector.Float64.Type(), vector.Timestamp.Type()}
+	types := []vector.Type{
+		vector.Int32.Type(), vector.String.Type(), vector.Date.Type(), vector.DecimalOf(20, 2),
+		vector.Float64.Type(), vector.Timestamp.Type(),
+	}
 	rows := make([][]any, 1000)
 	for i := range rows {
-		rows[i] = []any{int32(i), fmt.Sprintf("it's %03d", i), int32(i / 7), vector.Int128Of(int64(i)), float64(i) / 10, int64(i) * 1e6}
+		rows[i] = []any{
+			int32(i), fmt.Sprintf("it's %03d", i), int32(i / 7), vector.Int128Of(int64(i)),
+			float64(i) / 10, int64(i) * 1e6,
+		}
 		if i < 100 {
 			rows[i][1] = nil
 		}
@@ -61,7 +67,8 @@ func TestDepthOfSortedAndShuffledData(t *testing.T) {
 	require.Contains(t, text, "with 10 row groups and 1000 rows\nSmall files (under 32.0 MiB): 2;")
 	require.Contains(t, text, " 5-8           0\n         9-16          10  ####")
 	require.Contains(t, text, "p: clustering depth 1.0 ")
-	require.Contains(t, report(t, write(t, false, format.WithStats(false)), "c0", "c0 = 1"), "10 row groups have no usable statistics")
+	withoutStats := write(t, false, format.WithStats(false))
+	require.Contains(t, report(t, withoutStats, "c0", "c0 = 1"), "10 row groups have no usable statistics")
 }
 
 func TestDepthAgreesWithCountingPairs(t *testing.T) {
