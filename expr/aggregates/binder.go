@@ -3,22 +3,28 @@ package aggregates
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"accel/expr/aggregates/sparkbuffer"
+	"accel/memory"
+	"accel/sortkey"
 	"accel/substrait"
 	"accel/vector"
 )
 
-// binder puts one measure together from parts.
-type binder struct {
+// Binder is what Function.Bind uses to build one call from arguments, selections, state and update steps.
+type Binder struct {
 	*substrait.Call
-	set  *Set
-	lane *lane
-	// merge says that the arguments are the buffer's columns, and toBuffer that no result is wanted.
-	merge, toBuffer bool
+	set   *Set
+	input *filteredInput
+	// Merging says that the call's arguments are the columns of buffers to merge (Spark's modes PartialMerge and
+	// Final, or a spill that is read back), and not the function's own arguments.
+	Merging bool
 }
 
-// share returns the lane's part that key names, and makes it if there is none.
-func share[T any](b *binder, build func() T, key ...any) T {
+// Share returns the part that an earlier call with the same FILTER clause has built under the same key. If there is
+// none, it calls build. Keys are compared by their printed form.
+func Share[T any](b *Binder, build func() T, key ...any) T {
 	name := b.nameOf(key...)
 	if part, ok := b.set.shared[name]; ok {
 		return part.(T)
@@ -28,62 +34,107 @@ func share[T any](b *binder, build func() T, key ...any) T {
 	return part
 }
 
-func (b *binder) nameOf(key ...any) string { return fmt.Sprintln(b.lane.name, key) }
+func (b *Binder) nameOf(key ...any) string { return fmt.Sprintln(b.input.name, key) }
 
-// onBatch adds a step to Update. Steps run in the order in which they were added.
-func (b *binder) onBatch(accumulate func() error) {
-	b.set.accumulators = append(b.set.accumulators, accumulate)
+// OnUpdate adds a step that Set.Update runs for each batch. Steps run in the order in which they were added.
+func (b *Binder) OnUpdate(step func() error) {
+	b.set.updateSteps = append(b.set.updateSteps, step)
 }
 
-// takes reports whether there are so many arguments, or when merging, so many buffer columns.
-func (b *binder) takes(arguments, bufferColumns int) bool {
-	if b.merge {
+// HasArgumentCount reports whether the call has the given number of arguments or, if it is merging, the given
+// number of buffer columns.
+func (b *Binder) HasArgumentCount(arguments, bufferColumns int) bool {
+	if b.Merging {
 		return len(b.Args) == bufferColumns
 	}
 	return len(b.Args) == arguments
 }
 
-// all reports whether every argument is of one kind.
-func (b *binder) all(kind vector.Kind) bool {
+// AllOfKind reports whether every argument's type is of the given kind.
+func (b *Binder) AllOfKind(kind vector.Kind) bool {
 	return !slices.ContainsFunc(b.Args, func(e substrait.Expr) bool { return e.Type().Kind != kind })
 }
 
-// original returns the original arguments of an opaque function.
-func (b *binder) original() []substrait.Expr { return b.Args[min(vector.Bit(b.merge), len(b.Args)):] }
-
-func (b *binder) flag(option string) bool { return b.Options[option] == "true" }
-
-func (b *binder) refuse() (outputs, error) { return outputs{}, unsupported(b.Call) }
-
-// arg returns an argument's values.
-func (b *binder) arg(i int) *operand {
-	return share(b, func() *operand { return b.lane.newOperand(b.Args[i]) }, "operand", b.Args[i])
+// OriginalArgs returns the arguments as the query wrote them, for a function that declares
+// Function.SerializedBuffer. If the call is merging, only their types and the literals among them are meaningful.
+func (b *Binder) OriginalArgs() []substrait.Expr {
+	return b.Args[min(vector.Bit(b.Merging), len(b.Args)):]
 }
 
-// args returns the values of all arguments.
-func (b *binder) args() []*operand {
-	operands := make([]*operand, len(b.Args))
-	for i := range operands {
-		operands[i] = b.arg(i)
+// BoolOption reports whether an option is "true". The plugin sends each plain field of Spark's expression as an
+// option with a name in snake case, so the field ignoreNulls arrives as ignore_nulls.
+func (b *Binder) BoolOption(option string) bool { return b.Options[option] == "true" }
+
+// SortKeys returns the keys of the call's WITHIN GROUP (ORDER BY ...) clause, which are its last arguments. The plugin
+// sends their directions as the option order_by, such as "ASC NULLS FIRST,DESC NULLS LAST". SortKeys reports false if
+// the arguments are too few, or cannot be sorted.
+func (b *Binder) SortKeys() (keys []substrait.SortKey, ok bool) {
+	directions := strings.FieldsFunc(b.Options["order_by"], func(c rune) bool { return c == ',' })
+	first := len(b.Args) - len(directions)
+	if first < 0 {
+		return nil, false
 	}
-	return operands
+	for i, direction := range directions {
+		keys = append(keys, substrait.SortKey{
+			Expr:       b.Args[first+i],
+			Descending: strings.HasPrefix(direction, "DESC"), NullsFirst: strings.HasSuffix(direction, "FIRST"),
+		})
+	}
+	return keys, sortkey.Check(keys) == nil
 }
 
-// passConstant is output.pass for a column that is the same for any one row.
-func (b *binder) passConstant(value any) func(*vector.Builder) *vector.Vector {
-	return func(out *vector.Builder) *vector.Vector { return out.Constant(value, b.set.batch.N) }
+// Unsupported is what Bind returns for arguments that the function does not take.
+func (b *Binder) Unsupported() (Outputs, error) {
+	return Outputs{}, fmt.Errorf("the aggregate function %s(%s) is not supported for these arguments",
+		b.Name, vector.TypeList(substrait.TypesOf(b.Args)))
 }
 
-func isIntegral(t vector.Type) bool { return t.Kind >= vector.Int8 && t.Kind <= vector.Int64 }
-func isFloating(t vector.Type) bool { return t.Kind == vector.Float32 || t.Kind == vector.Float64 }
-func isInterval(t vector.Type) bool { return t.Kind == vector.YearMonth || t.Kind == vector.DayTime }
+// Config says where the call runs.
+func (b *Binder) Config() *Config { return &b.set.config }
 
-// isWord reports whether operand.int64s can read the type.
-func isWord(t vector.Type) bool {
-	return t.Layout() >= vector.LayoutBool && t.Layout() <= vector.LayoutInt64
+// Scratch is the memory for buffers that do not grow with the number of groups. They are freed with the operator.
+func (b *Binder) Scratch() *memory.Consumer { return b.set.scratch() }
+
+// Batch is the current input batch. Only update steps and Output.PassThrough may use it.
+func (b *Binder) Batch() *vector.Batch { return b.set.batch }
+
+// GroupIDs gives the group of each row of the current batch, by row position. Only update steps may use it.
+func (b *Binder) GroupIDs() []int32 { return b.set.ids }
+
+// Argument returns the call's argument number i, which Set.Evaluate then computes for each batch.
+func (b *Binder) Argument(i int) *Argument {
+	return Share(b, func() *Argument { return b.input.newArgument(b.Args[i]) }, "argument", b.Args[i])
 }
 
-// holds reports whether a type, or one inside it, satisfies is.
-func holds(t vector.Type, is func(vector.Type) bool) bool {
-	return is(t) || slices.ContainsFunc(t.Children, func(child vector.Type) bool { return holds(child, is) })
+// Arguments returns all the call's arguments.
+func (b *Binder) Arguments() []*Argument {
+	args := make([]*Argument, len(b.Args))
+	for i := range args {
+		args[i] = b.Argument(i)
+	}
+	return args
+}
+
+// EachValue adds an update step that calls take for each row in which the first argument is not null. The value is
+// in the form of sparkbuffer.AppendValue, and is valid only during that call. If the call merges a serialized
+// buffer, the value is that buffer.
+func (b *Binder) EachValue(take func(group, row int32, value []byte) error) {
+	x := b.Argument(0)
+	f, isText := b.NonNull(x), x.Type.Layout() == vector.LayoutView
+	var encoded []byte
+	b.OnUpdate(func() error {
+		for _, row := range f.Rows {
+			var value []byte
+			if v, at := x.Vector.Resolve(int(row)); isText {
+				value = vector.Values[vector.View](v)[at].Bytes()
+			} else {
+				encoded = sparkbuffer.AppendValue(encoded[:0], x.Vector, int(row))
+				value = encoded
+			}
+			if err := take(b.set.ids[row], row, value); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -12,46 +12,51 @@ import (
 
 // Config says where a Set runs.
 type Config struct {
-	// Exprs compiles arguments and filters. Its Memory holds whatever is bounded by a batch.
+	// Exprs compiles arguments and filters. Its Memory holds the buffers whose size is bounded by one batch.
 	Exprs *expr.Compiler
-	// Budget is nil, or the budget inside whose Next the caller runs Evaluate.
+	// Budget is optional. If it is set, the caller must run Set.Evaluate inside Budget.Next, which retries with
+	// fewer rows when their values take too much memory.
 	Budget *expr.Budget
-	// State holds what grows with the groups. The caller reserves it, as Growth advises.
+	// State is the memory for all that grows with the groups. The caller must reserve Set.Growth bytes in it before
+	// each update.
 	State *memory.Consumer
-	// Ungrouped says that there is one group, which may get no rows. Otherwise every group that
-	// Resize adds must have a row in the next Update.
+	// Ungrouped says that there is exactly one group, which may get no rows. Otherwise every group that Set.Resize
+	// adds must have a row in the next Set.Update.
 	Ungrouped bool
-	// Frames says that the groups are a window's frames.
+	// Frames says that each group is the frame of a window function.
 	Frames bool
 }
 
-// Set is the state of several measures for groups that are numbered from zero. A batch goes through
-// Evaluate, Growth, Resize and Update; the state may be emitted and cleared between the first two.
+// Set holds the state of several aggregate calls (Substrait's "measures") for groups that are numbered from zero.
+// For each batch, the caller runs Evaluate, Growth, Resize and Update, in that order. Between Evaluate and Growth
+// it may emit and clear the state, which is how it spills.
 type Set struct {
 	config   Config
 	measures []substrait.Measure
-	bound    []outputs
-	// columns are the measures' outputs, and buffers the columns of all their buffers.
-	columns, buffers []output
+	bound    []Outputs
+	// columns are the output columns that the plan asks for: each call's result or its buffer. The field buffers
+	// has the buffer columns of every call, which are what a spill writes.
+	columns, buffers []Output
 
-	lanes        []*lane
-	deferred     []*lane
-	feeds        []*feed
-	accumulators []func() error
-	arrays       []array
-	blobs        []*blobs
-	shared       map[string]any
-	keepsValues  bool
+	inputs            []*filteredInput
+	conditionalInputs []*filteredInput
+	selections        []*Selection
+	updateSteps       []func() error
+	states            []groupState
+	bytesStates       []*BytesState
+	shared            map[string]any
+	growsWithInput    bool
 
 	batch *vector.Batch
-	// ids is the group of each physical row of the batch.
+	// ids gives the group of each row of the batch, by row position.
 	ids []int32
-	// groups counts all groups, and oldGroups those that the last Update knew.
+	// groups is the number of groups, and oldGroups is that number as it was at the end of the last Update.
 	groups, oldGroups int
 	passed            []*vector.Vector
 }
 
-// NewSet binds the measures and allocates nothing. Its error is the reason for a fallback.
+// NewSet binds the calls, and allocates no state. Its error is shown to the user as the reason why Spark runs the
+// operator.
 func NewSet(config Config, measures []substrait.Measure) (*Set, error) {
 	s := &Set{config: config, measures: measures, shared: map[string]any{}}
 	for _, m := range measures {
@@ -59,16 +64,16 @@ func NewSet(config Config, measures []substrait.Measure) (*Set, error) {
 			return nil, err
 		}
 	}
-	together := config.Exprs
+	compiler := config.Exprs
 	if config.Budget != nil {
-		together = config.Budget.Compiler()
+		compiler = config.Budget.Compiler()
 	}
-	for _, l := range s.lanes {
-		if err := l.compile(together); err != nil {
+	for _, l := range s.inputs {
+		if err := l.compile(compiler); err != nil {
 			return nil, err
 		}
 	}
-	for _, l := range s.deferred {
+	for _, l := range s.conditionalInputs {
 		if err := l.compile(config.Exprs); err != nil {
 			return nil, err
 		}
@@ -77,75 +82,80 @@ func NewSet(config Config, measures []substrait.Measure) (*Set, error) {
 }
 
 func (s *Set) bind(m substrait.Measure) error {
-	function := registry[m.Call.Name]
+	function, known := registry[m.Call.Name]
 	switch {
-	case function == nil:
-		return unsupported(m.Call)
+	case !known:
+		return fmt.Errorf("the aggregate function %s is not supported", m.Call.Name)
 	case slices.Contains(s.config.Exprs.Disabled, function.Name):
-		return fmt.Errorf("aggregate function %s is disabled", function.Name)
+		return fmt.Errorf("the aggregate function %s is disabled by spark.accel.disabledFunctions", function.Name)
 	}
-	b := &binder{set: s, lane: s.laneFor(m.Filter), Call: m.Call, merge: m.FromBuffer, toBuffer: m.ToBuffer}
-	bound, err := function.bind(b)
+	b := &Binder{set: s, input: s.inputFor(m.Filter), Call: m.Call, Merging: m.FromBuffer}
+	bound, err := function.Bind(b)
 	if err != nil {
 		return err
 	}
-	columns, made := []output{bound.result}, bound.result.typ
-	buffer := vector.StructOf(typesOf(bound.buffer)...)
+	columns, made := []Output{bound.Result}, bound.Result.Type
+	buffer := vector.StructOf(typesOf(bound.Buffer)...)
 	if m.ToBuffer {
-		columns, made = bound.buffer, buffer
+		columns, made = bound.Buffer, buffer
 	}
 	if !made.Equal(m.Call.Typ) {
-		return fmt.Errorf("aggregate function %s yields %s, not %s", function.Name, made, m.Call.Typ)
+		return fmt.Errorf("the aggregate function %s returns %s, but the plan expects %s",
+			function.Name, made, m.Call.Typ)
 	}
 	if m.FromBuffer {
 		given := substrait.TypesOf(m.Call.Args)
-		if function.opaque {
+		if function.SerializedBuffer {
 			given = given[:1]
 		}
 		if !buffer.Equal(vector.StructOf(given...)) {
-			return fmt.Errorf("aggregate function %s merges %s, not %s", function.Name, buffer, vector.StructOf(given...))
+			return fmt.Errorf("the aggregate function %s merges buffers of type %s, but the plan gives it %s",
+				function.Name, buffer, vector.StructOf(given...))
 		}
-		for i := range bound.buffer {
-			bound.buffer[i].pass = b.arg(i).pass
+		for i := range bound.Buffer {
+			bound.Buffer[i].PassThrough = b.Argument(i).PassThrough
 		}
 	}
+	s.growsWithInput = s.growsWithInput || function.GrowsWithInput
 	s.bound = append(s.bound, bound)
-	s.columns, s.buffers = append(s.columns, columns...), append(s.buffers, bound.buffer...)
+	s.columns, s.buffers = append(s.columns, columns...), append(s.buffers, bound.Buffer...)
 	return nil
 }
 
-// Types are those of the measures' output columns.
+// Types returns the types of the columns that Emit builds.
 func (s *Set) Types() []vector.Type { return typesOf(s.columns) }
 
-// BufferTypes are those of all the measures' buffers.
+// BufferTypes returns the types of the columns that EmitBuffers builds.
 func (s *Set) BufferTypes() []vector.Type { return typesOf(s.buffers) }
 
-// Merger returns a set with the same outputs whose input is this one's buffers, from a column on.
+// Merger returns a Set that merges the output of this Set's EmitBuffers, and has the same output columns as this
+// Set. The buffers must start at firstColumn of its input.
 func (s *Set) Merger(firstColumn int) (*Set, error) {
 	fields := substrait.Fields(append(make([]vector.Type, firstColumn), s.BufferTypes()...))[firstColumn:]
 	measures := make([]substrait.Measure, len(s.measures))
 	for i, m := range s.measures {
-		n := len(s.bound[i].buffer)
-		measures[i], fields = merging(m, fields[:n]), fields[n:]
+		n := len(s.bound[i].Buffer)
+		measures[i], fields = mergingMeasure(m, fields[:n]), fields[n:]
 	}
 	return NewSet(s.config, measures)
 }
 
-// Evaluate works out the filters and arguments for a batch, which must last until Update or Pass.
-// With a Budget it may let anyone spill, and gives up on a batch whose values are too large to keep at once.
+// Evaluate computes the filters and arguments for a batch, which must stay valid until it is updated or passed
+// through. With a Config.Budget, it may make any operator spill, and it gives up on a batch whose values are too
+// large to hold at once.
 func (s *Set) Evaluate(batch *vector.Batch) error {
 	s.batch = batch
-	for _, l := range s.lanes {
+	for _, l := range s.inputs {
 		if err := l.evaluate(batch); err != nil {
 			return err
 		}
 	}
-	for _, f := range s.feeds {
+	for _, f := range s.selections {
 		f.refresh()
 	}
 	if s.config.Budget != nil {
 		incoming := 0
-		for _, b := range s.blobs {
+		for _, b := range s.bytesStates {
 			incoming += b.incoming()
 		}
 		s.config.Budget.Expect(incoming)
@@ -153,33 +163,34 @@ func (s *Set) Evaluate(batch *vector.Batch) error {
 	return nil
 }
 
-// Growth is the number of bytes to reserve for the batch, if it brings the groups up to so many.
+// Growth is the number of bytes to reserve for the evaluated batch, if the batch brings the number of groups up to
+// the given one.
 func (s *Set) Growth(groups int) int64 {
 	var need int64
-	for _, a := range s.arrays {
+	for _, a := range s.states {
 		need += a.growth(groups)
 	}
-	for _, b := range s.blobs {
+	for _, b := range s.bytesStates {
 		need += b.growth(s.batch.Count())
 	}
 	return need
 }
 
-// Resize adds groups until there are so many.
+// Resize adds empty groups until there are the given number.
 func (s *Set) Resize(groups int) {
 	if groups > s.groups {
-		for _, a := range s.arrays {
+		for _, a := range s.states {
 			a.resize(groups)
 		}
 		s.groups = groups
 	}
 }
 
-// Update folds the batch into the state. ids has the group of each active row, by physical row.
+// Update adds the evaluated batch to the state. The slice ids gives the group of each active row, by row position.
 func (s *Set) Update(ids []int32) error {
 	s.ids = ids
-	for _, accumulate := range s.accumulators {
-		if err := accumulate(); err != nil {
+	for _, step := range s.updateSteps {
+		if err := step(); err != nil {
 			return err
 		}
 	}
@@ -187,37 +198,38 @@ func (s *Set) Update(ids []int32) error {
 	return nil
 }
 
-// Emit builds the measures' outputs for the listed groups. They do not refer to the state.
+// Emit builds the output columns for the listed groups. They are copies, and stay valid after Clear.
 func (s *Set) Emit(groups []int32, out []*vector.Builder) error { return emit(s.columns, groups, out) }
 
-// EmitBuffers is Emit for the buffers.
+// EmitBuffers is like Emit, but builds every call's buffer, even where the plan asks for the result.
 func (s *Set) EmitBuffers(groups []int32, out []*vector.Builder) error {
 	return emit(s.buffers, groups, out)
 }
 
-func emit(columns []output, groups []int32, out []*vector.Builder) error {
+func emit(columns []Output, groups []int32, out []*vector.Builder) error {
 	for i, column := range columns {
-		if err := column.emit(out[i], groups); err != nil {
+		if err := column.Emit(out[i], groups); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Fit says how many of the listed groups, and at least one, make about vector.TargetBytes of output.
-func (s *Set) Fit(groups []int32) int {
+// GroupsPerBatch returns how many of the listed groups, counted from the first, make an output batch of about
+// vector.TargetBytes. It allows at least one group.
+func (s *Set) GroupsPerBatch(groups []int32) int {
 	fixed := 1
 	for _, column := range s.buffers {
-		fixed += column.typ.Layout().Width()
+		fixed += column.Type.Layout().Width()
 	}
 	n := min(len(groups), vector.TargetBytes/fixed+1)
-	if len(s.blobs) == 0 {
+	if len(s.bytesStates) == 0 {
 		return n
 	}
 	size := 0
 	for i, group := range groups[:n] {
-		for _, b := range s.blobs {
-			size += len(b.get(group))
+		for _, b := range s.bytesStates {
+			size += len(b.Get(group))
 		}
 		if size += fixed; size >= vector.TargetBytes {
 			return i + 1
@@ -226,34 +238,39 @@ func (s *Set) Fit(groups []int32) int {
 	return n
 }
 
-// KeepsValues reports whether a group's state holds every value, so that grouping does not shrink it.
-func (s *Set) KeepsValues() bool { return s.keepsValues }
+// GrowsWithInput reports whether any of the calls declares Function.GrowsWithInput.
+func (s *Set) GrowsWithInput() bool { return s.growsWithInput }
 
-// SkipsRows reports whether an argument that can fail is evaluated or not by what its group has seen, as first's is.
-// Starting the groups afresh may then raise an error that Spark does not.
-func (s *Set) SkipsRows() bool { return len(s.deferred) > 0 }
+// HasConditionalArguments reports whether an argument that can fail is evaluated only on some rows (see
+// Binder.ArgumentAt). Emitting a group early and starting it again may then raise an error that Spark does not: in
+// first(1 / x), a second row would become a first row.
+func (s *Set) HasConditionalArguments() bool { return len(s.conditionalInputs) > 0 }
 
-// CanPass reports whether Pass is harmless, and a group of one row small enough for it to be of use.
-func (s *Set) CanPass() bool {
-	return !s.SkipsRows() && len(s.buffers) <= vector.TargetBytes/vector.MaxRows/2
+// CanPassThrough reports whether rows may skip the grouping. That must not raise new errors, and a one-row group's
+// buffers must be small enough for it to be worthwhile.
+func (s *Set) CanPassThrough() bool {
+	return !s.HasConditionalArguments() && len(s.buffers) <= vector.TargetBytes/vector.MaxRows/2
 }
 
-// Pass takes the place of Update in a set that has no groups. It returns the outputs that result when
-// each row is a group of its own, with the batch's physical rows. They may refer to the batch and to out.
-func (s *Set) Pass(out []*vector.Builder) ([]*vector.Vector, error) { return s.pass(s.columns, out) }
-
-// PassBuffers is Pass for the buffers.
-func (s *Set) PassBuffers(out []*vector.Builder) ([]*vector.Vector, error) {
-	return s.pass(s.buffers, out)
+// PassThroughOutputs replaces Update in a Set that has no groups. It treats each row of the evaluated batch as a
+// group of its own, and returns the output columns at the batch's row positions. They may refer to the batch and to
+// out.
+func (s *Set) PassThroughOutputs(out []*vector.Builder) ([]*vector.Vector, error) {
+	return s.passThrough(s.columns, out)
 }
 
-func (s *Set) pass(columns []output, out []*vector.Builder) ([]*vector.Vector, error) {
+// PassThroughBuffers is like PassThroughOutputs, but returns every call's buffer.
+func (s *Set) PassThroughBuffers(out []*vector.Builder) ([]*vector.Vector, error) {
+	return s.passThrough(s.buffers, out)
+}
+
+func (s *Set) passThrough(columns []Output, out []*vector.Builder) ([]*vector.Vector, error) {
 	s.passed = s.passed[:0]
-	direct := !slices.ContainsFunc(columns, func(o output) bool { return o.pass == nil }) &&
-		!slices.ContainsFunc(s.feeds, func(f *feed) bool { return !f.whole() })
+	direct := !slices.ContainsFunc(columns, func(o Output) bool { return o.PassThrough == nil }) &&
+		!slices.ContainsFunc(s.selections, func(f *Selection) bool { return !f.hasAllRows() })
 	if direct {
 		for i, column := range columns {
-			s.passed = append(s.passed, column.pass(out[i]))
+			s.passed = append(s.passed, column.PassThrough(out[i]))
 		}
 		return s.passed, nil
 	}
@@ -271,13 +288,28 @@ func (s *Set) pass(columns []output, out []*vector.Builder) ([]*vector.Vector, e
 
 // Clear drops all groups and frees their memory.
 func (s *Set) Clear() {
-	for _, b := range s.blobs {
+	for _, b := range s.bytesStates {
 		b.free()
 	}
-	for _, a := range s.arrays {
+	for _, a := range s.states {
 		a.free()
 	}
 	s.groups, s.oldGroups = 0, 0
 }
 
 func (s *Set) scratch() *memory.Consumer { return s.config.Exprs.Memory }
+
+// mergingMeasure returns the call that merges m's buffers, given the expressions that read the buffer's columns.
+func mergingMeasure(m substrait.Measure, buffer []substrait.Expr) substrait.Measure {
+	call := *m.Call
+	call.Args = slices.Clone(buffer)
+	if registry[call.Name].SerializedBuffer {
+		for _, arg := range m.Call.Args[vector.Bit(m.FromBuffer):] {
+			if _, literal := arg.(*substrait.Literal); !literal {
+				arg = &substrait.Literal{Typ: arg.Type()}
+			}
+			call.Args = append(call.Args, arg)
+		}
+	}
+	return substrait.Measure{Call: &call, FromBuffer: true, ToBuffer: m.ToBuffer}
+}

@@ -1,8 +1,9 @@
-// Package functions links in every family of functions. Binaries and tests import it for its effect.
+// Package functions links in every scalar and aggregate function. Import it for the side effect of registering them.
 package functions
 
 import (
 	// Each family registers its functions.
+	_ "accel/expr/aggregates/builtin"
 	_ "accel/expr/arithmetic"
 	_ "accel/expr/bloom"
 	_ "accel/expr/cast"

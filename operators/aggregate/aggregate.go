@@ -1,12 +1,16 @@
-// Package aggregate is the hash aggregate, in all of Spark's modes.
+// Package aggregate is the hash aggregate, in all of Spark's modes (Partial, PartialMerge, Final and Complete).
 //
-// A table numbers the groups and an aggregates.Set holds their state. Short of memory, an aggregate
-// writes its groups as Spark's buffers to runs that are partitioned by hash, and at the end merges each
-// run in turn, which may partition it further. A partial aggregate emits its groups instead, and also
-// does so when its table has stopped being of use. Either kind lets rows bypass a table that is not
-// reducing them.
+// A hash table numbers the groups, and an aggregates.Set holds their state. When memory runs short, the operator
+// spills: it writes its groups, as Spark's buffers, to spill runs that are partitioned by the hash of the keys. At
+// the end of the input it merges one partition at a time, and partitions it again if it still does not fit.
 //
-// Whatever way a group's rows take, they stay in input order.
+// A partial aggregate, whose output a later aggregate merges, may emit a group more than once. It therefore flushes
+// its groups to the output in place of spilling them. It also flushes when its keys rarely repeat (see
+// reductionMonitor). If a table did not reduce the number of rows, the next rows pass through without being
+// grouped: to the output of a partial aggregate, or to the spill runs of any other.
+//
+// Whichever of these paths a group's rows take, they stay in input order, on which first, last and collect_list
+// depend.
 package aggregate
 
 import (
@@ -28,8 +32,7 @@ func New(env *op.Env, rel *substrait.Aggregate, input op.Operator) (op.Operator,
 		return newUngrouped(env, rel, input)
 	}
 	a := &grouped{env: env, rel: rel, input: input, source: input, keyTypes: substrait.TypesOf(rel.Keys)}
-	a.partial = rel.Partial && !slices.ContainsFunc(rel.Measures, isWhole)
-	a.mem, a.gauge = env.NewConsumer(a.spill), newGauge(rel.Copies)
+	a.mem, a.monitor = env.NewConsumer(a.spill), newReductionMonitor(rel.Copies)
 	a.budget = env.Exprs.NewBudget()
 	var err error
 	if a.keyExprs, err = a.budget.Compiler().Compile(rel.Keys...); err != nil {
@@ -41,17 +44,12 @@ func New(env *op.Env, rel *substrait.Aggregate, input op.Operator) (op.Operator,
 	a.table = hashtable.New(a.mem, a.keyTypes)
 	a.bufferSchema = slices.Concat(a.keyTypes, a.set.BufferTypes())
 	a.out = newOutput(env.Scratch, rel.Schema)
-	if a.partial {
+	if a.rel.Partial {
 		a.passed = newOutput(env.Scratch, a.set.Types())
 	} else {
 		a.passed = newOutput(env.Scratch, a.set.BufferTypes())
 	}
 	return a, nil
-}
-
-// isWhole reports whether a measure's output is of use only when it covers all of its group.
-func isWhole(m substrait.Measure) bool {
-	return !m.ToBuffer && (m.FromBuffer || m.Call.Name != "collect_list")
 }
 
 func newSet(
@@ -62,8 +60,10 @@ func newSet(
 	if err != nil {
 		return nil, err
 	}
-	if made := append(substrait.TypesOf(rel.Keys), set.Types()...); !slices.EqualFunc(made, rel.Schema, vector.Type.Equal) {
-		return nil, fmt.Errorf("the aggregate yields (%s), not (%s)", vector.TypeList(made), vector.TypeList(rel.Schema))
+	made := append(substrait.TypesOf(rel.Keys), set.Types()...)
+	if !slices.EqualFunc(made, rel.Schema, vector.Type.Equal) {
+		return nil, fmt.Errorf("the aggregate returns columns of types (%s), but the plan expects (%s)",
+			vector.TypeList(made), vector.TypeList(rel.Schema))
 	}
 	return set, nil
 }
@@ -73,38 +73,41 @@ type grouped struct {
 	env          *op.Env
 	rel          *substrait.Aggregate
 	input        op.Operator
-	partial      bool
 	keyTypes     []vector.Type
 	bufferSchema []vector.Type
 
-	// source is the input at level 0, a run below that, and nil once it is exhausted. keyExprs and
-	// set are those that suit it.
+	// source is what is being read: the operator's input at level 0, or a spilled partition at a higher level,
+	// which counts how often its rows have been partitioned. It is nil when it is exhausted. Above level 0, set
+	// merges buffers and keyExprs is not used.
 	source   op.Operator
 	level    int
 	keyExprs *expr.List
 	set      *aggregates.Set
-	// rows is what is left of the source's batch, which is evaluated in pieces that fit budget.
+	// rows is the rest of the source's current batch, which is evaluated in pieces small enough for budget.
 	rows   vector.Cursor
 	budget *expr.Budget
 	sizer  vector.Sizer
-	// held is a piece that has been evaluated and not yet taken in.
-	held *vector.Batch
-	keys []*vector.Vector
-	ids  []int32
+	// evaluated is a piece whose keys and arguments have been computed, but which has not been added to the table
+	// yet.
+	evaluated *vector.Batch
+	keys      []*vector.Vector
+	ids       []int32
 
-	mem   *memory.Consumer
-	table *hashtable.Table
-	gauge gauge
-	// emitting says that the table's groups from emitted on are to be output.
+	mem     *memory.Consumer
+	table   *hashtable.Table
+	monitor reductionMonitor
+	// emitting says that the table is being output. Its groups below the number emitted have been output already.
 	emitting bool
 	emitted  int
 
-	// overflow is nil until the source's groups are spilled. pending has yet to be merged, and backlog is
-	// output that was spilled, which goes before any other.
-	overflow *partitions
-	pending  []partition
-	backlog  []*runReader
+	// spilling is nil until groups of the current source are spilled. The partitions in unmerged wait to be merged.
+	// spilledOutput holds finished output rows that had to be spilled, and which must be returned before any
+	// others.
+	spilling      *partitionWriters
+	unmerged      []spilledPartition
+	spilledOutput []*runReader
 
+	// out holds the emitted groups, and passed holds the rows that pass through without being grouped.
 	out, passed *output
 }
 
@@ -112,18 +115,18 @@ type grouped struct {
 func (a *grouped) Next() (batch *vector.Batch, err error) {
 	for batch == nil && err == nil {
 		switch {
-		case len(a.backlog) > 0:
-			if batch, err = a.backlog[0].Next(); batch == nil {
-				a.backlog[0].Close()
-				a.backlog = a.backlog[1:]
+		case len(a.spilledOutput) > 0:
+			if batch, err = a.spilledOutput[0].Next(); batch == nil {
+				a.spilledOutput[0].Close()
+				a.spilledOutput = a.spilledOutput[1:]
 			}
 		case a.emitting:
 			batch, err = a.emitNext(a.out, a.set.Emit)
-		case a.held != nil:
-			batch, err = a.takeIn()
+		case a.evaluated != nil:
+			batch, err = a.insertEvaluated()
 		case a.source != nil:
-			err = a.fetch()
-		case len(a.pending) > 0:
+			err = a.evaluateNext()
+		case len(a.unmerged) > 0:
 			err = a.mergeNext()
 		default:
 			a.out.free()
@@ -137,8 +140,8 @@ func (a *grouped) Next() (batch *vector.Batch, err error) {
 	return batch, nil
 }
 
-// fetch evaluates the source's next piece.
-func (a *grouped) fetch() (err error) {
+// evaluateNext computes the keys and arguments of the source's next piece.
+func (a *grouped) evaluateNext() (err error) {
 	if a.rows.Done() {
 		batch, err := a.source.Next()
 		if err != nil {
@@ -150,7 +153,7 @@ func (a *grouped) fetch() (err error) {
 		}
 		a.rows.Start(batch)
 	}
-	a.held, err = a.budget.Next(&a.rows, a.evaluate)
+	a.evaluated, err = a.budget.Next(&a.rows, a.evaluate)
 	return err
 }
 
@@ -160,41 +163,43 @@ func (a *grouped) evaluate(piece *vector.Batch) (err error) {
 	} else if a.keys, err = a.keyExprs.Eval(piece); err != nil {
 		return err
 	}
-	// The table copies the keys, which may share one large value.
+	// Many rows may refer to one large value, as in a dictionary, but the table copies it for each group.
 	if rows := piece.Positions(); a.sizer.Fit(a.keys, rows) < len(rows) {
 		a.budget.Expect(2 * (&vector.Batch{Columns: a.keys, Rows: piece.Rows}).DeepSize())
 	}
 	return a.set.Evaluate(piece)
 }
 
-// takeIn deals with the held batch, unless there is output to make first.
-func (a *grouped) takeIn() (*vector.Batch, error) {
-	if !a.gauge.bypassing() {
-		if err := a.reserve(); err != nil || a.emitting || len(a.backlog) > 0 {
+// insertEvaluated adds the evaluated piece to the table, or passes it through. If reserving memory for the piece
+// has produced output, the piece waits until that output has been returned.
+func (a *grouped) insertEvaluated() (*vector.Batch, error) {
+	if !a.monitor.passingThrough() {
+		if err := a.reserve(); err != nil || a.emitting || len(a.spilledOutput) > 0 {
 			return nil, err
 		}
 	}
-	rows := a.held.Rows
-	a.held = nil
-	if a.gauge.bypassing() {
-		return a.bypass(rows)
+	rows := a.evaluated.Rows
+	a.evaluated = nil
+	if a.monitor.passingThrough() {
+		return a.passThrough(rows)
 	}
 	before := a.table.Len()
 	a.ids = memory.Resize(a.env.Scratch, a.ids, rows.N)
 	a.table.Insert(a.keys, rows, a.ids)
 	a.set.Resize(a.table.Len())
-	a.gauge.rows += rows.Count()
-	a.emitting = a.partial && !a.set.SkipsRows() &&
-		(a.set.KeepsValues() && before >= cachedGroups || a.gauge.stale(a.ids, rows, before))
+	a.monitor.rows += rows.Count()
+	a.emitting = a.rel.Partial && !a.set.HasConditionalArguments() &&
+		(a.set.GrowsWithInput() && before >= cachedGroups || a.monitor.shouldFlush(a.ids, rows, before))
 	return nil, a.set.Update(a.ids)
 }
 
-// reserve makes room for the held batch. A partial aggregate starts emitting rather than have anyone spill.
+// reserve reserves memory for the evaluated piece. If there is not enough, a partial aggregate starts to flush its
+// groups, which is cheaper than making any operator spill.
 func (a *grouped) reserve() error {
 	need := func() int64 {
-		return a.table.Growth(a.keys, a.held.Rows) + a.set.Growth(a.table.Len()+a.held.Count())
+		return a.table.Growth(a.keys, a.evaluated.Rows) + a.set.Growth(a.table.Len()+a.evaluated.Count())
 	}
-	if !a.partial || a.table.Len() == 0 {
+	if !a.rel.Partial || a.table.Len() == 0 {
 		return a.mem.ReserveFor(need)
 	}
 	fits, err := a.mem.TryReserve(need())
@@ -202,21 +207,22 @@ func (a *grouped) reserve() error {
 	return err
 }
 
-// bypass makes each row a group of its own, and sends it where the table's groups would go.
-func (a *grouped) bypass(rows vector.Rows) (*vector.Batch, error) {
-	pass := a.set.PassBuffers
-	if a.partial {
-		pass = a.set.Pass
+// passThrough treats each row as a group of its own. A partial aggregate returns those groups as output, and any
+// other aggregate adds them to its spill runs.
+func (a *grouped) passThrough(rows vector.Rows) (*vector.Batch, error) {
+	pass := a.set.PassThroughBuffers
+	if a.rel.Partial {
+		pass = a.set.PassThroughOutputs
 	}
 	measures, err := pass(a.passed.builders)
 	if err != nil {
 		return nil, err
 	}
-	a.gauge.bypass -= rows.Count()
+	a.monitor.rowsToPass -= rows.Count()
 	batch := &a.passed.batch
 	batch.Columns, batch.Rows = append(append(batch.Columns[:0], a.keys...), measures...), rows
-	if !a.partial {
-		return nil, a.overflow.add(batch)
+	if !a.rel.Partial {
+		return nil, a.spilling.add(batch)
 	}
 	a.env.Metrics["passed_through_rows"] += int64(rows.Count())
 	return batch, nil
@@ -224,15 +230,16 @@ func (a *grouped) bypass(rows vector.Rows) (*vector.Batch, error) {
 
 // clear empties the table.
 func (a *grouped) clear() {
-	if a.set.CanPass() && (a.partial || !a.emitting) {
-		a.gauge.judge(a.table.Len())
+	if a.set.CanPassThrough() && (a.rel.Partial || !a.emitting) {
+		a.monitor.recordFlush(a.table.Len())
 	}
 	a.table.Free()
 	a.set.Clear()
 	a.emitting, a.emitted = false, 0
 }
 
-// PushFilter implements op.Filterable. Dropping a key's rows drops its group and changes no other.
+// PushFilter implements op.Filterable. A runtime filter on a grouping key can be applied to the input, because
+// dropping a key's rows removes that group and changes no other.
 func (a *grouped) PushFilter(column int, filter op.KeyFilter) {
 	if column < len(a.rel.Keys) {
 		if field, ok := a.rel.Keys[column].(*substrait.Field); ok {
@@ -246,15 +253,15 @@ func (a *grouped) Close() {
 	if a.level > 0 && a.source != nil {
 		a.source.Close()
 	}
-	if a.overflow != nil {
-		a.overflow.discard()
+	if a.spilling != nil {
+		a.spilling.discard()
 	}
-	for _, p := range a.pending {
+	for _, p := range a.unmerged {
 		p.run.Remove()
 	}
-	for _, reader := range a.backlog {
+	for _, reader := range a.spilledOutput {
 		reader.Close()
 	}
-	a.source, a.held, a.overflow, a.pending, a.backlog = nil, nil, nil, nil, nil
+	a.source, a.evaluated, a.spilling, a.unmerged, a.spilledOutput = nil, nil, nil, nil, nil
 	a.clear()
 }

@@ -17,7 +17,8 @@ import (
 	"accel/vector/vectortest"
 )
 
-// measuresOf returns the calls that take x, and whose results do not hang on how rows are split up.
+// measuresOf returns the calls that accept x's type, and whose results do not depend on how the rows are split into
+// stages.
 func measuresOf(x, other substrait.Expr) []measure {
 	t := x.Type()
 	measures := []measure{
@@ -38,7 +39,8 @@ func measuresOf(x, other substrait.Expr) []measure {
 		fallthrough
 	case vector.Int64:
 		measures = append(measures, sumOf(x), percentileOf(x, 0.25),
-			bitsOf("bit_and", (*big.Int).And, x), bitsOf("bit_or", (*big.Int).Or, x), bitsOf("bit_xor", (*big.Int).Xor, x))
+			bitsOf("bit_and", (*big.Int).And, x), bitsOf("bit_or", (*big.Int).Or, x),
+			bitsOf("bit_xor", (*big.Int).Xor, x))
 	case vector.Float32, vector.Float64:
 		measures = append(measures, sumOf(x), avgOf(x))
 	case vector.Decimal:
@@ -50,9 +52,11 @@ func measuresOf(x, other substrait.Expr) []measure {
 	return measures
 }
 
-// randomQuery has keys of so many values, and a filter on some of its measures.
+// randomQuery returns a query and n rows for it. The keys take keyValues distinct values, and some calls have a
+// FILTER clause.
 func randomQuery(r *rand.Rand, t vector.Type, keys, keyValues, n int) (query, [][]any) {
-	q := query{types: append([]vector.Type{integer, text}[:keys:keys], t, vector.Int8.Type(), boolean, double, double), keys: keys}
+	types := append([]vector.Type{integer, text}[:keys:keys], t, vector.Int8.Type(), boolean, double, double)
+	q := query{types: types, keys: keys}
 	rows := vectortest.RandomRows(r, q.types, n)
 	for _, row := range rows {
 		if k := r.IntN(keyValues); keys > 0 {
@@ -72,9 +76,10 @@ func randomQuery(r *rand.Rand, t vector.Type, keys, keyValues, n int) (query, []
 	return q, rows
 }
 
-var valueTypes = append([]vector.Type{vector.DecimalOf(5, 1), vector.DecimalOf(18, 0), vector.DecimalOf(25, 3)}, vectortest.Types...)
+var valueTypes = append(
+	[]vector.Type{vector.DecimalOf(5, 1), vector.DecimalOf(18, 0), vector.DecimalOf(25, 3)}, vectortest.Types...)
 
-// Spark orders these by their floats, but does not put them in a set that way.
+// nestedFloats is a type that min and max support, but collect_set does not.
 var nestedFloats = vector.ListOf(vector.StructOf(vector.Float32.Type(), double, vector.Int16.Type(), integer))
 
 func TestEveryModeAgreesWithNaiveGrouping(t *testing.T) {
@@ -101,14 +106,15 @@ func TestEveryModeAgreesWithNaiveGrouping(t *testing.T) {
 	}
 }
 
-// Columns without nulls take the short cuts: rows pass through as they are, and counts are shared
-// until the first null.
+// Columns without nulls take fast paths: rows pass through unchanged, and calls share one count. The first null
+// must end both correctly.
 func TestNullsThatComeLate(t *testing.T) {
 	for seed, valueType := range valueTypes[:13] {
 		r := optest.NewRun(t, uint64(seed), optest.Unlimited)
 		q := query{types: []vector.Type{integer, valueType, vector.Int8.Type()}, keys: 1}
 		q.measures = slices.DeleteFunc(measuresOf(q.field(1), q.field(2)), func(m measure) bool {
-			return !slices.Contains([]string{"sum", "avg", "count", "min", "max", "first", "bit_xor", "collect_list"}, m.Name) || valueOf(m.Args[0], []any{0, 0}) == nil
+			names := []string{"sum", "avg", "count", "min", "max", "first", "bit_xor", "collect_list"}
+			return !slices.Contains(names, m.Name) || valueOf(m.Args[0], []any{0, 0}) == nil
 		})
 		rows := vectortest.RandomRows(r.Rand, q.types, 200)
 		for i, row := range rows {
@@ -125,11 +131,11 @@ func TestNullsThatComeLate(t *testing.T) {
 	}
 }
 
-func TestPartialListsJoinUpToTheWhole(t *testing.T) {
+func TestPartialListsConcatenateToTheWholeList(t *testing.T) {
 	for seed, valueType := range valueTypes {
 		r := optest.NewRun(t, uint64(seed), optest.Unlimited)
 		q := query{types: []vector.Type{integer, valueType, vector.Int8.Type()}, keys: 1}
-		q.measures = slices.DeleteFunc(measuresOf(q.field(1), q.field(2)), func(m measure) bool { return m.Name != "collect_list" })[:1]
+		q.measures = []measure{collectOf("collect_list", q.field(1))}
 		rows := vectortest.RandomRows(r.Rand, q.types, 200)
 		for i, row := range rows {
 			if row[0] = int32(i % 70); i < 120 {
@@ -170,7 +176,8 @@ func TestSpillsAndFailuresAnywhere(t *testing.T) {
 	}
 }
 
-// Spark plans count(DISTINCT x) beside sum(y) with a node that merges the one and starts the other.
+// For count(DISTINCT x) beside sum(y), Spark plans a node that merges the sum's buffers while it starts the count
+// from rows.
 func TestModesMixInOneNode(t *testing.T) {
 	q := query{types: []vector.Type{integer, long, text}, keys: 1}
 	q.measures = []measure{sumOf(q.field(1)), countOf(q.field(2))}
@@ -189,11 +196,11 @@ func TestRefusalsSayWhy(t *testing.T) {
 	wrongBuffer := sumOf(q.field(2))
 	wrongBuffer.buffer = []vector.Type{double}
 	for reason, m := range map[string]measure{
-		"mode(string) is not supported":              {Call: call("mode", text, q.field(0))},
+		"function unknown is not supported":          {Call: call("unknown", text, q.field(0))},
 		"sum(string) is not supported":               sumOf(q.field(0)),
 		"avg() is not supported":                     {Call: call("avg", double)},
 		"max(map<string, string>) is not supported":  extremeOf("max", 1, q.field(1)),
-		"yields struct<bigint>, not struct<double>":  wrongBuffer,
+		"but the plan expects struct<double>":        wrongBuffer,
 		"percentile(bigint, double, bigint) is not ": percentileOf(q.field(2), 1.5),
 		"count is disabled":                          countOf(),
 	} {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"accel/expr/aggregates"
 	_ "accel/expr/functions"
 	"accel/operators/aggregate"
 	"accel/operators/op"
@@ -22,12 +23,12 @@ var (
 	double, text, binary   = vector.Float64.Type(), vector.String.Type(), vector.Binary.Type()
 )
 
-// measure is a call with what Spark says of it: its buffer, and a naive way to its result.
+// measure is an aggregate call, with the types of Spark's buffer for it and a naive reference implementation.
 type measure struct {
 	substrait.Call
 	buffer []vector.Type
 	filter substrait.Expr
-	// naive takes the arguments of a group's rows.
+	// naive computes the result from the argument values of a group's rows.
 	naive func(rows [][]any) any
 	// unordered says that the result is an array in any order.
 	unordered bool
@@ -63,8 +64,8 @@ func (q query) rel(s stage) *substrait.Aggregate {
 				call.Args = append(call.Args, &substrait.Field{Index: next, Typ: t})
 				next++
 			}
-			if slices.Contains([]string{"collect_list", "collect_set", "percentile", "approx_percentile", "bloom_filter_agg"}, m.Name) {
-				call.Args = slices.Concat(call.Args, []substrait.Expr{&substrait.Literal{Typ: m.Args[0].Type()}}, m.Args[1:])
+			if aggregates.Lookup(m.Name).SerializedBuffer {
+				call.Args = append(append(call.Args, &substrait.Literal{Typ: m.Args[0].Type()}), m.Args[1:]...)
 			}
 		}
 		if s.toBuffer {
@@ -72,7 +73,9 @@ func (q query) rel(s stage) *substrait.Aggregate {
 		} else {
 			schema = append(schema, call.Typ)
 		}
-		rel.Measures = append(rel.Measures, substrait.Measure{Call: &call, Filter: filter, FromBuffer: s.fromBuffer, ToBuffer: s.toBuffer})
+		rel.Measures = append(rel.Measures, substrait.Measure{
+			Call: &call, Filter: filter, FromBuffer: s.fromBuffer, ToBuffer: s.toBuffer,
+		})
 	}
 	rel.Schema = schema
 	return rel
@@ -145,7 +148,7 @@ func compareTexts(x, y any) int {
 	return slices.Compare([]byte(fmt.Sprintf("%#v", x)), []byte(fmt.Sprintf("%#v", y)))
 }
 
-// requireSame compares groups in any order, and doubles to 1e-9 but with the sign of zero.
+// requireSame compares groups in any order. Doubles may differ by 1e-9, but zeros must have the same sign.
 func (q query) requireSame(t testing.TB, want, got [][]any) {
 	require.Len(t, got, len(want))
 	byKey := map[string][]any{}
@@ -158,7 +161,8 @@ func (q query) requireSame(t testing.TB, want, got [][]any) {
 		for i, m := range q.measures {
 			x, y := row[q.keys+i], other[q.keys+i]
 			if m.unordered {
-				x, y = slices.SortedFunc(slices.Values(x.([]any)), compareTexts), slices.SortedFunc(slices.Values(y.([]any)), compareTexts)
+				x = slices.SortedFunc(slices.Values(x.([]any)), compareTexts)
+				y = slices.SortedFunc(slices.Values(y.([]any)), compareTexts)
 			}
 			a, isDouble := x.(float64)
 			b, bothDouble := y.(float64)

@@ -5,7 +5,7 @@ import (
 	"accel/vector"
 )
 
-// output is a batch that owns its bytes.
+// output is a batch together with the builders that own its memory.
 type output struct {
 	mem      *memory.Consumer
 	builders []*vector.Builder
@@ -35,7 +35,7 @@ func (a *grouped) emitNext(out *output, emit emitter) (*vector.Batch, error) {
 	for i := range out.groups {
 		out.groups[i] = int32(a.emitted + i)
 	}
-	groups := out.groups[:a.set.Fit(out.groups)]
+	groups := out.groups[:a.set.GroupsPerBatch(out.groups)]
 	keys, measures := out.builders[:len(a.keyTypes)], out.builders[len(a.keyTypes):]
 	groups = groups[:a.emitKeys(groups, keys)]
 	if err := emit(groups, measures); err != nil {
@@ -51,12 +51,14 @@ func (a *grouped) emitNext(out *output, emit emitter) (*vector.Batch, error) {
 	return &out.batch, nil
 }
 
-// emitKeys builds the keys of as many groups as make about vector.TargetBytes, and returns how many.
+// emitKeys builds the keys of the first groups in the list, until they take about vector.TargetBytes. It returns
+// the number of groups that it built.
 func (a *grouped) emitKeys(groups []int32, out []*vector.Builder) int {
 	for _, builder := range out {
 		builder.Reset(0)
 	}
-	// Keys vary in size, so they are taken in steps of a fraction of what the average allows.
+	// Keys vary in size, so the size is checked after each step of about a sixteenth of a batch, judged by the
+	// average size of a group.
 	step := int(vector.TargetBytes/16*int64(a.table.Len())/a.mem.Used()) + 1
 	done := 0
 	for size := 0; done < len(groups) && size < vector.TargetBytes; {

@@ -26,9 +26,9 @@ func TestOverflow(t *testing.T) {
 	top, one := vector.Pow10[38].Sub(vector.Int128Of(1)), vector.Int128Of(1)
 	there := []any{int64(math.MaxInt64), int64(1)}
 	andBack := append(slices.Clone(there), int64(-2))
-	// Enough rows for the loops that sum a group at a time.
+	// These are enough rows to reach the loops that sum one group at a time (Selection.ByGroup).
 	long200 := append(slices.Repeat([]any{int64(0)}, 200), andBack...)
-	// An outcome is a boxed result, or a condition followed by part of the message.
+	// An expected outcome is a value, or a string with an error condition and a part of the error's message.
 	for i, c := range []struct {
 		function           string
 		mode               substrait.Mode
@@ -38,23 +38,30 @@ func TestOverflow(t *testing.T) {
 	}{
 		{"sum", ansi, long, andBack, arithmetic + " long overflow", arithmetic + " try_add"},
 		{"sum", ansi, long, long200, arithmetic + " ansi.enabled", arithmetic + " long overflow"},
-		{"sum", ansi, long, []any{int64(math.MaxInt64), int64(-2), int64(1)}, int64(math.MaxInt64 - 1), int64(math.MaxInt64 - 1)},
+		{"sum", ansi, long, []any{int64(math.MaxInt64), int64(-2), int64(1)},
+			int64(math.MaxInt64 - 1), int64(math.MaxInt64 - 1)},
 		{"sum", legacy, long, there, int64(math.MinInt64), int64(math.MinInt64)},
 		{"sum", try, long, long200, nil, nil},
 		{"sum", try, long, []any{nil}, nil, nil},
 		{"sum", try, long, []any{int64(4), nil, int64(5)}, int64(9), int64(9)},
-		{"sum", legacy, months, []any{int32(math.MaxInt32), int32(1), int32(-2)}, interval + " try_add", interval + " try_add"},
+		{"sum", legacy, months, []any{int32(math.MaxInt32), int32(1), int32(-2)},
+			interval + " try_add", interval + " try_add"},
 		{"avg", try, months, []any{int32(math.MaxInt32), int32(1)}, nil, nil},
 		{"avg", ansi, months, []any{int32(-1), int32(-2)}, int32(-2), int32(-2)},
 		{"sum", legacy, wide, []any{top, one, one.Neg()}, nil, top},
 		{"sum", try, wide, []any{top, top, top, top, top.Neg(), top.Neg(), top.Neg()}, nil, top},
 		{"sum", legacy, wide, []any{top, top, top, top}, nil, nil},
-		{"sum", legacy, wide, slices.Concat([]any{top}, slices.Repeat([]any{one}, 500), slices.Repeat([]any{one.Neg()}, 500)), nil, top},
-		{"sum", ansi, wide, slices.Repeat([]any{vector.Int128Of(math.MinInt64)}, 4), vector.Int128{Hi: -2}, vector.Int128{Hi: -2}},
+		{"sum", legacy, wide,
+			slices.Concat([]any{top}, slices.Repeat([]any{one}, 500), slices.Repeat([]any{one.Neg()}, 500)),
+			nil, top},
+		{"sum", ansi, wide, slices.Repeat([]any{vector.Int128Of(math.MinInt64)}, 4),
+			vector.Int128{Hi: -2}, vector.Int128{Hi: -2}},
 		{"sum", ansi, months, []any{int32(-1), nil, int32(3)}, int32(2), int32(2)},
-		{"avg", ansi, wide, append(slices.Repeat([]any{vector.Pow10[33]}, 199_999), vector.Int128{}), arithmetic + " try_avg", vector.Pow10[37].Sub(vector.Pow10[31].Mul(vector.Int128Of(5)))},
+		{"avg", ansi, wide, append(slices.Repeat([]any{vector.Pow10[33]}, 199_999), vector.Int128{}),
+			arithmetic + " try_avg", vector.Pow10[37].Sub(vector.Pow10[31].Mul(vector.Int128Of(5)))},
 		{"sum", ansi, wide, []any{top, one}, arithmetic + " try_sum", outOfRange + " 1" + strings.Repeat("0", 38)},
-		{"avg", ansi, wide, []any{top, one}, arithmetic + " try_avg", outOfRange + " value:5" + strings.Repeat("0", 37) + "." + strings.Repeat("0", 39)},
+		{"avg", ansi, wide, []any{top, one}, arithmetic + " try_avg",
+			outOfRange + " value:5" + strings.Repeat("0", 37) + "." + strings.Repeat("0", 39)},
 		{"avg", ansi, wide, []any{top}, outOfRange + " scale:4", outOfRange + " precision:38"},
 		{"avg", legacy, wide, []any{top}, nil, nil},
 	} {
@@ -132,7 +139,8 @@ func TestSumsCarryOutOf64BitsInManyGroups(t *testing.T) {
 }
 
 func TestCorrelationOfAConstant(t *testing.T) {
-	for mode, want := range map[substrait.Mode]any{substrait.Legacy: nil, substrait.ANSI: "DIVIDE_BY_ZERO ansi.enabled"} {
+	outcomes := map[substrait.Mode]any{substrait.Legacy: nil, substrait.ANSI: "DIVIDE_BY_ZERO ansi.enabled"}
+	for mode, want := range outcomes {
 		q := query{types: []vector.Type{double, double}}
 		q.measures = []measure{{Call: call("corr", double, q.field(0), q.field(1))}}
 		q.measures[0].Mode = mode

@@ -26,7 +26,7 @@ func withoutNulls(rows [][]any) [][]any {
 	})
 }
 
-// overValues is null for no values.
+// overValues applies naive to the non-null values of the first argument, and gives null if there are none.
 func overValues(naive func(values []any) any) func([][]any) any {
 	return func(rows [][]any) any {
 		if rows = withoutNulls(rows); len(rows) == 0 {
@@ -90,7 +90,8 @@ func sumOf(x substrait.Expr) measure {
 	case vector.Float32, vector.Float64:
 		result, naive = double, func(values []any) any { return floatSum(values) }
 	}
-	return measure{Call: call("sum", result, x), buffer: append([]vector.Type{result}, isEmpty...), naive: overValues(naive)}
+	buffer := append([]vector.Type{result}, isEmpty...)
+	return measure{Call: call("sum", result, x), buffer: buffer, naive: overValues(naive)}
 }
 
 func avgOf(x substrait.Expr) measure {
@@ -131,33 +132,36 @@ func compare(x, y any) int {
 }
 
 func extremeOf(name string, sign int, x substrait.Expr) measure {
-	return measure{Call: call(name, x.Type(), x), buffer: []vector.Type{x.Type()}, naive: overValues(func(values []any) any {
-		return slices.MaxFunc(values, func(x, y any) int { return sign * compare(x, y) })
-	})}
+	return measure{Call: call(name, x.Type(), x), buffer: []vector.Type{x.Type()},
+		naive: overValues(func(values []any) any {
+			return slices.MaxFunc(values, func(x, y any) int { return sign * compare(x, y) })
+		})}
 }
 
 func extremeBy(name string, sign int, x, by substrait.Expr) measure {
-	return measure{Call: call(name, x.Type(), x, by), buffer: []vector.Type{x.Type(), by.Type()}, naive: func(rows [][]any) any {
-		best := []any{nil, nil}
-		for _, row := range rows {
-			if row[1] != nil && (best[1] == nil || sign*compare(row[1], best[1]) >= 0) {
-				best = row
+	return measure{Call: call(name, x.Type(), x, by), buffer: []vector.Type{x.Type(), by.Type()},
+		naive: func(rows [][]any) any {
+			best := []any{nil, nil}
+			for _, row := range rows {
+				if row[1] != nil && (best[1] == nil || sign*compare(row[1], best[1]) >= 0) {
+					best = row
+				}
 			}
-		}
-		return best[0]
-	}}
+			return best[0]
+		}}
 }
 
 func endOf(name string, ignoreNulls bool, x substrait.Expr) measure {
-	m := measure{Call: call(name, x.Type(), x), buffer: []vector.Type{x.Type(), boolean}, naive: func(rows [][]any) any {
-		if ignoreNulls {
-			rows = withoutNulls(rows)
-		}
-		if len(rows) == 0 {
-			return nil
-		}
-		return rows[(len(rows)-1)*vector.Bit(name == "last")][0]
-	}}
+	m := measure{Call: call(name, x.Type(), x), buffer: []vector.Type{x.Type(), boolean},
+		naive: func(rows [][]any) any {
+			if ignoreNulls {
+				rows = withoutNulls(rows)
+			}
+			if len(rows) == 0 {
+				return nil
+			}
+			return rows[(len(rows)-1)*vector.Bit(name == "last")][0]
+		}}
 	if ignoreNulls {
 		m.Options = map[string]string{"ignore_nulls": "true"}
 	}
@@ -165,26 +169,29 @@ func endOf(name string, ignoreNulls bool, x substrait.Expr) measure {
 }
 
 func bitsOf(name string, fold func(z, x, y *big.Int) *big.Int, x substrait.Expr) measure {
-	return measure{Call: call(name, x.Type(), x), buffer: []vector.Type{x.Type()}, naive: overValues(func(values []any) any {
-		bits := bigOf(values[0])
-		for _, value := range values[1:] {
-			fold(bits, bits, bigOf(value))
-		}
-		return reflect.ValueOf(bits.Int64()).Convert(reflect.TypeOf(values[0])).Interface()
-	})}
+	return measure{Call: call(name, x.Type(), x), buffer: []vector.Type{x.Type()},
+		naive: overValues(func(values []any) any {
+			bits := bigOf(values[0])
+			for _, value := range values[1:] {
+				fold(bits, bits, bigOf(value))
+			}
+			return reflect.ValueOf(bits.Int64()).Convert(reflect.TypeOf(values[0])).Interface()
+		})}
 }
 
 func collectOf(name string, x substrait.Expr) measure {
 	distinct := name == "collect_set"
-	return measure{Call: call(name, vector.ListOf(x.Type()), x), buffer: []vector.Type{binary}, unordered: distinct, naive: func(rows [][]any) any {
-		values := []any{}
-		for _, row := range withoutNulls(rows) {
-			if !distinct || !slices.ContainsFunc(values, func(value any) bool { return reflect.DeepEqual(value, row[0]) }) {
-				values = append(values, row[0])
+	return measure{Call: call(name, vector.ListOf(x.Type()), x), buffer: []vector.Type{binary}, unordered: distinct,
+		naive: func(rows [][]any) any {
+			values := []any{}
+			for _, row := range withoutNulls(rows) {
+				isSame := func(value any) bool { return reflect.DeepEqual(value, row[0]) }
+				if !distinct || !slices.ContainsFunc(values, isSame) {
+					values = append(values, row[0])
+				}
 			}
-		}
-		return values
-	}}
+			return values
+		}}
 }
 
 func percentileOf(x substrait.Expr, percentage float64) measure {
@@ -203,9 +210,10 @@ func percentileOf(x substrait.Expr, percentage float64) measure {
 	})}
 }
 
-// approxOf is for groups so small that the summary is exact.
+// approxOf is valid only for groups so small that approx_percentile is exact.
 func approxOf(x substrait.Expr, percentages ...any) measure {
-	c := call("approx_percentile", vector.ListOf(x.Type()), x, literal(percentages, vector.ListOf(double)), literal(int32(10000), integer))
+	c := call("approx_percentile", vector.ListOf(x.Type()), x, literal(percentages, vector.ListOf(double)),
+		literal(int32(10000), integer))
 	return measure{Call: c, buffer: []vector.Type{binary}, naive: overValues(func(values []any) any {
 		slices.SortFunc(values, compare)
 		var results []any
@@ -232,25 +240,26 @@ func pivotOf(pivot, x substrait.Expr, cells ...any) measure {
 	return m
 }
 
-// statisticsOf works from the definitions, in two passes.
+// statisticsOf computes each statistic from its textbook definition, in two passes over the rows.
 func statisticsOf(x, y substrait.Expr) []measure {
 	type comoment func(xPower, yPower float64) float64
-	statistic := func(name string, width int, formula func(n float64, m comoment) float64, args ...substrait.Expr) measure {
-		return measure{Call: call(name, double, args...), buffer: slices.Repeat([]vector.Type{double}, width), naive: func(rows [][]any) any {
-			rows = withoutNulls(rows)
-			xs, ys, n := vectortest.Column(rows, 0), vectortest.Column(rows, len(args)-1), float64(len(rows))
-			xMean, yMean := floatSum(xs)/n, floatSum(ys)/n
-			result := formula(n, func(xPower, yPower float64) (sum float64) {
-				for i := range xs {
-					sum += math.Pow(floatOf(xs[i])-xMean, xPower) * math.Pow(floatOf(ys[i])-yMean, yPower)
+	statistic := func(name string, width int, formula func(float64, comoment) float64, args ...substrait.Expr) measure {
+		return measure{Call: call(name, double, args...), buffer: slices.Repeat([]vector.Type{double}, width),
+			naive: func(rows [][]any) any {
+				rows = withoutNulls(rows)
+				xs, ys, n := vectortest.Column(rows, 0), vectortest.Column(rows, len(args)-1), float64(len(rows))
+				xMean, yMean := floatSum(xs)/n, floatSum(ys)/n
+				result := formula(n, func(xPower, yPower float64) (sum float64) {
+					for i := range xs {
+						sum += math.Pow(floatOf(xs[i])-xMean, xPower) * math.Pow(floatOf(ys[i])-yMean, yPower)
+					}
+					return sum
+				})
+				if n == 0 || math.IsNaN(result) {
+					return nil
 				}
-				return sum
-			})
-			if n == 0 || math.IsNaN(result) {
-				return nil
-			}
-			return result
-		}}
+				return result
+			}}
 	}
 	return []measure{
 		statistic("var_pop", 3, func(n float64, m comoment) float64 { return m(2, 0) / n }, x),
@@ -258,8 +267,12 @@ func statisticsOf(x, y substrait.Expr) []measure {
 		statistic("stddev_pop", 3, func(n float64, m comoment) float64 { return math.Sqrt(m(2, 0) / n) }, x),
 		statistic("stddev_samp", 3, func(n float64, m comoment) float64 { return math.Sqrt(m(2, 0) / (n - 1)) }, y),
 		statistic("regr_replacement", 3, func(_ float64, m comoment) float64 { return m(2, 0) }, y),
-		statistic("skewness", 4, func(n float64, m comoment) float64 { return m(3, 0) / n / math.Pow(m(2, 0)/n, 1.5) }, x),
-		statistic("kurtosis", 5, func(n float64, m comoment) float64 { return m(4, 0)/n/math.Pow(m(2, 0)/n, 2) - 3 }, x),
+		statistic("skewness", 4, func(n float64, m comoment) float64 {
+			return m(3, 0) / n / math.Pow(m(2, 0)/n, 1.5)
+		}, x),
+		statistic("kurtosis", 5, func(n float64, m comoment) float64 {
+			return m(4, 0)/n/math.Pow(m(2, 0)/n, 2) - 3
+		}, x),
 		statistic("covar_pop", 4, func(n float64, m comoment) float64 { return m(1, 1) / n }, x, y),
 		statistic("covar_samp", 4, func(n float64, m comoment) float64 { return m(1, 1) / (n - 1) }, x, y),
 		statistic("corr", 6, func(_ float64, m comoment) float64 { return m(1, 1) / math.Sqrt(m(2, 0)*m(0, 2)) }, x, y),

@@ -16,7 +16,8 @@ import (
 	"accel/vector/vectortest"
 )
 
-// generated yields full batches, which fill makes in place from their first row's number.
+// generated is an input of full batches. The function fill writes each batch in place, given the number of its
+// first row.
 type generated struct {
 	builders  []*vector.Builder
 	batch     vector.Batch
@@ -24,12 +25,13 @@ type generated struct {
 	row, rows int
 }
 
-func generate(t testing.TB, types []vector.Type, rows int, fill func(columns []*vector.Builder, first int)) *generated {
+func generate(t testing.TB, types []vector.Type, rows int, fill func([]*vector.Builder, int)) *generated {
 	builders := vector.NewBuilders(vectortest.Memory(t), types)
 	for _, builder := range builders {
 		builder.Reset(vector.MaxRows)
 	}
-	return &generated{builders: builders, fill: fill, rows: rows, batch: vector.Batch{Columns: vector.Vectors(builders), Rows: vector.All(vector.MaxRows)}}
+	batch := vector.Batch{Columns: vector.Vectors(builders), Rows: vector.All(vector.MaxRows)}
+	return &generated{builders: builders, fill: fill, rows: rows, batch: batch}
 }
 
 func (g *generated) Next() (*vector.Batch, error) {
@@ -43,7 +45,7 @@ func (g *generated) Next() (*vector.Batch, error) {
 
 func (g *generated) Close() {}
 
-// keyed fills a long key and then a column of row numbers.
+// keyed fills a bigint key and a column of row numbers.
 func keyed(key func(row int) int64) func([]*vector.Builder, int) {
 	return func(columns []*vector.Builder, first int) {
 		keys, values := vector.Values[int64](&columns[0].Vector), vector.Values[int64](&columns[1].Vector)
@@ -57,11 +59,12 @@ func scattered(domain uint64) func(int) int64 {
 	return func(row int) int64 { return int64((simd.HashWord(uint64(row), 1) >> 32) * domain >> 32) }
 }
 
-// longKeys fills a string key that repeats after so many rows, and then a column of row numbers.
+// longKeys fills a string key that repeats after period rows, and a column of row numbers.
 func longKeys(period int) func([]*vector.Builder, int) {
 	key := []byte("a key of some length ")
 	return func(columns []*vector.Builder, first int) {
-		keys, values := vector.Values[vector.View](columns[0].Reset(vector.MaxRows)), vector.Values[int64](&columns[1].Vector)
+		keys := vector.Values[vector.View](columns[0].Reset(vector.MaxRows))
+		values := vector.Values[int64](&columns[1].Vector)
 		for i := range keys {
 			key = strconv.AppendInt(key[:21], int64((first+i)%period), 10)
 			keys[i], values[i] = columns[0].NewView(key), int64(first+i)
@@ -69,7 +72,7 @@ func longKeys(period int) func([]*vector.Builder, int) {
 	}
 }
 
-// each passes on every batch, and returns the number of rows.
+// each calls visit with every output batch of an operator, and returns the number of rows.
 func each(t testing.TB, operator op.Operator, visit func(*vector.Batch)) (rows int) {
 	defer operator.Close()
 	for {
@@ -92,7 +95,8 @@ func TestSmallMemory(t *testing.T) {
 		r.Memory.Grace = 0
 		q := query{types: []vector.Type{text, long}, keys: 1}
 		q.measures = []measure{endOf("first", false, q.field(1)), endOf("last", false, q.field(1)), sumOf(q.field(1))}
-		rows := each(t, q.build(r, generate(t, q.types, 3*groups, longKeys(groups)), plans[plan]...), func(batch *vector.Batch) {
+		input := generate(t, q.types, 3*groups, longKeys(groups))
+		rows := each(t, q.build(r, input, plans[plan]...), func(batch *vector.Batch) {
 			require.LessOrEqual(t, r.Memory.Used(), int64(limit))
 			for _, row := range vectortest.Rows(batch) {
 				k, _ := strconv.ParseInt(row[0].(string)[21:], 10, 64)
@@ -114,16 +118,17 @@ func TestPartialAdaptsToItsInput(t *testing.T) {
 		mostOut, leastPassed int
 		mostMemory           int64
 	}{
-		"unique keys pass through":      {scattered(1 << 32), rows, rows * 3 / 4, 16 << 20},
-		"clusters are reduced":          {func(row int) int64 { return int64(row/2) * 1000 }, rows/2 + 100, 0, 16 << 20},
-		"a cycle is found in time":      {func(row int) int64 { return int64(row % 100_000) }, rows * 3 / 4, 0, 16 << 20},
-		"a modest domain is waited for": {scattered(200_000), 200_000, 0, 32 << 20},
+		"unique keys pass through": {scattered(1 << 32), rows, rows * 3 / 4, 16 << 20},
+		"clusters are reduced":     {func(row int) int64 { return int64(row/2) * 1000 }, rows/2 + 100, 0, 16 << 20},
+		"a cycle is noticed":       {func(row int) int64 { return int64(row % 100_000) }, rows * 3 / 4, 0, 16 << 20},
+		"moderately many keys fit": {scattered(200_000), 200_000, 0, 32 << 20},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := optest.NewRun(t, 0, optest.Unlimited)
 			q := query{types: []vector.Type{long, long}, keys: 1, measures: []measure{countOf()}}
 			var counted int64
-			out := each(t, q.build(r, generate(t, q.types, rows, keyed(c.key)), plans["two stages"][0]), func(batch *vector.Batch) {
+			input := generate(t, q.types, rows, keyed(c.key))
+			out := each(t, q.build(r, input, plans["two stages"][0]), func(batch *vector.Batch) {
 				for _, row := range batch.Positions() {
 					counted += batch.Columns[1].Value(int(row)).(int64)
 				}
@@ -153,10 +158,11 @@ func TestWideRowsMakeSmallBatches(t *testing.T) {
 	}
 }
 
-// report is like a pricing summary: a few groups, and sums and means of narrow decimals.
-func report(t testing.TB, keys, rows int) (query, *generated) {
+// pricingSummary resembles TPC-H Q1: a few groups, with sums and averages of decimals that fit in 64 bits.
+func pricingSummary(t testing.TB, keys, rows int) (query, *generated) {
 	money, product := vector.DecimalOf(12, 2), vector.DecimalOf(38, 6)
-	q := query{types: []vector.Type{long, money, money, money, product, product}, keys: keys, measures: []measure{countOf()}}
+	types := []vector.Type{long, money, money, money, product, product}
+	q := query{types: types, keys: keys, measures: []measure{countOf()}}
 	for i := range 5 {
 		q.measures = append(q.measures, sumOf(q.field(i+1)))
 	}
@@ -178,14 +184,15 @@ func TestNoAllocationPerBatch(t *testing.T) {
 	allocations := func(batches int) float64 {
 		r := optest.NewRun(t, 0, optest.Unlimited)
 		return testing.AllocsPerRun(1, func() {
-			q, input := report(t, 1, batches*vector.MaxRows)
+			q, input := pricingSummary(t, 1, batches*vector.MaxRows)
 			each(t, q.build(r, input, stage{}), func(*vector.Batch) {})
 		})
 	}
 	require.InDelta(t, allocations(2), allocations(402), 200)
 }
 
-// cpuTime means something on a busy machine too.
+// cpuTime returns the process's CPU time in nanoseconds, which other load on the machine distorts less than wall
+// time.
 func cpuTime(b *testing.B) int64 {
 	var usage syscall.Rusage
 	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
@@ -212,10 +219,11 @@ func BenchmarkAggregate(b *testing.B) {
 			return q, generate(b, q.types, rows, keyed(key))
 		}
 	}
-	sum, avg := func(q query) measure { return sumOf(q.field(1)) }, func(q query) measure { return avgOf(q.field(1)) }
+	sum := func(q query) measure { return sumOf(q.field(1)) }
+	avg := func(q query) measure { return avgOf(q.field(1)) }
 	partial := plans["two stages"][0]
-	run("ungrouped", optest.Unlimited, partial, func() (query, *generated) { return report(b, 0, rows) })
-	run("few groups", optest.Unlimited, partial, func() (query, *generated) { return report(b, 1, rows) })
+	run("ungrouped", optest.Unlimited, partial, func() (query, *generated) { return pricingSummary(b, 0, rows) })
+	run("few groups", optest.Unlimited, partial, func() (query, *generated) { return pricingSummary(b, 1, rows) })
 	run("clustered", optest.Unlimited, partial, byKey(sum, func(row int) int64 { return int64(row) &^ 3 }))
 	run("scattered", optest.Unlimited, stage{}, byKey(avg, scattered(2e6)))
 	run("unique", optest.Unlimited, partial, byKey(sum, scattered(1<<32)))

@@ -9,36 +9,39 @@ import (
 )
 
 const (
-	// A spill makes a partition for each bytesPerPartition that it frees, which bounds what staging takes.
+	// A spill uses one partition for each bytesPerPartition of state that it frees, within these limits. That keeps
+	// the partitions' write buffers small compared with the memory that is freed.
 	minFanOut, maxFanOut = 4, 64
 	bytesPerPartition    = 256 << 10
-	// Staging and writing hold a few copies of a group, so large groups make for fewer partitions.
+	// Each partition's write buffer holds a few copies of a group, so there is at most one partition for every
+	// groupsPerPartition groups. This matters when the groups are few and large.
 	groupsPerPartition = 32
-	// A partition's rows are staged until they make a frame of either size.
+	// A partition's rows are buffered (staged) until they reach either size, and are then written as one frame.
 	stagedRows, stagedBytes = 1024, 32 << 10
 )
 
-// spill is the consumer's callback.
+// spill frees the table's memory. The memory account calls it when any operator of the fragment, or Spark, needs
+// memory.
 func (a *grouped) spill() error {
 	switch {
 	case a.table.Len() == 0:
 		a.table.Free()
-	case a.emitting || a.partial:
+	case a.emitting || a.rel.Partial:
 		return a.spillOutput()
 	case a.level > 0 && a.table.Len() == 1:
-		// One group cannot be split, and would only be merged back.
+		// A single group cannot be partitioned further, and spilling it would only read it back again.
 	default:
 		if err := a.spillGroups(); err != nil {
 			return err
 		}
 	}
-	if a.overflow == nil {
+	if a.spilling == nil {
 		return nil
 	}
-	return a.overflow.flush()
+	return a.spilling.flush()
 }
 
-// drain passes all the groups that have not been emitted to write, which leaves the table empty.
+// drain calls write with batches of all the groups that have not been emitted yet, which leaves the table empty.
 func (a *grouped) drain(types []vector.Type, emit emitter, write func(*vector.Batch) error) error {
 	out := newOutput(a.env.Scratch, types)
 	defer out.free()
@@ -54,7 +57,8 @@ func (a *grouped) drain(types []vector.Type, emit emitter, write func(*vector.Ba
 	return nil
 }
 
-// spillOutput adds groups that need no merging to the backlog.
+// spillOutput writes the groups to disk as finished output rows. It is for groups that need no further merging
+// here: those of a partial aggregate, or of a table that is already being emitted.
 func (a *grouped) spillOutput() error {
 	a.emitting = true
 	writer := a.env.Spill.NewWriter(a.env.Scratch, a.rel.Schema)
@@ -63,55 +67,57 @@ func (a *grouped) spillOutput() error {
 	}
 	run, err := finish(a.env, writer)
 	if err == nil {
-		a.backlog = append(a.backlog, newRunReader(a.env, run))
+		a.spilledOutput = append(a.spilledOutput, newRunReader(a.env, run))
 	}
 	return err
 }
 
 func (a *grouped) spillGroups() error {
-	if a.overflow == nil {
+	if a.spilling == nil {
 		fanOut := min(int(a.mem.Used()/bytesPerPartition), a.table.Len()/groupsPerPartition, maxFanOut)
-		a.overflow = a.newPartitions(max(fanOut, minFanOut))
+		a.spilling = a.newPartitionWriters(max(fanOut, minFanOut))
 	}
-	return a.drain(a.bufferSchema, a.set.EmitBuffers, a.overflow.add)
+	return a.drain(a.bufferSchema, a.set.EmitBuffers, a.spilling.add)
 }
 
-// endSource starts emitting, unless some groups were spilled: then the rest join them.
+// endSource handles the end of the source. If nothing was spilled, it starts to emit the table. Otherwise it spills
+// the remaining groups too, and queues the partitions to be merged.
 func (a *grouped) endSource() error {
 	if a.level > 0 {
 		a.source.Close()
 	}
 	a.source = nil
-	if a.overflow == nil {
+	if a.spilling == nil {
 		a.emitting = a.table.Len() > 0
 		return nil
 	}
 	if err := a.spillGroups(); err != nil {
 		return err
 	}
-	if err := a.overflow.flush(); err != nil {
+	if err := a.spilling.flush(); err != nil {
 		return err
 	}
-	for _, part := range a.overflow.parts {
+	for _, part := range a.spilling.parts {
 		if part.writer != nil {
 			run, err := finish(a.env, part.writer)
 			if err != nil {
 				return err
 			}
-			a.pending = append(a.pending, partition{run, a.level + 1})
+			a.unmerged = append(a.unmerged, spilledPartition{run, a.level + 1})
 		}
 	}
-	a.overflow = nil
+	a.spilling = nil
 	return nil
 }
 
-// partition is a run of buffers that holds all there is of its groups.
-type partition struct {
+// spilledPartition is a spill run of buffers. No other run has any rows of its groups.
+type spilledPartition struct {
 	run   *spill.Run
 	level int
 }
 
-// mergeNext makes the newest partition the source, so that few exist at a time.
+// mergeNext makes the newest unmerged partition the source. Going depth first keeps few spill runs on disk at a
+// time.
 func (a *grouped) mergeNext() error {
 	if a.level == 0 {
 		merger, err := a.set.Merger(len(a.keyTypes))
@@ -120,10 +126,12 @@ func (a *grouped) mergeNext() error {
 		}
 		a.set = merger
 	}
-	last := len(a.pending) - 1
-	next := a.pending[last]
-	a.source, a.level, a.pending, a.gauge = newRunReader(a.env, next.run), next.level, a.pending[:last], newGauge(a.rel.Copies)
-	// Most of a run's rows are groups. The table takes at most half of what there is, to leave room for state.
+	last := len(a.unmerged) - 1
+	next := a.unmerged[last]
+	a.source, a.level, a.unmerged = newRunReader(a.env, next.run), next.level, a.unmerged[:last]
+	a.monitor = newReductionMonitor(a.rel.Copies)
+	// Most rows of a run are distinct groups, so the table is sized for all of them at once. That is done only if
+	// twice the table's size is available, to leave room for the groups' state.
 	groups := int(min(next.run.Rows(), hashtable.MaxLen))
 	fits, err := a.mem.TryReserve(2 * a.table.SizeFor(groups))
 	if fits {
@@ -163,27 +171,28 @@ func (r *runReader) Close() {
 	r.run.Remove()
 }
 
-// partitions writes rows to runs by the hash of their keys.
-type partitions struct {
+// partitionWriters distributes rows over several spill runs by the hash of their keys.
+type partitionWriters struct {
 	env         *op.Env
 	mem         *memory.Consumer
 	schema      []vector.Type
 	keys, level int
 	partitioner *hashtable.Partitioner
-	parts       []part
+	parts       []partitionWriter
 }
 
-// part is one partition. Its writer is nil until it has something to write.
-type part struct {
+// partitionWriter buffers and writes the rows of one partition. Its writer is nil until there is something to
+// write.
+type partitionWriter struct {
 	writer *spill.Writer
 	staged *output
 	bytes  int
 }
 
-func (a *grouped) newPartitions(n int) *partitions {
-	p := &partitions{
+func (a *grouped) newPartitionWriters(n int) *partitionWriters {
+	p := &partitionWriters{
 		env: a.env, mem: a.mem, schema: a.bufferSchema, keys: len(a.keyTypes), level: a.level,
-		partitioner: hashtable.NewPartitioner(a.mem, a.keyTypes), parts: make([]part, n),
+		partitioner: hashtable.NewPartitioner(a.mem, a.keyTypes), parts: make([]partitionWriter, n),
 	}
 	for i := range p.parts {
 		p.parts[i].staged = newOutput(a.mem, a.bufferSchema)
@@ -191,7 +200,7 @@ func (a *grouped) newPartitions(n int) *partitions {
 	return p
 }
 
-func (p *partitions) add(batch *vector.Batch) error {
+func (p *partitionWriters) add(batch *vector.Batch) error {
 	rowBytes := batch.DeepSize()/batch.Count() + 1
 	for i, rows := range p.partitioner.Split(batch.Columns[:p.keys], batch.Rows, p.level, len(p.parts)) {
 		if len(rows) == 0 {
@@ -221,7 +230,7 @@ func (p *partitions) add(batch *vector.Batch) error {
 	return nil
 }
 
-func (p *partitions) write(part *part) error {
+func (p *partitionWriters) write(part *partitionWriter) error {
 	staged := &part.staged.batch
 	if staged.N == 0 {
 		return nil
@@ -234,8 +243,8 @@ func (p *partitions) write(part *part) error {
 	return err
 }
 
-// flush writes what is staged, and frees all memory.
-func (p *partitions) flush() error {
+// flush writes all the buffered rows, and frees the buffers.
+func (p *partitionWriters) flush() error {
 	for i := range p.parts {
 		if err := p.write(&p.parts[i]); err != nil {
 			return err
@@ -246,8 +255,9 @@ func (p *partitions) flush() error {
 	return nil
 }
 
-// discard removes the runs. What it cannot finish goes with the task's store.
-func (p *partitions) discard() {
+// discard deletes the spill runs. A run that cannot be finished is deleted later, when the task's spill store is
+// closed.
+func (p *partitionWriters) discard() {
 	for _, part := range p.parts {
 		if part.staged.free(); part.writer != nil {
 			if run, err := part.writer.Finish(); err == nil {

@@ -12,7 +12,8 @@ import (
 // oneGroup puts every row of a batch in group 0.
 var oneGroup [vector.MaxRows]int32
 
-// ungrouped is an aggregate without keys. Its one group would gain nothing from a spill.
+// ungrouped is an aggregate without grouping keys. It never spills, because its one group would have to be read
+// back whole.
 type ungrouped struct {
 	env    *op.Env
 	input  op.Operator

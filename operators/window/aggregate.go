@@ -3,6 +3,7 @@ package window
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"accel/expr/aggregates"
@@ -12,60 +13,69 @@ import (
 	"accel/vector"
 )
 
-// mostFrameBytes bounds the state and the results of the frames that are computed together. One frame
-// may take more.
-const mostFrameBytes = 8 << 20
+// maxFrameBytes limits the state and the results of the frames that are computed together. A single frame may take
+// more.
+const maxFrameBytes = 8 << 20
 
-// errTooManyChains unwinds an attempt that has outgrown mostFrameBytes.
-var errTooManyChains = errors.New("too many frames at once")
+// errTooManyGroups abandons an attempt that has exceeded maxFrameBytes. It is then repeated with fewer groups.
+var errTooManyGroups = errors.New("the window frames that are computed together take too much memory")
 
-// framed runs an aggregate function over each row's frame, adding rows in Spark's order.
+// frameAggregator runs any aggregate function over each row's frame, adding the rows in the same order as Spark.
 //
-// Frames that start at the same row make a chain, which is one group: each step of it adds the rows
-// by which the frame has grown and then reads the result. So a running or whole-partition frame costs
-// one pass, and a sliding frame its width per row. The n-th steps of several chains are taken together.
-// Rows with the same frame share one result, also from block to block.
-type framed struct {
+// Frames that start at the same row share one group of an aggregates.Set. They are computed in steps: each step
+// adds the rows by which the frame has grown, and then reads the result. For example, the frames [0, 1), [0, 2) and
+// [0, 3) are one group with three steps, whereas [0, 2) and [1, 3) are two groups with one step each. So a growing
+// or whole-partition frame costs one pass over the partition, and a sliding frame costs its width for each row.
+//
+// To work in batches, the aggregator proceeds in rounds: the first steps of all the groups, then their second
+// steps, and so on. Rows with the same frame share one result, even across blocks.
+type frameAggregator struct {
 	env   *op.Env
-	frame frame
-	// set has a group per chain; none gives the result for an empty frame.
-	set, none *aggregates.Set
-	state     *memory.Consumer
-	groups    int
-	source    *cursor
-	// reads lists the input's columns that the call reads; gathered holds them for some of its rows.
+	frame frameFunc
+	// set has the groups. emptySet never gets a row, and gives the function's result for an empty frame.
+	set, emptySet *aggregates.Set
+	state         *memory.Consumer
+	groups        int
+	source        *cursor
+	// reads lists the input columns that the call uses. gathered holds their values for the rows that are being
+	// added.
 	reads    []int
 	gathered []*vector.Builder
-	// chains is how many to take at once. It adapts to the size of their state.
-	chains int
-	// together says that there are several now, which must stay within mostFrameBytes.
-	together bool
-	// last is the latest step that was taken. Its result is still there, and so is its chain's state.
+	// maxGroups is how many groups to compute together. It shrinks when their state is large, and grows when it is
+	// small.
+	maxGroups int
+	// severalGroups says that more than one group is being computed, so maxFrameBytes applies.
+	severalGroups bool
+	// last is the most recent step. Its result is still in results, and its group's state is still in set.
 	last step
 
 	steps []step
-	// round lists the steps being taken. resultOf gives each row's step, and then its row in results.
+	// round lists the steps of the current round. resultOf gives each row's step, or -1 for an empty frame, until
+	// gatherResults replaces that with the row's index in results. from and ids list the chunk's rows that are
+	// about to be added, and their groups.
 	round, resultOf, from, ids []int32
-	// results has so many bytes of values.
+	// results collects the steps' results, whose size is bytes.
 	results, emitted, out *vector.Builder
 	bytes                 int
 }
 
-// step adds the rows from from up to to to a chain, whose frames begin at start.
+// step adds the rows numbered from from up to to to a group, whose frames all begin at the row start.
 type step struct {
 	start, from, to int64
 	group, result   int32
 }
 
 func (w *window) aggregate(call substrait.WindowCall) (_ function, err error) {
-	if call.Call.Name == "approx_percentile" && call.Lower.Unbounded && !call.Upper.Unbounded {
-		return nil, errors.New("approx_percentile over a growing frame is not supported: Spark changes its summary at each read")
+	if aggregates.Lookup(call.Call.Name).ResultChangesState && call.Lower.Unbounded && !call.Upper.Unbounded {
+		return nil, fmt.Errorf("%s over a frame that grows from UNBOUNDED PRECEDING is not supported, because Spark "+
+			"changes the function's state each time that it computes a row's result", call.Call.Name)
 	}
 	env, t, schema := w.env, call.Call.Typ, w.rel.Inputs[0].Common().Schema
-	f := &framed{
-		env: env, state: env.NewConsumer(nil), source: w.newCursor(), gathered: vector.NewBuilders(env.Scratch, schema),
-		results: vector.NewBuilder(env.Scratch, t), emitted: vector.NewBuilder(env.Scratch, t),
-		out: vector.NewBuilder(env.Scratch, t), chains: vector.MaxRows,
+	f := &frameAggregator{
+		env: env, state: env.NewConsumer(nil), source: w.newCursor(),
+		gathered: vector.NewBuilders(env.Scratch, schema),
+		results:  vector.NewBuilder(env.Scratch, t), emitted: vector.NewBuilder(env.Scratch, t),
+		out: vector.NewBuilder(env.Scratch, t), maxGroups: vector.MaxRows,
 	}
 	used := make([]bool, len(schema))
 	substrait.MarkColumns(used, call.Call)
@@ -75,10 +85,12 @@ func (w *window) aggregate(call substrait.WindowCall) (_ function, err error) {
 		}
 	}
 	measures := []substrait.Measure{{Call: call.Call}}
-	if f.set, err = aggregates.NewSet(aggregates.Config{Exprs: env.Exprs, State: f.state, Frames: true}, measures); err != nil {
+	config := aggregates.Config{Exprs: env.Exprs, State: f.state, Frames: true}
+	if f.set, err = aggregates.NewSet(config, measures); err != nil {
 		return nil, err
 	}
-	if f.none, err = aggregates.NewSet(aggregates.Config{Exprs: env.Exprs, State: env.NewConsumer(nil), Ungrouped: true}, measures); err != nil {
+	config = aggregates.Config{Exprs: env.Exprs, State: env.NewConsumer(nil), Ungrouped: true}
+	if f.emptySet, err = aggregates.NewSet(config, measures); err != nil {
 		return nil, err
 	}
 	if f.frame, err = w.newFrame(call); err != nil {
@@ -87,7 +99,7 @@ func (w *window) aggregate(call substrait.WindowCall) (_ function, err error) {
 	return w.runningOr(f.compute, f.frame, call)
 }
 
-func (f *framed) compute(b *block, from int) (*vector.Vector, error) {
+func (f *frameAggregator) compute(b *block, from int) (*vector.Vector, error) {
 	starts, ends, err := f.frame(b)
 	if err != nil {
 		return nil, err
@@ -100,25 +112,26 @@ func (f *framed) compute(b *block, from int) (*vector.Vector, error) {
 	}
 	for {
 		f.plan(starts, ends)
-		chains := len(f.round)
-		switch err := f.takeSteps(chains); {
-		case errors.Is(err, errTooManyChains), isQueryError(err) && chains > 1:
-			f.chains, f.last = max(chains/4, 1), step{}
+		groups := len(f.round)
+		switch err := f.takeSteps(groups); {
+		case errors.Is(err, errTooManyGroups), isQueryError(err) && groups > 1:
+			f.maxGroups, f.last = max(groups/4, 1), step{}
 			continue
 		case isQueryError(err):
 			b.failAt(from+slices.Index(f.resultOf, int32(len(f.steps))), err)
 		case err != nil:
 			return nil, err
-		case chains == f.chains && f.state.Used()+int64(f.bytes) < mostFrameBytes/8:
-			f.chains = min(2*chains, vector.MaxRows)
+		case groups == f.maxGroups && f.state.Used()+int64(f.bytes) < maxFrameBytes/8:
+			f.maxGroups = min(2*groups, vector.MaxRows)
 		}
 		return f.gatherResults()
 	}
 }
 
-// repeats counts the leading rows that have the last step's frame. It is zero if computing that frame
-// again is cheaper than a batch of their own.
-func (f *framed) repeats(starts, ends []int64) int {
+// repeats counts the leading rows whose frame is the same as the last step's, so that its result can be reused. It
+// returns zero if that frame is so small that computing it again is cheaper than a short output batch of just those
+// rows.
+func (f *frameAggregator) repeats(starts, ends []int64) int {
 	n := 0
 	for n < len(starts) && starts[n] == f.last.start && ends[n] == f.last.to {
 		n++
@@ -127,9 +140,9 @@ func (f *framed) repeats(starts, ends []int64) int {
 	return n * vector.Bit(size > 0 && (n == len(starts) || size > int64(f.env.BatchRows)))
 }
 
-// plan makes a step of each distinct frame, for as many rows as f.chains allows, and puts the first
-// step of each chain in the round.
-func (f *framed) plan(starts, ends []int64) {
+// plan makes a step for each distinct frame, for as many rows as f.maxGroups allows. It puts each group's first
+// step in the round.
+func (f *frameAggregator) plan(starts, ends []int64) {
 	n, mem := len(starts), f.env.Scratch
 	f.steps, f.round = memory.Resize(mem, f.steps, n)[:0], memory.Resize(mem, f.round, n)[:0]
 	f.resultOf = memory.Resize(mem, f.resultOf, n)
@@ -139,7 +152,7 @@ func (f *framed) plan(starts, ends []int64) {
 		case start >= end:
 			f.resultOf[i] = -1
 			continue
-		case start != last.start && len(f.round) == f.chains:
+		case start != last.start && len(f.round) == f.maxGroups:
 			f.resultOf = f.resultOf[:i]
 			continue
 		case start != last.start:
@@ -159,14 +172,14 @@ func (f *framed) plan(starts, ends []int64) {
 	}
 }
 
-// takeSteps computes the planned steps. A lone chain stops when its results make a batch or a step
-// fails, and leaves in f.steps those that it took.
-func (f *framed) takeSteps(chains int) error {
+// takeSteps runs the planned steps. A single group stops early when its results fill a batch or when a step fails,
+// and f.steps is then cut to the steps that were completed.
+func (f *frameAggregator) takeSteps(groups int) error {
 	f.results.Reset(0)
-	f.bytes, f.last, f.together = 0, step{}, chains > 1
+	f.bytes, f.last, f.severalGroups = 0, step{}, groups > 1
 	for len(f.round) > 0 {
 		next := f.round[0]
-		if !f.together && f.bytes > vector.TargetBytes {
+		if !f.severalGroups && f.bytes > vector.TargetBytes {
 			f.steps = f.steps[:next]
 			break
 		}
@@ -181,12 +194,12 @@ func (f *framed) takeSteps(chains int) error {
 	return nil
 }
 
-func (f *framed) takeRound() error {
+func (f *frameAggregator) takeRound() error {
 	if err := f.addRows(); err != nil {
 		return err
 	}
-	if f.together && f.bytes > mostFrameBytes {
-		return errTooManyChains
+	if f.severalGroups && f.bytes > maxFrameBytes {
+		return errTooManyGroups
 	}
 	f.ids = f.ids[:0]
 	following := f.round[:0]
@@ -201,11 +214,11 @@ func (f *framed) takeRound() error {
 }
 
 // gatherResults returns the values of the rows whose steps have been taken.
-func (f *framed) gatherResults() (*vector.Vector, error) {
+func (f *frameAggregator) gatherResults() (*vector.Vector, error) {
 	empty := int32(f.results.Len)
 	if slices.Contains(f.resultOf, -1) {
-		f.none.Resize(1)
-		if err := f.emit(f.none, vector.Iota(1)); err != nil {
+		f.emptySet.Resize(1)
+		if err := f.emit(f.emptySet, vector.Iota(1)); err != nil {
 			return nil, err
 		}
 	}
@@ -220,8 +233,8 @@ func (f *framed) gatherResults() (*vector.Vector, error) {
 	return f.out.Gather(&f.results.Vector, f.resultOf), nil
 }
 
-// addRows feeds the round's steps their rows, visiting each chunk of the tape once.
-func (f *framed) addRows() error {
+// addRows adds the rows of the round's steps to their groups, visiting each chunk of the buffer once.
+func (f *frameAggregator) addRows() error {
 	mem := f.env.Scratch
 	f.from, f.ids = memory.Resize(mem, f.from, vector.MaxRows)[:0], memory.Resize(mem, f.ids, vector.MaxRows)[:0]
 	for pending := f.round; len(pending) > 0; {
@@ -234,7 +247,8 @@ func (f *framed) addRows() error {
 		}
 		for _, index := range pending {
 			s := &f.steps[index]
-			// A chain that goes on from the last block may be ahead of those after it.
+			// A group that continues from the previous block may need later rows than the groups after it, whose
+			// rows are then in an earlier chunk.
 			if s.from >= f.source.end || s.from < f.source.start {
 				break
 			}
@@ -255,20 +269,21 @@ func (f *framed) addRows() error {
 }
 
 // update adds the listed rows of the source's chunk to their groups.
-func (f *framed) update() error {
+func (f *frameAggregator) update() error {
 	if len(f.from) == 0 || f.env.Context.Err() != nil {
 		return context.Cause(f.env.Context)
 	}
 	for _, column := range f.reads {
 		f.gathered[column].Gather(f.source.rows.Columns[column], f.from)
 	}
-	if err := f.set.Evaluate(&vector.Batch{Columns: vector.Vectors(f.gathered), Rows: vector.All(len(f.from))}); err != nil {
+	batch := &vector.Batch{Columns: vector.Vectors(f.gathered), Rows: vector.All(len(f.from))}
+	if err := f.set.Evaluate(batch); err != nil {
 		return err
 	}
 	f.groups = max(f.groups, int(f.ids[len(f.ids)-1])+1)
 	growth := f.set.Growth(f.groups)
-	if f.together && f.state.Used()+growth > mostFrameBytes {
-		return errTooManyChains
+	if f.severalGroups && f.state.Used()+growth > maxFrameBytes {
+		return errTooManyGroups
 	}
 	if err := f.state.Reserve(growth); err != nil {
 		return err
@@ -279,8 +294,9 @@ func (f *framed) update() error {
 	return err
 }
 
-// emit adds the results of some groups. The first ones are not copied, since they may be large.
-func (f *framed) emit(set *aggregates.Set, groups []int32) error {
+// emit appends the results of the listed groups to f.results. If f.results is empty, it swaps builders and does not
+// copy, since results may be large.
+func (f *frameAggregator) emit(set *aggregates.Set, groups []int32) error {
 	if err := set.Emit(groups, []*vector.Builder{f.emitted}); err != nil {
 		return err
 	}

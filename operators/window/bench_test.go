@@ -12,7 +12,7 @@ import (
 	"accel/vector"
 )
 
-// counter yields rows whose columns are their partition and then, twice, their number.
+// counter yields rows whose columns are the partition number, the row number, and the row number again.
 type counter struct {
 	columns                   []*vector.Builder
 	next, rows, partitionRows int
@@ -34,16 +34,19 @@ func (c *counter) Next() (*vector.Batch, error) {
 
 func (c *counter) Close() {}
 
-// BenchmarkRunningSum takes one row an operation.
+// BenchmarkRunningSum reports the time for one input row.
 func BenchmarkRunningSum(b *testing.B) {
+	input := &substrait.HostInput{Node: substrait.Node{Schema: schema[:3]}}
 	rel := &substrait.Window{
-		Node: substrait.Node{Inputs: []substrait.Rel{&substrait.HostInput{Node: substrait.Node{Schema: schema[:3]}}}}, Ordering: ordering,
-		Calls: []substrait.WindowCall{{Call: call("sum", long, columns[2]), Lower: substrait.FrameBound{Unbounded: true}}},
+		Node: substrait.Node{Inputs: []substrait.Rel{input}}, Ordering: ordering,
+		Calls: []substrait.WindowCall{{Call: call("sum", long, columns[2]), Lower: unbounded}},
 	}
 	for _, partitionRows := range []int{10, 100_000} {
 		b.Run(fmt.Sprint("partitions of ", partitionRows), func(b *testing.B) {
 			run := optest.NewRun(b, 0, optest.Unlimited)
-			operator, err := window.New(run.Env, rel, &counter{columns: vector.NewBuilders(run.Scratch, schema[:3]), rows: b.N, partitionRows: partitionRows})
+			builders := vector.NewBuilders(run.Scratch, schema[:3])
+			rows := &counter{columns: builders, rows: b.N, partitionRows: partitionRows}
+			operator, err := window.New(run.Env, rel, rows)
 			require.NoError(b, err)
 			for batch, err := operator.Next(); batch != nil || err != nil; batch, err = operator.Next() {
 				require.NoError(b, err)

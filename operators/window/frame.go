@@ -8,24 +8,25 @@ import (
 	"accel/vector"
 )
 
-// frame gives, for each row of a block, the number of the first row that a call sees and of one past
-// the last. Both lie within the partition, and never move back from one row to the next. A frame is
+// frameFunc computes a call's frame for each row of a block, as the number of the frame's first row and the number
+// just past its last row. Both lie within the partition, and neither decreases from one row to the next. A frame is
 // empty if its start is not before its end.
-type frame func(*block) (starts, ends []int64, err error)
+type frameFunc func(*block) (starts, ends []int64, err error)
 
-// edge gives the starts or the ends of a frame. One that searches for them stops at each row's limit.
-type edge func(b *block, limits []int64) ([]int64, error)
+// boundFunc computes either the starts or the ends of the frames of a block's rows. If it has to search for a row's
+// bound, it searches no further than that row's entry in limits.
+type boundFunc func(b *block, limits []int64) ([]int64, error)
 
-// newFrame follows Spark's SlidingWindowFunctionFrame, whose start never passes its end. That matters
-// where a bound goes back. Without ANSI, 1 PRECEDING from the largest int, in descending order, wraps
-// to the smallest. Every row comes before that, but the start only gets as far as the end, and the
-// next row's frame begins there.
-func (w *window) newFrame(call substrait.WindowCall) (frame, error) {
-	lower, err := w.newEdge(call.Lower, call.Range, false)
+// newFrame follows Spark's SlidingWindowFunctionFrame, in which a frame's start never moves past its end. That
+// matters when a RANGE bound overflows. For example, outside ANSI mode and in descending order, 1 PRECEDING from
+// the largest int wraps around to the smallest. Every row sorts before that bound, but the start advances only as
+// far as the frame's end, and the next row's frame begins there.
+func (w *window) newFrame(call substrait.WindowCall) (frameFunc, error) {
+	lower, err := w.newBound(call.Lower, call.Range, false)
 	if err != nil {
 		return nil, err
 	}
-	upper, err := w.newEdge(call.Upper, call.Range, true)
+	upper, err := w.newBound(call.Upper, call.Range, true)
 	return oncePerBlock(func(b *block) (starts, ends []int64, err error) {
 		if ends, err = upper(b, b.partitionEnd); err == nil {
 			starts, err = lower(b, ends)
@@ -34,20 +35,21 @@ func (w *window) newFrame(call substrait.WindowCall) (frame, error) {
 	}), err
 }
 
-// oncePerBlock lets a frame, whose edges only move on, be asked about the same block again.
-func oncePerBlock(f frame) frame {
+// oncePerBlock caches the frames of the current block. A frameFunc's search positions only move forward, so it
+// cannot compute the same block twice.
+func oncePerBlock(f frameFunc) frameFunc {
 	var starts, ends []int64
-	known := int64(-1)
+	computedFor := int64(-1)
 	return func(b *block) (_, _ []int64, err error) {
-		if known != b.first {
-			known = b.first
+		if computedFor != b.first {
+			computedFor = b.first
 			starts, ends, err = f(b)
 		}
 		return starts, ends, err
 	}
 }
 
-func (w *window) newEdge(bound substrait.FrameBound, isRange, upper bool) (edge, error) {
+func (w *window) newBound(bound substrait.FrameBound, isRange, upper bool) (boundFunc, error) {
 	side := vector.Bit(upper)
 	switch {
 	case bound.Unbounded:
@@ -55,9 +57,11 @@ func (w *window) newEdge(bound substrait.FrameBound, isRange, upper bool) (edge,
 			return [][]int64{b.partitionStart, b.partitionEnd}[side], nil
 		}, nil
 	case bound.Value != nil:
-		return w.valueEdge(bound.Value, upper)
+		return w.rangeBound(bound.Value, upper)
 	case isRange:
-		return func(b *block, _ []int64) ([]int64, error) { return [][]int64{b.peerStart, b.peerEnd}[side], nil }, nil
+		return func(b *block, _ []int64) ([]int64, error) {
+			return [][]int64{b.peerStart, b.peerEnd}[side], nil
+		}, nil
 	}
 	var rows []int64
 	offset := min(max(bound.Offset, -1<<60), 1<<60) + int64(side)
@@ -70,7 +74,7 @@ func (w *window) newEdge(bound substrait.FrameBound, isRange, upper bool) (edge,
 	}, nil
 }
 
-// orderKeys encodes an expression in the window's order.
+// orderKeys evaluates an expression and encodes its values as sort keys, in the window's order.
 type orderKeys struct {
 	expr    *expr.List
 	encoder *sortkey.Encoder
@@ -84,9 +88,10 @@ func (k orderKeys) of(b *vector.Batch) ([]vector.View, error) {
 	return k.encoder.Encode(columns, b.Rows), nil
 }
 
-// valueEdge moves to the first row whose order key is not before the bound, or for an upper edge,
-// is after it. A null key has a null bound, so its frame is the other nulls.
-func (w *window) valueEdge(value substrait.Expr, upper bool) (edge, error) {
+// rangeBound computes a RANGE bound such as 5 PRECEDING, where value is the order key at the bound. A lower bound
+// is the first row whose order key is not before that value, and an upper bound is the first row whose key is after
+// it. A row with a null key has a null value, so its frame is the rows whose keys are null.
+func (w *window) rangeBound(value substrait.Expr, upper bool) (boundFunc, error) {
 	bounds, order := orderKeys{}, orderKeys{}
 	for keys, e := range map[*orderKeys]substrait.Expr{&bounds: value, &order: w.rel.Order[0].Expr} {
 		list, err := w.env.Exprs.Compile(e)
@@ -101,7 +106,8 @@ func (w *window) valueEdge(value substrait.Expr, upper bool) (edge, error) {
 	var keys []vector.View
 	return func(b *block, limits []int64) ([]int64, error) {
 		targets, err := bounds.of(b.Batch)
-		// Spark computes no bound once the edge is at its limit, so that one cannot overflow.
+		// Spark does not evaluate a row's bound once the search has reached its limit, so that row cannot raise an
+		// overflow. After an error, the bounds are therefore evaluated again one row at a time.
 		oneByOne := isQueryError(err)
 		if err != nil && !oneByOne {
 			return nil, err

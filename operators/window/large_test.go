@@ -15,7 +15,8 @@ import (
 
 var unbounded = substrait.FrameBound{Unbounded: true}
 
-// numbered returns n rows in partitions of a size. Their order key and their number count from zero.
+// numbered returns n rows in partitions of the given size. The order key and the number column both count from
+// zero.
 func numbered(n, size int) [][]any {
 	rows := make([][]any, n)
 	for i := range rows {
@@ -29,8 +30,11 @@ func planOf(calls ...substrait.WindowCall) *substrait.Window {
 	return &substrait.Window{Node: substrait.Node{Inputs: []substrait.Rel{input}}, Ordering: ordering, Calls: calls}
 }
 
-// visit shows each row's results to check, in order, with the row's number.
-func visit(run *optest.Run, rel *substrait.Window, rows [][]any, check func(i int, results []*vector.Vector, row int)) {
+// visit runs the window and calls check for each output row, with the row's number, the result columns and the
+// row's position in them.
+func visit(
+	run *optest.Run, rel *substrait.Window, rows [][]any, check func(i int, results []*vector.Vector, row int),
+) {
 	operator, done := build(rel, rows)(run), 0
 	defer operator.Close()
 	for b, err := operator.Next(); b != nil || err != nil; b, err = operator.Next() {
@@ -77,7 +81,7 @@ func TestLongListsStayInBoundedMemory(t *testing.T) {
 	}
 }
 
-// Each batch that is added to an aggregate's state reserves memory, which is a measure of the work.
+// Each batch that is added to an aggregate's state makes a reservation, so counting reservations measures the work.
 func TestAWholePartitionIsAggregatedOnce(t *testing.T) {
 	const n, size = 3000, 1500
 	run, reservations := optest.NewRun(t, 1, optest.Unlimited), 0
@@ -87,7 +91,8 @@ func TestAWholePartitionIsAggregatedOnce(t *testing.T) {
 	visit(run, rel, numbered(n, size), func(i int, results []*vector.Vector, row int) {
 		span := vector.Values[vector.Span](results[0])[row]
 		require.EqualValues(t, size, span.Len)
-		// A result that had been built again would have lost this mark.
+		// The test overwrites the first element with -1. If the result were built again for a later row, that would
+		// be undone.
 		first := &vector.Values[int64](results[0].Children[0])[span.Offset]
 		require.Equal(t, i%size == 0, *first >= 0, "row %d", i)
 		*first = -1

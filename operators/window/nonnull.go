@@ -7,7 +7,8 @@ import (
 	"accel/vector"
 )
 
-// nullScan walks along the tape, and tells the rows at which a value is not null.
+// nullScan moves forward through the buffered rows, evaluating an expression one chunk at a time. at is its current
+// row.
 type nullScan struct {
 	source *cursor
 	value  *expr.List
@@ -20,8 +21,8 @@ func (w *window) newNullScan(value substrait.Expr) (nullScan, error) {
 	return nullScan{source: w.newCursor(), value: list}, err
 }
 
-// known is 1 if the current row has a value, and otherwise 0.
-func (s *nullScan) known() (int64, error) {
+// nonNull returns 1 if the expression is not null in the current row, and 0 if it is null.
+func (s *nullScan) nonNull() (int64, error) {
 	moved, err := s.source.seek(s.at)
 	if moved && err == nil {
 		var columns []*vector.Vector
@@ -35,16 +36,17 @@ func (s *nullScan) known() (int64, error) {
 	return int64(vector.Bit(!s.values.IsNull(int(s.at - s.source.start)))), nil
 }
 
-// nonNulls finds the n-th row with a value in each of a series of frames. Between tail and head it
-// has count such rows. Neither moves back, so a partition costs two passes.
+// nonNulls finds the n-th non-null row in each of a series of frames, for IGNORE NULLS. There are count non-null
+// rows from tail up to head. Neither scan ever moves back, so a partition costs two passes.
 type nonNulls struct {
 	tail, head nullScan
 	n, count   int64
 }
 
-// nthNonNull narrows a frame to its n-th row with a value, counted from its start or from its end.
-// To be counted from its end, a frame must start with its partition.
-func (w *window) nthNonNull(of frame, value substrait.Expr, n int64, fromEnd bool) (_ frame, err error) {
+// nthNonNull returns frames that start at the n-th row of the given frames in which value is not null, and that are
+// empty if there is no such row. With fromEnd it counts back from a frame's end, and the given frames must then
+// start at the start of their partition.
+func (w *window) nthNonNull(of frameFunc, value substrait.Expr, n int64, fromEnd bool) (_ frameFunc, err error) {
 	s := &nonNulls{n: n}
 	for _, scan := range []*nullScan{&s.tail, &s.head} {
 		if *scan, err = w.newNullScan(value); err != nil {
@@ -92,18 +94,18 @@ func (s *nonNulls) fromEnd(_, end int64) (_ int64, err error) {
 		err = s.pass(&s.head, 1)
 	}
 	for s.count >= s.n && err == nil {
-		var known int64
-		if known, err = s.tail.known(); known == 1 && s.count == s.n {
+		var nonNull int64
+		if nonNull, err = s.tail.nonNull(); nonNull == 1 && s.count == s.n {
 			break
 		}
-		s.tail.at, s.count = s.tail.at+1, s.count-known
+		s.tail.at, s.count = s.tail.at+1, s.count-nonNull
 	}
 	return s.tail.at, err
 }
 
-// pass moves a scan over one row, which is added to the count or taken from it.
+// pass moves a scan forward by one row. If that row is not null, it adds sign to the count.
 func (s *nonNulls) pass(scan *nullScan, sign int64) error {
-	known, err := scan.known()
-	scan.at, s.count = scan.at+1, s.count+sign*known
+	nonNull, err := scan.nonNull()
+	scan.at, s.count = scan.at+1, s.count+sign*nonNull
 	return err
 }

@@ -4,24 +4,26 @@ import (
 	"fmt"
 
 	"accel/expr"
+	"accel/expr/aggregates"
 	"accel/memory"
 	"accel/substrait"
 	"accel/vector"
 )
 
-// picker is lead, lag, nth_value, first or last: each row takes the value of one other row, or else a default.
-type picker struct {
-	// frame holds the picked row, which is skip rows after its start, if there is one.
-	frame           frame
-	skip            int64
-	value, fallback *expr.List
-	source          *cursor
-	mem             *memory.Consumer
-	// picked has the distinct values of the result, in so many bytes.
+// rowLookup computes lead, lag, nth_value, first and last. Each output row takes its value from one other row, or
+// takes a default if that row does not exist.
+type rowLookup struct {
+	// The row to look up is skip rows after the start of the frame, if the frame is that long.
+	frame               frameFunc
+	skip                int64
+	value, defaultValue *expr.List
+	source              *cursor
+	mem                 *memory.Consumer
+	// picked holds one copy of each value that was looked up, and bytes is their size.
 	picked, out *vector.Builder
 	bytes       int
-	// from lists rows of the source's chunk that are yet to be added to picked, and missing the block's
-	// rows that pick none. pickOf gives each row of the result its row in picked.
+	// from lists the rows of the source's chunk that are yet to be copied to picked. missing lists the block's rows
+	// that take the default. pickOf gives each output row's index in picked.
 	from, missing, pickOf []int32
 }
 
@@ -35,17 +37,19 @@ func (w *window) offset(call substrait.WindowCall) (function, error) {
 	}
 	distance, constant := expr.LiteralOf[int32](args[1])
 	if !constant || call.Call.Name == "nth_value" && distance < 1 {
-		return nil, fmt.Errorf("%s needs a constant offset in its range", call.Call.Name)
+		return nil, fmt.Errorf("%s is supported only with a constant offset, which must be positive for nth_value",
+			call.Call.Name)
 	}
-	f, skip, err := w.pickedRow(call, int64(distance))
+	f, skip, err := w.offsetFrame(call, int64(distance))
 	if err != nil {
 		return nil, err
 	}
-	return w.picking(f, skip, args[0], args[2])
+	return w.newRowLookup(f, skip, args[0], args[2])
 }
 
-// firstOrLast is for frames that start with their partition, as when filling gaps from above.
-func (w *window) firstOrLast(call substrait.WindowCall) (function, error) {
+// firstOrLast computes an aggregate that declares aggregates.Function.PicksRow, over frames that start at the start
+// of their partition. A typical use is last(x) IGNORE NULLS, to fill gaps with the previous value.
+func (w *window) firstOrLast(call substrait.WindowCall, pick aggregates.RowPick) (function, error) {
 	value := call.Call.Args[0]
 	f, err := w.newFrame(call)
 	if err != nil {
@@ -55,26 +59,30 @@ func (w *window) firstOrLast(call substrait.WindowCall) (function, error) {
 	if ignoresNulls(call.Call) {
 		counted = value
 	}
-	if f, err = w.nthNonNull(f, counted, 1, call.Call.Name == "last"); err != nil {
+	if f, err = w.nthNonNull(f, counted, 1, pick == aggregates.LastRow); err != nil {
 		return nil, err
 	}
-	return w.picking(f, 0, value, &substrait.Literal{Typ: value.Type()})
+	return w.newRowLookup(f, 0, value, &substrait.Literal{Typ: value.Type()})
 }
 
 func ignoresNulls(call *substrait.Call) bool { return call.Options["ignore_nulls"] == "true" }
 
-func (w *window) picking(f frame, skip int64, value, fallback substrait.Expr) (_ function, err error) {
+func (w *window) newRowLookup(f frameFunc, skip int64, value, defaultValue substrait.Expr) (_ function, err error) {
 	mem, t := w.env.Scratch, value.Type()
-	p := &picker{frame: f, skip: skip, source: w.newCursor(), mem: mem, picked: vector.NewBuilder(mem, t), out: vector.NewBuilder(mem, t)}
+	p := &rowLookup{
+		frame: f, skip: skip, source: w.newCursor(), mem: mem,
+		picked: vector.NewBuilder(mem, t), out: vector.NewBuilder(mem, t),
+	}
 	if p.value, err = w.env.Exprs.Compile(value); err != nil {
 		return nil, err
 	}
-	p.fallback, err = w.env.Exprs.Compile(fallback)
+	p.defaultValue, err = w.env.Exprs.Compile(defaultValue)
 	return p.pick, err
 }
 
-// pickedRow returns a frame that holds the picked row, and how far that is from its start.
-func (w *window) pickedRow(call substrait.WindowCall, distance int64) (_ frame, skip int64, err error) {
+// offsetFrame returns frames that hold the row that a lead, lag or nth_value call looks up, and that row's distance
+// from the frame's start.
+func (w *window) offsetFrame(call substrait.WindowCall, distance int64) (_ frameFunc, skip int64, err error) {
 	c := call.Call
 	if c.Name == "lag" {
 		distance = -distance
@@ -98,8 +106,9 @@ func (w *window) pickedRow(call substrait.WindowCall, distance int64) (_ frame, 
 	return f, 0, err
 }
 
-// pick copies a row that is picked again and again only once, and stops when it has a batch's bytes.
-func (p *picker) pick(b *block, from int) (*vector.Vector, error) {
+// pick looks up the values for the block's rows, starting at from. A value that consecutive rows share is copied
+// only once. It stops early when the values fill a batch.
+func (p *rowLookup) pick(b *block, from int) (*vector.Vector, error) {
 	starts, ends, err := p.frame(b)
 	if err != nil {
 		return nil, err
@@ -138,12 +147,13 @@ func (p *picker) pick(b *block, from int) (*vector.Vector, error) {
 	return p.out.Gather(&p.picked.Vector, p.pickOf), nil
 }
 
-// addDefaults gives the rows that pick none their default, of which a constant is copied once.
-func (p *picker) addDefaults(b *block, from int) error {
+// addDefaults evaluates the default for the rows that have no row to look up. A constant default is copied only
+// once.
+func (p *rowLookup) addDefaults(b *block, from int) error {
 	if len(p.missing) == 0 {
 		return nil
 	}
-	defaults, err := p.fallback.Eval(&vector.Batch{Columns: b.Columns, Rows: b.With(p.missing)})
+	defaults, err := p.defaultValue.Eval(&vector.Batch{Columns: b.Columns, Rows: b.With(p.missing)})
 	if err != nil {
 		return err
 	}
@@ -156,7 +166,7 @@ func (p *picker) addDefaults(b *block, from int) error {
 }
 
 // flush copies the values that were picked from the source's chunk.
-func (p *picker) flush() error {
+func (p *rowLookup) flush() error {
 	if len(p.from) == 0 {
 		return nil
 	}

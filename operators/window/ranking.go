@@ -2,6 +2,7 @@ package window
 
 import (
 	"errors"
+	"fmt"
 
 	"accel/expr"
 	"accel/substrait"
@@ -17,15 +18,15 @@ func (w *window) ranking(call *substrait.Call) function {
 	}
 	return func(b *block, _ int) (*vector.Vector, error) {
 		values := vector.Values[int32](out.Reset(b.N))
-		for i, mark := range b.marks {
-			state.advance(mark)
+		for i, boundary := range b.boundaries {
+			state.advance(boundary)
 			values[i] = int32(*value)
 		}
 		return &out.Vector, nil
 	}
 }
 
-// distribution returns one of the functions that place a row in the whole of its partition.
+// distribution returns percent_rank, cume_dist or ntile, the functions that need the size of the partition.
 func (w *window) distribution(call *substrait.Call) (function, error) {
 	switch {
 	case call.Name == "percent_rank" && call.Typ.Kind == vector.Float64:
@@ -39,7 +40,7 @@ func (w *window) distribution(call *substrait.Call) (function, error) {
 	case call.Name == "ntile" && call.Typ.Kind == vector.Int32 && len(call.Args) == 1:
 		buckets, ok := expr.LiteralOf[int32](call.Args[0])
 		if !ok || buckets <= 0 {
-			return nil, errors.New("ntile needs a positive constant")
+			return nil, errors.New("ntile is supported only with a positive constant as its number of buckets")
 		}
 		return perRow(w, call, func(b *block, i int, size int64) int32 {
 			return tile(b.first+int64(i)-b.partitionStart[i], size, int64(buckets))
@@ -48,7 +49,8 @@ func (w *window) distribution(call *substrait.Call) (function, error) {
 	return nil, unsupported(call)
 }
 
-// tile numbers buckets from 1. The first size % buckets of them have one row more than the others.
+// tile returns the bucket of a partition's row, numbered from 1. As in Spark's NTile, the first size % buckets
+// buckets have one row more than the rest.
 func tile(row, size, buckets int64) int32 {
 	small, larger := size/buckets, size%buckets
 	if inLarger := larger * (small + 1); row >= inLarger {
@@ -69,5 +71,6 @@ func perRow[T any](w *window, call *substrait.Call, value func(b *block, i int, 
 }
 
 func unsupported(call *substrait.Call) error {
-	return errors.New("the window function " + call.Name + "(" + vector.TypeList(substrait.TypesOf(call.Args)) + ") is not supported")
+	return fmt.Errorf("the window function %s(%s) is not supported for these arguments",
+		call.Name, vector.TypeList(substrait.TypesOf(call.Args)))
 }

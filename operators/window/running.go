@@ -1,86 +1,45 @@
 package window
 
 import (
-	"math"
-
 	"accel/expr"
+	"accel/expr/aggregates"
 	"accel/memory"
 	"accel/substrait"
 	"accel/vector"
 )
 
-// fold takes one more value into a total, and reports whether the result is sure. Both are integers
-// of any width, or the bits of a double.
-type fold func(total, value int64, first bool) (int64, bool)
-
-// foldOf returns the fold of an aggregate function, or nil if it has none.
-func foldOf(call *substrait.Call) fold {
-	if len(call.Args) != 1 {
-		return nil
-	}
-	t := call.Args[0].Type()
-	integral := t.Kind >= vector.Int8 && t.Kind <= vector.Int64
-	exact := integral || t.Kind == vector.Decimal && t.Layout().Width() <= 8
-	ordered := exact || t.Kind == vector.Date || t.Kind == vector.Timestamp
-	switch {
-	case call.Name == "count":
-		return func(total, _ int64, _ bool) (int64, bool) { return total + 1, true }
-	case call.Name == "min" && ordered, call.Name == "max" && ordered:
-		largest := call.Name == "max"
-		return func(total, value int64, first bool) (int64, bool) {
-			if first || value > total == largest {
-				return value, true
-			}
-			return total, true
-		}
-	case call.Name == "sum" && t.Kind == vector.Float64:
-		return func(total, value int64, _ bool) (int64, bool) {
-			return int64(math.Float64bits(math.Float64frombits(uint64(total)) + math.Float64frombits(uint64(value)))), true
-		}
-	case call.Name == "sum" && exact:
-		return func(total, value int64, _ bool) (int64, bool) {
-			sum := total + value
-			return sum, (sum^total)&(sum^value) >= 0 && (integral || vector.Int128Of(sum).Fits(call.Typ.Precision))
-		}
-	}
-	return nil
-}
-
-// running computes a fold over frames that start with their partition, in one loop. In a long
-// partition, framed would take a round for every row.
+// running computes an aggregates.RunningForm, such as a running sum, in one loop. It is a fast path for frames that
+// grow from the start of their partition, for which frameAggregator would need one round for each row.
 type running struct {
-	frame frame
-	fold  fold
+	frame frameFunc
+	form  *aggregates.RunningForm
 	rows  nullScan
-	// words are the values of the scan's chunk, which starts at loaded.
+	// words holds the argument's values, as int64, for the chunk whose first row is loaded.
 	words     []int64
 	loaded    int64
 	mem       *memory.Consumer
 	flat, out *vector.Builder
-	counts    bool
-	// The total so far, of the partition that begins at start.
+	// total is the state so far for the partition that begins at the row start. empty says that it has had no value
+	// yet.
 	start, total int64
 	empty        bool
 }
 
-// runningOr returns a running function if the call has one. At the first overflow it gives way to
-// general, which knows what Spark then does.
-func (w *window) runningOr(general function, frame frame, call substrait.WindowCall) (_ function, err error) {
-	r := &running{
-		frame: frame, fold: foldOf(call.Call), mem: w.env.Scratch, counts: call.Call.Name == "count",
-		start: -1, loaded: -1,
-	}
-	if r.fold == nil || !call.Lower.Unbounded || call.Upper.Unbounded || expr.CanFail(call.Call.Args[0]) {
+// runningOr returns a function that uses the call's running form, or general if there is none that applies. At the
+// first overflow it switches to general for good, since only that handles an overflow as Spark does.
+func (w *window) runningOr(general function, frame frameFunc, call substrait.WindowCall) (_ function, err error) {
+	r := &running{frame: frame, form: aggregates.RunningFormOf(call.Call), mem: w.env.Scratch, start: -1, loaded: -1}
+	if r.form == nil || !call.Lower.Unbounded || call.Upper.Unbounded || expr.CanFail(call.Call.Args[0]) {
 		return general, nil
 	}
 	r.flat, r.out = vector.NewBuilder(r.mem, call.Call.Args[0].Type()), vector.NewBuilder(r.mem, call.Call.Typ)
 	if r.rows, err = w.newNullScan(call.Call.Args[0]); err != nil {
 		return nil, err
 	}
-	sure := true
+	ok := true
 	return func(b *block, from int) (_ *vector.Vector, err error) {
-		if sure {
-			if sure, err = r.compute(b); sure || err != nil {
+		if ok {
+			if ok, err = r.compute(b); ok || err != nil {
 				return &r.out.Vector, err
 			}
 		}
@@ -88,7 +47,7 @@ func (w *window) runningOr(general function, frame frame, call substrait.WindowC
 	}, nil
 }
 
-func (r *running) compute(b *block) (sure bool, err error) {
+func (r *running) compute(b *block) (ok bool, err error) {
 	starts, ends, err := r.frame(b)
 	if err != nil {
 		return false, err
@@ -99,36 +58,40 @@ func (r *running) compute(b *block) (sure bool, err error) {
 			r.start, r.rows.at, r.total, r.empty = starts[i], starts[i], 0, true
 		}
 		for ; r.rows.at < end; r.rows.at++ {
-			known, err := r.rows.known()
+			nonNull, err := r.rows.nonNull()
 			if err != nil {
 				return false, err
-			} else if known == 0 {
+			} else if nonNull == 0 {
 				continue
 			}
-			if r.total, sure = r.fold(r.total, r.word(), r.empty); !sure {
+			if r.total, ok = r.form.Step(r.total, r.word(), r.empty); !ok {
 				return false, nil
 			}
 			r.empty = false
 		}
-		if store(out, i, r.total); r.empty && !r.counts {
+		if store(out, i, r.total); r.empty && !r.form.CountsRows {
 			r.out.SetNull(i)
 		}
 	}
 	return true, nil
 }
 
-// word returns the value at the scan's row.
+// word returns the argument's value in the scan's current row.
 func (r *running) word() int64 {
-	if r.counts {
+	if r.form.CountsRows {
 		return 0
 	}
 	source := r.rows.source
 	if r.loaded != source.start {
 		values := r.flat.Flatten(r.rows.values, source.rows.Rows)
 		r.words, r.loaded = memory.Resize(r.mem, r.words, source.rows.N), source.start
-		map[int]func([]int64, *vector.Vector){1: widen[int8], 2: widen[int16], 4: widen[int32], 8: widen[int64]}[values.Type.Layout().Width()](r.words, values)
+		widenByWidth[values.Type.Layout().Width()](r.words, values)
 	}
 	return r.words[r.rows.at-source.start]
+}
+
+var widenByWidth = map[int]func([]int64, *vector.Vector){
+	1: widen[int8], 2: widen[int16], 4: widen[int32], 8: widen[int64],
 }
 
 func widen[T expr.Integer](words []int64, from *vector.Vector) {

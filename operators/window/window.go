@@ -1,9 +1,14 @@
-// Package window computes window functions over input that is sorted by partition and order.
+// Package window computes window functions over input that is sorted by the partition keys and then the order keys.
 //
-// The input goes onto a tape, which spills. Output goes a chunk of the tape at a time: each function
-// is told where every row's partition and peers begin and end, and reads other rows through cursors.
-// The input is read only as far ahead as the functions look, so ranks stream. A chunk whose results are
-// large goes out in several batches.
+// Input batches are appended to a rowBuffer, which can spill, and rows are numbered from the start of the input.
+// The operator outputs one buffered batch (a block) at a time. For each row of the block, a function is told where
+// the row's partition and its peers (the rows with equal order keys) begin and end, and it reads any other rows
+// through a cursor.
+//
+// The input is read only as far ahead as the functions need, so row_number, rank and dense_rank never hold a whole
+// partition. A block whose results are large is output as several batches.
+//
+// In this package a "frame" is always a window frame.
 package window
 
 import (
@@ -12,6 +17,7 @@ import (
 	"math"
 	"slices"
 
+	"accel/expr/aggregates"
 	"accel/fault"
 	"accel/memory"
 	"accel/operators/op"
@@ -19,77 +25,84 @@ import (
 	"accel/vector"
 )
 
-// function computes one column for the rows of the current chunk, from a row on. It may stop early,
-// after at least one row, and is then called again for the rest.
+// function computes one window function's values for the rows of the current block, starting at the row from. It
+// may stop early, after at least one row, and is then called again for the remaining rows.
 type function func(b *block, from int) (*vector.Vector, error)
 
-// column is a function, and its values for some rows of the current chunk.
+// column is one output column: a function, and the values that it has computed for the block's rows from from up to
+// to.
 type column struct {
 	function function
 	values   *vector.Vector
 	from, to int
-	// part is for a batch that has only some of those rows.
+	// part holds a copy of some of the values, for an output batch that does not take them all.
 	part *vector.Builder
 }
 
-// block is the chunk being output. For each of its rows it has the number of the first row of its
-// partition and of its peers, and, if some function looks ahead, one past their last.
+// block is the buffered batch that is being output, and first is the number of its first row. If the window needs
+// whole partitions, the four slices give, for each row, the number of the first row of its partition and of its
+// peers, and the number just past their last rows.
 type block struct {
 	*vector.Batch
 	first                        int64
-	marks                        []int8
+	boundaries                   []int8
 	partitionStart, partitionEnd []int64
 	peerStart, peerEnd           []int64
-	// failure is nil, or the error of the first row that has one. The rows before it are output first,
-	// so a LIMIT hides the error, as in Spark.
+	// failure is nil, or the error of the earliest row that has one, which is failedRow. The rows before that one
+	// are output first, so that a LIMIT above hides the error as it does in Spark.
 	failure   error
 	failedRow int
 }
 
-// failAt records an error of a row. The values of the rows from there on no longer matter.
+// failAt records that computing a row raised an error. The values of that row and of later rows are never output.
 func (b *block) failAt(row int, err error) {
 	if b.failure == nil || row < b.failedRow {
 		b.failure, b.failedRow = err, row
 	}
 }
 
-// isQueryError reports whether Spark raises err too, but only if it gets as far as the failing row.
+// isQueryError reports whether err is one of Spark's own errors, such as an overflow. Spark raises such an error
+// only if it gets as far as the failing row.
 func isQueryError(err error) bool {
 	_, is := errors.AsType[*fault.Query](err)
 	return is
 }
 
 type window struct {
-	env     *op.Env
-	rel     *substrait.Window
-	input   op.Operator
-	marker  *marker
-	columns []column
-	// looksAround says that some function needs the whole partition.
-	looksAround bool
+	env      *op.Env
+	rel      *substrait.Window
+	input    op.Operator
+	detector *boundaryDetector
+	columns  []column
+	// needsPartition says that some function reads rows other than the current one, so the whole partition must be
+	// buffered.
+	needsPartition bool
 
-	tape    *tape
+	buffer  *rowBuffer
 	cursors []*cursor
 	current *cursor
 	ended   bool
 	block   block
-	// done counts the block's rows that have been output, and parts is for batches of only some.
+	// done counts the block's rows that have been output. When a batch takes only some of the block's rows, parts
+	// holds copies of their input columns.
 	done  int
 	parts []*vector.Builder
-	// next is the first row not yet output; the last one output has these starts.
+	// next is the number of the first row after the block. partitionStart and peerStart are those of the block's
+	// last row.
 	next, partitionStart, peerStart int64
-	// ends has, by mark, the last answer of endAfter.
+	// ends caches the last result of endAfter for each kind of boundary.
 	ends [newPartition + 1]int64
 }
 
 // New returns a window operator.
 func New(env *op.Env, rel *substrait.Window, input op.Operator) (op.Operator, error) {
-	marker, err := newMarker(env, rel.Ordering)
+	detector, err := newBoundaryDetector(env, rel.Ordering)
 	if err != nil {
 		return nil, err
 	}
-	w := &window{env: env, rel: rel, input: input, marker: marker, tape: newTape(env, rel.Inputs[0].Common().Schema)}
-	w.current = &cursor{tape: w.tape}
+	schema := rel.Inputs[0].Common().Schema
+	w := &window{env: env, rel: rel, input: input, detector: detector, buffer: newRowBuffer(env, schema)}
+	w.current = &cursor{buffer: w.buffer}
 	for _, call := range rel.Calls {
 		f, err := w.bind(call)
 		if err != nil {
@@ -97,34 +110,35 @@ func New(env *op.Env, rel *substrait.Window, input op.Operator) (op.Operator, er
 		}
 		w.columns = append(w.columns, column{function: f, part: vector.NewBuilder(env.Scratch, call.Call.Typ)})
 	}
-	w.parts = vector.NewBuilders(env.Scratch, rel.Inputs[0].Common().Schema)
+	w.parts = vector.NewBuilders(env.Scratch, schema)
 	return w, nil
 }
 
 func (w *window) bind(call substrait.WindowCall) (function, error) {
 	if slices.Contains(w.env.Exprs.Disabled, call.Call.Name) {
-		return nil, fmt.Errorf("the window function %s is disabled", call.Call.Name)
+		return nil, fmt.Errorf("the window function %s is disabled by spark.accel.disabledFunctions", call.Call.Name)
 	}
 	if f := w.ranking(call.Call); f != nil {
 		return f, nil
 	}
-	w.looksAround = true
+	w.needsPartition = true
 	switch call.Call.Name {
 	case "percent_rank", "cume_dist", "ntile":
 		return w.distribution(call.Call)
 	case "lead", "lag", "nth_value":
 		return w.offset(call)
-	case "first", "last":
-		if call.Lower.Unbounded && len(call.Call.Args) == 1 {
-			return w.firstOrLast(call)
-		}
+	}
+	pick := aggregates.Lookup(call.Call.Name).PicksRow
+	if pick != aggregates.NoRow && call.Lower.Unbounded && len(call.Call.Args) == 1 {
+		return w.firstOrLast(call, pick)
 	}
 	return w.aggregate(call)
 }
 
-// newCursor returns a cursor that is released after each block.
+// newCursor returns a cursor that the operator unpins after each block, so that its chunk can be spilled or
+// dropped.
 func (w *window) newCursor() *cursor {
-	c := &cursor{tape: w.tape}
+	c := &cursor{buffer: w.buffer}
 	w.cursors = append(w.cursors, c)
 	return c
 }
@@ -151,7 +165,8 @@ func (w *window) Next() (*vector.Batch, error) {
 	return out, nil
 }
 
-// compute makes sure that every column has values from a row of the block on, and returns how far.
+// compute makes sure that every column has values starting at the block's row from. It returns the row up to which
+// all the columns have them.
 func (w *window) compute(from int) (to int, err error) {
 	b := &w.block
 	to = b.N
@@ -175,7 +190,7 @@ func (w *window) compute(from int) (to int, err error) {
 	return to, nil
 }
 
-// slice returns a range of a vector's rows, which it builds in out unless they are all.
+// slice returns a range of a vector's rows. Unless that is the whole vector, it copies them into out.
 func slice(v *vector.Vector, from, to int, out *vector.Builder) *vector.Vector {
 	if to-from == v.Len {
 		return v
@@ -185,13 +200,13 @@ func slice(v *vector.Vector, from, to int, out *vector.Builder) *vector.Vector {
 
 // advance moves to the next block, and reports whether there is one.
 func (w *window) advance() (bool, error) {
-	w.releaseCursors()
-	if w.looksAround {
-		w.tape.dropBefore(w.partitionStart)
+	w.unpinCursors()
+	if w.needsPartition {
+		w.buffer.dropBefore(w.partitionStart)
 	} else {
-		w.tape.dropBefore(w.next)
+		w.buffer.dropBefore(w.next)
 	}
-	if w.next == w.tape.end {
+	if w.next == w.buffer.end {
 		if err := w.read(); err != nil || w.ended {
 			w.Close()
 			return false, err
@@ -201,7 +216,7 @@ func (w *window) advance() (bool, error) {
 	return err == nil, err
 }
 
-// read adds a batch to the tape, or sets ended.
+// read appends one input batch to the buffer, or sets ended.
 func (w *window) read() error {
 	if w.ended {
 		return nil
@@ -210,11 +225,11 @@ func (w *window) read() error {
 	if w.ended = batch == nil; w.ended {
 		return err
 	}
-	marks, err := w.marker.mark(batch)
+	boundaries, err := w.detector.detect(batch)
 	if err != nil {
 		return err
 	}
-	return w.tape.add(batch, marks)
+	return w.buffer.add(batch, boundaries)
 }
 
 func (w *window) loadBlock() error {
@@ -223,67 +238,68 @@ func (w *window) loadBlock() error {
 	}
 	b := &w.block
 	b.Batch, b.first, w.next = w.current.rows, w.next, w.current.end
-	b.marks = vector.Values[int8](b.Columns[len(b.Columns)-1])[:b.N]
-	if !w.looksAround {
+	b.boundaries = vector.Values[int8](b.Columns[len(b.Columns)-1])[:b.N]
+	if !w.needsPartition {
 		return nil
 	}
 	for _, list := range []*[]int64{&b.partitionStart, &b.partitionEnd, &b.peerStart, &b.peerEnd} {
 		*list = memory.Resize(w.env.Scratch, *list, b.N)
 	}
 	b.fillStarts(b.partitionStart, newPartition, &w.partitionStart)
-	b.fillStarts(b.peerStart, newPeers, &w.peerStart)
-	for mark, ends := range map[int8][]int64{newPartition: b.partitionEnd, newPeers: b.peerEnd} {
-		end, err := w.endAfter(w.next, mark)
+	b.fillStarts(b.peerStart, newPeerGroup, &w.peerStart)
+	for boundary, ends := range map[int8][]int64{newPartition: b.partitionEnd, newPeerGroup: b.peerEnd} {
+		end, err := w.endAfter(w.next, boundary)
 		if err != nil {
 			return err
 		}
-		b.fillEnds(ends, mark, end)
+		b.fillEnds(ends, boundary, end)
 	}
 	return nil
 }
 
-func (b *block) fillStarts(starts []int64, mark int8, start *int64) {
-	for i, m := range b.marks {
-		if m >= mark {
+func (b *block) fillStarts(starts []int64, boundary int8, start *int64) {
+	for i, m := range b.boundaries {
+		if m >= boundary {
 			*start = b.first + int64(i)
 		}
 		starts[i] = *start
 	}
 }
 
-func (b *block) fillEnds(ends []int64, mark int8, end int64) {
+func (b *block) fillEnds(ends []int64, boundary int8, end int64) {
 	for i := b.N - 1; i >= 0; i-- {
-		if ends[i] = end; b.marks[i] >= mark {
+		if ends[i] = end; b.boundaries[i] >= boundary {
 			end = b.first + int64(i)
 		}
 	}
 }
 
-// endAfter finds the first row with at least a mark, from the start of a chunk on, reading as much
-// input as that takes. The end of the input counts as such a row.
-func (w *window) endAfter(row int64, mark int8) (int64, error) {
-	for i := w.tape.find(row); w.ends[mark] < row; i++ {
-		if i == len(w.tape.chunks) {
+// endAfter returns the first row, at or after the given one, that has the given boundary or a stronger one. The
+// given row must be the first of a chunk. It reads as much input as it needs to, and the end of the input counts as
+// a boundary.
+func (w *window) endAfter(row int64, boundary int8) (int64, error) {
+	for i := w.buffer.find(row); w.ends[boundary] < row; i++ {
+		if i == len(w.buffer.chunks) {
 			if err := w.read(); err != nil || w.ended {
-				w.ends[mark] = w.tape.end
-				return w.tape.end, err
+				w.ends[boundary] = w.buffer.end
+				return w.buffer.end, err
 			}
 		}
-		if c := w.tape.chunks[i]; c.first[mark] >= 0 {
-			w.ends[mark] = c.start + int64(c.first[mark])
+		if c := w.buffer.chunks[i]; c.first[boundary] >= 0 {
+			w.ends[boundary] = c.start + int64(c.first[boundary])
 		}
 	}
-	return w.ends[mark], nil
+	return w.ends[boundary], nil
 }
 
-func (w *window) releaseCursors() {
-	w.current.release()
+func (w *window) unpinCursors() {
+	w.current.unpin()
 	for _, c := range w.cursors {
-		c.release()
+		c.unpin()
 	}
 }
 
 func (w *window) Close() {
-	w.releaseCursors()
-	w.tape.dropBefore(math.MaxInt64)
+	w.unpinCursors()
+	w.buffer.dropBefore(math.MaxInt64)
 }

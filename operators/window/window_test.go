@@ -22,7 +22,9 @@ var (
 	long, text = vector.Int64.Type(), vector.String.Type()
 	schema     = []vector.Type{long, long, long, text}
 	columns    = substrait.Fields(schema)
-	ordering   = substrait.Ordering{Partition: columns[:1], Order: []substrait.SortKey{{Expr: columns[1], NullsFirst: true}}}
+	ordering   = substrait.Ordering{
+		Partition: columns[:1], Order: []substrait.SortKey{{Expr: columns[1], NullsFirst: true}},
+	}
 )
 
 func sortedRows(r *rand.Rand, n int) [][]any {
@@ -57,23 +59,28 @@ func randomBound(r *rand.Rand, isRange bool) substrait.FrameBound {
 	case r.IntN(3) == 0:
 		return substrait.FrameBound{Unbounded: true}
 	case isRange && distance != 0:
-		return substrait.FrameBound{Offset: distance, Value: call("add", long, columns[1], &substrait.Literal{Value: distance, Typ: long})}
+		value := call("add", long, columns[1], &substrait.Literal{Value: distance, Typ: long})
+		return substrait.FrameBound{Offset: distance, Value: value}
 	default:
 		return substrait.FrameBound{Offset: distance}
 	}
 }
 
 func plan(r *rand.Rand) *substrait.Window {
-	rel := &substrait.Window{Node: substrait.Node{Inputs: []substrait.Rel{&substrait.HostInput{Node: substrait.Node{Schema: schema}}}}, Ordering: ordering}
+	rel := planOf()
 	integer, double := vector.Int32.Type(), vector.Float64.Type()
 	for _, c := range []*substrait.Call{
-		call("row_number", integer), call("rank", integer), call("percent_rank", double), call("cume_dist", double), call("ntile", integer, two()),
-		call("lag", text, columns[3], two()), call("lead", long, columns[2], two(), columns[1]), call("nth_value", text, columns[3], two()),
+		call("row_number", integer), call("rank", integer), call("percent_rank", double), call("cume_dist", double),
+		call("ntile", integer, two()),
+		call("lag", text, columns[3], two()), call("lead", long, columns[2], two(), columns[1]),
+		call("nth_value", text, columns[3], two()),
 		ignoringNulls("lag"), ignoringNulls("lead"), ignoringNulls("nth_value"),
 		call("sum", long, columns[2]), call("count", long, columns[2]), call("max", text, columns[3]),
 	} {
 		isRange := r.IntN(2) == 0
-		rel.Calls = append(rel.Calls, substrait.WindowCall{Call: c, Range: isRange, Lower: randomBound(r, isRange), Upper: randomBound(r, isRange)})
+		rel.Calls = append(rel.Calls, substrait.WindowCall{
+			Call: c, Range: isRange, Lower: randomBound(r, isRange), Upper: randomBound(r, isRange),
+		})
 	}
 	return rel
 }
@@ -129,8 +136,8 @@ func reference(c substrait.WindowCall, partition [][]any, i int) any {
 	}
 	return map[string]any{
 		"row_number": int32(i + 1), "rank": int32(before + 1), "percent_rank": float64(before) / float64(max(n-1, 1)),
-		"cume_dist": float64(upTo) / float64(n), "ntile": int32(1 + vector.Bit(i >= (n+1)/2)), "lag": lag, "lead": lead,
-		"nth_value": second, "sum": sum, "count": int64(count), "max": largest,
+		"cume_dist": float64(upTo) / float64(n), "ntile": int32(1 + vector.Bit(i >= (n+1)/2)),
+		"lag": lag, "lead": lead, "nth_value": second, "sum": sum, "count": int64(count), "max": largest,
 	}[c.Call.Name]
 }
 
@@ -189,7 +196,8 @@ func TestGroupLimitKeepsTheBestRanks(t *testing.T) {
 		}
 		t.Run(fmt.Sprint("by ", name), func(t *testing.T) {
 			optest.Check(t, func(run *optest.Run) op.Operator {
-				operator, err := window.NewGroupLimit(run.Env, &substrait.GroupLimit{Ordering: ordering, Function: name, Limit: 3}, run.Source(schema, rows))
+				rel := &substrait.GroupLimit{Ordering: ordering, Function: name, Limit: 3}
+				operator, err := window.NewGroupLimit(run.Env, rel, run.Source(schema, rows))
 				require.NoError(t, err)
 				return operator
 			}, func(t testing.TB, got [][]any) { require.Equal(t, want, got) })

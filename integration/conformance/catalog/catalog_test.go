@@ -23,14 +23,18 @@ func TestSubstraitLoadsTheExtension(t *testing.T) {
 	require.NoError(t, collection.Load("spark_extension.yaml", &text))
 
 	scalars := collection.GetAllScalarFunctions()
-	require.Len(t, scalars, declared-len(aggregates.Functions())-len(windowFunctions), "two implementations have one name")
+	require.Len(t, scalars, declared-len(aggregates.Functions())-len(windowFunctions),
+		"two implementations have one name")
 	for _, overloads := range scalarFunctions() {
-		f := overloads[0]
-		require.True(t, slices.ContainsFunc(scalars, func(v *extensions.ScalarFunctionVariant) bool { return v.Name() == f.Name }), f.Name)
+		name := overloads[0].Name
+		hasName := func(v *extensions.ScalarFunctionVariant) bool { return v.Name() == name }
+		require.True(t, slices.ContainsFunc(scalars, hasName), name)
 	}
 	require.Len(t, collection.GetAllAggregateFunctions(), len(aggregates.Functions()))
 	id := func(name string) extensions.ID { return extensions.ID{URN: substrait.SparkExtension, Name: name} }
-	for name, want := range map[string]bool{"add:i32_i32": true, "add:dec_dec": true, "add:i32_i64": false, "year:date": true} {
+	for name, want := range map[string]bool{
+		"add:i32_i32": true, "add:dec_dec": true, "add:i32_i64": false, "year:date": true,
+	} {
 		_, found := collection.GetScalarFunc(id(name))
 		require.Equal(t, want, found, name)
 	}
@@ -38,7 +42,7 @@ func TestSubstraitLoadsTheExtension(t *testing.T) {
 	require.True(t, found)
 }
 
-func TestTheListsAreThePlugins(t *testing.T) {
+func TestOperatorsAndWindowFunctionsMatchThePlugin(t *testing.T) {
 	namesIn := func(file, pattern string) (names []string) {
 		text, err := os.ReadFile("../../spark/src/main/scala/org/apache/spark/sql/accel/translate/" + file)
 		require.NoError(t, err)
@@ -54,7 +58,7 @@ func TestTheListsAreThePlugins(t *testing.T) {
 	for _, f := range windowFunctions {
 		windows = append(windows, f.Name)
 	}
-	nodes = append(nodes, "DataWritingCommand") // Named there only to give it a reason.
+	nodes = append(nodes, "DataWritingCommand") // Operators.scala matches it only to give a fallback reason.
 	require.ElementsMatch(t, namesIn("Operators.scala", `(?:case|\|)\s+\w+: (\w+)Exec\b`), nodes)
 	require.ElementsMatch(t, namesIn("functions/WindowFunctions.scala", `\]\("(\w+)"\)`), windows)
 }

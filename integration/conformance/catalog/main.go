@@ -1,5 +1,4 @@
-// Command catalog writes what the registries of functions declare: the manual's writePage, and the
-// Substrait extension.
+// Command catalog generates docs/functions.md and proto/spark_extension.yaml from the functions' declarations.
 package main
 
 import (
@@ -15,7 +14,7 @@ import (
 
 //go:generate go run .
 
-// outputs has the writer of each file, by its path from this folder.
+// outputs maps each generated file, by its path from this folder, to the function that writes it.
 var outputs = map[string]func(io.Writer) error{
 	"../../../docs/functions.md":          writePage,
 	"../../../proto/spark_extension.yaml": writeExtension,
@@ -33,7 +32,8 @@ func main() {
 	}
 }
 
-// scalarFunctions returns the overloads of each name, less two that only stand for Substrait's own expressions.
+// scalarFunctions returns the overloads of each scalar function. It leaves out lambdas and field access, which the
+// engine treats as calls but which are not functions in Substrait.
 func scalarFunctions() (groups [][]expr.Function) {
 	for _, f := range expr.Functions() {
 		if f.Name == substrait.Lambda || f.Name == substrait.GetField {
@@ -47,25 +47,28 @@ func scalarFunctions() (groups [][]expr.Function) {
 	return groups
 }
 
-// The window operator has no registry. A test holds this list to the plugin's.
+// windowFunctions is written by hand, because the window operator has no registry. A test checks it against the
+// plugin's WindowFunctions.scala.
 var windowFunctions = []struct {
 	Name string
 	// Args and Result are Substrait's types.
 	Args            []string
 	Result, Summary string
 }{
-	{"cume_dist", nil, "fp64", "The share of the partition's rows up to this row's last peer."},
-	{"dense_rank", nil, "i32", "The number of this row's group of peers."},
-	{"lag", []string{"any1", "i32", "any1"}, "any1", "The value so many rows back, or the default."},
-	{"lead", []string{"any1", "i32", "any1"}, "any1", "The value so many rows ahead, or the default."},
+	{"cume_dist", nil, "fp64", "The fraction of the partition's rows that sort before this row or equal to it."},
+	{"dense_rank", nil, "i32", "The rank of this row, with no gaps after ties."},
+	{"lag", []string{"any1", "i32", "any1"}, "any1",
+		"The value a given number of rows before this row, or the default."},
+	{"lead", []string{"any1", "i32", "any1"}, "any1",
+		"The value a given number of rows after this row, or the default."},
 	{"nth_value", []string{"any1", "i32"}, "any1", "The value in the frame's nth row."},
-	{"ntile", []string{"i32"}, "i32", "This row's bucket, of so many of equal size."},
+	{"ntile", []string{"i32"}, "i32", "The number of this row's bucket, when the partition is cut into n equal ones."},
 	{"percent_rank", nil, "fp64", "The rank, scaled to run from 0 to 1."},
-	{"rank", nil, "i32", "The number of this row's first peer."},
+	{"rank", nil, "i32", "One more than the number of rows that sort before this row."},
 	{"row_number", nil, "i32", "The number of this row in its partition."},
 }
 
-// sparkOperators are those that the plugin translates. A test holds this list to the plugin's.
+// sparkOperators lists the Spark operators that the plugin translates. A test checks it against Operators.scala.
 var sparkOperators = []struct{ Work, Nodes string }{
 	{"Scan of Parquet", "FileSourceScan"},
 	{"Range and empty input", "Range EmptyRelation"},

@@ -1,0 +1,125 @@
+package builtin
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"accel/expr/aggregates"
+	"accel/expr/aggregates/sparkbuffer"
+	"accel/memory"
+	"accel/vector"
+)
+
+func init() {
+	aggregates.Register(aggregates.Function{
+		Name: "collect_set", Arguments: "any without maps", SerializedBuffer: true, Bind: bindCollectSet,
+		Summary: "An array of the distinct non-null values. Spark runs it for nested values with floats or binaries.",
+	})
+}
+
+// collectSet follows Spark's CollectSet, which keeps the values in a Scala mutable.HashSet.
+type collectSet struct {
+	values  *aggregates.ValueLists
+	element vector.Type
+	scratch *memory.Consumer
+	entries []setEntry
+}
+
+// setEntry is a value's byte offset in its group's list, and a rank that sorts it into its place in the result.
+type setEntry struct {
+	rank   int64
+	offset int
+}
+
+func bindCollectSet(b *aggregates.Binder) (aggregates.Outputs, error) {
+	if len(b.OriginalArgs()) != 1 {
+		return b.Unsupported()
+	}
+	element := b.OriginalArgs()[0].Type()
+	// Whether Spark finds two such nested values equal depends on the JVM class that happens to hold them.
+	unstable := func(t vector.Type) bool { return isFloating(t) || t.Kind == vector.Binary || t.Kind == vector.Map }
+	if element.Nested() && containsType(element, unstable) {
+		return aggregates.Outputs{}, fmt.Errorf("collect_set of %s is not supported, because Spark has no "+
+			"consistent equality for nested values that hold floats, binaries or maps", element)
+	}
+	values := aggregates.NewValueLists(b, element, aggregates.IncomingBytes(b.Argument(0)))
+	s := &collectSet{values: values, element: element, scratch: b.Scratch()}
+	codec := sparkbuffer.CollectCodec{Element: element, BinaryAsArray: element.Kind == vector.Binary}
+	b.EachValue(func(group, _ int32, input []byte) error {
+		if !b.Merging {
+			return s.insert(group, input)
+		}
+		for value := range codec.Decode(input) {
+			if err := s.insert(group, value); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	result := aggregates.Output{Type: vector.ListOf(element), Emit: s.emit}
+	return aggregates.Outputs{Buffer: values.Buffer(codec), Result: result}, nil
+}
+
+// insert compares floats as Scala's HashSet does: 0.0 equals -0.0, and no NaN equals another NaN.
+func (s *collectSet) insert(group int32, value []byte) error {
+	if isFloating(s.element) {
+		switch x := sparkbuffer.Float(value); {
+		case math.IsNaN(x):
+			return s.values.Add(group, value)
+		case x == 0:
+			var otherZero [8]byte
+			otherZero[len(value)-1] = value[len(value)-1] ^ 0x80
+			if s.values.Contains(group, otherZero[:len(value)]) {
+				return nil
+			}
+		}
+	}
+	return s.values.AddDistinct(group, value)
+}
+
+func (s *collectSet) emit(out *vector.Builder, groups []int32) error {
+	spans, elements := vector.Values[vector.Span](out.Reset(len(groups))), out.Child(0)
+	for i, group := range groups {
+		s.values.Prefetch(groups[min(i+2, len(groups)-1)])
+		list := s.values.List(group)
+		first := elements.Extend(list.Len)
+		spans[i] = vector.Span{Offset: int32(first), Len: int32(list.Len)}
+		for j, entry := range s.iterationOrder(list) {
+			sparkbuffer.SetValue(elements, first+j, list.At(entry.offset))
+		}
+	}
+	return nil
+}
+
+// iterationOrder sorts a set by bucket and then by hash, which is how Scala's mutable.HashSet iterates. SQL does not
+// define the order of the result, but users are accustomed to Spark's.
+func (s *collectSet) iterationOrder(list sparkbuffer.List) []setEntry {
+	buckets := 16
+	for 4*list.Len >= 3*buckets {
+		buckets *= 2
+	}
+	s.entries = memory.Resize(s.scratch, s.entries, list.Len)[:0]
+	for offset, value := range list.All() {
+		hash := scalaHash(s.element, value)
+		hash ^= hash >> 16
+		s.entries = append(s.entries, setEntry{int64(hash&uint32(buckets-1))<<32 + int64(int32(hash)), offset})
+	}
+	slices.SortFunc(s.entries, func(p, q setEntry) int {
+		return cmp.Or(cmp.Compare(p.rank, q.rank), p.offset-q.offset)
+	})
+	return s.entries
+}
+
+// scalaHash is Scala's ## of a boolean, an integer or a string. It is zero for the other types, whose values
+// therefore stay in input order.
+func scalaHash(t vector.Type, value []byte) uint32 {
+	switch {
+	case t.Kind == vector.Bool || t.Kind == vector.String:
+		return sparkbuffer.HashCode(t, value)
+	case isInt64Like(t) && t.Kind != vector.Decimal:
+		return sparkbuffer.ScalaIntegerHash(sparkbuffer.Integer(value))
+	}
+	return 0
+}

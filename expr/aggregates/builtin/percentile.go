@@ -1,0 +1,157 @@
+package builtin
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"strconv"
+
+	"accel/expr/aggregates"
+	"accel/expr/aggregates/sparkbuffer"
+	"accel/expr/decimal"
+	"accel/fault"
+	"accel/memory"
+	"accel/vector"
+)
+
+func init() {
+	aggregates.Register(aggregates.Function{
+		Name: "percentile", Arguments: "number or interval, percentages, frequency",
+		SerializedBuffer: true, Bind: bindPercentile,
+		Summary: "The exact percentiles, interpolated. It serves median and percentile_cont too.",
+	})
+}
+
+// percentile follows Spark's Percentile, whose buffer maps each distinct value to its count.
+type percentile struct {
+	*histograms
+	typ vector.Type
+	// size is the values' sparkbuffer.FixedSize, which is zero for a wide decimal.
+	size  int
+	codec sparkbuffer.CountsCodec
+}
+
+func bindPercentile(b *aggregates.Binder) (aggregates.Outputs, error) {
+	args := b.OriginalArgs()
+	if len(args) != 3 || !isNumber(args[0].Type()) || !isIntegral(args[2].Type()) {
+		return b.Unsupported()
+	}
+	typ := args[0].Type()
+	h := percentile{newHistograms(b, typ), typ, sparkbuffer.FixedSize(typ), sparkbuffer.NewCountsCodec(typ)}
+	if b.Merging {
+		b.EachValue(func(group, _ int32, buffer []byte) error { return h.merge(group, buffer) })
+	} else {
+		frequency := b.Argument(2)
+		b.EachValue(func(group, row int32, value []byte) error {
+			if frequency.Vector.IsNull(int(row)) {
+				return nil
+			}
+			n := frequency.Int64s()[row]
+			if n < 0 {
+				return negativeFrequency(b.Options["frequency"], n)
+			}
+			return h.add(group, bin{h.order(value), n})
+		})
+	}
+	resultType := vector.Float64.Type()
+	if isInterval(h.typ) {
+		resultType = h.typ
+	}
+	result, ok := quantiles(args[1], resultType, h.percentiles(b.BoolOption("reverse")))
+	if !ok {
+		return b.Unsupported()
+	}
+	return aggregates.Outputs{Buffer: aggregates.SerializedBuffer(h.bufferSize, h.write), Result: result}, nil
+}
+
+func negativeFrequency(expression string, n int64) error {
+	return &fault.Query{Condition: "NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", Parameters: map[string]string{
+		"frequencyExpression": expression, "negativeValue": strconv.FormatInt(n, 10) + "L",
+	}}
+}
+
+func (h percentile) merge(group int32, buffer []byte) error {
+	for offset := range h.codec.Decode(buffer) {
+		value, count := h.codec.Entry(buffer, offset)
+		if err := h.add(group, bin{h.order(value), count}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h percentile) bufferSize(group int32) int {
+	return h.codec.MaxSize(int(h.distinct.Values[group]), 0)
+}
+
+func (h percentile) write(buf []byte, group int32) []byte {
+	var value [24]byte
+	for b := range h.binsOf(h.table(group)) {
+		buf = h.codec.AppendEntry(buf, h.appendValue(value[:0], b.order), b.count)
+	}
+	return h.codec.AppendEnd(buf)
+}
+
+func (h percentile) percentiles(reverse bool) quantileSource {
+	var bins []bin
+	return func(group int32, percentages, out []float64) bool {
+		bins = memory.Resize(h.scratch, bins, int(h.distinct.Values[group]))[:0]
+		bins = slices.AppendSeq(bins, h.binsOf(h.table(group)))
+		if len(bins) == 0 {
+			return false
+		}
+		slices.SortFunc(bins, func(p, q bin) int { return p.order.Compare(q.order) })
+		if reverse {
+			slices.Reverse(bins)
+		}
+		for i := range bins[1:] {
+			bins[i+1].count += bins[i].count
+		}
+		at := func(rank float64) vector.Int128 {
+			return bins[sort.Search(len(bins)-1, func(i int) bool { return bins[i].count > int64(rank) })].order
+		}
+		for i, percentage := range percentages {
+			position := float64(float64(bins[len(bins)-1].count-1) * percentage)
+			lower, higher := math.Floor(position), math.Ceil(position)
+			below, above := at(lower), at(higher)
+			if out[i] = h.double(below); below != above {
+				out[i] = float64((higher-position)*out[i]) + float64((position-lower)*h.double(above))
+			}
+		}
+		return true
+	}
+}
+
+// order maps a value to an integer that sorts as the value does.
+func (h percentile) order(value []byte) vector.Int128 {
+	switch {
+	case isFloating(h.typ):
+		return vector.Int128Of(totalOrder(sparkbuffer.Float(value)))
+	case h.size == 0:
+		return sparkbuffer.WideDecimal(value)
+	}
+	return vector.Int128Of(sparkbuffer.Integer(value))
+}
+
+// appendValue is the inverse of order.
+func (h percentile) appendValue(buf []byte, order vector.Int128) []byte {
+	switch {
+	case h.typ.Kind == vector.Float32:
+		return le.AppendUint32(buf, math.Float32bits(float32(h.double(order))))
+	case h.typ.Kind == vector.Float64:
+		return le.AppendUint64(buf, math.Float64bits(h.double(order)))
+	case h.size == 0:
+		return sparkbuffer.AppendWideDecimal(buf, order)
+	}
+	return le.AppendUint64(buf, order.Lo)[:len(buf)+h.size]
+}
+
+func (h percentile) double(order vector.Int128) float64 {
+	switch {
+	case isFloating(h.typ):
+		return fromTotalOrder(int64(order.Lo))
+	case h.typ.Kind == vector.Decimal:
+		return decimal.Float(decimal.Of(order, h.typ.Scale), 64)
+	}
+	return float64(int64(order.Lo))
+}

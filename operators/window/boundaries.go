@@ -1,0 +1,114 @@
+package window
+
+import (
+	"bytes"
+	"slices"
+
+	"accel/expr"
+	"accel/memory"
+	"accel/operators/op"
+	"accel/sortkey"
+	"accel/substrait"
+	"accel/vector"
+)
+
+// A row's boundary says how it relates to the row before it. A greater value is a stronger boundary, and implies
+// the lesser ones.
+const (
+	samePeerGroup int8 = iota // the same partition and the same order key
+	newPeerGroup              // the same partition, but different order keys
+	newPartition              // a different partition
+)
+
+// boundaryDetector finds the rows of sorted input at which a new partition or a new group of peers begins.
+type boundaryDetector struct {
+	// keys watches the order keys and then the partition keys.
+	keys    [2]*keyChanges
+	out     *vector.Builder
+	started bool
+}
+
+// keyChanges finds the rows whose keys differ from those of the row before, also across batches.
+type keyChanges struct {
+	exprs   *expr.List
+	encoder *sortkey.Encoder
+	mem     *memory.Consumer
+	last    []byte
+}
+
+func newBoundaryDetector(env *op.Env, ordering substrait.Ordering) (*boundaryDetector, error) {
+	var partition []substrait.SortKey
+	for _, e := range ordering.Partition {
+		partition = append(partition, substrait.SortKey{Expr: e})
+	}
+	m := &boundaryDetector{out: vector.NewBuilder(env.Scratch, vector.Int8.Type())}
+	for i, keys := range [][]substrait.SortKey{ordering.Order, partition} {
+		if err := sortkey.Check(keys); err != nil {
+			return nil, err
+		}
+		exprs, err := env.Exprs.Compile(sortkey.Exprs(keys)...)
+		if err != nil {
+			return nil, err
+		}
+		m.keys[i] = &keyChanges{exprs: exprs, encoder: sortkey.NewEncoder(env.Scratch, keys), mem: env.Scratch}
+	}
+	return m, nil
+}
+
+// detect returns the boundary of each active row, in order.
+func (m *boundaryDetector) detect(batch *vector.Batch) (*vector.Vector, error) {
+	boundaries := vector.Values[int8](m.out.Reset(batch.Count()))
+	clear(boundaries)
+	for i, c := range m.keys {
+		if err := c.detect(batch, boundaries, newPeerGroup+int8(i)); err != nil {
+			return nil, err
+		}
+	}
+	if !m.started {
+		boundaries[0], m.started = newPartition, true
+	}
+	return &m.out.Vector, nil
+}
+
+func (c *keyChanges) detect(batch *vector.Batch, boundaries []int8, boundary int8) error {
+	columns, err := c.exprs.Eval(batch)
+	if err != nil {
+		return err
+	}
+	keys := c.encoder.Encode(columns, batch.Rows)
+	if !bytes.Equal(keys[0].Bytes(), c.last) {
+		boundaries[0] = boundary
+	}
+	for i := 1; i < len(keys); i++ {
+		if !keys[i].Equal(&keys[i-1]) {
+			boundaries[i] = boundary
+		}
+	}
+	last := keys[len(keys)-1].Bytes()
+	c.last = append(memory.Resize(c.mem, c.last, len(last))[:0], last...)
+	return nil
+}
+
+// firstAtLeast returns the first row that has the given boundary or a stronger one, or -1 if there is none.
+func firstAtLeast(boundaries []int8, boundary int8) int {
+	return slices.IndexFunc(boundaries, func(m int8) bool { return m >= boundary })
+}
+
+// ranks are the values of the ranking functions at the last row seen.
+type ranks struct{ rowNumber, rank, denseRank int64 }
+
+func (r *ranks) advance(boundary int8) {
+	if boundary == newPartition {
+		*r = ranks{}
+	}
+	r.rowNumber++
+	if boundary != samePeerGroup {
+		r.rank = r.rowNumber
+		r.denseRank++
+	}
+}
+
+// of returns a pointer to the field that holds the named function's value, or nil if it is not a ranking function.
+func (r *ranks) of(function string) *int64 {
+	return map[string]*int64{"row_number": &r.rowNumber, "rank": &r.rank, "dense_rank": &r.denseRank}[function]
+}
