@@ -1,6 +1,7 @@
 package org.apache.spark.sql.accel.exec
 
-import org.apache.spark.sql.accel.translate.Aggregates
+import org.apache.spark.sql.accel.translate.{AggregateCalls, Aggregates}
+import org.apache.spark.sql.accel.translate.functions.OrderDependence
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.plans.physical.RoundRobinPartitioning
@@ -8,29 +9,32 @@ import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.execution.joins.BaseJoinExec
-import org.apache.spark.sql.types.DoubleType
 
-/** What a second attempt at a map task may do otherwise than the first. */
+/**
+ * Decides whether a retried map task is sure to write the same data as its first attempt. If so, the
+ * shuffle needs no row checksum, with which Spark would otherwise detect a difference.
+ */
 private[exec] object Retries {
 
   /**
-   * Whether every attempt at a map task of `shuffle` is sure to write rows of the same effect, given
-   * the same shuffles in any order. They need not be the same rows: a partial aggregate or a join
-   * filter may pass on more.
+   * Whether all attempts at a map task of `shuffle` lead to the same query result, even if they
+   * read the blocks of earlier shuffles in different orders. The attempts need not write the same
+   * rows: a partial aggregate may combine fewer rows, and a runtime filter may drop fewer.
    */
   def areEquivalent(shuffle: ShuffleExchangeExec): Boolean =
-    // Round robin places a row by its position, which equivalent attempts need not share.
+    // Round robin chooses a row's partition by its position, which may differ between attempts.
     !shuffle.outputPartitioning.isInstanceOf[RoundRobinPartitioning] &&
-      isPure(shuffle) && repeats(shuffle.child)
+      isPure(shuffle) && isRepeatable(shuffle.child)
 
-  private def repeats(plan: SparkPlan): Boolean = plan match {
+  private def isRepeatable(plan: SparkPlan): Boolean = plan match {
     case NativeShuffle(_) | NativeBroadcast(_) => true
     case AccelOperatorExec(scan: FileSourceScanExec, _) if maySkipFiles(scan) => false
-    case AccelOperatorExec(op, _) => ignoresOrder(op) && isPure(op) && op.children.forall(repeats)
+    case AccelOperatorExec(op, _) =>
+      ignoresOrder(op) && isPure(op) && op.children.forall(isRepeatable)
     case _ => false
   }
 
-  /** A UDF is called deterministic unless its author says otherwise, so that proves nothing. */
+  /** No UDF counts as pure: Spark marks one deterministic unless its author says otherwise. */
   private def isPure(op: SparkPlan): Boolean =
     op.expressions.forall(_.deterministic) && !UserCode.isIn(op)
 
@@ -49,11 +53,11 @@ private[exec] object Retries {
     case _ => false
   }
 
-  /** A buffer is never a shuffle's key, so a reducer may take it from either attempt. */
+  /**
+   * A call that outputs a buffer is always safe. A buffer is never a shuffle's key, so it reaches
+   * the same reducer in every attempt, and that reducer may merge the buffer of any one of them.
+   */
   private def ignoresOrder(call: AggregateExpression): Boolean =
-    call.mode == Partial || call.mode == PartialMerge || (call.aggregateFunction match {
-      case _: Count | _: Min | _: Max => true
-      case _: Sum | _: Average => call.dataType != DoubleType
-      case _ => false
-    })
+    call.mode == Partial || call.mode == PartialMerge ||
+      AggregateCalls.orderDependence(call).contains(OrderDependence.Independent)
 }

@@ -1,7 +1,7 @@
 package org.apache.spark.sql.accel.plan
 
 import org.apache.spark.sql.accel.exec.AccelExec
-import org.apache.spark.sql.accel.translate.Aggregates
+import org.apache.spark.sql.accel.translate.{AggregateCalls, Aggregates}
 import org.apache.spark.sql.catalyst.expressions.{AttributeReference, Explode, NamedExpression}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.rules.Rule
@@ -12,8 +12,14 @@ import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.ArrayType
 
 /**
- * Has a lone `collect_list` shuffle arrays, which are exploded and collected again. Spark's own
- * buffer is a row in a binary, with 40 bytes around a list of one string.
+ * Makes an aggregate shuffle its partial results as arrays, in place of Spark's serialized buffers,
+ * which put 40 bytes around a list of one string. It applies when the aggregate's only call is of a
+ * function that is declared with `AggregateEntry.listOfInput`, such as `collect_list`:
+ * {{{
+ * before: final f(buffer)  <-            shuffle <- partial f(x)
+ * after:  complete f(elem) <- explode <- shuffle <- complete f(x), for each task's rows
+ * }}}
+ * A second call would see its buffer repeated for each exploded element, so there must be only one.
  */
 private final class PartialLists(replace: ReplaceOperators) extends Rule[SparkPlan] {
   override def conf: SQLConf = replace.conf
@@ -22,17 +28,20 @@ private final class PartialLists(replace: ReplaceOperators) extends Rule[SparkPl
     if (!AccelExtensions.replaces(conf)) plan
     else {
       plan.transformUp {
-        case upper: ObjectHashAggregateExec if collects(upper, Final) =>
+        case upper: ObjectHashAggregateExec if hasOneListCall(upper, Final) =>
           upper.child match {
-            case shuffle @ Shuffled(lower) if collects(lower, Partial) =>
-              val rewritten = merging(upper, shuffle.withNewChildren(Seq(listing(lower))))
+            case shuffle @ Shuffled(lower) if hasOneListCall(lower, Partial) =>
+              val rewritten = mergeArrays(upper, shuffle.withNewChildren(Seq(arraysPerTask(lower))))
               if (wouldBeNative(rewritten)) rewritten else upper
             case _ => upper
           }
       }
     }
 
-  /** Spark's own aggregate would sort the elements, where it otherwise sorts whole lists. */
+  /**
+   * Whether all four rewritten operators would run natively. If Spark ran the aggregate, the rewrite
+   * would slow it down: with many groups it sorts its input, which would then be single elements.
+   */
   private def wouldBeNative(rewritten: SparkPlan): Boolean =
     Iterator
       .iterate(replace.rehearse(rewritten))(_.children.head)
@@ -44,14 +53,15 @@ private final class PartialLists(replace: ReplaceOperators) extends Rule[SparkPl
       Some(shuffle.child).collect { case aggregate: ObjectHashAggregateExec => aggregate }
   }
 
-  private def collects(aggregate: ObjectHashAggregateExec, mode: AggregateMode): Boolean =
+  private def hasOneListCall(aggregate: ObjectHashAggregateExec, mode: AggregateMode): Boolean =
     aggregate.groupingExpressions.nonEmpty && (aggregate.aggregateExpressions match {
-      case Seq(AggregateExpression(list: CollectList, `mode`, false, _, _)) =>
-        list.dataType == ArrayType(list.child.dataType, containsNull = false)
+      case Seq(AggregateExpression(function, `mode`, false, _, _)) =>
+        AggregateCalls.isListOfInput(function) &&
+        function.dataType == ArrayType(function.children.head.dataType, containsNull = false)
       case _ => false
     })
 
-  private def listing(lower: ObjectHashAggregateExec): SparkPlan = {
+  private def arraysPerTask(lower: ObjectHashAggregateExec): SparkPlan = {
     val call = lower.aggregateExpressions.head
       .copy(mode = Complete, resultId = NamedExpression.newExprId)
     val lists = lower.copy(
@@ -64,8 +74,11 @@ private final class PartialLists(replace: ReplaceOperators) extends Rule[SparkPl
     lists
   }
 
-  /** An empty list becomes a null, which keeps its group and is not collected. */
-  private def merging(upper: ObjectHashAggregateExec, lists: SparkPlan): SparkPlan = {
+  /**
+   * The operators above the shuffle. The outer explode turns an empty array into one null, so the
+   * group still exists, and the function then skips that null.
+   */
+  private def mergeArrays(upper: ObjectHashAggregateExec, lists: SparkPlan): SparkPlan = {
     val call = upper.aggregateExpressions.head
     val element = AttributeReference("element", call.aggregateFunction.children.head.dataType)()
     val function = call.aggregateFunction.withNewChildren(Seq(element))

@@ -1,58 +1,47 @@
 package org.apache.spark.sql.accel.translate
 
-import org.apache.spark.sql.catalyst.expressions.{Divide, Expression, Literal}
-import org.apache.spark.sql.catalyst.expressions.Cast.toSQLExpr
+import org.apache.spark.sql.accel.translate.functions.{AggregateFunctions, OrderDependence}
+import org.apache.spark.sql.catalyst.expressions.{Expression, Literal, RuntimeReplaceableAggregate}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
-import org.apache.spark.sql.catalyst.util.HyperLogLogPlusPlusHelper
-import org.apache.spark.sql.internal.SQLConf
 
-/** What some aggregate functions need besides their children and their fields. */
-private[translate] object AggregateCalls {
+/**
+ * Answers questions about a call of an aggregate function, from the function's line in
+ * `AggregateFunctions`. Other code asks here, and does not test a function's class.
+ */
+private[accel] object AggregateCalls {
 
-  def arguments(function: AggregateFunction): Seq[Expression] = function match {
-    case pivot: PivotFirst =>
-      pivot.children ++ pivot.pivotColumnValues.map(Literal(_, pivot.pivotColumn.dataType))
-    case bloom: BloomFilterAggregate =>
-      Seq(
-        bloom.child,
-        capped(bloom.estimatedNumItemsExpression, SQLConf.RUNTIME_BLOOM_FILTER_MAX_NUM_ITEMS.key),
-        capped(bloom.numBitsExpression, SQLConf.RUNTIME_BLOOM_FILTER_MAX_NUM_BITS.key)
-      )
-    case _ => function.children
-  }
+  /** How a call depends on the order of its rows, or `None` if its function is not declared. */
+  def orderDependence(call: AggregateExpression): Option[OrderDependence] =
+    call.aggregateFunction match {
+      // Before optimization, a plan holds stand-ins such as any_value, which becomes first.
+      case standIn: RuntimeReplaceableAggregate =>
+        Some(standIn.replacement)
+          .collect { case function: AggregateFunction => call.copy(aggregateFunction = function) }
+          .flatMap(orderDependence)
+      case function => AggregateFunctions.declarationOf(function).map(_.dependenceOf(call))
+    }
+
+  /** Whether the function is declared with `AggregateEntry.listOfInput`. */
+  def isListOfInput(function: AggregateFunction): Boolean =
+    AggregateFunctions.declarationOf(function).exists(_.isListOfInput)
+
+  /** The arguments that the engine's function takes when it reads input rows. */
+  private[translate] def arguments(function: AggregateFunction): Seq[Expression] =
+    AggregateFunctions.declarationOf(function).fold(function.children)(_.argumentsFor(function))
 
   /**
-   * The arguments that follow a buffer to be merged. A serialised one says nothing of what it
-   * holds, so the original arguments are repeated, with a null for each that is not a literal.
+   * The arguments that follow the buffer's columns when the engine merges buffers. A serialized
+   * buffer is a binary, whose type says nothing about the values inside. So the original arguments
+   * are repeated after it, with a typed null in place of each one that is not a constant.
    */
-  def afterBuffer(function: AggregateFunction): Seq[Expression] = function match {
-    case _: TypedImperativeAggregate[_] =>
-      arguments(function).map {
-        case literal: Literal => literal
-        case other => Literal(null, other.dataType)
-      }
-    case _ => Nil
-  }
+  private[translate] def afterBuffer(function: AggregateFunction): Seq[Expression] =
+    function match {
+      case _: TypedImperativeAggregate[_] =>
+        arguments(function).map(e => if (e.foldable) e else Literal(null, e.dataType))
+      case _ => Nil
+    }
 
-  def options(function: AggregateFunction): Seq[(String, String)] = function match {
-    case statistic @ (_: CentralMomentAgg | _: PearsonCorrelation) =>
-      val result = statistic.asInstanceOf[DeclarativeAggregate].evaluateExpression
-      result.collectFirst { case division: Divide => "mode" -> division.evalMode.toString }.toSeq
-    case percentile: Percentile => Seq("frequency" -> toSQLExpr(percentile.frequencyExpression))
-    case sketch: HyperLogLogPlusPlus =>
-      import HyperLogLogPlusPlusHelper._
-      val bits = 31 - Integer.numberOfLeadingZeros(sketch.hllppHelper.numWords * REGISTERS_PER_WORD)
-      Seq(
-        "bits" -> bits.toString,
-        "threshold" -> THRESHOLDS.lift(bits - 4).mkString,
-        "estimates" -> RAW_ESTIMATE_DATA.lift(bits - 4).fold("")(_.mkString(",")),
-        "biases" -> BIAS_DATA.lift(bits - 4).fold("")(_.mkString(","))
-      )
-    case _ => Nil
-  }
-
-  private def capped(size: Expression, setting: String): Expression = {
-    val wanted = size.eval().asInstanceOf[Number].longValue
-    Literal(math.min(wanted, SQLConf.get.getConfString(setting).toLong))
-  }
+  /** The options of a call, besides those that stand for the function's fields. */
+  private[translate] def options(function: AggregateFunction): Seq[(String, String)] =
+    AggregateFunctions.declarationOf(function).toSeq.flatMap(_.optionsFor(function))
 }

@@ -13,12 +13,16 @@ import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 
 /**
- * Aggregates in every mode. `isDistinct` is left out on purpose: Spark has already planned the
- * removal of duplicates as a grouping below, and keeps the flag only for display.
+ * Translates Spark's aggregate operators, in every mode. A call's `isDistinct` is ignored on
+ * purpose: Spark has already planned an aggregate below that removes the duplicates, and keeps the
+ * flag only for display.
  */
 private[accel] object Aggregates {
 
-  /** On an aggregate that finishes its calls, and may yet emit a group more than once. */
+  /**
+   * Marks an aggregate that outputs results, not buffers, but whose results a later aggregate
+   * combines. Like a partial aggregate, it may therefore emit a group more than once.
+   */
   val MergedLater: TreeNodeTag[Unit] = TreeNodeTag("accel.mergedLater")
 
   def translate(writer: PlanWriter, agg: BaseAggregateExec, input: Rel): Translated[Rel] = {
@@ -51,12 +55,13 @@ private[accel] object Aggregates {
     } yield result
   }
 
-  /** Buffers leave as they are; finished values pass through the result expressions. */
+  /** Applies the result expressions to final values. Buffers are output as they are. */
   private def results(writer: PlanWriter, agg: BaseAggregateExec, groups: Rel): Translated[Rel] = {
     val calls = agg.aggregateExpressions
     val columns = agg.groupingExpressions.map(_.toAttribute) ++ agg.aggregateAttributes
     if (calls.nonEmpty && !calls.exists(finishes)) Right(groups)
-    else if (!calls.forall(finishes)) Left("the aggregate mixes partial and final calls")
+    else if (!calls.forall(finishes))
+      Left("the aggregate outputs both partial buffers and final results")
     else if (agg.resultExpressions == columns) Right(groups)
     else Operators.project(writer, groups, columns, agg.resultExpressions)
   }
@@ -91,7 +96,10 @@ private[accel] object Aggregates {
     }
   }
 
-  /** What Spark's generated code evaluates for every row on behalf of a call. */
+  /**
+   * The expressions that Spark's generated code evaluates on every row for a call. Spark eliminates
+   * common subexpressions among those of all the calls.
+   */
   private def updates(call: AggregateExpression): Seq[Expression] = call.aggregateFunction match {
     case function: DeclarativeAggregate if !merges(call) && call.filter.isEmpty =>
       function.updateExpressions

@@ -1,0 +1,65 @@
+package org.apache.spark.sql.accel.translate.functions
+
+import org.apache.spark.sql.accel.translate.functions.OrderDependence.Incidental
+import org.apache.spark.sql.catalyst.expressions.{Expression, SortOrder}
+import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, AggregateFunction}
+
+/**
+ * The declaration of the aggregate function `T`: how it is translated, and what the planner may
+ * assume about it. By default its children are the call's arguments, its other fields are the
+ * call's options (see `Entry`), and the planner assumes nothing.
+ */
+private[translate] final case class AggregateEntry[T <: AggregateFunction](
+    entry: Entry[T],
+    dependenceOf: AggregateExpression => OrderDependence,
+    argumentsOf: T => Seq[Expression] = (function: T) => function.children,
+    optionsOf: T => Options = (_: T) => Nil,
+    isListOfInput: Boolean = false) {
+
+  /** Replaces the children as the call's arguments. */
+  def arguments(choose: T => Seq[Expression]): AggregateEntry[T] = copy(argumentsOf = choose)
+
+  /** Adds options, for what the engine needs to know besides the function's fields. */
+  def options(more: T => Options): AggregateEntry[T] =
+    copy(optionsOf = (function: T) => optionsOf(function) ++ more(function))
+
+  /** Adds one option, whose text is the value's `toString`. */
+  def option(name: String, value: T => Any): AggregateEntry[T] =
+    options(function => Seq(name -> value(function).toString))
+
+  /** Leaves out fields that do not affect the result, or that are passed on in another way. */
+  def ignoring(fields: String*): AggregateEntry[T] = copy(entry = entry.ignoring(fields: _*))
+
+  /** Declares the order dependence to be `Incidental` for the calls that pass a test. */
+  def incidentalIf(test: T => Boolean): AggregateEntry[T] =
+    incidentalFor(call => test(call.aggregateFunction.asInstanceOf[T]))
+
+  /** Like `incidentalIf`, with a test of the call's FILTER clause. */
+  def incidentalIfFilter(test: Expression => Boolean): AggregateEntry[T] =
+    incidentalFor(_.filter.exists(test))
+
+  /**
+   * Declares that the result is an array of input values, and that aggregating the elements of
+   * several such arrays gives the result for all of their rows. `PartialLists` relies on this.
+   */
+  def listOfInput: AggregateEntry[T] = copy(isListOfInput = true)
+
+  /** A sort key of a WITHIN GROUP clause is passed as its expression. */
+  def argumentsFor(function: AggregateFunction): Seq[Expression] =
+    argumentsOf(function.asInstanceOf[T]).map {
+      case key: SortOrder => key.child
+      case argument => argument
+    }
+
+  /** The directions of any sort keys go in the option that the engine's `Binder.SortKeys` reads. */
+  def optionsFor(function: AggregateFunction): Options = {
+    val directions = function.children.collect { case key: SortOrder =>
+      s"${key.direction.sql} ${key.nullOrdering.sql}"
+    }
+    optionsOf(function.asInstanceOf[T]) ++
+      Option.when(directions.nonEmpty)("order_by" -> directions.mkString(","))
+  }
+
+  private def incidentalFor(test: AggregateExpression => Boolean): AggregateEntry[T] =
+    copy(dependenceOf = call => if (test(call)) Incidental else dependenceOf(call))
+}
