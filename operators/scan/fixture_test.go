@@ -60,7 +60,7 @@ func newFixture(t testing.TB, table parquettest.Table) *fixture {
 	f.rel = &substrait.Scan{
 		Node: substrait.Node{Schema: table.Types}, Names: table.Names, Options: &accelpb.ParquetScan{},
 	}
-	f.Spec.Inputs[f.Node], f.Task.Host = f.input, f
+	f.Spec.Inputs[f.Node], f.Task.Host, f.ReadAsSpark = f.input, f, true
 	vector.Fill(f.needed, true)
 	return f
 }

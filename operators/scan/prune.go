@@ -71,7 +71,7 @@ func (r *fileReader) checkZeros() error {
 	for _, c := range r.conditions {
 		for _, negative := range c.zeros {
 			for _, i := range c.columns {
-				if reader := r.columns[i].reader; reader != nil && r.env.Host != nil {
+				if reader := r.columns[i].reader; reader != nil && r.env.ReadAsSpark {
 					if hidden, err := reader.MaySkipOtherZero(negative); hidden || err != nil {
 						return cmp.Or(err, errSignedZero)
 					}

@@ -1,6 +1,7 @@
 package scan_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -65,7 +66,7 @@ func TestFiltersKeepExactlyTheRowsThatPass(t *testing.T) {
 		f := newFixture(t, table)
 		f.addLocal(data)
 		// Otherwise a comparison with a floating-point zero would hand the split to Spark (see checkZeros).
-		f.Task.Host = nil
+		f.ReadAsSpark = false
 		for range 100 {
 			filter := randomCondition(r, columns, 3)
 			f.BatchRows = []int{2, 16, vector.MaxRows}[r.IntN(3)]
@@ -77,6 +78,21 @@ func TestFiltersKeepExactlyTheRowsThatPass(t *testing.T) {
 	}
 	for _, cause := range []string{"statistics", "bloom_filters", "dictionaries", "page_index"} {
 		require.Positive(t, totals["rows_skipped_by_"+cause], cause)
+	}
+}
+
+func TestOnlyReadingAsSparkHandsOverAFilterOnTheOtherZero(t *testing.T) {
+	// The values repeat, so that the writer keeps its dictionary, by which Spark would prune.
+	table := parquettest.NewTable([]vector.Type{vector.Float64.Type()}, slices.Repeat([][]any{{0.0}, {1.0}}, 100))
+	filter := compare("equal", field(0, table.Types[0]), math.Copysign(0, -1))
+	for readAsSpark, splits := range map[bool]int{false: 0, true: 1} {
+		f := newFixture(t, table)
+		f.ReadAsSpark, f.hostRows = readAsSpark, table.Rows
+		f.addLocal(table.Write(t))
+		rows, err := f.Drain(f.build(filter))
+		require.NoError(t, err)
+		require.Equal(t, slices.Repeat(table.Rows[:1], 100), rows)
+		require.EqualValues(t, splits, f.Metrics["host_splits"])
 	}
 }
 

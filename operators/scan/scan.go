@@ -198,7 +198,7 @@ func (s *scan) fileOptions(split *accelpb.Split) parquet.Options {
 	}
 	options := s.rel.Options
 	return parquet.Options{
-		CaseSensitive: options.GetCaseSensitive(), Remote: split.GetLocalPath() == "", ReadAsSpark: s.env.Host != nil,
+		CaseSensitive: options.GetCaseSensitive(), Remote: split.GetLocalPath() == "", ReadAsSpark: s.env.ReadAsSpark,
 		DatetimeRebase: modes[options.GetDatetimeRebase()], Int96Rebase: modes[options.GetInt96Rebase()],
 	}
 }

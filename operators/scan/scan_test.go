@@ -132,7 +132,7 @@ func TestMissingAndCorruptFiles(t *testing.T) {
 
 		for _, ignoreMissing := range []bool{false, true} {
 			f := newFixture(t, table)
-			f.Task.Host = nil
+			f.Task.Host, f.ReadAsSpark = nil, false
 			f.rel.Options.IgnoreMissingFiles, f.rel.Options.IgnoreCorruptFiles = ignoreMissing, !ignoreMissing
 			spoil(f)
 			f.addLocal(data)
