@@ -38,7 +38,7 @@ var formats = map[string]func(io.Writer, *arrow.Schema) (recordWriter, error){
 		writer, err := pqarrow.NewFileWriter(schema, out, properties, pqarrow.DefaultWriterProps())
 		return parquetWriter{writer}, err
 	},
-	//nolint:unparam // Other formats can fail.
+	//nolint:unparam // The signature is shared with the formats that can return an error.
 	".csv": func(out io.Writer, schema *arrow.Schema) (recordWriter, error) {
 		return &textWriter{
 			out: out, schema: schema, separator: ",", quote: quoteForCSV, flush: func() error { return nil },

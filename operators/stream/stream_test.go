@@ -27,7 +27,7 @@ func expect(values ...int64) func(testing.TB, [][]any) {
 	return func(t testing.TB, rows [][]any) { require.Equal(t, rowsOf(values...), rows) }
 }
 
-// twelveOver is 12 div the only column.
+// twelveOver is `12 div #0` in ANSI mode, which fails on a zero.
 var twelveOver = &substrait.Call{Name: "div", Typ: longs[0], Mode: substrait.ANSI, Args: []substrait.Expr{
 	&substrait.Literal{Value: int64(12), Typ: longs[0]}, substrait.Fields(longs)[0],
 }}

@@ -115,7 +115,7 @@ const handleVersion = 1
 
 func newTicket(plan []byte) (*flight.Ticket, error) {
 	var id ticketID
-	_, _ = rand.Read(id[:]) // It never fails.
+	_, _ = rand.Read(id[:]) // crypto/rand.Read never returns an error.
 	encoded, err := flightsql.CreateStatementQueryTicket(slices.Concat([]byte{handleVersion}, id[:], plan))
 	return &flight.Ticket{Ticket: encoded}, err
 }

@@ -71,7 +71,7 @@ func startFaultySort(t *testing.T, rows, poolBytes int64, injected *accelpb.Inje
 	client := dial(t)
 	attend, err := hello(t, client, 1)
 	require.NoError(t, err)
-	go func() { // Grants the executor account nothing.
+	go func() { // Answers every reservation for the executor account with zero bytes.
 		for message, err := attend.Recv(); err == nil; message, err = attend.Recv() {
 			if message.GetRequest() != nil {
 				_ = attend.Send(&accelpb.HostMessage{Kind: &accelpb.HostMessage_Reply{Reply: &accelpb.Reply{}}})

@@ -60,7 +60,7 @@ func average(c *call) substrait.Expr {
 	t := c.args[0].Type()
 	switch {
 	case isIntegral(t) && isIntegral(c.declared):
-		c.cannotOverflow() // The sum has ten more digits than the values.
+		c.cannotOverflow() // The decimal sum has ten more digits than the values, so it cannot overflow.
 		c.args[0] = c.cast(c.args[0], asDecimal(t))
 		return c.apply("div", i64, sum(c), c.cast(c.count(c.args[0]), asDecimal(i64)))
 	case t.Kind == vector.Decimal:
@@ -186,7 +186,7 @@ func (s *scope) groupings(rel *pb.AggregateRel) (keys []substrait.Expr, sets [][
 			}
 		}
 		if len(rel.GetGroupingExpressions()) == 0 {
-			inline := grouping.GetGroupingExpressions() //nolint:staticcheck // Older plans have it.
+			inline := grouping.GetGroupingExpressions() //nolint:staticcheck // Old plans use this field.
 			for _, key := range s.used(mapped(inline, s.expr)...) {
 				if _, seen := listed[key.String()]; !seen {
 					listed[key.String()], keys = len(keys), append(keys, key)

@@ -140,7 +140,7 @@ func (c *call) takeUsualOptions(result vector.Type) {
 	if slices.ContainsFunc(substrait.TypesOf(c.args), isFloating) || c.name == "power" {
 		c.option("overflow", "SILENT")
 	} else {
-		c.cannotOverflow() // For example, the mean of integers.
+		c.cannotOverflow() // A float computed from integers, such as their mean, is always finite.
 	}
 }
 

@@ -55,7 +55,7 @@ func (s *scope) expr(e *pb.Expression) substrait.Expr {
 		return s.known(s.nested(k.Nested))
 	case *pb.Expression_DynamicParameter:
 		if value, bound := s.parameters[k.DynamicParameter.GetParameterReference()]; bound {
-			s.spend(1 + proto.Size(value)/64) // Each reference makes a copy.
+			s.spend(1 + proto.Size(value)/64) // Each reference to the parameter copies its value.
 			return s.cast(s.literal(value), s.typeOf(k.DynamicParameter.GetType()))
 		}
 		return s.fail("the plan binds no value to parameter %d", k.DynamicParameter.GetParameterReference())

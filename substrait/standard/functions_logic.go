@@ -40,7 +40,7 @@ func init() {
 
 		"cardinality": {1, 1, func(c *call) substrait.Expr {
 			if c.elementType().Nested() && c.bare {
-				return c.refuse() // DataFusion counts the innermost elements.
+				return c.refuse() // DataFusion's cardinality counts the innermost elements, unlike Spark's size.
 			}
 			return c.cast(c.apply("size", i32, c.args[0]), i64)
 		}},

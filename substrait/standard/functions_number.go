@@ -24,7 +24,7 @@ func init() {
 		}},
 		"power": {2, 2, power},
 		"atan2": {2, 2, func(c *call) substrait.Expr {
-			c.option("on_domain_error", "NAN", "ERROR") // Every pair is in its domain.
+			c.option("on_domain_error", "NAN", "ERROR") // atan2 has no domain errors, so either value is fine.
 			return c.likeArgument(c.apply("standard_atan2", fp64, c.double(0), c.double(1)))
 		}},
 		"factorial": {1, 1, func(c *call) substrait.Expr {
@@ -129,7 +129,7 @@ func division(c *call) substrait.Expr {
 			"division_type", c.option("division_type", "TRUNCATE", "FLOOR"))
 	}
 	onZero := c.option("on_division_by_zero", "ERROR", "NULL")
-	c.option("on_domain_error", onZero) // Zero over zero is the only such error.
+	c.option("on_domain_error", onZero) // The only domain error is 0 / 0, which is a division by zero too.
 	return c.overflowing(with(c.apply("standard_divide", t, x, y), "on_division_by_zero", onZero))
 }
 
@@ -196,7 +196,7 @@ func round(c *call) substrait.Expr {
 	if t.Kind != vector.Decimal {
 		return c.apply(name, t, x, digits)
 	}
-	// Spark's result has only the digits that are kept, and the standard's has the argument's scale.
+	// Spark's round returns a decimal with only the kept places, whereas the standard's keeps the argument's scale.
 	n, _ := valueOf[int32](digits)
 	kept := min(max(int(n), 0), t.Scale)
 	rounded := c.apply(name, vector.DecimalOf(min(t.Precision-t.Scale+1+kept, vector.MaxPrecision), kept), x, digits)

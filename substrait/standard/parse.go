@@ -77,7 +77,7 @@ func parseBinary(data []byte, plan *pb.Plan) (uriDeclarations, error) {
 		return uris, err
 	}
 	for _, field := range firstFields(plan, protowire.BytesType) {
-		var uri extensions.SimpleExtensionURN // It has the same two fields.
+		var uri extensions.SimpleExtensionURN // The old URI message has the same two fields as this one.
 		body, _ := protowire.ConsumeBytes(field)
 		if err := proto.Unmarshal(body, &uri); err != nil {
 			return uris, err

@@ -45,7 +45,7 @@ type Node struct {
 	// Kind is Substrait's name for the relation, such as "filter". Table is the name of the table, if the relation is a
 	// read.
 	Kind, Table string
-	// Inputs include the subqueries.
+	// Inputs lists the relation's inputs, followed by its subqueries.
 	Inputs []*Node
 	// Rel is a *substrait.Opaque if the relation is refused.
 	Rel substrait.Rel
@@ -65,7 +65,7 @@ type Node struct {
 // Adapter is a table that the client sends.
 type Adapter struct {
 	Name string
-	// Row is a struct of its columns.
+	// Row is a struct of the table's columns.
 	Row vector.Type
 }
 

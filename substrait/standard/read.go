@@ -260,7 +260,7 @@ func (s *scope) virtualTable(schema []vector.Type, table *pb.ReadRel_VirtualTabl
 	columns := s.columns
 	s.columns = nil
 	var rows [][]substrait.Expr
-	for _, row := range table.GetValues() { //nolint:staticcheck // Older plans have it.
+	for _, row := range table.GetValues() { //nolint:staticcheck // Old plans use this field.
 		rows = append(rows, mapped(row.GetFields(), s.literal))
 	}
 	for _, row := range table.GetExpressions() {

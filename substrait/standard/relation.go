@@ -147,7 +147,7 @@ func (s *scope) sort(keys []substrait.SortKey) {
 	}
 }
 
-//nolint:staticcheck // Older plans have plain numbers.
+//nolint:staticcheck // Old plans give the offset and the count in deprecated integer fields.
 func (s *scope) fetch(rel *pb.FetchRel) {
 	number := func(e *pb.Expression, otherwise int64) int64 {
 		if e == nil {

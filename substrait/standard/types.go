@@ -83,9 +83,9 @@ func (s *scope) literal(l *pb.Expression_Literal) substrait.Expr {
 	case *pb.Expression_Literal_FixedBinary:
 		return &substrait.Literal{Value: string(k.FixedBinary), Typ: vector.Binary.Type()}
 	case *pb.Expression_Literal_Timestamp:
-		return s.micros(vector.TimestampNTZ, k.Timestamp, microsDigits) //nolint:staticcheck // Older plans have it.
+		return s.micros(vector.TimestampNTZ, k.Timestamp, microsDigits) //nolint:staticcheck // Old plans use it.
 	case *pb.Expression_Literal_TimestampTz:
-		return s.micros(vector.Timestamp, k.TimestampTz, microsDigits) //nolint:staticcheck // Older plans have it.
+		return s.micros(vector.Timestamp, k.TimestampTz, microsDigits) //nolint:staticcheck // Old plans use it.
 	case *pb.Expression_Literal_PrecisionTimestamp_:
 		return s.micros(vector.TimestampNTZ, k.PrecisionTimestamp.GetValue(), k.PrecisionTimestamp.GetPrecision())
 	case *pb.Expression_Literal_PrecisionTimestampTz:
@@ -142,7 +142,7 @@ func (s *scope) dayTime(interval *pb.Expression_Literal_IntervalDayToSecond) sub
 	seconds := int64(interval.GetDays())*86_400 + int64(interval.GetSeconds())
 	whole, _ := valueOf[int64](s.micros(vector.DayTime, seconds, 0))
 	part, _ := valueOf[int64](s.micros(vector.DayTime, interval.GetSubseconds(), interval.GetPrecision()))
-	part += int64(interval.GetMicroseconds()) //nolint:staticcheck // Older plans have it.
+	part += int64(interval.GetMicroseconds()) //nolint:staticcheck // Old plans use it.
 	return &substrait.Literal{Value: whole + part, Typ: vector.DayTime.Type()}
 }
 

@@ -40,7 +40,7 @@ func NewRun(t testing.TB, seed uint64, limit int64) *Run {
 		Memory: memory.NewAccount(source), Spill: spill.NewStore([]string{dir}), Shared: op.NewShared(source),
 		BatchRows: vector.MaxRows,
 	}
-	task.Memory.LeastSpill = 0 // So that small inputs spill.
+	task.Memory.LeastSpill = 0 // Lets even the small inputs of tests spill.
 	run := &Run{Env: task.NewEnv(1, t.Name()), T: t, Rand: rand.New(rand.NewPCG(seed, 0))}
 	t.Cleanup(func() {
 		if !run.Failed {
