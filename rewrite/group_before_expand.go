@@ -3,9 +3,9 @@ package rewrite
 import (
 	"slices"
 
+	"accel/expr/aggregates"
 	"accel/proto/accelpb"
 	"accel/substrait"
-	"accel/vector"
 )
 
 // groupBeforeExpand speeds up the partial aggregate of a rollup or a cube. Spark copies every input row once for each
@@ -114,29 +114,8 @@ func belowExpand(m substrait.Measure, expand *substrait.Expand) (_ substrait.Mea
 	return m, true
 }
 
-// mergesInAnyOrder reports whether a measure has the same result however its rows are grouped and ordered. That is not
-// so for a sum of floats, which rounds; for a sum of bigints or wide decimals, which may overflow in one order only; or
-// for the min and max of floats, where 0.0 and -0.0 tie. Nor is it so for the average of a small decimal, which Spark
-// computes from unscaled values in a double, and which rounds once the sum passes 2^53.
+// mergesInAnyOrder reports whether a measure turns input rows into a buffer, and has the same result however those rows
+// are grouped and ordered. A sum of doubles does not, for example, because it rounds differently in each order.
 func mergesInAnyOrder(m substrait.Measure) bool {
-	if m.FromBuffer || !m.ToBuffer || len(m.Call.Args) == 0 {
-		return false
-	}
-	arg := m.Call.Args[0]
-	switch t := arg.Type(); m.Call.Name {
-	case "count":
-		return true
-	case "min", "max":
-		return !t.Nested() && t.Kind != vector.Float32 && t.Kind != vector.Float64
-	case "sum", "avg":
-		call, _ := arg.(*substrait.Call)
-		return t.Kind == vector.Int8 || t.Kind == vector.Int16 || t.Kind == vector.Int32 ||
-			t.Kind == vector.Decimal && t.Precision <= safePrecision ||
-			call != nil && call.Name == "unscaled_value" && m.Call.Name == "sum"
-	}
-	return false
+	return !m.FromBuffer && m.ToBuffer && aggregates.IsOrderIndependent(m.Call)
 }
-
-// safePrecision is the largest precision for which Spark's sum has ten more digits than its input (38 is the limit), so
-// that the sum cannot overflow in practice.
-const safePrecision = 28
