@@ -5,8 +5,9 @@ import org.apache.spark.sql.execution.SparkPlan
 /**
  * Adds the reasons for fallbacks to EXPLAIN and to the plans in the Spark UI.
  *
- * `AccelExtensions.explainProvider` defines this class in Spark's own class loader. So it lies in
- * Spark's package, must compile to one file, and may name no other class of Accel's.
+ * `AccelExtensions.explainProvider` defines this class in Spark's own class loader, which cannot
+ * see Accel's jar. So the class must be in Spark's package, must compile to a single class file,
+ * and must not refer to any other class of Accel.
  */
 final class AccelExplainProvider extends ExtendedExplainGenerator {
   override def title: String = "native execution"

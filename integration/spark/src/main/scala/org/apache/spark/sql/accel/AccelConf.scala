@@ -6,8 +6,8 @@ import org.apache.spark.internal.config.{ConfigBuilder, ConfigEntry, OptionalCon
 import org.apache.spark.sql.internal.SQLConf.buildConf
 
 /**
- * Accel's settings. Read a session's with `SQLConf.getConf`, the others with `SparkConf.get`.
- * `docs/settings.md` is generated from them.
+ * Accel's settings. Read a per-session setting with `SQLConf.getConf`, and an application's setting
+ * with `SparkConf.get`. `SettingsPageSuite` generates `docs/settings.md` from them.
  */
 object AccelConf {
   val Prefix = "spark.accel."
@@ -40,6 +40,14 @@ object AccelConf {
 
   val DisabledFunctions: ConfigEntry[Seq[String]] = buildConf("spark.accel.disabledFunctions")
     .doc("Functions to leave to Spark, with commas between them, such as `rlike,percentile`.")
+    .stringConf
+    .toSequence
+    .createWithDefault(Nil)
+
+  val DisabledRewrites: ConfigEntry[Seq[String]] = buildConf("spark.accel.disabledRewrites")
+    .doc(
+      "Optional rewrites to turn off, with commas between them, such as " +
+        "`ShuffleJoinFilters,BroadcastJoinFilters`. They affect only speed.")
     .stringConf
     .toSequence
     .createWithDefault(Nil)

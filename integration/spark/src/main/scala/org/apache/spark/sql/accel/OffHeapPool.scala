@@ -4,7 +4,12 @@ import org.apache.spark.{SparkConf, SparkContext}
 import org.apache.spark.internal.config._
 import org.apache.spark.sql.internal.SQLConf.COLUMN_VECTOR_OFFHEAP_ENABLED
 
-/** The off-heap pool that Spark and the sidecar share, and the settings that bring it about. */
+/**
+ * The off-heap memory pool that Spark and the sidecar share.
+ *
+ * @param settings the Spark settings that must be changed to create the pool
+ * @param explanation a sentence for the log that says how the pool's size was chosen
+ */
 private[accel] final case class OffHeapPool(
     bytes: Long,
     settings: Map[String, String],
@@ -13,14 +18,16 @@ private[accel] final case class OffHeapPool(
 private[accel] object OffHeapPool {
   private val MiB = 1L << 20
 
-  /** What UnifiedMemoryManager keeps out of its pool. */
+  /** The part of the heap that Spark's `UnifiedMemoryManager` reserves for itself. */
   private val ReservedMiB = 300L
 
-  /** Spark refuses a heap under 450 MiB, as the JVM reports it. */
+  /** Spark refuses a heap under 450 MiB, and the JVM reports somewhat less than its `-Xmx`. */
   private val MinHeapMiB = 512L
   private val MinPoolMiB = 64L
 
-  /** The pool, or why there can be none. Off-heap settings that the user gave stay as they are. */
+  /**
+   * Sizes the pool, or says why there can be none. The user's own off-heap settings are respected.
+   */
   def plan(conf: SparkConf, driverHeapBytes: Long): Either[String, OffHeapPool] = {
     val enabled =
       Option.when(conf.contains(MEMORY_OFFHEAP_ENABLED))(conf.get(MEMORY_OFFHEAP_ENABLED))
@@ -31,24 +38,27 @@ private[accel] object OffHeapPool {
       case (Some(true), Some(bytes)) => Right(pool(bytes, s"as ${MEMORY_OFFHEAP_SIZE.key} says"))
       case _ =>
         conf.get("spark.master") match {
-          case "yarn" | s"k8s://$_" => outOfHeap(conf, size)
-          case "local" | s"local[$_" => Right(besideHeap(conf, size, driverHeapBytes / MiB))
-          case _ => Right(besideHeap(conf, size, SparkContext.executorMemoryInMb(conf)))
+          case "yarn" | s"k8s://$_" => takenFromHeap(conf, size)
+          case "local" | s"local[$_" => Right(addedToHeap(conf, size, driverHeapBytes / MiB))
+          case _ => Right(addedToHeap(conf, size, SparkContext.executorMemoryInMb(conf)))
         }
     }
   }
 
-  private def besideHeap(conf: SparkConf, size: Option[Long], heapMiB: Long): OffHeapPool = {
+  /** Where no container limits the executor's memory, the pool comes in addition to the heap. */
+  private def addedToHeap(conf: SparkConf, size: Option[Long], heapMiB: Long): OffHeapPool = {
     val sized = size match {
       case Some(bytes) => pool(bytes, s"as ${MEMORY_OFFHEAP_SIZE.key} says")
       case None =>
-        pool(sparkPoolMiB(conf, heapMiB).max(MinPoolMiB) * MiB, "as large as Spark's own pool")
+        pool(sparkPoolMiB(conf, heapMiB).max(MinPoolMiB) * MiB, "as large as Spark's on-heap pool")
     }
     sized.copy(settings = switchOn(conf, size, sized.bytes))
   }
 
-  /** The heap gives up the pool's size, so that the container request stays as it was. */
-  private def outOfHeap(conf: SparkConf, size: Option[Long]): Either[String, OffHeapPool] = {
+  /**
+   * On YARN and Kubernetes, the heap shrinks by the pool's size, so the container does not grow.
+   */
+  private def takenFromHeap(conf: SparkConf, size: Option[Long]): Either[String, OffHeapPool] = {
     val heap = conf.get(EXECUTOR_MEMORY)
     val bytes = size.getOrElse {
       sparkPoolMiB(conf, heap).min(heap / 2).min(heap - MinHeapMiB).max(MinPoolMiB) * MiB
@@ -59,8 +69,9 @@ private[accel] object OffHeapPool {
       pool(bytes, s"taken from each executor's heap, which goes from $heap to $left MiB").copy(
         settings = switchOn(conf, size, bytes) ++ Map(
           EXECUTOR_MEMORY.key -> s"${left}m",
-          // The default overhead would shrink with the heap.
-          EXECUTOR_MEMORY_OVERHEAD.key -> s"${overheadMiB(conf, heap)}m")),
+          // Fix the overhead, since by default it is a fraction of the heap and would shrink too.
+          EXECUTOR_MEMORY_OVERHEAD.key -> s"${overheadMiB(conf, heap)}m"
+        )),
       s"${EXECUTOR_MEMORY.key} ($heap MiB) cannot spare ${bytes / MiB} MiB for an off-heap pool"
     )
   }
@@ -72,8 +83,9 @@ private[accel] object OffHeapPool {
       s"Accel shares an off-heap pool of ${bytes / MiB} MiB with Spark, $how.")
 
   /**
-   * Spark's column vectors follow the pool off the heap unless told not to. No pool counts them
-   * there, and those of a cache are freed only when their task ends.
+   * The settings that enable the pool. By default, enabling off-heap memory also moves Spark's
+   * column vectors off the heap, so this pins that setting to its present value. Off the heap, no
+   * pool accounts for the vectors, and those of a cached table are freed only when their task ends.
    */
   private def switchOn(conf: SparkConf, size: Option[Long], bytes: Long): Map[String, String] = {
     val vectors = COLUMN_VECTOR_OFFHEAP_ENABLED
@@ -84,7 +96,10 @@ private[accel] object OffHeapPool {
   private def sparkPoolMiB(conf: SparkConf, heapMiB: Long): Long =
     ((heapMiB - ReservedMiB) * conf.get(MEMORY_FRACTION)).toLong
 
-  /** As ResourceProfile.calculateOverHeadMemory, with the factor that Kubernetes would choose. */
+  /**
+   * The overhead that Spark would request for this heap. It follows
+   * `ResourceProfile.calculateOverHeadMemory`, with Kubernetes' own factor where that applies.
+   */
   private def overheadMiB(conf: SparkConf, heapMiB: Long): Long = {
     val factor = conf
       .getOption("spark.kubernetes.memoryOverheadFactor")

@@ -44,7 +44,9 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
     }
   }
 
-  /** The first call that comes after the UI and the listener bus have started. */
+  /**
+   * Attaches the profiler, since this is Spark's first call after its UI and listener bus start.
+   */
   override def registerMetrics(appId: String, context: PluginContext): Unit =
     running.foreach(Profiler.attach)
 
@@ -52,10 +54,13 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
     case Success(provider) =>
       val providers = conf.get(EXTENDED_EXPLAIN_PROVIDERS).getOrElse(Nil) :+ provider
       conf.set(EXTENDED_EXPLAIN_PROVIDERS, providers.distinct)
-    case Failure(e) => logWarning("EXPLAIN will not show what falls back.", e)
+    case Failure(e) =>
+      logWarning("Accel could not extend EXPLAIN, which will not show fallback reasons.", e)
   }
 
-  /** An executor sends the reason why its sidecar is of no use, and a task asks for a rescue. */
+  /**
+   * Receives from an executor either the reason why its sidecar is unusable, or a rescue request.
+   */
   override def receive(message: Any): AnyRef = message match {
     case reason: String =>
       Sidecar.disable(reason)
@@ -69,7 +74,7 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
 private[accel] object AccelDriverPlugin {
   val Extensions = "org.apache.spark.sql.accel.plan.AccelExtensions"
 
-  /** Tells the executors to start their sidecars. */
+  /** The key by which the driver tells the executors' plugins to start their sidecars. */
   val Active = "active"
 
   def unsupported(sparkVersion: String): Option[String] =
@@ -78,7 +83,7 @@ private[accel] object AccelDriverPlugin {
     }
 }
 
-/** Runs an executor's sidecar. In local mode the driver's serves the tasks too. */
+/** Runs an executor's sidecar. In local mode it starts none, since tasks use the driver's. */
 final class AccelExecutorPlugin extends ExecutorPlugin {
   private var started = false
 
@@ -88,7 +93,7 @@ final class AccelExecutorPlugin extends ExecutorPlugin {
     started =
       fromDriver.containsKey(AccelDriverPlugin.Active) && id != SparkContext.DRIVER_IDENTIFIER
     if (started) {
-      // Without the setting, a standalone executor takes all of its worker's cores.
+      // Without spark.executor.cores, a standalone executor takes all of its worker's cores.
       val all =
         conf.get("spark.master", "").startsWith("spark://") && !conf.contains(EXECUTOR_CORES)
       val cores = if (all) Runtime.getRuntime.availableProcessors else conf.get(EXECUTOR_CORES)

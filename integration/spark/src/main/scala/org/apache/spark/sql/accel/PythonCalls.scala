@@ -16,7 +16,10 @@ import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.execution.LogicalRDD
 import org.apache.spark.sql.execution.columnar.InMemoryRelation
 
-/** What the package `accel_spark` asks of the driver. They ship together, so this may change. */
+/**
+ * The methods that the Python package `accel_spark` calls on the driver. The package and the jar
+ * ship together, so this is not a stable API.
+ */
 object PythonCalls {
 
   /** Runs the query, and returns its profile as text and as JSON. */
@@ -25,14 +28,16 @@ object PythonCalls {
     Array(profile.text, JsonMethods.compact(profile.json))
   }
 
-  /** The positions of the query's leading sort keys, as far as they are among its columns. */
+  /**
+   * The output positions of the final ORDER BY's keys, up to the first key that is not selected.
+   */
   def sortColumns(frame: Dataset[_]): Array[Int] = {
     val plan = frame.queryExecution.analyzed
     val keys = sortOf(plan).toSeq.flatMap(_.order.map(_.child))
     keys.map(key => plan.output.indexWhere(_.semanticEquals(key))).takeWhile(_ >= 0).toArray
   }
 
-  /** Why two runs of the query may rightly differ. */
+  /** The reasons why two correct runs of the query may give different rows. */
   def nondeterminism(frame: Dataset[_]): Array[String] = {
     val operators = frame.queryExecution.analyzed.collectWithSubqueries { case node => node }
     operators
@@ -41,7 +46,7 @@ object PythonCalls {
       .toArray
   }
 
-  /** What a comparison of the query's rows cannot show. */
+  /** The parts of the query that `accel_spark.compare` cannot check by comparing result rows. */
   def blindSpots(frame: Dataset[_]): Array[String] = {
     val query = frame.queryExecution
     val keys = sortOf(query.analyzed).fold(0)(_.order.size)
@@ -54,7 +59,7 @@ object PythonCalls {
       Option.when(stored)("the work behind cached, checkpointed or command results")).toArray
   }
 
-  /** Where the answer depends on the order of rows with equal keys, should there be any. */
+  /** The parts of the query whose result depends on how ties between equal keys are broken. */
   def ties(frame: Dataset[_]): Array[String] = {
     val operators = frame.queryExecution.analyzed.collectWithSubqueries { case node => node }
     operators

@@ -4,13 +4,18 @@ import org.apache.spark.SparkEnv
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.util.Utils
 
-/** Hides secrets as Spark's pages do. Redact a text before cutting it, or a match may be lost. */
+/**
+ * Hides secrets as Spark's UI does. Always redact a text before truncating it, because a truncated
+ * secret may not match the pattern.
+ */
 private[accel] object Redaction {
 
-  /** Without what matches `spark.sql.redaction.string.regex`. This is enough for a node's name. */
+  /** Replaces the parts that match `spark.sql.redaction.string.regex`. Use it for a node's name. */
   def parts(conf: SQLConf, text: String): String = Utils.redact(conf.stringRedactionPattern, text)
 
-  /** For a text that may quote values. It is hidden whole if `spark.redaction.regex` matches. */
+  /**
+   * Redacts a text that may quote values: all of it is hidden if `spark.redaction.regex` matches.
+   */
   def text(conf: SQLConf, text: String): String =
     if (isSecret(text)) Utils.REDACTION_REPLACEMENT_TEXT else parts(conf, text)
 

@@ -8,6 +8,8 @@ import scala.util.control.NonFatal
 import org.apache.spark.TaskContext
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.accel.exec.fragment.{BroadcastInput, Subtree}
+import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, UnsafeProjection}
 import org.apache.spark.sql.catalyst.plans.logical.Statistics
@@ -20,11 +22,12 @@ import org.apache.spark.sql.internal.{SQLConf, StaticSQLConf}
 import org.apache.spark.util.{SparkFatalException, ThreadUtils}
 
 /**
- * Collects and broadcasts its child's rows as frames.
+ * Collects its child's rows as frames (serialized batches), and broadcasts them.
  *
- * It is planned before its join is, so it also builds Spark's relation from the frames, but only if
- * a Spark join or partition pruning asks. It claims not to be columnar, which keeps transitions
- * from between it and those.
+ * A broadcast is planned before the join that reads it, and that join may stay on Spark. So this
+ * node can also build Spark's hash relation from the frames, which it does only if a Spark join or
+ * partition pruning asks. It reports `supportsColumnar = false`, so that Spark puts no transition
+ * between it and those readers.
  */
 final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
     extends BroadcastExchangeLike
@@ -40,7 +43,7 @@ final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
 
   override def runtimeStatistics: Statistics = Statistics(dataSize, Some(rows))
 
-  /** A broadcast runs once, so its figures must outlast later runs of the query. */
+  /** A broadcast runs only once, so its metrics must survive later runs of the same query. */
   override def resetMetrics(): Unit = ()
 
   @transient private lazy val promise = Promise[Broadcast[Any]]()
@@ -56,7 +59,8 @@ final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
         frames
       } catch {
         case e: Throwable =>
-          // A future never completes with a fatal error, so that travels wrapped.
+          // A Scala future does not report a fatal error, so wrap it, as BroadcastExchangeExec
+          // does.
           val failure = if (NonFatal(e)) e else new SparkFatalException(e)
           promise.tryFailure(failure)
           throw failure
@@ -81,7 +85,7 @@ final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
 
   override protected def doPrepare(): Unit = relationFuture
 
-  /** Waits for the frames. */
+  /** Waits for the broadcast to finish, and returns it as the input of a native join. */
   private[exec] def input: BroadcastInput = executeQuery {
     val timeout = conf.broadcastTimeout
     try {
@@ -100,7 +104,8 @@ final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
   }
 
   override protected[sql] def doExecuteBroadcast[T](): Broadcast[T] = {
-    // Wait outside the lazy value: it locks this node, which the collecting thread needs.
+    // Wait for the frames first. Initializing the lazy value locks this node, and the thread that
+    // collects the frames needs the same lock.
     input
     sparkRelation.asInstanceOf[Broadcast[T]]
   }
@@ -114,10 +119,12 @@ final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
 
 object AccelBroadcastExchangeExec {
 
-  /** As in `BroadcastExchangeExec`. */
+  /** The row limit of Spark's `BroadcastExchangeExec`. */
   private val MaxRows = 512000000L
 
-  /** Not a lambda, which Spark would read the bytecode of its class to clean. */
+  /**
+   * An object instead of a lambda, for which Spark's `ClosureCleaner` would parse the class file.
+   */
   private object CollectFrames
       extends ((TaskContext, Iterator[Array[Byte]]) => Array[Array[Byte]])
       with Serializable {
@@ -125,7 +132,9 @@ object AccelBroadcastExchangeExec {
       frames.toArray
   }
 
-  /** Gives Spark's exchange the rows that the driver already has, so that it runs no job. */
+  /**
+   * Feeds Spark's broadcast exchange with rows that the driver already has, so that no job runs.
+   */
   private final case class Collected(output: Seq[Attribute], input: BroadcastInput, count: Long)
       extends LeafExecNode {
     override private[spark] def executeCollectIterator(): (Long, Iterator[InternalRow]) = {

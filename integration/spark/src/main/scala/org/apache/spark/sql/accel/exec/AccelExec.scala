@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.exec
 
+import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, Expression, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.{Distribution, Partitioning}
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
@@ -11,21 +12,23 @@ import org.apache.spark.sql.execution.joins.BaseJoinExec
 import org.apache.spark.sql.execution.metric.SQLMetric
 
 /**
- * A native node in place of `original`, with the same children.
+ * A native node that replaces the Spark operator `original`, and has the same children.
  *
- * Implementations are case classes of `original` and its expressions. Spark looks for subqueries
- * only among a node's own fields, which is why the expressions are repeated there.
+ * Each implementation is a case class whose fields are `original` and its expressions. The
+ * expressions are repeated there because Spark looks for subqueries only in a node's own fields.
  */
 trait AccelExec extends SparkPlan {
   def original: SparkPlan
 
-  /** The metrics that the sidecar reports, by its names for them. */
+  /** This node's metrics, keyed by the names under which the sidecar reports them. */
   @transient private[exec] lazy val nativeMetrics: Map[String, SQLMetric] =
     NativeMetrics.bySidecarName(metrics)
 
   @transient @volatile private var rescuedFrom: String = _
 
-  /** Why Spark's operators took over tasks that ran for this node, if they did. */
+  /**
+   * The native failure that made Spark's operators take over this node's tasks, if there was one.
+   */
   def rescueCause: Option[String] = Option(rescuedFrom)
 
   private[exec] def noteRescue(cause: String): Unit = rescuedFrom = cause
@@ -39,10 +42,10 @@ trait AccelExec extends SparkPlan {
   override def requiredChildDistribution: Seq[Distribution] = original.requiredChildDistribution
 
   override def outputOrdering: Seq[SortOrder] =
-    if (AccelExec.hashes(original)) Nil else original.outputOrdering
+    if (AccelExec.usesHashing(original)) Nil else original.outputOrdering
 
   override def requiredChildOrdering: Seq[Seq[SortOrder]] =
-    if (AccelExec.hashes(original)) children.map(_ => Nil) else original.requiredChildOrdering
+    if (AccelExec.usesHashing(original)) children.map(_ => Nil) else original.requiredChildOrdering
 
   override def mapExpressions(f: Expression => Expression): this.type = {
     val mapped = original.mapExpressions(f)
@@ -72,13 +75,19 @@ trait AccelExec extends SparkPlan {
 
 object AccelExec {
 
-  /** The functions that were off when a node was planned. The setting may change before it runs. */
+  /**
+   * The functions that were disabled when the node was planned. They are kept in a tag because the
+   * setting may change before the node runs.
+   */
   private[accel] val DisabledFunctions = TreeNodeTag[Seq[String]]("accel.disabledFunctions")
 
-  /** On a semi join that only thins its left side, and that plain Spark would not have. */
-  private[accel] val Optional = TreeNodeTag[Unit]("accel.joinFilter")
+  /** The engine's rewrites that were disabled when the node was planned. */
+  private[accel] val DisabledRewrites = TreeNodeTag[Seq[String]]("accel.disabledRewrites")
 
-  /** The native node for an operator that translates. */
+  /** Marks a semi join that Accel added only to drop rows early. Removing it changes no answer. */
+  private[accel] val JoinFilter = TreeNodeTag[Unit]("accel.joinFilter")
+
+  /** The native node for `op`, which the sidecar must have accepted. */
   def apply(op: SparkPlan): AccelExec = op match {
     case shuffle: ShuffleExchangeExec => AccelShuffleExchangeExec(shuffle, op.expressions)
     case broadcast: BroadcastExchangeExec => AccelBroadcastExchangeExec(broadcast)
@@ -88,10 +97,11 @@ object AccelExec {
   }
 
   /**
-   * Whether the native form of `op` works by hashing where Spark's may keep or need an order. Even a
-   * broadcast join loses the order of its probe side when it spills.
+   * Whether the native form of `op` uses a hash table, and so neither needs nor keeps a row order
+   * that Spark's operator might. Even a broadcast join loses the order of its probe side if it
+   * spills.
    */
-  def hashes(op: SparkPlan): Boolean = op match {
+  def usesHashing(op: SparkPlan): Boolean = op match {
     case _: BaseJoinExec | _: SortAggregateExec => true
     case _ => false
   }
@@ -102,7 +112,7 @@ object AccelExec {
     "ObjectHashAggregate" -> "HashAggregate",
     "FileScan" -> "Scan")
 
-  /** The name, or the description, of the native node that stands for one of Spark's. */
+  /** Turns the name or the description of a Spark operator into that of its native node. */
   private[accel] def rename(text: String): String = "Accel" + Renamed
     .collectFirst { case (from, to) if text.startsWith(from) => to + text.drop(from.length) }
     .getOrElse(text)

@@ -2,6 +2,8 @@ package org.apache.spark.sql.accel.exec
 
 import org.apache.spark.SparkException
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.accel.exec.fragment.Subtree
+import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
@@ -9,7 +11,7 @@ import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-/** Any native operator that hands batches to its parent. */
+/** The node for every native operator other than an exchange, a write or a query's final limit. */
 final case class AccelOperatorExec(original: SparkPlan, originalExpressions: Seq[Expression])
     extends AccelExec {
   override def children: Seq[SparkPlan] = original.children
@@ -40,9 +42,11 @@ final case class AccelCollectLimitExec(original: CollectLimitExec)
 
   override lazy val metrics: Map[String, SQLMetric] = NativeMetrics.create(sparkContext, original)
 
-  /** Like Spark's, it tries a few partitions first, and more only while rows are missing. */
+  /**
+   * Like `CollectLimitExec`, runs a few partitions first, and more only if rows are still missing.
+   */
   override def executeCollect(): Array[InternalRow] = executeQuery {
-    val rows = Rows.of(this, Subtree.of(child).locallyLimited(this).outputs(this).privateBatches)
+    val rows = Rows.of(this, Subtree.of(child).locallyLimited(this).outputs(this).internalBatches)
     val all = if (original.limit >= 0) rows.executeTake(original.limit) else rows.executeCollect()
     val result = all.drop(original.offset)
     val count = longMetric(NativeMetrics.Rows.key)

@@ -4,6 +4,14 @@ import scala.concurrent.Future
 
 import org.apache.spark.MapOutputStatistics
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.accel.exec.fragment.Subtree
+import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
+import org.apache.spark.sql.accel.exec.shuffle.{
+  BlockSizeEstimator,
+  RangeBounds,
+  ShuffleReadRDD,
+  ShuffleWrite
+}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Alias, Expression}
 import org.apache.spark.sql.catalyst.plans.logical.Statistics
@@ -47,7 +55,7 @@ final case class AccelShuffleExchangeExec(
     }
     val (partitioning, bounds) = outputPartitioning match {
       case range: RangePartitioning if range.numPartitions > 1 =>
-        val bounds = if (willCoalesceWhole) Nil else sampleBounds(input, range)
+        val bounds = if (willCoalesceToOne) Nil else sampleBounds(input, range)
         range.copy(numPartitions = bounds.size + 1) -> bounds
       case other => other -> Nil
     }
@@ -61,20 +69,22 @@ final case class AccelShuffleExchangeExec(
       partitioning.numPartitions,
       Some(writeMetrics),
       repeatable = Retries.areEquivalent(original),
-      BlockSizes.of(this, tasks.getNumPartitions))
+      BlockSizeEstimator.of(this, tasks.getNumPartitions))
   }
 
-  /** Whether the user could tell if adaptive execution cut this shuffle otherwise than Spark's. */
+  /** Whether the user could notice if this shuffle's partitions differed from plain Spark's. */
   private[exec] def hasObservedPartitions: Boolean =
     getTagValue(AccelShuffleExchangeExec.Unobserved).isEmpty
 
   /**
-   * Whether the rows are so few that adaptive execution would read them as one partition whatever
-   * the bounds. It is the usual end of a query with ORDER BY, and saves the job that samples.
-   * Where partitions show it is not worth a guess: a cache, for one, does not merge them. And a UDF
-   * is called in Spark's sampling job too.
+   * Whether this range shuffle has so few rows that adaptive execution would coalesce it to one
+   * partition, whatever its bounds. The job that samples the bounds can then be skipped. This is
+   * the usual last step of a query with ORDER BY.
+   *
+   * The job is not skipped where partitions are visible, since a cache, for one, does not coalesce
+   * them. Nor is it skipped above a UDF, which Spark's own sampling job would call.
    */
-  private def willCoalesceWhole: Boolean = {
+  private def willCoalesceToOne: Boolean = {
     def bytesAtMost(plan: SparkPlan): Option[BigInt] = plan match {
       case stage: ShuffleQueryStageExec => stage.computeStats().map(_.sizeInBytes)
       case read: AQEShuffleReadExec => bytesAtMost(read.child)
@@ -91,7 +101,7 @@ final case class AccelShuffleExchangeExec(
   private def sampleBounds(input: Subtree, range: RangePartitioning): Seq[InternalRow] = {
     val keys = ProjectExec(range.ordering.map(key => Alias(key.child, "key")()), child)
     val points = conf.rangeExchangeSampleSizePerPartition
-    val batches = input.under(keys, Map.empty).outputs(this).privateBatches
+    val batches = input.under(keys, Map.empty).outputs(this).internalBatches
     RangeBounds(batches, range.ordering, range.numPartitions, points)
   }
 
@@ -102,7 +112,10 @@ final case class AccelShuffleExchangeExec(
   @transient override lazy val mapOutputStatisticsFuture: Future[MapOutputStatistics] =
     if (numMappers == 0) Future.successful(null) else sparkContext.submitMapStage(dependency)
 
-  /** The size is that of Spark's own rows, so that adaptive execution chooses as it would for them. */
+  /**
+   * Reports the size that the rows have as `UnsafeRow`s, so that adaptive execution makes the same
+   * choices as for Spark's own shuffle.
+   */
   override def runtimeStatistics: Statistics = {
     val rows = metrics(SQLShuffleWriteMetricsReporter.SHUFFLE_RECORDS_WRITTEN).value
     Statistics(metrics(NativeMetrics.DataSize.key).value, Some(rows))
@@ -114,7 +127,9 @@ final case class AccelShuffleExchangeExec(
   override protected def doExecuteColumnar(): RDD[ColumnarBatch] =
     getShuffleRDD(Array.tabulate(numPartitions)(i => CoalescedPartitionSpec(i, i + 1)))
 
-  /** For a query that ends in this exchange, where no transition may stand above it. */
+  /**
+   * Called when a query ends in this exchange, since no transition may stand above a stage's root.
+   */
   override protected def doExecute(): RDD[InternalRow] = Rows.of(this, executeColumnar()).execute()
 
   override protected def withNewChildInternal(newChild: SparkPlan): SparkPlan =
@@ -123,7 +138,9 @@ final case class AccelShuffleExchangeExec(
 
 object AccelShuffleExchangeExec {
 
-  /** On a shuffle whose partitions the user cannot see; `plan.ObservedPartitions` sets it. */
+  /**
+   * The rewrite `SkipShuffleSampling` puts this tag on a shuffle whose partitions no user can see.
+   */
   private[accel] val Unobserved = TreeNodeTag[Unit]("accel.unobservedPartitions")
 }
 

@@ -4,6 +4,9 @@ import java.util.Date
 
 import org.apache.spark.internal.io.SparkHadoopWriterUtils
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.accel.exec.fragment.Subtree
+import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
+import org.apache.spark.sql.accel.exec.write.EncodedFileWriter
 import org.apache.spark.sql.accel.translate.Writes
 import org.apache.spark.sql.connector.write.WriterCommitMessage
 import org.apache.spark.sql.execution.SparkPlan
@@ -11,7 +14,10 @@ import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-/** A Parquet write whose files the sidecar encodes. Spark's command above it commits the job. */
+/**
+ * A Parquet write whose files the sidecar encodes. Spark's write command, which is this node's
+ * parent, still commits the job.
+ */
 final case class AccelWriteFilesExec(original: WriteFilesExec)
     extends WriteFilesExecBase
     with AccelExec {
@@ -24,12 +30,13 @@ final case class AccelWriteFilesExec(original: WriteFilesExec)
     val input = Subtree.of(child)
     def writeOnSpark(rows: SparkPlan) = original.withNewChildren(Seq(rows)).executeWrite(spec)
     if (job.statsTrackers.forall(_.getClass == classOf[BasicWriteJobStatsTracker])) {
-      // The node shows the rows that it wrote, not the pieces that they became.
+      // The fragment's output rows are chunks of encoded files. As the node's row count, show the
+      // number of rows that were written instead.
       val rows = NativeMetrics.Rows.sidecarName
       val shown = nativeMetrics - rows + ("written_rows" -> nativeMetrics(rows))
       val trackerId = SparkHadoopWriterUtils.createJobTrackerID(new Date)
       val store: Iterator[ColumnarBatch] => WriterCommitMessage =
-        new FileStore(job, _).write(committer, trackerId)
+        new EncodedFileWriter(job, _).write(committer, trackerId)
       if (input.numPartitions == 0) {
         val nothing = sparkContext.parallelize(Seq.empty[ColumnarBatch], 1)
         nothing.mapPartitionsInternal(batches => Iterator.single(store(batches)))
@@ -40,8 +47,8 @@ final case class AccelWriteFilesExec(original: WriteFilesExec)
         pieces.outputs(this).consumed(store)(writeOnSpark)
       }
     } else {
-      // Another command's tracker may look at each row.
-      writeOnSpark(Rows.of(child, input.outputs(this).privateBatches))
+      // A custom WriteJobStatsTracker may inspect each row, so Spark must write the rows.
+      writeOnSpark(Rows.of(child, input.outputs(this).internalBatches))
     }
   }
 

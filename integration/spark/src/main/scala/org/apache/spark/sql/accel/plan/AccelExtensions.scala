@@ -6,39 +6,52 @@ import scala.util.{Try, Using}
 
 import org.apache.spark.sql.{ExtendedExplainGenerator, SparkSessionExtensions}
 import org.apache.spark.sql.accel.AccelConf
+import org.apache.spark.sql.accel.plan.rewrite.{HeldShuffleExec, Rewrites}
 import org.apache.spark.sql.accel.sidecar.Sidecar
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
 import org.apache.spark.sql.internal.SQLConf
 
-/** What the plugin adds to `spark.sql.extensions`. */
+/**
+ * Registers Accel's planning steps with Spark, in the order in which they run. The driver plugin
+ * adds this class to `spark.sql.extensions`.
+ *
+ * Every step here is required, except the two that apply the optional [[Rewrites]].
+ */
 class AccelExtensions extends (SparkSessionExtensions => Unit) {
   override def apply(extensions: SparkSessionExtensions): Unit = {
-    extensions.injectPlannerStrategy(_ => RowOrder.NoteSorts)
+    // While Spark turns the logical plan into a physical plan.
+    extensions.injectPlannerStrategy(_ => RowOrder.TagSorts)
+
+    // With adaptive execution only: on the whole query, each time that Spark plans it.
     extensions.injectQueryStagePrepRule(_ => ObservedOrder)
-    extensions.injectQueryStagePrepRule(new BroadcastFilters(_))
-    extensions.injectQueryStagePrepRule(new JoinFilters(_))
-    extensions.injectQueryStagePrepRule(session => new PartialLists(new ReplaceOperators(session)))
+    extensions.injectQueryStagePrepRule(new Rewrites.OnQuery(_))
     extensions.injectQueryStagePrepRule(_ => ObservedStageExec.Insert)
-    extensions.injectQueryStageOptimizerRule(_ => HeldShuffleExec.Unhold)
+
+    // With adaptive execution only: on each stage that is about to run.
+    extensions.injectQueryStageOptimizerRule(_ => HeldShuffleExec.Unwrap)
     extensions.injectQueryStageOptimizerRule(_ => ObservedStageExec.Remove)
-    extensions.injectColumnar(new ObservedPartitions(_))
+
+    // On each stage, or on the whole query without adaptive execution. Spark applies the rules that
+    // follow its transitions in reverse order, so the rewrites come after AccelColumnarRule.
+    extensions.injectColumnar(new Rewrites.OnStage(_))
     extensions.injectColumnar(session => new AccelColumnarRule(new ReplaceOperators(session)))
   }
 }
 
 private[accel] object AccelExtensions {
 
-  /** Whether operators will be replaced, so that it pays to shape a plan for that. */
+  /** Whether native nodes will replace Spark's operators. If not, no rule should alter the plan. */
   def replaces(conf: SQLConf): Boolean =
     conf.getConf(AccelConf.Enabled) && Sidecar.unavailable.isEmpty &&
       conf.getConf(AccelConf.Mode) != AccelConf.Modes.Explain
 
   /**
-   * The class to add to `spark.sql.extendedExplainProviders`, once Spark's own loader knows it.
+   * Defines `AccelExplainProvider` in Spark's own class loader, and returns the class name to add
+   * to `spark.sql.extendedExplainProviders`.
    *
-   * Every query loads the providers through its thread's loader, and fails if one is missing. On
-   * some threads, such as those of a parallel stream, that loader does not see `--jars`.
+   * Every query loads the providers through its thread's class loader, and fails if one is missing.
+   * On some threads, such as those of a Java parallel stream, that loader does not see `--jars`.
    */
   lazy val explainProvider: Try[String] = {
     val name = "org.apache.spark.sql.AccelExplainProvider"
@@ -50,13 +63,16 @@ private[accel] object AccelExtensions {
   }
 }
 
+/**
+ * Replaces operators before Spark inserts its row/column transitions, and fixes those afterwards.
+ */
 private final class AccelColumnarRule(replace: ReplaceOperators)
     extends ColumnarRule
     with ExtendedExplainGenerator {
   override def preColumnarTransitions: Rule[SparkPlan] = replace
-  override def postColumnarTransitions: Rule[SparkPlan] = Boundaries
+  override def postColumnarTransitions: Rule[SparkPlan] = FixTransitions
 
-  /** `AccelExplainProvider` finds the rule by this. */
+  /** `AccelExplainProvider` cannot name this class, so it finds the rule by this title. */
   override def title: String = "Accel"
   override def generateExtendedInfo(plan: SparkPlan): String = Explanations.describe(plan, replace)
 }

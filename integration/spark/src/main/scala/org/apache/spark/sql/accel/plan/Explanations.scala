@@ -13,33 +13,40 @@ import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
 /** Tells the user what is native: in the log, in EXPLAIN, and by failing in strict mode. */
 private object Explanations extends Logging {
 
-  /** In explain mode, on the root of a stage: what would have become of it, from the top down. */
-  private val Rehearsal = TreeNodeTag[Seq[Decision]]("accel.rehearsal")
+  /**
+   * In explain mode, this tag on the root of a stage holds the decisions that Accel would have made
+   * for the stage's operators, from the top down.
+   */
+  private val DryRun = TreeNodeTag[Seq[Decision]]("accel.dryRun")
 
-  private val Rehearsing = s"${AccelConf.Mode.key} is ${Modes.Explain}, so Spark runs all of this."
+  private val ExplainModeNotice =
+    s"${AccelConf.Mode.key} is ${Modes.Explain}, so Spark runs all of this."
 
   def logFallbacks(planned: SparkPlan): Unit = if (log.isInfoEnabled) {
     planned.flatMap(Fallbacks.decision).flatMap(_.fallbacks).foreach(logInfo(_))
   }
 
-  /** Notes and logs that `stage`, which Spark is to run, would have become `planned`. */
-  def rehearsed(stage: SparkPlan, planned: SparkPlan): SparkPlan = {
+  /** Records on `stage`, which Spark will run, that Accel would have made `planned` of it. */
+  def recordDryRun(stage: SparkPlan, planned: SparkPlan): SparkPlan = {
     val decisions = planned.flatMap(Fallbacks.decision)
-    stage.setTagValue(Rehearsal, decisions)
-    // A warning, since Spark's shells show nothing milder.
-    if (decisions.nonEmpty) logWarning(s"$Rehearsing Otherwise:\n${summary(decisions)}")
+    stage.setTagValue(DryRun, decisions)
+    // This is a warning because Spark's shells hide lower log levels by default.
+    if (decisions.nonEmpty) logWarning(s"$ExplainModeNotice Otherwise:\n${summary(decisions)}")
     stage
   }
 
-  /** Whether the exchange behind the output of a rehearsed stage would have been native. */
+  /** In explain mode: whether the earlier stage that `output` reads would have ended natively. */
   def wouldBeNative(output: SparkPlan): Boolean = output match {
     case read: AQEShuffleReadExec => wouldBeNative(read.child)
     case stage: QueryStageExec => wouldBeNative(stage.plan)
     case reused: ReusedExchangeExec => wouldBeNative(reused.child)
-    case exchange => exchange.getTagValue(Rehearsal).exists(_.headOption.exists(_.native))
+    case exchange => exchange.getTagValue(DryRun).exists(_.headOption.exists(_.native))
   }
 
-  /** Fails if anything is left to Spark, other than handing over rows that it already holds. */
+  /**
+   * Implements strict mode: throws if anything falls back. Scans of rows that Spark already holds,
+   * such as an RDD or a cache, are allowed.
+   */
   def requireNative(planned: SparkPlan): Unit = {
     val causes = planned.flatMap {
       case _: LocalTableScanExec | _: RDDScanExec | _: OneRowRelationExec => Nil
@@ -53,9 +60,12 @@ private object Explanations extends Logging {
     }
   }
 
-  /** The section of EXPLAIN. Stages that adaptive execution has yet to plan are forecast. */
+  /**
+   * Accel's section of EXPLAIN. Stages that adaptive execution has not planned yet get a dry run.
+   */
   def describe(plan: SparkPlan, planner: ReplaceOperators): String = {
-    // Spark describes a running query after each stage, which is too often to plan it anew.
+    // Spark asks for a description after every stage of a running query. A dry run each time would
+    // cost too much, so a running query gets none.
     val running = Option(plan.session.sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY))
       .flatMap(id => Option(SQLExecution.getQueryExecution(id.toLong)))
       .exists(_.executedPlan eq plan)
@@ -74,12 +84,12 @@ private object Explanations extends Logging {
       cause <- node.rescueCause
     } yield s"Spark ran tasks of ${Fallbacks.name(node.original)} in a rescue: $cause"
     val decisions = nodes.flatMap { node =>
-      node.getTagValue(Rehearsal).getOrElse(Fallbacks.decision(node).toSeq)
+      node.getTagValue(DryRun).getOrElse(Fallbacks.decision(node).toSeq)
     }
     val text =
       if (decisions.isEmpty && !enabled) s"${AccelConf.Enabled.key} is false."
       else if (decisions.isEmpty) "No operator has been planned."
-      else if (planner.rehearses) s"$Rehearsing Otherwise:\n${summary(decisions)}"
+      else if (planner.isExplainMode) s"$ExplainModeNotice Otherwise:\n${summary(decisions)}"
       else summary(decisions)
     (text +: rescues).mkString("", "\n", "\n")
   }

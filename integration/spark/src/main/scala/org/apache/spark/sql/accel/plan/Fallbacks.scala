@@ -10,11 +10,11 @@ import org.apache.spark.sql.execution.datasources.v2.V2CommandExec
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
 
 /**
- * What became of one operator.
+ * Whether one operator is native, and why not.
  *
- * @param reason why Spark runs it, unless it is native
- * @param supported the engine could run it, so that any reason is only a matter of cost
- * @param hostCalls why Spark evaluates some calls of a native operator
+ * @param reason why Spark runs the operator, or None if it is native
+ * @param supported whether the engine could run the operator, so that it falls back only for cost
+ * @param hostCalls for a native operator, the reason for each expression that Spark evaluates
  */
 private[accel] final case class Decision(
     operator: String,
@@ -28,11 +28,14 @@ private[accel] final case class Decision(
     reason.map(why => s"Spark runs $operator: $why").toSeq ++
       hostCalls.map(why => s"Spark evaluates part of $operator: $why")
 
-  /** The fallbacks that do not merely follow from another. */
+  /** The fallbacks of unsupported features, without operators that stay on Spark only for cost. */
   def causes: Seq[String] = if (native || !supported) fallbacks else Nil
 }
 
-/** Why nodes and calls stay with Spark. The reasons are kept, redacted, on the plan's nodes. */
+/**
+ * Records and reads why Spark runs an operator or evaluates an expression. Each reason is redacted,
+ * and then stored as a tag on the plan's node.
+ */
 object Fallbacks {
   private val Reason = TreeNodeTag[String]("accel.fallback")
   private val Supported = TreeNodeTag[Boolean]("accel.supported")
@@ -41,10 +44,10 @@ object Fallbacks {
   /** Why Spark runs this operator. */
   def reason(node: SparkPlan): Option[String] = node.getTagValue(Reason)
 
-  /** The calls of this native node that Spark evaluates, each with the reason. */
+  /** The reason for each expression of this native node that Spark evaluates. */
   def hostCalls(node: SparkPlan): Seq[String] = node.getTagValue(HostCalls).getOrElse(Nil)
 
-  /** What became of `node`, if it is an operator that has been planned. */
+  /** The decision on `node`, or None if it is not an operator or has not been planned yet. */
   private[accel] def decision(node: SparkPlan): Option[Decision] = node match {
     case native: AccelExec =>
       Some(Decision(name(native.original), None, supported = true, hostCalls(node)))
@@ -68,18 +71,23 @@ object Fallbacks {
     case _ => !isStageOutput(node)
   }
 
-  /** Whether `node` only stands for the output of another stage, and so does no work. */
+  /**
+   * Whether `node` only reads the output of another stage, and so is not an operator to replace.
+   */
   private[plan] def isStageOutput(node: SparkPlan): Boolean = node match {
     case _: QueryStageExec | _: AQEShuffleReadExec | _: ReusedExchangeExec => true
     case _ => false
   }
 
-  private[plan] def leave(
+  private[plan] def markFallback(
       node: SparkPlan,
       reason: String,
       supported: Boolean = false): SparkPlan = {
     node match {
-      case cache: TableCacheQueryStageExec => leave(cache.plan, "Spark reads its own cache")
+      case cache: TableCacheQueryStageExec =>
+        markFallback(
+          cache.plan,
+          "a cached table is in Spark's own format, which only Spark can read")
       case _ if isStageOutput(node) =>
       case _ =>
         node.setTagValue(Reason, Redaction.text(node.conf, reason))
@@ -88,12 +96,12 @@ object Fallbacks {
     node
   }
 
-  private[plan] def leaveAll(plan: SparkPlan, reason: String): SparkPlan = {
-    plan.foreach(leave(_, reason))
+  private[plan] def markAllFallback(plan: SparkPlan, reason: String): SparkPlan = {
+    plan.foreach(markFallback(_, reason))
     plan
   }
 
-  private[plan] def take(node: SparkPlan, hostCalls: Seq[String]): SparkPlan = {
+  private[plan] def markNative(node: SparkPlan, hostCalls: Seq[String]): SparkPlan = {
     node.unsetTagValue(Reason)
     node.setTagValue(HostCalls, hostCalls.map(Redaction.text(node.conf, _)))
     node

@@ -12,17 +12,28 @@ import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
 
 /**
- * `input_file_name()` and its kin read what Spark's scan notes for its thread as each row goes by,
- * so no native node may come between the two. Over Parquet they become columns of the scan instead,
- * in a plan that either engine can run.
+ * Makes `input_file_name()`, `input_file_block_start()` and `input_file_block_length()` work in a
+ * native stage.
+ *
+ * These functions read a thread-local (`InputFileBlockHolder`) that Spark's scan sets as it opens
+ * each file. The value would be wrong if a native node sat between the scan and the call. So over a
+ * Parquet scan, the calls are replaced by metadata columns of the scan, which either engine can
+ * read.
  */
 private object InputFile {
   private val Calls = InputFileFormat.Calls.map(_._1)
 
-  /** The same stage in a form that may run natively, if it has one. */
+  /** Why Spark runs a stage that [[resolve]] rejects. */
+  val FallbackReason: String =
+    "the stage calls input_file_name(), input_file_block_start() or input_file_block_length(), " +
+      "and Accel supports those only directly above a file scan, its filters and its projections"
+
+  /**
+   * An equivalent stage that is safe to run natively, or None if Spark must run the whole stage.
+   */
   def resolve(node: SparkPlan): Option[SparkPlan] =
-    if (!node.exists(asks)) Some(node)
-    else if (!asks(node)) {
+    if (!node.exists(hasCall)) Some(node)
+    else if (!hasCall(node)) {
       val children = node.children.flatMap(resolve)
       Option.when(children.size == node.children.size)(node.withNewChildren(children))
     } else {
@@ -30,20 +41,25 @@ private object InputFile {
         case scan: FileSourceScanExec
             if scan.relation.fileFormat.getClass == classOf[ParquetFileFormat] =>
           Some(fromColumns(node))
-        // The call keeps its node with Spark, and nothing below that pays for an adapter.
+        // Spark will run the node with the call. The filters and projections below it will stay on
+        // Spark too, since they are not worth an adapter, so the thread-local is right.
         case _: FileSourceScanExec | _: BatchScanExec => Some(node)
         case _ => None
       }
     }
 
-  private def asks(node: SparkPlan): Boolean = node.expressions.exists(_.exists(Calls.contains))
+  private def hasCall(node: SparkPlan): Boolean = node.expressions.exists(_.exists(Calls.contains))
 
   private def source(node: SparkPlan): SparkPlan = node match {
     case _: ProjectExec | _: FilterExec => source(node.children.head)
     case _ => node
   }
 
-  /** Adds every column, used or not: plans that are compared for reuse have lost their names. */
+  /**
+   * Replaces the calls in `top` by columns of the scan. It adds all three columns, used or not:
+   * Spark drops column names when it compares plans for reuse, and would otherwise take a scan of
+   * the block's start for a scan of its length.
+   */
   private def fromColumns(top: SparkPlan): SparkPlan = {
     val columns = Calls.map(column)
     def resolved(original: SparkPlan, changed: SparkPlan): SparkPlan = {

@@ -3,7 +3,7 @@ package org.apache.spark.sql.accel.plan
 import scala.collection.mutable
 
 import org.apache.spark.sql.accel.AccelConf
-import org.apache.spark.sql.accel.plan.Remedy.{LeaveToSpark, SortAfter}
+import org.apache.spark.sql.accel.plan.OrderEnforcer.{LeaveToSpark, SortAfter}
 import org.apache.spark.sql.catalyst.expressions.SortOrder
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
@@ -11,94 +11,120 @@ import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.exchange.Exchange
 
 /**
- * Finds the operators whose order of rows, or placement of rows in partitions, a query observes.
+ * Finds the operators whose row order, or whose placement of rows in partitions, can be observed
+ * by the query. A native operator may differ from Spark's in both, which is fine only if nothing
+ * can tell.
  *
- * A [[Demand]] starts at an observer and travels down the plan, across stages, until an operator
- * hides its input's order. Each operator on the way gets a [[Remedy]] if it needs one. For example:
+ * An [[OrderRequirement]] starts at an observer, such as a write or a seeded `rand()`. It travels
+ * down the plan, across stages, until it meets an operator that hides the order of its input. Each
+ * operator on the way gets an [[OrderEnforcer]] if it needs one. For example:
  * {{{
- * Write                       demands the order of keys
- * +- SortMergeJoin            runs natively, with a sort after it, and demands nothing
+ * Write                       requires rows in the order of the join's keys
+ * +- SortMergeJoin            runs natively with a sort after it, and requires nothing below
  *    :- Exchange
- *    :  +- SortMergeJoin      runs natively, with no sort
+ *    :  +- SortMergeJoin      runs natively with no sort
  * }}}
  *
- * The result of a query is an observer too, unless it is only collected. Adaptive execution makes
- * its plan before that is known, so each node gets a remedy for either case, and [[settle]] chooses
- * as the node's stage is about to run.
+ * The query's result is an observer too if it is written, cached or turned into an RDD, but not if
+ * it is only collected. Adaptive execution plans the query before that is known. So each node gets
+ * an enforcer for both cases, and [[finalizeStage]] chooses when the node's stage is about to run.
  */
 private object ObservedOrder extends Rule[SparkPlan] {
-  private val Needed = TreeNodeTag[Remedy]("accel.remedy")
-  private val NeededIfKept = TreeNodeTag[Remedy]("accel.remedyIfKept")
 
-  /** On an exchange: something in a later stage observes its output. */
-  private val Demanded = TreeNodeTag[Unit]("accel.demanded")
+  /**
+   * The enforcer that a node needs. `EnforcerIfKept` applies only if the query's result is written,
+   * cached or turned into an RDD.
+   */
+  private val Enforcer = TreeNodeTag[OrderEnforcer]("accel.orderEnforcer")
+  private val EnforcerIfKept = TreeNodeTag[OrderEnforcer]("accel.orderEnforcerIfKept")
 
-  /** Notes the remedies of a whole query, each time that adaptive execution plans it. */
+  /**
+   * This tag on an exchange means that a later stage observes the order or placement of its rows.
+   */
+  private val ObservedLater = TreeNodeTag[Unit]("accel.observedLater")
+
+  /** Annotates a whole query with its enforcers, each time that adaptive execution plans it. */
   override def apply(plan: SparkPlan): SparkPlan = {
-    if (conf.getConf(AccelConf.Enabled)) note(plan, adaptive = true)
+    if (conf.getConf(AccelConf.Enabled)) annotate(plan, adaptive = true)
     plan
   }
 
-  /** Fixes the remedies of a stage, or of a whole query that has no adaptive execution. */
-  def settle(plan: SparkPlan, resultIsKept: => Boolean): Unit = {
-    note(plan, adaptive = false)
-    if (plan.exists(_.getTagValue(NeededIfKept).isDefined) && resultIsKept) {
-      plan.foreach(node => node.getTagValue(NeededIfKept).foreach(add(node, Needed, _)))
+  /**
+   * Settles the enforcers of a stage that is about to run, or of a whole query without adaptive
+   * execution.
+   *
+   * @param keepsPartitions whether the query's result is written, cached or turned into an RDD
+   */
+  def finalizeStage(plan: SparkPlan, keepsPartitions: => Boolean): Unit = {
+    annotate(plan, adaptive = false)
+    if (plan.exists(_.getTagValue(EnforcerIfKept).isDefined) && keepsPartitions) {
+      plan.foreach(node => node.getTagValue(EnforcerIfKept).foreach(add(node, Enforcer, _)))
     }
   }
 
   /** Why Spark must run `op`, if it must. */
-  def obstacle(op: SparkPlan): Option[String] =
-    op.getTagValue(Needed).collect { case LeaveToSpark(reason) => reason }
+  def fallbackReason(op: SparkPlan): Option[String] =
+    op.getTagValue(Enforcer).collect { case LeaveToSpark(reason) => reason }
 
-  /** The order in which the native form of `op` must be sorted, or none. */
-  def sortAfter(op: SparkPlan): Seq[SortOrder] = op.getTagValue(Needed) match {
+  /**
+   * The order in which the native output of `op` must be sorted. It is empty if no sort is needed.
+   */
+  def sortAfter(op: SparkPlan): Seq[SortOrder] = op.getTagValue(Enforcer) match {
     case Some(SortAfter(order)) => order
     case _ => Nil
   }
 
-  /** Whether a later stage makes `exchange` run otherwise than an equal one might. */
-  def isShapedFromAbove(exchange: Exchange): Boolean =
-    exchange.getTagValue(Demanded).isDefined && exchange.exists(_.getTagValue(Needed).isDefined)
+  /**
+   * Whether an observer in a later stage changes how the operators below `exchange` run. If so, an
+   * exchange that Spark considers equal, but that has no such observer, cannot stand in for it.
+   */
+  def isConstrainedByLaterStage(exchange: Exchange): Boolean =
+    exchange.getTagValue(ObservedLater).isDefined && exchange.exists(
+      _.getTagValue(Enforcer).isDefined)
 
-  private def note(plan: SparkPlan, adaptive: Boolean): Unit = {
-    new Walk(Needed, adaptive).from(plan, Demand.Empty)
+  private def annotate(plan: SparkPlan, adaptive: Boolean): Unit = {
+    new Walk(Enforcer, adaptive).from(plan, OrderRequirement.Empty)
     if (!plan.isInstanceOf[Exchange] || adaptive) {
-      new Walk(NeededIfKept, adaptive).from(plan, Demand.layout("a write, a cache or an RDD"))
+      val kept = OrderRequirement.wholePartitions("the write, cache or RDD that takes the result")
+      new Walk(EnforcerIfKept, adaptive).from(plan, kept)
     }
   }
 
-  private def add(node: SparkPlan, tag: TreeNodeTag[Remedy], remedy: Remedy): Unit =
-    if (!node.getTagValue(tag).exists(_.isInstanceOf[LeaveToSpark])) node.setTagValue(tag, remedy)
+  private def add(node: SparkPlan, tag: TreeNodeTag[OrderEnforcer], enforcer: OrderEnforcer): Unit =
+    if (!node.getTagValue(tag).exists(_.isInstanceOf[LeaveToSpark])) node.setTagValue(tag, enforcer)
 
-  private final class Walk(tag: TreeNodeTag[Remedy], adaptive: Boolean) {
+  private final class Walk(tag: TreeNodeTag[OrderEnforcer], adaptive: Boolean) {
 
-    /** By canonical form, the demands on the exchanges that have led to a remedy. */
-    private val exchanges = mutable.Map.empty[SparkPlan, Demand]
+    /** The requirement on each exchange that has an enforcer below it, by its canonical plan. */
+    private val exchanges = mutable.Map.empty[SparkPlan, OrderRequirement]
 
-    /** Spark runs equal exchanges once, so a second round gives all the demand on any of them. */
-    def from(root: SparkPlan, demand: Demand): Unit = {
-      visit(root, demand)
-      if (exchanges.nonEmpty) visit(root, demand)
+    /**
+     * Spark runs equal exchanges only once. So a second pass applies the requirement on any one of
+     * them to all of them.
+     */
+    def from(root: SparkPlan, required: OrderRequirement): Unit = {
+      visit(root, required)
+      if (exchanges.nonEmpty) visit(root, required)
     }
 
-    /** Returns whether `node`, or any node below it, needs a remedy. */
-    private def visit(node: SparkPlan, fromAbove: Demand): Boolean = {
-      val demand = node match {
+    /** Returns whether `node`, or any node below it, needs an enforcer. */
+    private def visit(node: SparkPlan, fromAbove: OrderRequirement): Boolean = {
+      val required = node match {
         case _: Exchange if exchanges.nonEmpty =>
-          fromAbove.and(exchanges.getOrElse(node.canonicalized, Demand.Empty))
+          fromAbove.and(exchanges.getOrElse(node.canonicalized, OrderRequirement.Empty))
         case _ => fromAbove
       }
-      val outcome = Remedy.of(node, demand.and(Demand.ofExpressions(node)), adaptive)
-      outcome.remedy.foreach(add(node, tag, _))
-      val own = Demand.ofOperator(node)
-      val below = node.children.lazyZip(outcome.inputs).map((child, d) => visit(child, d.and(own)))
-      val remedied = outcome.remedy.isDefined || below.contains(true)
-      if (remedied && !demand.isEmpty && node.isInstanceOf[Exchange]) {
-        exchanges(node.canonicalized) = demand
-        if (tag == Needed) node.setTagValue(Demanded, ())
+      val outcome =
+        OrderEnforcer.of(node, required.and(OrderRequirement.ofExpressions(node)), adaptive)
+      outcome.enforcer.foreach(add(node, tag, _))
+      val own = OrderRequirement.ofOperator(node)
+      val below = node.children.lazyZip(outcome.inputs).map((child, r) => visit(child, r.and(own)))
+      val enforced = outcome.enforcer.isDefined || below.contains(true)
+      if (enforced && !required.isEmpty && node.isInstanceOf[Exchange]) {
+        exchanges(node.canonicalized) = required
+        if (tag == Enforcer) node.setTagValue(ObservedLater, ())
       }
-      remedied
+      enforced
     }
   }
 }

@@ -9,10 +9,12 @@ import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, Exchange}
 
 /**
- * Stands below an exchange whose order is observed, until its stage is about to run.
+ * A placeholder below an exchange whose row order is observed. It is removed just before its stage
+ * runs.
  *
- * Adaptive execution reuses a stage for any equal exchange, even that of a subquery, and compares no
- * tags. This node keeps it from putting in one that was planned with no care for order.
+ * Adaptive execution reuses a stage for any equal exchange, even one in a subquery, and ignores
+ * tags when it compares plans. This node makes the exchange differ from an otherwise equal one that
+ * was planned without regard to order, so that Spark does not reuse that one.
  */
 final case class ObservedStageExec(child: SparkPlan) extends UnaryExecNode {
   override def output: Seq[Attribute] = child.output
@@ -27,14 +29,14 @@ object ObservedStageExec {
   private[plan] object Insert extends Rule[SparkPlan] {
     override def apply(plan: SparkPlan): SparkPlan = {
       def insert(node: SparkPlan): SparkPlan = node match {
-        // Partition pruning finds its broadcast by comparing it with a copy that is planned alone.
-        case _: BroadcastExchangeExec if Thinning.prunesPartitions(plan) => node
-        case exchange: Exchange if ObservedOrder.isShapedFromAbove(exchange) =>
+        // Leave broadcasts unchanged, or partition pruning would not find them; see DynamicPruning.
+        case _: BroadcastExchangeExec if DynamicPruning.isIn(plan) => node
+        case exchange: Exchange if ObservedOrder.isConstrainedByLaterStage(exchange) =>
           exchange.mapChildren(child => ObservedStageExec(insert(child)))
         case _ => node.mapChildren(insert)
       }
       def isNeeded = plan.exists {
-        case exchange: Exchange => ObservedOrder.isShapedFromAbove(exchange)
+        case exchange: Exchange => ObservedOrder.isConstrainedByLaterStage(exchange)
         case _ => false
       }
       if (isNeeded && AccelExtensions.replaces(conf)) insert(Remove(plan)) else plan

@@ -13,16 +13,19 @@ import org.apache.spark.shuffle.sort.SortShuffleManager
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.{AccelConf, VersionSupport, SparkCalls, Spelling}
 import org.apache.spark.sql.accel.AccelConf.Modes
-import org.apache.spark.sql.accel.exec.{AccelAdapterExec, AccelExec}
+import org.apache.spark.sql.accel.exec.AccelExec
+import org.apache.spark.sql.accel.plan.rewrite.{HeldShuffleExec, JoinFilters}
 import org.apache.spark.sql.accel.sidecar.Sidecar
 import org.apache.spark.sql.catalyst.rules.Rule
-import org.apache.spark.sql.catalyst.trees.TreePattern.IN_SUBQUERY_EXEC
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
-import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, Exchange, ReusedExchangeExec}
+import org.apache.spark.sql.execution.exchange.{Exchange, ReusedExchangeExec}
 import org.apache.spark.sql.internal.SQLConf
 
-/** Replaces the operators that can run natively. It sees one stage, or without AQE all of them. */
+/**
+ * Replaces the operators that can run natively with Accel's nodes. With adaptive execution, Spark
+ * calls this rule on one stage at a time. Without it, Spark passes the whole query.
+ */
 private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPlan] {
   override def conf: SQLConf = session.sessionState.conf
 
@@ -30,42 +33,51 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
     Spelling.checkKeys(conf.getAllConfs.keys)
     if (!conf.getConf(AccelConf.Enabled) || plan.isInstanceOf[AdaptiveSparkPlanExec]) plan
     else if (plan.exists(_.isInstanceOf[AccelExec])) plan
-    else if (rehearses) Explanations.rehearsed(plan, rehearse(plan))
+    else if (isExplainMode) Explanations.recordDryRun(plan, rehearse(plan))
     else {
-      val result = Thinning.withoutFallbacks(replaced(plan, rehearsal = false))
+      val result = JoinFilters.removeNonNative(replaced(plan, isDryRun = false))
       Explanations.logFallbacks(result)
       if (conf.getConf(AccelConf.Mode) == Modes.Strict) Explanations.requireNative(result)
       result
     }
   }
 
-  /** Whether plans are made only to be told of. */
-  def rehearses: Boolean = conf.getConf(AccelConf.Mode) == Modes.Explain
+  /** Whether Accel only reports what would be native, while Spark runs everything. */
+  def isExplainMode: Boolean = conf.getConf(AccelConf.Mode) == Modes.Explain
 
-  /** What `plan` would become. The result cannot run, and `plan` is left as it is. */
+  /**
+   * A dry run: returns what `plan` would become. The result cannot run, and `plan` is unchanged.
+   */
   def rehearse(plan: SparkPlan): SparkPlan = session.withActive {
-    replaced(ObservedStageExec.Remove(HeldShuffleExec.Unhold(plan)).clone(), rehearsal = true)
+    replaced(ObservedStageExec.Remove(HeldShuffleExec.Unwrap(plan)).clone(), isDryRun = true)
   }
 
-  private def replaced(plan: SparkPlan, rehearsal: Boolean): SparkPlan = obstacle(plan) match {
-    case Some(reason) => Fallbacks.leaveAll(plan, reason)
+  private def replaced(plan: SparkPlan, isDryRun: Boolean): SparkPlan = queryFallbackReason(
+    plan) match {
+    case Some(reason) => Fallbacks.markAllFallback(plan, reason)
     case None =>
-      ObservedOrder.settle(plan, resultIsKept = !rehearsal && ResultUse.isKept)
-      stages(if (rehearsal) plan else prunedByNativeBroadcasts(plan), rehearsal)
+      ObservedOrder.finalizeStage(plan, keepsPartitions = !isDryRun && ResultUse.keepsPartitions)
+      stages(if (isDryRun) plan else DynamicPruning.replanBroadcasts(plan, this), isDryRun)
   }
 
-  private def obstacle(plan: SparkPlan): Option[String] =
-    if (plan.exists(_.logicalLink.exists(_.isStreaming))) Some("the query is streaming")
-    else if (SparkEnv.get.conf.get(config.IO_ENCRYPTION_ENABLED)) {
-      Some(s"${config.IO_ENCRYPTION_ENABLED.key} is on, and Accel's files are not encrypted")
+  /** Why Spark must run the whole query, if it must. */
+  private def queryFallbackReason(plan: SparkPlan): Option[String] =
+    if (plan.exists(_.logicalLink.exists(_.isStreaming))) {
+      Some("Accel does not run streaming queries")
+    } else if (SparkEnv.get.conf.get(config.IO_ENCRYPTION_ENABLED)) {
+      val setting = config.IO_ENCRYPTION_ENABLED.key
+      Some(s"$setting is on, and Accel cannot encrypt its shuffle and spill files")
     } else Sidecar.unavailable
 
-  /** Plans the stages from the bottom up. Each sees those below it as leaves. */
-  private def stages(root: SparkPlan, rehearsal: Boolean): SparkPlan = {
+  /**
+   * Plans each stage separately, from the bottom up. While a stage is planned, the exchanges that
+   * it reads are wrapped in `ReusedExchangeExec`, so that they look like finished stages.
+   */
+  private def stages(root: SparkPlan, isDryRun: Boolean): SparkPlan = {
     val below = Collections.newSetFromMap(new IdentityHashMap[SparkPlan, java.lang.Boolean])
     def cut(node: SparkPlan): SparkPlan = node.mapChildren {
       case exchange: Exchange =>
-        val planned = stages(exchange, rehearsal).asInstanceOf[Exchange]
+        val planned = stages(exchange, isDryRun).asInstanceOf[Exchange]
         val leaf = ReusedExchangeExec(exchange.output, planned)
         below.add(leaf)
         leaf
@@ -75,60 +87,39 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
       case leaf: ReusedExchangeExec if below.contains(leaf) => leaf.child
       case _ => node.mapChildren(rejoin)
     }
-    rejoin(stage(cut(root), rehearsal))
+    rejoin(stage(cut(root), isDryRun))
   }
 
-  private def stage(plan: SparkPlan, rehearsal: Boolean): SparkPlan =
+  private def stage(plan: SparkPlan, isDryRun: Boolean): SparkPlan =
     VersionSupport.stageObstacle(plan).toLeft(()).flatMap { _ =>
-      InputFile.resolve(plan).toRight("the stage asks which file each row comes from")
+      InputFile.resolve(plan).toRight(InputFile.FallbackReason)
     } match {
-      case Left(why) => Fallbacks.leaveAll(plan, why)
+      case Left(why) => Fallbacks.markAllFallback(plan, why)
       case Right(resolved) =>
-        val disabled = new Disabled(conf)
+        val disabled = new DisabledNames(conf)
         val settings = Settings
           .newBuilder()
           .setHostExpressions(conf.getConf(AccelConf.HostExpressions))
           .addAllDisabled(disabled.functions.asJava)
-        val verdicts = new Verdicts(settings.build(), disabled, shuffleObstacle, rehearsal)
-        try RowOrder.keeping(resolved)(verdicts.applyTo)
+          .addAllDisabledRewrites(disabled.rewrites.ofEngine.asJava)
+        val planner = new StagePlanner(settings.build(), disabled, shuffleFallbackReason, isDryRun)
+        try RowOrder.preserving(resolved)(planner.applyTo)
         catch {
           case e @ (NonFatal(_) | _: StackOverflowError) =>
-            logWarning("Accel could not plan a stage, so it runs on Spark.", e)
-            Fallbacks.leaveAll(plan, s"planning failed: $e")
+            logWarning("Accel could not plan a stage, so Spark runs the whole stage.", e)
+            Fallbacks.markAllFallback(plan, s"Accel's planning failed for this stage, with $e")
         }
     }
 
-  private def shuffleObstacle: Option[String] = {
+  /** Why this application cannot have native shuffles, if it cannot. */
+  private def shuffleFallbackReason: Option[String] = {
     val storage = config.SHUFFLE_IO_PLUGIN_CLASS
     if (SparkCalls.shuffleManager.getClass != classOf[SortShuffleManager]) {
-      Some("the shuffle manager is not Spark's own")
+      Some("a native shuffle needs Spark's sort shuffle, but spark.shuffle.manager names another")
     } else {
       val isDefault = storage.defaultValue.contains(SparkEnv.get.conf.get(storage))
-      Option.unless(isDefault)(s"${storage.key} is set")
+      Option.unless(isDefault)(
+        s"a native shuffle writes to local disk, but ${storage.key} names another storage plugin")
     }
-  }
-
-  /**
-   * Without AQE, partition pruning has a broadcast of its own that no columnar rule sees, and counts
-   * on reuse to merge it with the join's. Planning it in the same way keeps the two equal.
-   */
-  private def prunedByNativeBroadcasts(plan: SparkPlan): SparkPlan =
-    plan.transformAllExpressionsWithPruning(_.containsPattern(IN_SUBQUERY_EXEC)) {
-      case in: InSubqueryExec =>
-        in.plan match {
-          case keys: SubqueryBroadcastExec if keys.child.isInstanceOf[BroadcastExchangeExec] =>
-            val rules = Seq(new AccelColumnarRule(this))
-            val replan = ApplyColumnarRulesAndInsertTransitions(rules, outputsColumnar = false)
-            val exchange = CollapseCodegenStages()(replan(unprepared(keys.child)))
-            in.withNewPlan(keys.copy(child = exchange))
-          case _ => in
-        }
-    }
-
-  private def unprepared(plan: SparkPlan): SparkPlan = plan match {
-    case _: WholeStageCodegenExec | _: InputAdapter | _: ColumnarToRowExec | _: AccelAdapterExec =>
-      unprepared(plan.children.head)
-    case native: AccelExec => unprepared(native.original)
-    case _ => plan.mapChildren(unprepared)
   }
 }

@@ -11,36 +11,40 @@ import org.apache.spark.sql.execution.command.ExecutedCommandExec
 import org.apache.spark.sql.execution.datasources.v2.V2CommandExec
 
 /**
- * Tells what will become of the result of the query that this thread is planning.
+ * Finds out whether the result of the query that this thread is planning is only collected, or is
+ * kept with its partitions.
  *
- * A plan does not say. `df.collect()`, `df.cache()` and PySpark's `df.rdd` all have the same one, and
- * adaptive execution hides a V2 write from the rules that plan its input. The only sign is the method
- * of Spark's that has asked for the plan, so this looks for that on the stack.
+ * The plan does not say: `df.collect()`, `df.cache()` and PySpark's `df.rdd` all have the same
+ * plan, and adaptive execution hides a V2 write from the rules that plan its input. The only sign
+ * is which method of Spark asked for the plan, so this object looks for that method on the call
+ * stack.
  */
 private object ResultUse {
   private val Adaptive = classOf[AdaptiveSparkPlanExec].getName
   private val Execution = classOf[QueryExecution].getName
-  private val Frame = classOf[Dataset[_]].getName
-  private val Keepers =
+  private val DatasetClass = classOf[Dataset[_]].getName
+  private val KeepingClasses =
     Set(classOf[CacheManager], classOf[ExecutedCommandExec], classOf[V2CommandExec]).map(_.getName)
 
   /**
-   * Whether its partitions are kept, as files, a cache or an RDD, and not only collected. A profile
-   * counts the rows of an RDD, but is meant to show the plan of a collect.
+   * Whether the result's partitions are kept, as files, a cache or an RDD. The profiler runs a
+   * query as an RDD, but should show the plan of a collect, so that does not count unless it fills
+   * a cache.
    */
-  def isKept: Boolean = StackWalker.getInstance().walk[Boolean] { stack =>
+  def keepsPartitions: Boolean = StackWalker.getInstance().walk[Boolean] { stack =>
     val frames = stack.iterator.asScala.to(LazyList)
     def isInside(owner: String) = frames.exists(_.getClassName == owner)
     frames.flatMap(f => keeps(f.getClassName, f.getMethodName)).headOption.contains(true) &&
     (!isInside(Profiler.getClass.getName) || isInside(classOf[CachedRDDBuilder].getName))
   }
 
+  /** Whether a call of this method keeps the partitions, or None if the method says nothing. */
   private def keeps(owner: String, method: String): Option[Boolean] = (owner, method) match {
     case (Adaptive, "executeCollect" | "executeTake" | "executeTail" | "doExecuteBroadcast") =>
       Some(false)
     case (Adaptive, "doExecute" | "doExecuteColumnar" | "finalPhysicalPlan") => Some(true)
-    // Without adaptive execution, the whole plan is made for whoever first asks for it.
-    case (Execution, "toRdd") | (Frame, "checkpoint" | "withNewRDDExecutionId") => Some(true)
-    case _ => Option.when(Keepers(owner))(true)
+    // Without adaptive execution, the whole plan is made when the first caller asks for it.
+    case (Execution, "toRdd") | (DatasetClass, "checkpoint" | "withNewRDDExecutionId") => Some(true)
+    case _ => Option.when(KeepingClasses(owner))(true)
   }
 }

@@ -10,55 +10,65 @@ import org.apache.spark.sql.execution.adaptive.LogicalQueryStage
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 
 /**
- * Native joins and aggregates hash where Spark's may sort. This drops the sorts that they do not
- * need, and sorts again wherever something relied on the order that they no longer give.
+ * Keeps every sort order that a stage relies on, although native joins and aggregates use hashing
+ * and so yield unsorted rows.
  *
- * An operator relies on an order by requiring it. So does a query whose own sort Spark removed as
- * redundant; that leaves no trace in the physical plan, so it is noted while planning. So does
- * whatever [[ObservedOrder]] has found to observe the order of an operator's keys.
+ * This object first removes the sorts that only fed a merge join or a sort aggregate. After the
+ * native nodes are chosen, it adds a sort wherever one of these would miss an order:
+ *
+ * - an operator that requires sorted input, such as a window;
+ * - a sort in the query that Spark removed because a merge join already gave that order. It leaves
+ *   no trace in the physical plan, so [[TagSorts]] records it on the logical plan;
+ * - an observer that [[ObservedOrder]] has found, such as a write.
  */
 private object RowOrder {
 
-  /** On a logical node: the query sorts its rows so. On a physical one: they must come so. */
-  private val Wanted = TreeNodeTag[Seq[SortOrder]]("accel.wantedOrder")
+  /**
+   * On a logical node, this tag holds the order into which the query sorts the node's rows. On a
+   * physical node, it holds the order that the node's output must have.
+   */
+  private val RequiredOrder = TreeNodeTag[Seq[SortOrder]]("accel.wantedOrder")
 
-  /** Plans nothing, and notes each sort on the nodes that may take its place. */
-  object NoteSorts extends SparkStrategy {
+  /**
+   * A strategy that plans nothing. It tags the nodes below each logical sort with that sort's
+   * order, because one of them takes the sort's place if Spark removes the sort.
+   */
+  object TagSorts extends SparkStrategy {
     override def apply(plan: LogicalPlan): Seq[SparkPlan] = {
       plan match {
-        case sort: Sort => note(sort.child, sort.order)
+        case sort: Sort => tag(sort.child, sort.order)
         case _ =>
       }
       Nil
     }
 
-    private def note(node: LogicalPlan, order: Seq[SortOrder]): Unit = {
-      node.setTagValue(Wanted, order)
+    private def tag(node: LogicalPlan, order: Seq[SortOrder]): Unit = {
+      node.setTagValue(RequiredOrder, order)
       node match {
-        case _: Project | _: Filter => note(node.children.head, order)
-        case stage: LogicalQueryStage => note(stage.logicalPlan, order)
+        case _: Project | _: Filter => tag(node.children.head, order)
+        case stage: LogicalQueryStage => tag(stage.logicalPlan, order)
         case _ =>
       }
     }
   }
 
-  /** Has `replace` choose the native nodes of `stage`, and keeps every order that matters. */
-  def keeping(stage: SparkPlan)(replace: SparkPlan => SparkPlan): SparkPlan =
-    if (!stage.exists(op => AccelExec.hashes(op) || ObservedOrder.sortAfter(op).nonEmpty))
+  /** Calls `replace` to choose the native nodes of `stage`, and keeps every order that matters. */
+  def preserving(stage: SparkPlan)(replace: SparkPlan => SparkPlan): SparkPlan =
+    if (!stage.exists(op => AccelExec.usesHashing(op) || ObservedOrder.sortAfter(op).nonEmpty))
       replace(stage)
     else {
       markRemovedSorts(stage, sortedAbove = false)
       val replaced = replace(withoutSorts(stage))
       val restored = withSorts(replaced)
-      // The sorts that came back are Spark's so far, and may run natively too.
+      // The added sorts are Spark operators. Plan once more, so that they can be native too.
       if (restored eq replaced) replaced else withSorts(replace(unwrapped(restored)))
     }
 
   private def markRemovedSorts(node: SparkPlan, sortedAbove: Boolean): Unit = {
     for {
       logical <- node.getTagValue(SparkPlan.LOGICAL_PLAN_TAG) if !sortedAbove
-      order <- logical.getTagValue(Wanted) if isSorted(node, order)
-    } node.setTagValue(Wanted, order)
+      order <- logical.getTagValue(RequiredOrder) if isSorted(node, order)
+    } node.setTagValue(RequiredOrder, order)
     val sorts = node match {
       case _: SortExec => true
       case shuffle: ShuffleExchangeExec =>
@@ -69,9 +79,12 @@ private object RowOrder {
     node.children.foreach(markRemovedSorts(_, sorts))
   }
 
-  /** A sort on further keys stays: it decides what `first` and `last` see. */
+  /**
+   * Removes the sorts below operators that will hash. A sort with more keys than the operator
+   * requires stays, because it decides which row `first` and `last` see.
+   */
   private def withoutSorts(node: SparkPlan): SparkPlan = {
-    val willHash = AccelExec.hashes(node) && ObservedOrder.obstacle(node).isEmpty
+    val willHash = AccelExec.usesHashing(node) && ObservedOrder.fallbackReason(node).isEmpty
     val children = node.children.lazyZip(node.requiredChildOrdering).map {
       case (sort: SortExec, required)
           if willHash && !sort.global && sort.sortOrder.size == required.size =>
@@ -81,7 +94,11 @@ private object RowOrder {
     node.withNewChildren(children.map(withoutSorts))
   }
 
-  /** @param sortAbove the order of the sort whose child `node` is, if it is one's */
+  /**
+   * Adds a sort above each node whose output lacks an order that is needed.
+   *
+   * @param sortAbove the order of the parent of `node`, if that parent is a sort
+   */
   private def withSorts(node: SparkPlan, sortAbove: Seq[SortOrder] = Nil): SparkPlan = {
     val sorts = operator(node) match {
       case sort: SortExec => sort.sortOrder
@@ -95,7 +112,7 @@ private object RowOrder {
       case _ => Nil
     }
     val byKeys = if (SortOrder.orderingSatisfies(sortAbove, observed)) Nil else observed
-    val wanted = node.getTagValue(Wanted).filter(_ => sortAbove.isEmpty)
+    val wanted = node.getTagValue(RequiredOrder).filter(_ => sortAbove.isEmpty)
     sorted(sorted(node.withNewChildren(children), byKeys), wanted.getOrElse(Nil))
   }
 
@@ -103,7 +120,8 @@ private object RowOrder {
     if (isSorted(node, order)) node
     else {
       val sort = SortExec(order, global = false, node)
-      Fallbacks.leave(sort, "it restores an order for Spark", supported = true)
+      val reason = "Accel added this sort to restore an order that a native hash operator loses"
+      Fallbacks.markFallback(sort, reason, supported = true)
     }
 
   private def isSorted(node: SparkPlan, order: Seq[SortOrder]): Boolean =

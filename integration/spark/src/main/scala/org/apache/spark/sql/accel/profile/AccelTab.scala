@@ -31,7 +31,7 @@ private final class AccelTab(ui: SparkUI, profiler: Profiler) extends SparkUITab
     override def renderJson(request: HttpServletRequest): JValue = requested(request).json
   })
 
-  /** Spark answers this exception with status 400 and its message. */
+  /** The profile that the URL names. Spark's UI turns the exception into an HTTP 400 response. */
   private def requested(request: HttpServletRequest): Profile =
     profiler.profiles.find(_.id.toString == request.getParameter("id")).getOrElse {
       throw new IllegalArgumentException("No finished query with this id has a profile.")

@@ -25,14 +25,14 @@ private final class Findings(run: Measurements, conf: SQLConf) {
     "spill",
     name(node),
     s"${name(node)} ran out of memory and spilled ${bytesToString(bytes)}.",
-    "Raise spark.memory.offHeap.size, or make the tasks smaller with more " +
+    "Raise spark.memory.offHeap.size, or make each task smaller by raising " +
       "spark.sql.shuffle.partitions."
   )
 
   private def multiplyingJoins = for {
     node <- run.nodes if operator(node).isInstanceOf[BaseJoinExec]
     Seq(left, right) <- Some(node.children.flatMap(run.rows))
-    out <- run.rows(node) if out >= ManyRows && out >= Multiplication * left.max(right)
+    out <- run.rows(node) if out >= ManyRows && out >= MinJoinGrowth * left.max(right)
   } yield Finding(
     "join_multiplies",
     name(node),
@@ -50,9 +50,11 @@ private final class Findings(run: Measurements, conf: SQLConf) {
       val read = run.metric(node, "scannedRows")
       val skipped =
         node.metrics.keys.toSeq.filter(_.startsWith("rowsSkipped")).map(run.metric(node, _)).sum
-      // The filter may have passed every row that a join's filter removed.
+      // Rows that a runtime filter removed in the scan might have passed this filter, so count
+      // them.
       val kept = run.metric(filter, "numOutputRows") + run.metric(node, "rowsRemovedByJoinFilters")
-      Option.when(columns.nonEmpty && read >= ManyRows && skipped < read && kept <= read * Few) {
+      Option.when(
+        columns.nonEmpty && read >= ManyRows && skipped < read && kept <= read * MaxKeptShare) {
         Finding(
           "poor_pruning",
           name(node),
@@ -80,12 +82,12 @@ private final class Findings(run: Measurements, conf: SQLConf) {
 
 private object Findings {
   private val ManyRows = 100000
-  private val Multiplication = 10
-  private val Few = 0.05
+  private val MinJoinGrowth = 10
+  private val MaxKeptShare = 0.05
   private val CostlyShare = 0.2
   private val CostlySeconds = 0.1
 
-  /** The column whose least and greatest values could rule `condition` out, if there is one. */
+  /** The column whose min/max statistics could be used to skip data for `condition`, if any. */
   private def boundedColumn(condition: Expression): Option[String] = condition match {
     case BinaryComparison(column: Attribute, _: Literal) => Some(column.name)
     case BinaryComparison(_: Literal, column: Attribute) => Some(column.name)

@@ -11,22 +11,24 @@ import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, Exchange, ReusedExchangeExec}
 import org.apache.spark.util.Utils
 
-/** A stage of Spark's scheduler: the time of its tasks, and the SQL metrics that they moved. */
-private final case class StageFigures(seconds: Double, metrics: Map[Long, Long])
+/**
+ * The total task time of one scheduler stage, and the SQL metrics that it updated, by metric id.
+ */
+private final case class StageMetrics(seconds: Double, metrics: Map[Long, Long])
 
-/** A part of the plan that took time: a native node, or Spark's operators in one stage. */
+/** A unit of the profile: one native node, or all of Spark's operators in one stage. */
 private final case class Work(nodes: Seq[SparkPlan], seconds: Double) {
   def native: Boolean = nodes.head.isInstanceOf[AccelExec]
   def name: String = nodes.map(Measurements.name).distinct.mkString(", ")
 }
 
 /**
- * A plan that has run, and its figures. They come from the stages and not from the plan's own
- * metrics, which running it again would reset.
+ * A plan that has run, and its metrics. The values come from the finished stages, because running
+ * the plan again would reset the metrics on its nodes.
  *
- * @param secret the query's statement is hidden, and so must be the values in its nodes
+ * @param secret whether the query's text is redacted, so that its nodes' details must be hidden too
  */
-private final class Measurements(plan: SparkPlan, stages: Seq[StageFigures], secret: Boolean)
+private final class Measurements(plan: SparkPlan, stages: Seq[StageMetrics], secret: Boolean)
     extends AdaptiveSparkPlanHelper {
   private val values = stages.flatMap(_.metrics).groupMapReduce(_._1)(_._2)(_ max _)
 
@@ -44,7 +46,7 @@ private final class Measurements(plan: SparkPlan, stages: Seq[StageFigures], sec
 
   /** The rows that `node` put out. A node that does not count them is taken to pass them on. */
   def rows(node: SparkPlan): Option[Long] = node match {
-    // The driver counts these, so no stage has them.
+    // The driver counts a broadcast's rows, so the count is in no stage's metrics.
     case broadcast: BroadcastExchangeExec => Some(broadcast.metrics("numOutputRows").value)
     case _ if node.metrics.contains("numOutputRows") => Some(metric(node, "numOutputRows"))
     case stage: QueryStageExec => rows(stage.plan)
@@ -52,7 +54,10 @@ private final class Measurements(plan: SparkPlan, stages: Seq[StageFigures], sec
     case _ => if (node.children.size == 1) rows(node.children.head) else None
   }
 
-  /** Spark does not time its operators, so they are charged what is left of their stage's time. */
+  /**
+   * The time of each native node, and of Spark's operators in each stage. Spark does not time its
+   * operators, so together they are charged the stage's time less that of its native nodes.
+   */
   val work: Seq[Work] = {
     val inner = nodeSet()
     nodes.flatMap(_.children).filterNot(_.isInstanceOf[Exchange]).foreach(inner.add)
@@ -87,25 +92,26 @@ private final class Measurements(plan: SparkPlan, stages: Seq[StageFigures], sec
     root +: root.children.filterNot(_.isInstanceOf[Exchange]).flatMap(stageFrom)
 
   private def ownSeconds(node: SparkPlan): Double = node match {
-    // It waits for the fragment below, whose nodes have that time already.
+    // A coalesce only waits for the fragment below it, whose nodes already report that time.
     case AccelOperatorExec(_: CoalesceExec, _) => 0
     case _ => metric(node, "time") / 1e9
   }
 
   private def secondsOf(stage: Seq[SparkPlan]): Double = {
     val ids = stage.flatMap {
-      // Its other metrics move in the stage that reads it.
+      // Only dataSize identifies the stage that writes an exchange. The stage that reads the
+      // exchange also updates some of its metrics.
       case exchange: Exchange => exchange.metrics.get("dataSize")
       case node => node.metrics.values
     }
-    stages.filter(figures => ids.exists(m => figures.metrics.contains(m.id))).map(_.seconds).sum
+    stages.filter(ran => ids.exists(m => ran.metrics.contains(m.id))).map(_.seconds).sum
   }
 }
 
 private object Measurements {
   private val MaxDetail = 120
 
-  /** Spark's operator, whether `node` is that or stands in its place. */
+  /** The Spark operator that `node` replaces, or `node` itself if it is not native. */
   def operator(node: SparkPlan): SparkPlan = node match {
     case native: AccelExec => native.original
     case _ => node
@@ -113,7 +119,7 @@ private object Measurements {
 
   def name(node: SparkPlan): String = operator(node) match {
     case scan: FileSourceScanExec if scan.tableIdentifier.isEmpty =>
-      // A pattern may match the whole path and not its last part.
+      // Omit the folder if any of its path is redacted: a pattern may match only the whole path.
       val folder = scan.relation.location.rootPaths.headOption
         .filter(path => Redaction.parts(node.conf, path.toString) == path.toString)
       s"${Fallbacks.name(node)} ${folder.fold("")(_.getName)}".trim

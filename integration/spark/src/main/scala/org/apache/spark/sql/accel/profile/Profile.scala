@@ -7,8 +7,10 @@ import org.json4s.{DefaultFormats, Extraction, JValue}
 import org.apache.spark.util.Utils
 
 /**
- * A native node, or the work that Spark did in one stage, and its share of the tasks' time.
- * `rows` is what it put out.
+ * One line of a profile: a native node, or all of Spark's operators in one stage.
+ *
+ * @param share its fraction of the total time of the query's tasks
+ * @param rows the number of its output rows, if that is known
  */
 private[accel] final case class Cost(
     name: String,
@@ -20,7 +22,7 @@ private[accel] final case class Cost(
     peakMemoryBytes: Long,
     spillBytes: Long) {
 
-  /** The figures under `Profile.Columns`. */
+  /** This line's values, one for each of `Profile.Columns`. */
   def cells: Seq[String] = {
     def size(bytes: Long) = if (bytes > 0) Utils.bytesToString(bytes) else ""
     import Profile.{count, duration, percent}
@@ -32,12 +34,12 @@ private[accel] final case class Cost(
 /** Something that slowed the query, and what to do about it. */
 private[accel] final case class Finding(kind: String, node: String, text: String, advice: String)
 
-/** A node of which so many tasks ran on Spark's operators after one had failed natively. */
+/** A node whose tasks were rescued: how many ran on Spark's operators, and the native failure. */
 private[accel] final case class Rescued(node: String, tasks: Long, cause: String) {
   def text: String = s"Spark's operators ran ${Profile.count(tasks)} of the tasks of $node: $cause"
 }
 
-/** The field names are those of the JSON form. */
+/** The profile of one query. Its field names are the keys of the documented JSON form. */
 private[accel] final case class Profile(
     id: Long,
     query: String,

@@ -6,7 +6,8 @@ import org.apache.spark.SparkContext
 import org.apache.spark.internal.Logging
 import org.apache.spark.scheduler._
 import org.apache.spark.sql.accel.Redaction
-import org.apache.spark.sql.accel.exec.{AccelExec, NativeMetrics}
+import org.apache.spark.sql.accel.exec.AccelExec
+import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.plan.Fallbacks
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, SubqueryAlias}
 import org.apache.spark.sql.execution.{QueryExecution, SQLExecution}
@@ -18,8 +19,8 @@ import org.apache.spark.sql.internal.StaticSQLConf.UI_RETAINED_EXECUTIONS
 import org.apache.spark.util.AccumulatorContext
 
 /**
- * Profiles each query that runs tasks, and keeps as many profiles as Spark keeps queries. With no
- * UI to show them, it profiles only those that ask.
+ * Profiles each query that runs tasks, and keeps as many profiles as Spark's UI keeps queries. If
+ * the UI is off, it profiles only the queries that are run through `Profiler.profile`.
  */
 private[accel] final class Profiler private (retained: Int, shown: Boolean)
     extends SparkListener
@@ -28,14 +29,14 @@ private[accel] final class Profiler private (retained: Int, shown: Boolean)
 
   private final class Running(val description: String, val began: Long) {
     val submitted = mutable.Set.empty[Int]
-    val stages = mutable.Buffer.empty[StageFigures]
+    val stages = mutable.Buffer.empty[StageMetrics]
   }
 
-  /** Only the listener's thread uses this. */
+  /** The running queries, by execution id. Only the listener's thread uses this map. */
   private val running = mutable.LinkedHashMap.empty[Long, Running]
   @volatile private var finished = Vector.empty[Profile]
 
-  /** The oldest comes first. */
+  /** The profiles of finished queries, the oldest first. */
   def profiles: Seq[Profile] = finished
 
   override def onStageSubmitted(event: SparkListenerStageSubmitted): Unit = for {
@@ -53,30 +54,30 @@ private[accel] final class Profiler private (retained: Int, shown: Boolean)
         value <- info.value.collect { case number: Long => number }
       } yield id -> value
       val millis = Option(stage.taskMetrics).fold(0L)(_.executorRunTime)
-      query.stages += StageFigures(millis / 1e3, metrics)
+      query.stages += StageMetrics(millis / 1e3, metrics)
     }
   }
 
   override def onOtherEvent(event: SparkListenerEvent): Unit = event match {
     case start: SparkListenerSQLExecutionStart =>
       running(start.executionId) = new Running(start.description, start.time)
-      // A busy bus drops events, so some queries never seem to end.
+      // An overloaded listener bus drops events, so a query's end may never arrive. Bound the map.
       if (running.size > MaxRunning) running -= running.head._1
     case end: SparkListenerSQLExecutionEnd =>
       for (query <- running.remove(end.executionId)) {
         if (shown && query.stages.nonEmpty || end.executionName.contains(Requested)) {
-          try finished = (finished :+ condense(end, query)).takeRight(retained.max(1))
+          try finished = (finished :+ buildProfile(end, query)).takeRight(retained.max(1))
           catch {
-            // The listener bus would stop the application for these.
+            // Spark's listener bus would stop the application if one of these errors reached it.
             case e @ (_: StackOverflowError | _: LinkageError) =>
-              logWarning("A query has no profile.", e)
+              logWarning("Accel could not build the profile of a query.", e)
           }
         }
       }
     case _ =>
   }
 
-  private def condense(end: SparkListenerSQLExecutionEnd, query: Running): Profile = {
+  private def buildProfile(end: SparkListenerSQLExecutionEnd, query: Running): Profile = {
     val conf = end.qe.sparkSession.sessionState.conf
     val statement = sqlText(end.qe.logical).getOrElse(query.description).trim
     val run =

@@ -10,11 +10,14 @@ import org.apache.spark.sql.internal.SQLConf.{
 import org.apache.spark.util.Utils
 import org.apache.spark.util.Utils.bytesToString
 
-/** Finds a shuffle partition that holds its stage up, and that adaptive execution left whole. */
+/**
+ * Finds a skewed shuffle partition that delays its stage, and that adaptive execution did not
+ * split.
+ */
 private object Skew {
   private val MinBytes = 1L << 20
 
-  /** How many times the median of the other tasks' input the partition must be. */
+  /** A partition is skewed if it is at least this many times the other tasks' median input. */
   private val MinRatio = 3
 
   def findings(run: Measurements, conf: SQLConf): Seq[Finding] = {
@@ -25,13 +28,13 @@ private object Skew {
       if sizes.length > 1
       tasks <- reads.find(_.child eq stage).fold(Option(sizes))(taskSizes(_, sizes))
       largest = sizes.max
-      // If there is no other task, the rest of its own stands in for them.
+      // If everything was coalesced into one task, compare with the rest of that task's input.
       others = tasks.sorted.init.filter(_ > 0).padTo(1, sizes.sum - largest)
       if largest >= MinBytes && largest >= MinRatio * Utils.median(others, alreadySorted = true)
     } yield describe(run, stage, largest, Utils.median(sizes, alreadySorted = false), conf)
   }
 
-  /** What each task read, unless partitions were split, or read where they were written. */
+  /** The bytes that each task read, or None after a skew split or a local shuffle read. */
   private def taskSizes(read: AQEShuffleReadExec, sizes: Array[Long]): Option[Array[Long]] = {
     val whole = read.partitionSpecs.collect { case spec: CoalescedPartitionSpec =>
       sizes.slice(spec.startReducerIndex, spec.endReducerIndex).sum
@@ -50,10 +53,10 @@ private object Skew {
       (largest <= threshold, s"above ${bytesToString(threshold)}", Threshold.key),
       (largest <= median * factor, s"over $factor times the median", Factor.key)
     ).filter(_._1)
-    val spread = "filter out or salt its commonest keys."
+    val spread = "filter out the most frequent keys, or salt them."
     val (why, advice) =
       if (unmet.isEmpty) {
-        "splits partitions only for a rebalance and for some joins, and this is neither" ->
+        "splits partitions only for REBALANCE and for some joins, and this shuffle is for neither" ->
           s"To even it out, $spread"
       } else {
         s"splits only a partition that is ${unmet.map(_._2).mkString(" and ")}" ->

@@ -7,12 +7,12 @@ import org.apache.spark.api.plugin.PluginContext
 import org.apache.spark.sql.internal.{ReadOnlySQLConf, SQLConf}
 
 /**
- * What a task tells the driver of its fragment's failure.
+ * A task's request for a rescue, which it sends to the driver when its fragment fails.
  *
- * @param task the same for all attempts at a task
- * @param crashed the sidecar was lost, perhaps through another fragment's fault
- * @param delivered the fragment had handed some of its output to Spark
- * @param readAsRdd the task belongs to an action on an RDD, and not on a Dataset
+ * @param task identifies the task, and is the same for all its attempts
+ * @param crashed whether the sidecar was lost, which another task's fragment may have caused
+ * @param delivered whether the fragment had already passed some of its output to Spark
+ * @param readAsRdd whether the task belongs to an action on an RDD, rather than on a Dataset
  */
 private final case class Request(
     rescue: Long,
@@ -23,7 +23,10 @@ private final case class Request(
     delivered: Boolean,
     readAsRdd: Boolean)
 
-/** Carries requests to the driver. They travel as tuples, whose class any RPC thread can load. */
+/**
+ * Carries rescue requests from tasks to the driver. A request travels as a tuple, because Spark's
+ * RPC threads may be unable to load Accel's classes.
+ */
 private[accel] object Requests {
   private val PollMillis = 20L
   private val ReadAsRdd = "accel.readAsRdd"
@@ -33,16 +36,22 @@ private[accel] object Requests {
   def connect(context: PluginContext): Unit = driver = Some(context)
 
   /**
-   * Call this while a task opens its iterators. PySpark's `df.rdd` shares its RDDs with the
-   * DataFrame's own actions, so only the task can tell which of the two reads them. For the former,
-   * `SQLExecutionRDD` lends the thread a conf of its own at this moment.
+   * Records whether the task belongs to an action on an RDD. Call it while the task opens its
+   * iterators.
+   *
+   * PySpark's `df.rdd` shares its RDDs with the DataFrame's own actions, so only the task can tell
+   * which kind of action it serves. For an RDD action, `SQLExecutionRDD` installs its own `SQLConf`
+   * on the thread at this moment, in place of the usual `ReadOnlySQLConf`.
    */
   private[rescue] def noteReader(context: TaskContext): Unit =
     if (!SQLConf.get.isInstanceOf[ReadOnlySQLConf]) {
       context.getLocalProperties.setProperty(ReadAsRdd, "true")
     }
 
-  /** Throws `TaskKilledException` once the task is sure to run again, and returns if it is not. */
+  /**
+   * Asks the driver to run the task again. If the driver agrees, this waits until the driver kills
+   * the attempt, and throws `TaskKilledException`. If the driver refuses, it returns.
+   */
   def send(
       rescue: Long,
       context: TaskContext,
@@ -57,7 +66,9 @@ private[accel] object Requests {
     context.killTaskIfInterrupted()
   }
 
-  /** On the driver: whether the task is to wait for its end. */
+  /**
+   * Handles a request on the driver. Returns true if the task should wait to be killed and rerun.
+   */
   def receive(message: Any): java.lang.Boolean = {
     val fields = message.asInstanceOf[(Long, String, Long, String, Boolean, Boolean, Boolean)]
     val request = Request.tupled(fields)

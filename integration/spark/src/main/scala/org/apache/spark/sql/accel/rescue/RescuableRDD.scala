@@ -10,7 +10,10 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.util.Utils
 
-/** Applies `run` to the partitions of `native`, until its rescue puts Spark's RDD in their place. */
+/**
+ * Applies `run` to each partition of `native`. Once `rescue` has begun, new task attempts compute
+ * the same partition of Spark's replacement RDD instead.
+ */
 private[accel] final class RescuableRDD[N: ClassTag, T: ClassTag](
     @transient private val native: RDD[N],
     run: Iterator[N] => Iterator[T],
@@ -38,8 +41,9 @@ private[accel] final class RescuableRDD[N: ClassTag, T: ClassTag](
 }
 
 /**
- * A stage's RDD is serialized once, but a partition is serialized anew for each attempt at its task.
- * So this is what can bring a later attempt the news of a rescue.
+ * A partition that tells a new task attempt about a rescue. Spark serializes a stage's RDD only
+ * once, but serializes the partition again for each attempt, so only the partition can carry the
+ * replacement.
  */
 private final class RescuablePartition(val native: Partition, @transient private val rescue: Rescue)
     extends Partition {

@@ -19,16 +19,19 @@ import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.util.{ThreadUtils, Utils}
 
 /**
- * The driver's side of the rescue of one native RDD. Once it has begun, all the RDD's tasks that
- * have yet to start run on Spark, since they would likely fail in the same way.
+ * The driver's side of the rescue of one native RDD. Once the rescue has begun, all tasks of the
+ * RDD that have not yet started run on Spark's operators, since natively they would likely fail
+ * too.
  *
  * @param node the name of the plan's node, for the log
  * @param tasks counts the tasks that finish on Spark's operators
- * @param feedsUserCode the rows may go to a function such as `foreach`, which cannot give them back
- * @param mayUseSpark if not, as in strict mode, a task is only started again after a crash
- * @param noteCause is told once why the rescue began
- * @param build makes Spark's RDD, with the same partitions. It must run no job, since the tasks that
- *   wait for it may hold every core.
+ * @param feedsUserCode whether rows may go to user code, such as `foreach`, whose effects a new
+ *   attempt would repeat
+ * @param mayUseSpark whether Spark's operators may take over. If not, as in strict mode, a task is
+ *   rerun only after a crash of the sidecar, and natively.
+ * @param noteCause is called once, with the failure that began the rescue
+ * @param build makes Spark's RDD, with the same partitions. It must run no job, since the tasks
+ *   that wait for it may hold every core.
  */
 private[accel] final class Rescue(
     session: SparkSession,
@@ -45,26 +48,35 @@ private[accel] final class Rescue(
   private val sc = session.sparkContext
   private val classLoader = Utils.getContextOrSparkClassLoader
 
-  /** Holding the RDD keeps Spark from cleaning up the broadcasts that it uses. */
+  /**
+   * Spark's RDD and its serialized form, once they are built. The reference to the RDD keeps
+   * Spark's `ContextCleaner` from removing the broadcasts that it uses.
+   */
   @volatile private var built = Option.empty[Try[(RDD[_], Broadcast[Array[Byte]])]]
 
-  // Only the plugin's one RPC thread uses these.
+  // Only the driver plugin's single RPC thread uses these fields, so they need no lock.
   private var begun = false
   private lazy val killedAttempts = mutable.Set.empty[Long]
   private lazy val restartedTasks = mutable.Set.empty[String]
   private lazy val rescuedTasks = mutable.Set.empty[String]
 
-  /** What a task that starts now needs to compute a partition on Spark, if it is to. */
+  /**
+   * What a new attempt needs to compute `partition` on Spark, or None while it should be native.
+   */
   private[rescue] def replacement(partition: Int): Option[Replacement] =
     built.flatMap(_.toOption).map { case (rdd, bytes) =>
       Replacement(bytes, rdd.partitions(partition))
     }
 
-  /** Whether the task is to wait for its end. It asks again and again until that comes. */
+  /**
+   * Returns true if the task should wait to be killed and rerun, and false if it should fail. A
+   * waiting task repeats its request until it is killed.
+   */
   private[rescue] def consider(request: Request): Boolean =
     if (killedAttempts(request.attempt)) true
     else if (!isSafe(request)) false
-    // A crash takes down all the fragments of an executor, so each may try once more natively.
+    // A crash fails every running fragment of the executor, including the innocent ones. So each
+    // task gets one more native attempt before Spark's operators take over.
     else if (request.crashed && restartedTasks.add(request.task)) {
       kill(request, "Accel runs the task again on a new sidecar")
     } else if (!mayUseSpark) false
@@ -76,7 +88,10 @@ private[accel] final class Rescue(
       }
     }
 
-  /** Where Spark retries failed tasks, the user's code would see the rows again in any case. */
+  /**
+   * Whether a rerun is safe for user code that has already seen some rows. It is if Spark is set to
+   * retry failed tasks, because that code would then see the rows twice in any case.
+   */
   private def isSafe(request: Request): Boolean =
     !request.delivered || !(feedsUserCode || request.readAsRdd) || (sc.taskScheduler match {
       case scheduler: TaskSchedulerImpl => scheduler.maxTaskFailures > 1
@@ -118,7 +133,7 @@ private object Rescue {
 
   private val ids = new AtomicLong
 
-  /** Each lives as long as its RDD. */
+  /** All rescues, held weakly, so that each lives only as long as its RDD. */
   private val all = new WeakHashMap[Rescue, Unit]
 
   private lazy val builders = ThreadUtils.newDaemonCachedThreadPool("accel-rescue")
@@ -128,7 +143,11 @@ private object Rescue {
     ids.incrementAndGet()
   }
 
-  /** An RDD works these out lazily and only on the driver, where the scheduler usually asks first. */
+  /**
+   * Forces the partitions and dependencies of `rdd` and its parents before it is serialized. An RDD
+   * computes them lazily and only on the driver. Normally the scheduler triggers that, but it never
+   * sees this RDD.
+   */
   private def resolve(rdd: RDD[_]): Unit = {
     rdd.partitions
     rdd.dependencies.collect { case narrow: NarrowDependency[_] => resolve(narrow.rdd) }
@@ -138,7 +157,8 @@ private object Rescue {
 }
 
 /**
- * Spark's RDD with the metric that counts its tasks, and one of its partitions. The first two stay
- * serialized until the task has started, because that is how accumulators find their task.
+ * What a rescued task runs: Spark's RDD, the metric that counts rescued tasks, and the partition to
+ * compute. The RDD and the metric stay serialized until the task has started, because an
+ * accumulator registers with the task that deserializes it.
  */
 private final case class Replacement(rddAndMetric: Broadcast[Array[Byte]], partition: Partition)

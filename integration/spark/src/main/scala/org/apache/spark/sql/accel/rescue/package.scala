@@ -1,7 +1,7 @@
 package org.apache.spark.sql.accel
 
 /**
- * Runs a task again on Spark's operators when its fragment fails for what may be Accel's own reason.
+ * Runs a task again on Spark's operators when its fragment fails and Accel may be to blame.
  *
  * {{{
  * task                                   driver

@@ -8,8 +8,11 @@ import org.apache.spark.sql.accel.rescue.Requests
 import org.apache.spark.sql.accel.sidecar.{Sidecar, SidecarLostException}
 
 /**
- * A fragment's output. If the run fails, the task asks the driver for a new attempt. It never starts
- * over in place, since Spark forgets what a UDF added to an accumulator only with the whole attempt.
+ * Iterates over a fragment's output in one task attempt.
+ *
+ * If the run fails, this class asks the driver for a new task attempt. It never restarts the
+ * fragment within the same attempt, because Spark would then count twice whatever a UDF had added
+ * to an accumulator.
  */
 private final class Attempt[T](fragment: Fragment, task: () => FragmentTask)(
     unpack: (Output, MappedRegion) => Iterator[T])
@@ -49,11 +52,11 @@ private final class Attempt[T](fragment: Fragment, task: () => FragmentTask)(
     if (run != null) run.close()
   }
 
-  /** Returns only if the failure stands. */
+  /** Throws `TaskKilledException` if the driver will run the task again. Otherwise it returns. */
   private def askForRescue(failure: Throwable): Unit = for {
-    rescue <- fragment.precautions.rescue
+    rescue <- fragment.failureOptions.rescue
     task <- context if task.fetchFailed.isEmpty
-    cause <- Causes.of(failure, Option(run).exists(_.raised(failure)))
+    cause <- RescueCause.of(failure, Option(run).exists(_.raised(failure)))
   } Requests.send(rescue, task, cause, failure.isInstanceOf[SidecarLostException], delivered)
 
   private def advance(): Unit = {

@@ -16,10 +16,10 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
 import org.apache.spark.sql.errors.QueryExecutionErrors
 import org.apache.spark.sql.internal.SQLConf
 
-/** The exception that Spark would have raised in place of each of the sidecar's failures. */
+/** Converts a failure that the sidecar reports into the exception that Spark would have thrown. */
 private object Failures {
 
-  /** @param shortfall the bytes requested and granted when memory last ran short */
+  /** @param shortfall the bytes requested and granted in the last reservation that fell short */
   def toSpark(
       failure: Failure,
       fragment: Fragment,
@@ -44,18 +44,20 @@ private object Failures {
     }
   }
 
+  /** Evaluates Spark's own expression on the failing operands, to get Spark's exact exception. */
   private def raisedBy(site: Expression, failure: Failure): Option[Throwable] = site match {
     case _: Unevaluable | _: AggregateFunction => None
     case _ => Try(new Site(site, 0).evaluate(failure.getOperandsList.asScala.toSeq)).failed.toOption
   }
 
+  /** Builds the exception from its error condition, when no expression of Spark can throw it. */
   private def fromCondition(failure: Failure, site: Option[Expression]): Throwable = {
     val condition = failure.getCondition
     if (!SparkThrowableHelper.isValidErrorClass(condition)) {
       return SparkException.internalError(
         s"Accel's sidecar failed: $condition ${failure.getMessage}")
     }
-    // Spark insists on exactly the parameters that the message has.
+    // Spark requires exactly the parameters that the condition's message template has.
     val parameters = SparkThrowableHelper
       .getMessageParameters(condition)
       .map { name =>

@@ -14,16 +14,18 @@ import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /**
- * A native subtree, the same for all the tasks of its stage.
+ * The plan of the native part of a task. All the tasks of a stage share it.
  *
- * Each way to run it takes the task's share as a function, which is called when the run starts. A
- * run ends when its output is exhausted, when it is closed, or with its task.
+ * Each method that runs it takes a function that supplies the task's inputs, and calls that
+ * function when the run starts. A run ends when its output is exhausted, when it is closed, or when
+ * its task ends.
  *
  * @param plan a serialized `substrait.Plan`
- * @param output the root's column types; only `batches` needs them
- * @param sites site n is `sites(n - 1)`, with argument i replaced by a nullable
- *   `BoundReference(i)`; literal arguments may stay
- * @param metrics by node id and the sidecar's name for the metric; values are added as they come
+ * @param output the column types of the plan's root; only `batches` needs them
+ * @param sites Spark's expression for each call site, which the JVM evaluates for a host expression
+ *   or to reproduce an error. Site n is `sites(n - 1)`. Its argument i is a nullable
+ *   `BoundReference(i)`, or may remain a literal.
+ * @param metrics the metrics to update during the run, by node id and then by the sidecar's name
  */
 final case class Fragment(
     plan: Array[Byte],
@@ -31,21 +33,21 @@ final case class Fragment(
     output: Seq[DataType],
     sites: IndexedSeq[Expression] = IndexedSeq.empty,
     metrics: Map[Int, Map[String, SQLMetric]] = Map.empty,
-    precautions: Precautions = Precautions()) {
+    failureOptions: FailureOptions = FailureOptions()) {
 
-  /** The root's rows. A batch is valid until the next call of `hasNext`. */
+  /** Runs the fragment, and yields its rows. A batch is valid until the next call of `hasNext`. */
   def batches(task: () => FragmentTask): Results[ColumnarBatch] =
     new Attempt(this, task)((output, region) =>
       output.getBatchesList.asScala.iterator
         .filter(_.getRows > 0)
         .map(RegionVector.batch(region, _, this.output)))
 
-  /** What a root that broadcasts encodes, as runs of whole frames. */
+  /** Runs a fragment that ends in a broadcast, and yields byte arrays of whole frames. */
   def frames(task: () => FragmentTask): Results[Array[Byte]] =
     new Attempt(this, task)((output, region) =>
       Iterator.single(region.read(0, output.getFrameBytes)).filter(_.nonEmpty))
 
-  /** Runs a root that shuffles, which fills `Task.shuffle_file`. */
+  /** Runs a fragment that ends in a shuffle. The sidecar writes the file `Task.shuffle_file`. */
   def writeShuffle(task: () => FragmentTask): Outcome = {
     val results = new Attempt(this, task)((_, _) => Iterator.empty)
     results.foreach(identity)
@@ -54,12 +56,12 @@ final case class Fragment(
 }
 
 /**
- * One task's share of a fragment. The maps are by node id, and are used on the task's thread.
+ * The inputs of a fragment in one task. The maps are by node id, and are used on the task's thread.
  *
- * @param task the runner fills in `spill_dirs`
- * @param adapters each is opened when the sidecar first asks for its rows
+ * @param task the inputs that the sidecar reads by itself; [[Run]] fills in `spill_dirs`
+ * @param adapters the output of Spark operators. Each is opened when the sidecar first asks for it.
  * @param frames a broadcast, or the shuffle blocks that `task` does not list, as block ids and
- *   their bytes. Each is opened on demand, and again to rewind. The runner closes the streams.
+ *   their bytes. Each is opened on demand, and opened again to rewind. [[Run]] closes the streams.
  * @param fetchFailure builds the `FetchFailedException` for a node, a block id and a message
  */
 final case class FragmentTask(
@@ -70,17 +72,18 @@ final case class FragmentTask(
     fetchFailure: (Int, Long, String) => Throwable = (_, _, why) => new IOException(why))
 
 /**
- * What a scan may ask of Spark, by the index of a split. The runner closes what it opens.
+ * The services that Spark offers a native scan. Each takes the index of a split, and [[Run]] closes
+ * whatever it returns.
  *
- * @param read the split's rows from Spark's own reader, with all of the scan's columns
- * @param open the split's file
+ * @param read reads the split with Spark's own Parquet reader, with all of the scan's columns
+ * @param open opens the split's file through Hadoop
  */
 final case class ScanFiles(read: Int => Source, open: Int => FSDataInputStream)
 
 /** A running fragment's output. */
 trait Results[T] extends Iterator[T] with AutoCloseable {
 
-  /** How the run ended, once `hasNext` is false. A broadcast's row count is its `output_rows`. */
+  /** The run's totals, once `hasNext` is false. A broadcast's row count is its `output_rows`. */
   def outcome: Outcome
 }
 

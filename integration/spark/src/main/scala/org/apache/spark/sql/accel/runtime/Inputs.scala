@@ -44,7 +44,9 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
     }
   }
 
-  /** What a call to Spark threw, if that is the failure which the sidecar reports. */
+  /**
+   * The original exception of a host expression, such as a UDF, if that is what caused `failure`.
+   */
   def thrownBy(failure: Failure): Option[Throwable] =
     sites
       .get(failure.getSite)
@@ -76,7 +78,8 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
       try {
         val file = files(node, split)(task.scans(node).open(split))
         val parts = ranges.map(r => FileRange.createFileRange(r.getOffset, r.getLength.toInt))
-        // An object store fetches them side by side. The time limit is that of Spark's reader.
+        // A vectored read lets an object store fetch the ranges in parallel. The timeout below is
+        // the same as that of Spark's Parquet reader.
         file.readVectored(parts.asJava, (bytes: Int) => ByteBuffer.allocate(bytes))
         parts.foldLeft(0L) { (offset, range) =>
           region.write(offset, FutureIO.awaitFuture(range.getData, 5, TimeUnit.MINUTES))
@@ -84,12 +87,13 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
         }
         reply.setBytes(total)
       } catch {
-        case NonFatal(e) => logInfo("Accel leaves a file that it cannot read to Spark's reader.", e)
+        case NonFatal(e) =>
+          logInfo("Accel could not read a file, so Spark's Parquet reader takes it over.", e)
       }
     }
   }
 
-  /** Copies so many bytes, or fewer if the stream ends, and counts them. */
+  /** Copies up to `bytes` bytes, stopping if the stream ends. Returns the number copied. */
   private def copy(from: InputStream, to: MappedRegion, offset: Long, bytes: Long): Long = {
     var copied = 0L
     var count = 0
@@ -103,7 +107,7 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
     copied
   }
 
-  /** The frames of one node, block after block. */
+  /** Streams the broadcast or the fetched shuffle blocks of one node to the sidecar, in order. */
   private final class Blocks(node: Int) extends AutoCloseable {
     private val rest = task.frames(node)()
     private var current: Option[(Long, InputStream)] = None
@@ -115,7 +119,7 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
         val (block, stream) = current.get
         try reply.setBlock(block).setBytes(copy(stream, region, 0, region.size))
         catch { case e: IOException => throw task.fetchFailure(node, block, e.toString) }
-        // No listed block is empty, but one that lies past the end of its file reads so.
+        // Spark never lists an empty block, so this one must lie past the end of a truncated file.
         if (fresh && reply.getBytes == 0) throw task.fetchFailure(node, block, "the block is empty")
         if (reply.getBytes < region.size) close()
       }
@@ -127,7 +131,7 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
   }
 }
 
-/** The one thing that each node has open. Asking for another key closes it. */
+/** Keeps at most one resource open for each node. Asking for a new key closes the previous one. */
 private final class OpenByNode[Key, T <: AutoCloseable] {
   private val open = mutable.LongMap.empty[(Key, T)]
 

@@ -3,13 +3,15 @@ package org.apache.spark.sql.accel.runtime
 import org.apache.spark.TaskContext
 import org.apache.spark.memory.{MemoryConsumer, MemoryMode}
 
-/** What one run has reserved. Only the holder of the run's turn changes it. */
+/**
+ * The memory that one run has reserved. Only the thread that holds the run's lock may change it.
+ */
 private sealed trait Memory {
 
-  /** Returns the bytes granted. The sidecar answers a short grant by spilling. */
+  /** Returns the bytes granted. If they are fewer than it asked for, the sidecar spills. */
   def reserve(bytes: Long): Long
 
-  /** Gives back so many bytes, or all if it holds fewer. */
+  /** Gives back `bytes` of the reservation, or all of it if it is smaller. */
   def release(bytes: Long): Unit
 
   def peak: Long
@@ -20,7 +22,7 @@ private sealed trait Memory {
 
 private object Memory {
 
-  /** For the driver, which has no task to charge. */
+  /** For a run on the driver, where there is no task whose memory could be charged. */
   object Unlimited extends Memory {
     override def reserve(bytes: Long): Long = bytes
     override def release(bytes: Long): Unit = ()
@@ -28,7 +30,11 @@ private object Memory {
     override def shortfall: (Long, Long) = (0, 0)
   }
 
-  /** A consumer of the task's off-heap memory. `askToSpill` releases what the sidecar frees. */
+  /**
+   * Reserves from the task's off-heap execution memory.
+   *
+   * @param askToSpill asks the sidecar to free some bytes, and calls `release` for what it frees
+   */
   final class OfTask(context: TaskContext, askToSpill: Long => Unit)
       extends MemoryConsumer(context.taskMemoryManager(), MemoryMode.OFF_HEAP)
       with Memory {

@@ -8,7 +8,10 @@ import io.accel.proto.NodeMetrics
 
 import org.apache.spark.TaskContext
 
-/** Turns the totals that one run reports into additions to Spark's metrics. */
+/**
+ * Updates Spark's metrics for one run. The sidecar reports running totals, so this class adds the
+ * difference from the previous report.
+ */
 private final class Metrics(fragment: Fragment) {
   private var latest = Map.empty[Int, NodeMetrics]
 
@@ -26,7 +29,9 @@ private final class Metrics(fragment: Fragment) {
     node.getValuesMap.asScala.view.mapValues(_.longValue).toMap
   }
 
-  /** Call it once, when the run has ended. */
+  /**
+   * Adds the run's peak memory and spill to the task's metrics. Call it once, after the run ends.
+   */
   def addToTask(context: TaskContext, peakBytes: Long): Unit = {
     def sum(name: String) = latest.valuesIterator.map(_.getValuesOrDefault(name, 0)).sum
     val metrics = context.taskMetrics()

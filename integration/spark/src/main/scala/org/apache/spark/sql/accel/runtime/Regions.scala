@@ -10,14 +10,18 @@ import org.apache.spark.SparkException
 import org.apache.spark.sql.accel.boundary.MappedRegion
 import org.apache.spark.sql.accel.sidecar.Connection
 
-/** The regions that one run has mapped, by slot. */
+/**
+ * The shared-memory regions that one run has mapped. The sidecar names a slot for each region, and
+ * a new region in a slot replaces the previous one.
+ */
 private final class Regions(connection: Connection) {
   private val slots = mutable.LongMap.empty[MappedRegion]
 
   def apply(region: Region): MappedRegion =
     slots.get(region.getSlot).filter(_.id == region.getId).getOrElse {
       slots.remove(region.getSlot).foreach(_.unmap())
-      // A memfd's path goes with its process.
+      // A memfd's path disappears with its process, so a failure here may mean that the sidecar
+      // died.
       val mapped =
         try MappedRegion(region)
         catch {

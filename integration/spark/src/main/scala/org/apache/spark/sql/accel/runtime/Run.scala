@@ -15,14 +15,16 @@ import org.apache.spark.sql.accel.sidecar.{Connection, Work}
 import org.apache.spark.sql.execution.SQLExecution
 
 /**
- * One execution of a fragment: the host's side of the call `Run`.
+ * One execution of a fragment: the JVM's side of the gRPC call `Run`.
  *
- * Whoever holds `turn` may talk to the sidecar. The reader gives it up just when the sidecar can
- * spill: between outputs, and while it draws an input from Spark. A spill never waits for the turn,
- * because its caller holds the task's memory monitor, which the reader needs in order to reserve.
+ * Only the thread that holds `lock` may talk to the sidecar. The thread that reads the output (the
+ * reader) unlocks it exactly when the sidecar is able to spill: between two outputs, and while the
+ * reader pulls input from a Spark operator. A spill request never waits for the lock. That could
+ * deadlock, because its caller holds the monitor of the `TaskMemoryManager`, which the reader needs
+ * in order to reserve memory.
  *
- * The reader is usually the task's thread, but `RDD.pipe` and its kin read on a thread of their
- * own, which may still be here when the task ends and closes the run.
+ * The reader is usually the task's thread. But `RDD.pipe`, for one, reads on a thread of its own,
+ * which may still be inside this class when the task ends and closes the run.
  */
 private final class Run(
     connection: Connection,
@@ -36,12 +38,12 @@ private final class Run(
   private val metrics = new Metrics(fragment)
   private val memory = context.fold[Memory](Memory.Unlimited)(new Memory.OfTask(_, spill))
 
-  private val turn = new Semaphore(1)
+  private val lock = new Semaphore(1)
   private val inbox = new LinkedBlockingDeque[Event]
   @volatile private var closed = false
   @volatile private var reader = Thread.currentThread
 
-  // These belong to whoever holds the turn.
+  // Only the thread that holds the lock may use these fields.
   private var end: Option[Either[() => Exception, Done]] = None
   private var spilling = false
   private var tornDown = false
@@ -57,24 +59,29 @@ private final class Run(
       .setPlan(UnsafeByteOperations.unsafeWrap(fragment.plan))
       .setSettings(fragment.settings)
       .setTask(task.task.toBuilder.addAllSpillDirs(connection.spillDirs.asJava))
-    fragment.precautions.fault(task.task.getPartition).foreach(start.setFault)
+    fragment.failureOptions.fault(task.task.getPartition).foreach(start.setFault)
     val call =
       connection.run(work, message => inbox.add(Right(message)), error => inbox.add(Left(error)))
     call.sendMessage(HostMessage.newBuilder().setStart(start).build())
     call
   }
 
-  /** The next output, which replaces the last, or None at the end. Close the run if this throws. */
+  /**
+   * Returns the next output, or None at the end. The previous output becomes invalid. The caller
+   * must close the run if this throws.
+   */
   def next(): Option[Output] = {
     reader = Thread.currentThread
-    withTurn {
-      checkWanted()
+    withLock {
+      checkNotCancelled()
       send(NextMessage)
       awaitOutput()
     }
   }
 
-  /** Whether `e` stands for a failure of the sidecar, and not of the code that served it. */
+  /**
+   * Whether `e` reports a failure of the sidecar, and not one of JVM code that served a request.
+   */
   def raised(e: Throwable): Boolean = e eq failure
 
   def outcome: Outcome = {
@@ -85,7 +92,7 @@ private final class Run(
   /** Stops the fragment if it still runs, and frees all that it holds. */
   def close(): Unit = {
     closed = true
-    withTurn {
+    withLock {
       if (!tornDown) {
         tornDown = true
         try stop()
@@ -95,7 +102,8 @@ private final class Run(
           context.foreach(metrics.addToTask(_, memory.peak))
         }
       }
-      // Under a reader that may be using them, they are left to it or to the garbage collector.
+      // If another thread is still reading, it may be using the regions and inputs. Then they are
+      // left for that thread to close, or for the garbage collector.
       if (reader == Thread.currentThread || !reader.isAlive) {
         regions.unmap()
         inputs.close()
@@ -110,7 +118,7 @@ private final class Run(
       fail(Failures.toSpark(done.getFailure, fragment, task, memory.shortfall))
     case Some(_) => None
     case None =>
-      checkWanted()
+      checkNotCancelled()
       receive(PollInterval) match {
         case Some(message) if message.hasOutput => Some(message.getOutput)
         case other =>
@@ -127,15 +135,17 @@ private final class Run(
   private def serve(request: Request): Unit = {
     val reply = Reply.newBuilder().setId(request.getId)
     if (request.hasReserve) reply.setBytes(memory.reserve(request.getReserve))
-    else if (request.hasInput) withoutTurn(inputs.serve(request, reply))
+    else if (request.hasInput) withoutLock(inputs.serve(request, reply))
     else inputs.serve(request, reply)
-    checkWanted()
+    checkNotCancelled()
     send(HostMessage.newBuilder().setReply(reply).build())
   }
 
-  /** Asks the sidecar to free memory for another of the task's consumers, if it can be asked. */
-  private def spill(bytes: Long): Unit = if (turn.tryAcquire()) {
-    // Requests that were already on their way are for the reader.
+  /**
+   * Asks the sidecar to spill for another memory consumer of the task, unless the lock is taken.
+   */
+  private def spill(bytes: Long): Unit = if (lock.tryAcquire()) {
+    // Messages that arrive before the spill is done are for the reader, so they are put back later.
     var postponed = List.empty[EngineMessage]
     try {
       if (!spilling)
@@ -148,11 +158,11 @@ private final class Run(
       }
     } finally {
       postponed.foreach(message => inbox.addFirst(Right(message)))
-      turn.release()
+      lock.release()
     }
   }
 
-  /** Waits for Done, which has the last metrics and means that the memory is free. */
+  /** Stops the fragment and waits for `Done`, which has the final metrics and frees the memory. */
   private def stop(): Unit = {
     var interrupted = Thread.interrupted()
     send(StopMessage)
@@ -165,7 +175,9 @@ private final class Run(
     if (interrupted) Thread.currentThread.interrupt()
   }
 
-  /** Takes one event. Returns it if it is an Output or a Request, and deals with any other. */
+  /**
+   * Waits for one message. Returns an Output or a Request, and handles any other message itself.
+   */
   private def receive(timeout: FiniteDuration): Option[EngineMessage] =
     Option(inbox.poll(timeout.toNanos, TimeUnit.NANOSECONDS)).flatMap {
       case Left(error) =>
@@ -189,36 +201,44 @@ private final class Run(
 
   private def send(message: HostMessage): Unit = if (end.isEmpty) call.sendMessage(message)
 
-  private def checkWanted(): Unit = {
+  private def checkNotCancelled(): Unit = {
     context.foreach(_.killTaskIfInterrupted())
     if (closed) throw new TaskKilledException("the task has ended")
   }
 
-  private def withTurn[T](work: => T): T = {
-    turn.acquireUninterruptibly()
+  private def withLock[T](work: => T): T = {
+    lock.acquireUninterruptibly()
     try work
-    finally turn.release()
+    finally lock.release()
   }
 
-  private def withoutTurn(work: => Unit): Unit = {
-    turn.release()
+  private def withoutLock(work: => Unit): Unit = {
+    lock.release()
     try work
-    finally turn.acquireUninterruptibly()
+    finally lock.acquireUninterruptibly()
   }
 }
 
 private object Run {
 
-  /** A message, or the end of the call with the error that it means before Done. */
+  /**
+   * A message from the sidecar, or the end of the gRPC call. The end comes with the exception to
+   * throw if `Done` had not arrived before it.
+   */
   type Event = Either[() => Exception, EngineMessage]
 
   val NextMessage: HostMessage = HostMessage.newBuilder().setNext(Next.getDefaultInstance).build()
   val StopMessage: HostMessage = HostMessage.newBuilder().setStop(Stop.getDefaultInstance).build()
 
-  /** Spark kills a task by setting a flag, and does not always interrupt it. */
+  /**
+   * How often a wait checks whether the task was killed. Spark kills a task by setting a flag, and
+   * does not always interrupt its thread.
+   */
   val PollInterval: FiniteDuration = 100.millis
 
-  /** Time for gigabytes on a slow disk. What is freed later is still given back. */
+  /**
+   * Long enough to spill gigabytes to a slow disk. Memory that is freed later is still released.
+   */
   val SpillTimeout: FiniteDuration = 2.minutes
   val StopTimeout: FiniteDuration = 5.seconds
 }

@@ -1,10 +1,10 @@
 package org.apache.spark.sql.accel
 
 /**
- * Runs fragments on the sidecar, for Spark's tasks.
+ * Runs fragments (the native parts of Spark's tasks) on the sidecar.
  *
- * The thread that asks for output serves the sidecar's requests until the output comes, so all
- * calls into Spark happen on a thread that has the task's context. However a run ends, its memory,
- * mappings and inputs are given back by the time its task completes.
+ * The thread that asks for a fragment's output serves the sidecar's requests until that output
+ * arrives. So every call into Spark happens on a thread that has the task's context. However a run
+ * ends, its memory, shared-memory mappings and inputs are freed by the time its task completes.
  */
 package object runtime

@@ -16,7 +16,10 @@ class ClusterOrderSuite extends AccelSuite {
     "spark.sql.autoBroadcastJoinThreshold" -> "-1"
   )
 
-  /** The mapper that has the id `slow` finishes late, so the other executor runs those after it. */
+  /**
+   * Runs a join under `rand`, ids and a sample. The map task that holds the id `slow` finishes
+   * late, so that the other executor runs the later map tasks.
+   */
   private def observed(slow: Long) = {
     val key = udf { (id: Long) =>
       if (id == slow) Thread.sleep(300)

@@ -96,7 +96,7 @@ class MixedPlanSuite extends AccelSuite {
     assert(reasons("SELECT id, fickle(id) FROM orders").contains("fickle"))
     assert(
       reasons("SELECT input_file_name() FROM (FROM orders TABLESAMPLE (100 PERCENT))").contains(
-        "which file"))
+        "calls input_file_name()"))
   }
 
   test("a streaming query stays with Spark") {
@@ -113,7 +113,9 @@ class MixedPlanSuite extends AccelSuite {
       val last =
         query.asInstanceOf[streaming.runtime.StreamingQueryWrapper].streamingQuery.lastExecution
       val plan = new ExecutedPlan(last.executedPlan)
-      assert(plan.all[AccelExec].isEmpty && plan.reasons.forall(_.endsWith("is streaming")), plan)
+      assert(
+        plan.all[AccelExec].isEmpty && plan.reasons.forall(_.endsWith("streaming queries")),
+        plan)
     } finally query.stop()
   }
 

@@ -89,7 +89,8 @@ class ModesSuite extends AccelSuite {
   test("an operator is turned off by any of its names") {
     for (name <- Seq("SortMergeJoin", "accelshuffledhashjoin", " SortMergeJoinExec , Window")) {
       val plan = withConf(DisabledOperators.key -> name)(checkAnswer(sql(Joined)))
-      assert(plan.reasons.exists(r => r.startsWith("SortMergeJoin") && r.endsWith("disabled")))
+      assert(
+        plan.reasons.exists(r => r.startsWith("SortMergeJoin") && r.contains("is disabled by")))
     }
   }
 
@@ -97,7 +98,7 @@ class ModesSuite extends AccelSuite {
     val page = Files.readString(Path.of("../../docs/functions.md"))
     val section = page.split("\n## ").find(_.startsWith("Operators\n")).get
     val listed = "`(\\w+)`".r.findAllMatchIn(section).map(_.group(1)).toSeq
-    assert(listed.contains("Sort") && listed.diff(Disabled.Operators).isEmpty)
+    assert(listed.contains("Sort") && listed.diff(DisabledNames.Operators).isEmpty)
   }
 
   test("a function of any kind is turned off by its name or an alias") {

@@ -11,7 +11,7 @@ import org.apache.spark.sql.execution.exchange.{ReusedExchangeExec, ShuffleExcha
 import org.apache.spark.sql.execution.joins.SortMergeJoinExec
 import org.apache.spark.sql.functions.{col, monotonically_increasing_id, rand, spark_partition_id}
 
-/** Rows have Spark's order and partitions wherever that shows, and cost nothing more elsewhere. */
+/** Rows have Spark's order and partitions wherever a query can observe them, and only there. */
 class ObservedOrderSuite extends AccelSuite {
 
   /** `k` is unique, and in no order. `g` repeats, and has nulls. */
@@ -28,7 +28,7 @@ class ObservedOrderSuite extends AccelSuite {
   }
 
   private def joined = sql("SELECT /*+ MERGE(b) */ id, s, h FROM a JOIN b USING (k)")
-  private def dealt = sql("SELECT * FROM a").repartition(4)
+  private def roundRobin = sql("SELECT * FROM a").repartition(4)
 
   private def numbered(rows: DataFrame) = rows.select(col("*"), monotonically_increasing_id())
 
@@ -57,12 +57,12 @@ class ObservedOrderSuite extends AccelSuite {
 
   testBothWays("ids, random numbers and samples above a merge join are Spark's") {
     val plan = checkAnswer(numbered(joined).withColumn("r", rand(3)))
-    assert(plan.reasons.exists(_.contains("observes the order of its rows")), plan)
+    assert(plan.reasons.exists(_.contains("depends on the order of this operator's rows")), plan)
     checkAnswer(joined.sample(0.1, 5))
     checkAnswer(numbered(joined.repartition(2, col("h"))))
   }
 
-  test("so they are where adaptive execution cuts partitions by size") {
+  test("ids and samples are Spark's where adaptive execution cuts partitions by size") {
     withConf(
       "spark.sql.shuffle.partitions" -> "20",
       "spark.sql.adaptive.advisoryPartitionSizeInBytes" -> "16k",
@@ -104,13 +104,13 @@ class ObservedOrderSuite extends AccelSuite {
       FROM a JOIN b USING (k) GROUP BY h"""))
   }
 
-  testBothWays("round robin deals rows as Spark does for whatever observes it") {
-    checkAnswer(dealt.randomSplit(Array(0.7, 0.3), 7).head)
-    checkAnswer(dealt.select(col("id"), spark_partition_id()))
-    checkAnswer(dealt.limit(5))
-    checkAnswer(dealt.mapPartitions(_.take(2).map(_.getLong(0)))(Encoders.scalaLong).toDF())
-    checkSame(partitions(dealt))
-    checkSame(files(dealt))
+  testBothWays("round robin distributes rows as Spark does for whatever observes it") {
+    checkAnswer(roundRobin.randomSplit(Array(0.7, 0.3), 7).head)
+    checkAnswer(roundRobin.select(col("id"), spark_partition_id()))
+    checkAnswer(roundRobin.limit(5))
+    checkAnswer(roundRobin.mapPartitions(_.take(2).map(_.getLong(0)))(Encoders.scalaLong).toDF())
+    checkSame(partitions(roundRobin))
+    checkSame(files(roundRobin))
   }
 
   testBothWays("files, RDDs and caches have the rows of a merge join in the order of its keys") {
@@ -132,7 +132,7 @@ class ObservedOrderSuite extends AccelSuite {
     assert(plan.native[SortMergeJoinExec].size == 1 && plan.native[SortExec].size == 1, plan)
   }
 
-  testBothWays("so does a V2 write") {
+  testBothWays("a V2 write has the rows of a merge join in the order of its keys") {
     checkSame {
       joined.write.format(classOf[RecordingSink].getName).mode("append").save()
       RecordingSink.drain()
@@ -142,7 +142,7 @@ class ObservedOrderSuite extends AccelSuite {
   testBothWays("an aggregate, a sort or a plain collect pays for no order") {
     assert(checkNative(joined).native[SortExec].isEmpty)
     assert(checkNative(joined.groupBy("h").count()).native[SortExec].isEmpty)
-    checkNative(dealt.groupBy("g").count())
+    checkNative(roundRobin.groupBy("g").count())
     val sorted = joined.orderBy("s")
     sorted.queryExecution.toRdd.count()
     assert(new ExecutedPlan(sorted.queryExecution.executedPlan).native[SortExec].size == 1)

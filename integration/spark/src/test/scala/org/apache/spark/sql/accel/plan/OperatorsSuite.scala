@@ -5,7 +5,7 @@ import org.apache.spark.sql.accel.testing.AccelSuite
 import org.apache.spark.sql.catalyst.expressions.BloomFilterMightContain
 import org.apache.spark.sql.execution.{ExpandExec, FileSourceScanExec, FilterExec, GenerateExec}
 
-/** What a case file cannot say about operators: the shape of their plans and partitions. */
+/** Checks what the SQL case files cannot express: the shape of a plan, and its partitions. */
 class OperatorsSuite extends AccelSuite {
   private lazy val tables = {
     table("facts", spark.range(0, 20000, 1, 2).selectExpr("id", "id % 5000 AS k"))
@@ -29,15 +29,15 @@ class OperatorsSuite extends AccelSuite {
     }
   }
 
-  test("round robin deals out the same rows whatever order a shuffle gave them") {
-    def dealt(order: String) = sql(s"SELECT id FROM facts ORDER BY $order LIMIT 20000")
+  test("round robin distributes the same rows whatever order a shuffle gave them") {
+    def roundRobin(order: String) = sql(s"SELECT id FROM facts ORDER BY $order LIMIT 20000")
       .selectExpr("id + 1")
       .repartition(3)
-    checkNative(dealt("id"))
-    assert(dealt("k, id").collect().sameElements(dealt("id DESC").collect()))
+    checkNative(roundRobin("id"))
+    assert(roundRobin("k, id").collect().sameElements(roundRobin("id DESC").collect()))
   }
 
-  test("round robin deals out a scan as Spark does when it does not sort") {
+  test("round robin distributes a scan as Spark does when it does not sort") {
     withConf("spark.sql.execution.sortBeforeRepartition" -> "false") {
       checkNative(sql("SELECT id FROM facts").repartition(3), ordered = true)
     }

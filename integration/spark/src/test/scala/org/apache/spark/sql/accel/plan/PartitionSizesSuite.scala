@@ -11,7 +11,7 @@ import org.apache.spark.sql.execution.adaptive.AQEShuffleReadExec
 import org.apache.spark.sql.functions.{col, spark_partition_id}
 import org.apache.spark.sql.internal.SQLConf
 
-/** Adaptive execution cuts a native shuffle about as it would Spark's, wherever that shows. */
+/** Where partitions are visible, a native shuffle ends up with about as many as Spark's would. */
 class PartitionSizesSuite extends AccelSuite {
 
   private def compressible(rows: Long, partitions: Int = 2) =

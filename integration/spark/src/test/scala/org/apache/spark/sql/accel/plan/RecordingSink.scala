@@ -1,8 +1,8 @@
 package org.apache.spark.sql.accel.plan
 
-import java.util
-
 import scala.collection.concurrent.TrieMap
+
+import java.util
 
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.connector.catalog._

@@ -22,7 +22,7 @@ class FindingsSuite extends AccelSuite {
   private def found(kind: String, query: String): String =
     profile(query).findings.filter(_.kind == kind).map(f => s"${f.text} ${f.advice}").mkString
 
-  test("the profile lists the expensive nodes, the dearest first") {
+  test("the profile lists the expensive nodes, the most expensive first") {
     val query = "SELECT scattered, max(x) FROM t GROUP BY 1"
     val result = profile(query)
     val shares = result.nodes.map(_.share)
@@ -72,7 +72,7 @@ class FindingsSuite extends AccelSuite {
         .find(_.metrics.contains("time"))
         .get
     def findings(seconds: Long) = {
-      val stage = StageFigures(10, Map(project.metrics("time").id -> seconds * 1000000000))
+      val stage = StageMetrics(10, Map(project.metrics("time").id -> seconds * 1000000000))
       new Findings(
         new Measurements(plan.executedPlan, Seq(stage), secret = false),
         plan.executedPlan.conf).all

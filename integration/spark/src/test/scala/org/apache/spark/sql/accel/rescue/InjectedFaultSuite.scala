@@ -9,8 +9,8 @@ import org.apache.spark.sql.execution.exchange.Exchange
 import org.apache.spark.sql.functions.{broadcast, col, count, sum, udf}
 
 /**
- * A fault at each step of a fragment in turn. The kinds of fault take turns too, unless the variable
- * ACCEL_TEST_EVERY_FAULT asks for all of them at each step.
+ * Injects a fault at each step of a fragment in turn. The kind of fault rotates from step to step,
+ * unless the environment variable ACCEL_TEST_EVERY_FAULT asks for every kind at every step.
  */
 class InjectedFaultSuite extends RescuingSuite {
   private val Rows = 9000L
@@ -18,7 +18,7 @@ class InjectedFaultSuite extends RescuingSuite {
 
   private lazy val calls = spark.sparkContext.longAccumulator
 
-  /** The table, with an id that Spark works out for the sidecar, and counts. */
+  /** The table, with its id passed through a UDF that counts its calls. */
   private def counted: DataFrame = {
     val counter = calls
     val same = udf { (id: Long) => counter.add(1); id }
@@ -27,7 +27,7 @@ class InjectedFaultSuite extends RescuingSuite {
 
   private def sorted(rows: Array[Row]) = rows.map(_.toString).sorted.toSeq
 
-  /** Also checks that each exchange counts the rows that it would with no fault. */
+  /** The query's rows, and the row count of each exchange, which a fault must not change either. */
   private def collected(query: DataFrame): (Seq[String], Seq[Long]) = {
     val rows = sorted(query.collect())
     (rows, planOf(query).native[Exchange].map(rowsOf))
@@ -35,7 +35,10 @@ class InjectedFaultSuite extends RescuingSuite {
 
   private def rowsOf(node: AccelExec) = node.metrics("numOutputRows").value
 
-  /** Only the second task of a stage gets the fault, so that both engines have a share in it. */
+  /**
+   * Registers a test that injects a fault at every step of `job`. Only the second task of a stage
+   * gets the fault, so that the stage mixes native and rescued tasks.
+   */
   private def sweep(name: String, adaptive: Boolean)(job: => (Seq[String], Seq[Long])): Unit =
     test(
       s"$name gives Spark's answer, and counts nothing twice, with adaptive execution $adaptive") {

@@ -7,7 +7,8 @@ import scala.jdk.CollectionConverters._
 import org.apache.spark.{SparkException, SparkThrowable}
 import org.apache.spark.sql.Observation
 import org.apache.spark.sql.accel.AccelConf
-import org.apache.spark.sql.accel.exec.{AccelExec, NativeMetrics}
+import org.apache.spark.sql.accel.exec.AccelExec
+import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.profile.Profiler
 import org.apache.spark.sql.accel.runtime.RuntimeSuite.signalSidecar
 import org.apache.spark.sql.accel.sidecar.Sidecar
@@ -19,7 +20,9 @@ class RescueSuite extends RescuingSuite {
 
   private val Rows = 400000L
 
-  /** Comes after a fragment of `ids` has handed rows to Spark, and long before its end. */
+  /**
+   * A fault that strikes after a fragment of `ids` has passed rows to Spark, long before its end.
+   */
   private val Late = "PANIC,100"
 
   private def ids = spark.range(0, Rows, 1, 1).selectExpr("id + 1 as id", "repeat('x', 40) as s")
@@ -60,7 +63,7 @@ class RescueSuite extends RescuingSuite {
     assert(visits.get > 0 && visits.get < Rows)
     assert(rescuesWith(Late)(intercept[SparkException](ids.rdd.count())).isEmpty)
 
-    // As PySpark's foreach does after a collect, which has made the RDDs.
+    // This imitates PySpark's foreach after a collect, where the RDDs already exist.
     val rows = ids
     withConf(AccelConf.InjectedFault.key -> Late)(rows.toLocalIterator())
     assert(rescuesOf(intercept[SparkException](rows.queryExecution.toRdd.count())).isEmpty)

@@ -3,7 +3,9 @@ package org.apache.spark.sql.accel.rescue
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.functions.col
 
-/** Rows of a hundred columns and more are packed in their frames. */
+/**
+ * Rows of 100 or more columns are packed into one value in a frame, which both engines must read.
+ */
 class WideRowsSuite extends RescuingSuite {
   test("both engines read the packed rows that either writes") {
     val values =

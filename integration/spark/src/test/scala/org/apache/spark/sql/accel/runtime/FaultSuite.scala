@@ -47,7 +47,7 @@ class FaultSuite extends RuntimeSuite {
   private def truncate(file: File): Unit =
     Using.resource(new RandomAccessFile(file, "rw"))(_.setLength(file.length / 2))
 
-  /** A join of a million million rows, which only stopping it can end. */
+  /** A join with 10^12 result rows, which ends only if it is stopped. */
   private def endless(): DataFrame = {
     ids("many", 1000000)
     spark.sql("select a.id as x, b.id as y from many a join many b on a.zero = b.zero")
@@ -60,7 +60,8 @@ class FaultSuite extends RuntimeSuite {
         spark.sparkContext.setJobGroup("endless", "", interrupt)
         query.collect()
       }(ExecutionContext.global)
-      // Two heartbeats in a row, so that it is not just the scans before the join.
+      // Wait for fragments in two successive heartbeats, so that the join, and not a scan, is
+      // running.
       eventually {
         val first = Sidecar.connection().heartbeat
         eventually(assert(Sidecar.connection().heartbeat ne first))
@@ -139,7 +140,8 @@ class FaultSuite extends RuntimeSuite {
         tracker.unregisterMapOutput(shuffle, 0, status.mapStatuses(0).location)
         assert(rows.map(_.getLong(0)).collect().sorted.toSeq == (0L until 1000L))
         assert(status.checksumMismatchIndices.nonEmpty == changing)
-        assert(writers(rows.dependencies) == Seq("org.apache.spark.sql.accel.exec.ShuffleWrite"))
+        assert(
+          writers(rows.dependencies) == Seq("org.apache.spark.sql.accel.exec.shuffle.ShuffleWrite"))
       }
     }
   }
@@ -203,7 +205,7 @@ class FaultSuite extends RuntimeSuite {
     assertNothingLeft()
   }
 
-  test("such a file that has gone is an error, or is ignored, as Spark's settings say") {
+  test("a remote file that has gone is an error, or is ignored, as Spark's settings say") {
     val file = ids("plain")
     val remote = spark.read.parquet(s"remote://${file.getPath}")
     file.delete()
@@ -214,7 +216,7 @@ class FaultSuite extends RuntimeSuite {
       checkNative(remote.selectExpr("sum(id)")))
   }
 
-  // The rest come last, since they replace the application.
+  // The remaining tests come last, because they replace the shared Spark application.
   test("two attempts that both commit the same map output give its rows once") {
     // Only with this protocol do the attempts of a task share a file name.
     inApplication("spark.shuffle.useOldFetchProtocol" -> "true") { spark =>

@@ -44,7 +44,7 @@ private object LostMapOutputSuite {
   case object Damaged extends Outcome
   case object Aborted extends Outcome
 
-  /** Neither is marked as nondeterministic. */
+  /** Spark takes both UDFs for deterministic, although `randomKey` is not. */
   private val randomKey = udf((_: Long) => ThreadLocalRandom.current.nextLong())
   private val steadyKey = udf((id: Long) => id * 31)
 

@@ -24,13 +24,15 @@ class MemorySuite extends RuntimeSuite {
     "spark.unsafe.exceptionOnMemoryLeak" -> "true"
   )
 
-  /** Either engine can sort so many in the pool, but both cannot at once. */
+  /** Either engine alone can sort this many rows within the pool, but both at once cannot. */
   private val Rows = 70000L
 
   private def wide(numbers: DataFrame): DataFrame =
     numbers.withColumn("padding", lit("x" * 1000))
 
-  /** The rows as an RDD, so that one task runs both their plan and the plan above them. */
+  /**
+   * Hides `frame` behind an RDD, so that one task runs its plan and a separately made plan above.
+   */
   private def fence(frame: DataFrame): DataFrame =
     castToImpl(spark).internalCreateDataFrame(frame.queryExecution.toRdd, frame.schema)
 
@@ -91,7 +93,7 @@ class MemorySuite extends RuntimeSuite {
       granted.set(0)
       val (last, sameThread) = (Rows - 1, thread == "the task's thread")
       val native = up(onSpark(wide(numbers(spark, Rows, 1) { id =>
-        if (id == last) demand(PoolBytes * 3 / 4, sameThread)
+        if (id == last) acquire(PoolBytes * 3 / 4, sameThread)
       })))
       assert(run(native, Rows) > 0 && nativeSpill(native) > 0)
       assert(granted.get == PoolBytes * 3 / 4)
@@ -128,7 +130,7 @@ object MemorySuite {
   private def charged = SparkEnv.get.memoryManager.offHeapStorageMemoryUsed
 
   /** Asks for memory as one of the task's operators would, and gives it back. */
-  private def demand(bytes: Long, sameThread: Boolean): Unit = {
+  private def acquire(bytes: Long, sameThread: Boolean): Unit = {
     val consumer = new MemoryConsumer(TaskContext.get().taskMemoryManager(), MemoryMode.OFF_HEAP) {
       override def spill(size: Long, trigger: MemoryConsumer): Long = 0
     }

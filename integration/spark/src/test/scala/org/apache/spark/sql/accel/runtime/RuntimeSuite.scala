@@ -17,10 +17,10 @@ import org.apache.spark.sql.accel.testing.{AccelSuite, ExecutedPlan, TestApplica
 import org.apache.spark.sql.functions.{col, count, sum}
 import org.apache.spark.util.Utils
 
-/** Tests of what happens around a fragment, rather than in it. */
+/** The base of the suites that test failures, memory and cleanup around a running fragment. */
 abstract class RuntimeSuite extends AccelSuite with Eventually {
 
-  /** Only ever used up by a test that fails. */
+  /** The timeout of `eventually`. It is long, since only a failing test waits for all of it. */
   implicit override val patienceConfig: PatienceConfig = PatienceConfig(30.seconds, 20.millis)
 
   /** Runs `body` in an application of its own, for tests that damage the sidecar. */
@@ -30,7 +30,7 @@ abstract class RuntimeSuite extends AccelSuite with Eventually {
     finally TestApplication.stop()
   }
 
-  /** The same, with executors in processes of their own, which have one core each. */
+  /** Like `inApplication`, with executors in separate processes that have one core each. */
   protected def inCluster(executors: Int, settings: (String, String)*)(
       body: SparkSession => Unit): Unit = {
     assume(sys.env.contains("SPARK_HOME"), "SPARK_HOME is not set")
@@ -53,7 +53,7 @@ abstract class RuntimeSuite extends AccelSuite with Eventually {
     assert(Sidecar.start(SparkEnv.get, pool, cores = 2)(Sidecar.disable))
   }
 
-  /** The column `id` from 0, out of an RDD that calls `visit` on each number in its task. */
+  /** A column `id` that counts from 0. It comes from an RDD whose tasks call `visit` on each id. */
   protected def numbers(spark: SparkSession, rows: Long, partitions: Int)(
       visit: Long => Unit): DataFrame = {
     import spark.implicits._

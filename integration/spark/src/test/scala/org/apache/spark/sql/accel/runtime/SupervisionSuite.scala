@@ -115,7 +115,7 @@ class SupervisionSuite extends RuntimeSuite {
     }
   }
 
-  test("only the jar's own line of Spark is supported") {
+  test("only the jar's own minor version of Spark is supported") {
     assert(AccelDriverPlugin.unsupported(SPARK_VERSION).isEmpty)
     assert(AccelDriverPlugin.unsupported("4.10.0").exists(_.endsWith("not 4.10.0")))
   }

@@ -11,7 +11,7 @@ import org.apache.spark.sql.accel.testing.AccelSuite
 import org.apache.spark.sql.functions.{col, lit, udf}
 import org.apache.spark.util.JsonProtocol
 
-/** What native work adds to the figures of Spark's tasks. */
+/** What native work adds to the metrics of Spark's tasks. */
 class TaskTotalsSuite extends AccelSuite {
   private val Rows = 100000L
   private lazy val path = table("events", spark.range(0, Rows, 1, 2).selectExpr("id", "hash(id) h"))
@@ -19,7 +19,7 @@ class TaskTotalsSuite extends AccelSuite {
   private def bytesIn(folder: String) =
     new File(folder).listFiles().filter(_.getName.endsWith(".parquet")).map(_.length).sum
 
-  /** The figures of the tasks of `body`, as the history server would read them from the log. */
+  /** The metrics of the tasks of `body`, as the history server would read them from the log. */
   private def logged(body: => Unit): (TaskMetrics => Long) => Long = {
     val tasks = mutable.Buffer.empty[TaskMetrics]
     val listener = new SparkListener {
@@ -35,7 +35,7 @@ class TaskTotalsSuite extends AccelSuite {
       body
       sc.listenerBus.waitUntilEmpty()
     } finally sc.removeSparkListener(listener)
-    figure => tasks.map(figure).sum
+    metric => tasks.map(metric).sum
   }
 
   test("input and shuffle totals are right") {

@@ -61,7 +61,10 @@ class UdfCallsSuite extends RuntimeSuite {
     }
   }
 
-  /** Counts a row, and kills the sidecar half way through the task's first attempt. */
+  /**
+   * Runs `query` with a function that counts rows in an accumulator, and that kills the sidecar
+   * halfway through the first attempt. Checks that each row is counted once.
+   */
   private def checkCountedOnce(query: (Long => Unit) => Unit): Unit = {
     restartSidecar()
     calls.set(0)
@@ -82,7 +85,7 @@ class UdfCallsSuite extends RuntimeSuite {
     }
   }
 
-  test("and in strict mode, to that of an RDD that it reads") {
+  test("in strict mode, a task that loses its sidecar adds to an RDD's accumulator once") {
     withConf(AccelConf.Mode.key -> "strict", AccelConf.Rescue.key -> "true") {
       checkCountedOnce(visit =>
         assert(totals(numbers(spark, Rows, 1)(visit)).collect().length == 1000))

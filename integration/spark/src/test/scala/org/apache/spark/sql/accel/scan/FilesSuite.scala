@@ -93,13 +93,14 @@ class FilesSuite extends ScanSuite {
   }
 
   test("bucketed tables join with no shuffle, and read only the buckets that they need") {
-    onSpark(rows(600, "id", "id % 40 AS k").write.bucketBy(4, "k").sortBy("k").saveAsTable("dealt"))
+    onSpark(
+      rows(600, "id", "id % 40 AS k").write.bucketBy(4, "k").sortBy("k").saveAsTable("bucketed"))
     try {
       val plan = checkDecoded(sql("""SELECT /*+ MERGE(a) */ a.k, sum(b.id)
-        FROM dealt a JOIN dealt b ON a.k = b.k WHERE a.k IN (3, 4) GROUP BY a.k"""))
+        FROM bucketed a JOIN bucketed b ON a.k = b.k WHERE a.k IN (3, 4) GROUP BY a.k"""))
       assert(plan.native[ShuffleExchangeExec].isEmpty, plan)
       assert(total(plan, "rowGroupsRead") <= 2 * 2)
-    } finally sql("DROP TABLE dealt")
+    } finally sql("DROP TABLE bucketed")
   }
 
   test("other formats, RDDs and cached tables enter through the adapter") {

@@ -27,7 +27,8 @@ class OtherWritersSuite extends ScanSuite {
     assert(Seq(python.getPath, "../tests/other_writers.py", folder).! == 0)
     val files = parquetFiles(folder)
     val by = readAll(files)
-    // Spark 4.3 has learnt BYTE_STREAM_SPLIT, so its reader takes those files over.
+    // Spark 4.3 can read BYTE_STREAM_SPLIT, so there the sidecar hands those files to Spark's
+    // reader.
     val (learnt, refused) = files
       .map(_.getName)
       .filter(_.startsWith("refused"))

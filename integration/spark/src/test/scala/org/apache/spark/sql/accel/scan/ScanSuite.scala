@@ -7,12 +7,12 @@ import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.testing.{AccelSuite, Answers, ExecutedPlan}
 import org.apache.spark.sql.execution.FileSourceScanExec
 
-/** What the suites of this package share. */
+/** The base of the suites that test the native Parquet scan. */
 abstract class ScanSuite extends AccelSuite {
 
   protected def sql(text: String): DataFrame = spark.sql(text)
 
-  /** So many rows in one partition, with columns computed from `id`. */
+  /** `count` rows in one partition, with columns computed from `id`. */
   protected def rows(count: Long, columns: String*): DataFrame =
     spark.range(0, count, 1, 1).selectExpr(columns: _*)
 

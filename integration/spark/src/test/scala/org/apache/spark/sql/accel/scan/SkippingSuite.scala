@@ -4,7 +4,7 @@ import java.util.concurrent.atomic.AtomicLong
 
 import org.apache.spark.scheduler.{SparkListener, SparkListenerTaskEnd}
 
-/** How little is read, by the scan's metrics. */
+/** Checks, by the scan's metrics, that pruning skips the data that a query does not need. */
 class SkippingSuite extends ScanSuite {
 
   /** Six years of sales in the order of their days, as Spark writes them by default. */

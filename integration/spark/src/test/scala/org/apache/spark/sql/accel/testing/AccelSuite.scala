@@ -10,7 +10,9 @@ import org.apache.spark.util.Utils
 /** A suite that runs queries in a real Spark with the plugin. */
 abstract class AccelSuite extends AnyFunSuite {
 
-  /** Settings of the application. Suites that agree on them share one, which saves seconds. */
+  /**
+   * Settings of the Spark application. Suites with equal settings share one, to save its startup.
+   */
   protected def applicationSettings: Map[String, String] = Map.empty
 
   /** This suite's own session, with its own settings and views. */

@@ -111,7 +111,7 @@ object Answers {
     case _ => text(a, approximate = false) == text(b, approximate = false)
   }
 
-  /** Differs for any two values that differ, unless rounding is allowed. */
+  /** A text form that is distinct for distinct values. With `approximate`, doubles are rounded. */
   private def text(value: Any, approximate: Boolean): String = {
     def all(values: Iterable[Any]) = values.map(text(_, approximate))
     value match {

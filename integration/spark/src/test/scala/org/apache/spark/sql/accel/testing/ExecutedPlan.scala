@@ -41,7 +41,7 @@ final class ExecutedPlan(val root: SparkPlan) {
   /** Fails unless the sidecar ran every operator and evaluated every expression. */
   def assertNative(): Unit = assertNone(reasons ++ hostCalls)
 
-  /** The same for the stages that were planned before the query failed. */
+  /** Like `assertNative`, for a failed query: checks only the stages that had been planned. */
   def assertNativeSoFar(): Unit = assertNone(onSpark.flatMap(Fallbacks.reason) ++ hostCalls)
 
   private def assertNone(leftToSpark: Seq[String]): Unit =

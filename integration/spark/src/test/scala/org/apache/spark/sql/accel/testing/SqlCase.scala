@@ -41,21 +41,25 @@ object SqlCase {
             case Some(condition) => Answers.compareErrors(spark, condition)(spark.sql(sql))
             case None => Answers.compare(spark, ordered)(spark.sql(sql))
           }
-          if (native && !meetsNovelty(plan)) assertNative(plan, failure.isDefined)
+          if (native && !needsAnotherSparkVersion(plan)) assertNative(plan, failure.isDefined)
         } else spark.sql(sql)
       } catch {
         case e @ (_: Exception | _: AssertionError) =>
           throw new AssertionError(s"Line $line: $sql\n${e.getMessage}", e)
       }
 
-    /** The cases name the errors of Spark 4.1. Any other release has to say what it raises. */
+    /**
+     * The case files name the errors of Spark 4.1. On any other version, ask Spark what it raises.
+     */
     private def expectedError(spark: SparkSession): Option[String] =
       if (SparkLine.Name == "4.1") error else Answers.conditionOf(spark.sql(sql))
 
-    private def meetsNovelty(plan: ExecutedPlan): Boolean =
+    private def needsAnotherSparkVersion(plan: ExecutedPlan): Boolean =
       (plan.reasons ++ plan.hostCalls).exists(_.contains(VersionSupport.Refusal))
 
-    /** The stages above the one that failed are never planned, so only reasons count against it. */
+    /**
+     * Stages above a failed one are never planned, so after a failure only recorded reasons count.
+     */
     private def assertNative(plan: ExecutedPlan, failed: Boolean): Unit =
       if (failed) plan.assertNativeSoFar() else plan.assertNative()
   }

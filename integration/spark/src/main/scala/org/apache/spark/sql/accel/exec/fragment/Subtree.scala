@@ -1,0 +1,123 @@
+package org.apache.spark.sql.accel.exec.fragment
+
+import scala.jdk.CollectionConverters._
+
+import io.accel.proto.Settings
+import io.substrait.proto.Rel
+
+import org.apache.spark.SparkContext
+import org.apache.spark.rdd.{RDD, UnionRDD}
+import org.apache.spark.sql.accel.exec.AccelExec
+import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
+import org.apache.spark.sql.accel.runtime.{FailureOptions, Fragment}
+import org.apache.spark.sql.accel.translate.{Operators, PlanWriter, Translated}
+import org.apache.spark.sql.catalyst.expressions.Attribute
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.metric.SQLMetric
+import org.apache.spark.sql.vectorized.ColumnarBatch
+
+/**
+ * A connected group of native nodes that has been translated, and is ready to become an RDD.
+ *
+ * A subtree has one [[Branch]], unless it contains a union. Each partition of a union comes from
+ * just one of its inputs, so each input gets a branch with its own plan. For example, a filter over
+ * `a UNION ALL b` has the branches "filter over a" and "filter over b". A task thus never starts
+ * the operators of an input that it does not read.
+ *
+ * @param rescuePlan builds Spark's plan for the same rows in the same partitions; see
+ *   [[RescuePlan]]
+ */
+private[exec] final class Subtree private[fragment] (
+    sc: SparkContext,
+    writer: PlanWriter,
+    val output: Seq[Attribute],
+    private[fragment] val branches: Seq[Branch],
+    val rescuePlan: () => SparkPlan) {
+
+  /** The RDDs that can be made of this subtree, when `node` executes it. */
+  def outputs(node: AccelExec): Outputs = new Outputs(this, node)
+
+  /** An RDD in which each partition holds one run of a fragment, which has not started yet. */
+  def runs(disabledRewrites: Seq[String], failureOptions: FailureOptions): RDD[FragmentRun] = {
+    // Planning has already decided which host expressions are allowed, but it saw null in place of
+    // each subquery's value. A kernel may not support the real value, so a run allows them all.
+    val settings = Settings
+      .newBuilder()
+      .setHostExpressions(true)
+      .addAllDisabled(writer.disabled.asJava)
+      .addAllDisabledRewrites(disabledRewrites.asJava)
+      .build()
+    val (types, sites) = (output.map(_.dataType), writer.sites)
+    val rdds = branches.lazyZip(branches.scanLeft(0)(_ + _.numPartitions)).map { (branch, first) =>
+      val plan = writer.finish(branch.rel).toByteArray
+      val fragment = Fragment(plan, settings, types, sites, branch.metrics, failureOptions)
+      new FragmentRDD(sc, RootedFragment(fragment, branch.root), branch.inputs, first)
+    }
+    if (rdds.size == 1) rdds.head else new UnionRDD(sc, rdds)
+  }
+
+  def numPartitions: Int = branches.map(_.numPartitions).sum
+
+  /** The metrics of the top node, by the sidecar's names for them. */
+  def topMetrics: Map[String, SQLMetric] = branches.head.metrics(branches.head.root)
+
+  /** Adds `op` on top of this subtree. */
+  def under(op: SparkPlan, metrics: Map[String, SQLMetric]): Subtree =
+    under(op, metrics, input => RescuePlan.operator(op, Seq(input)))
+
+  /** Adds `op` on top of this subtree. `onSpark` adds its equivalent to the rescue plan. */
+  def under(
+      op: SparkPlan,
+      metrics: Map[String, SQLMetric],
+      onSpark: SparkPlan => SparkPlan): Subtree =
+    extend(op.output, metrics)((writer, rel) => Operators.translate(writer, op, Seq(rel)))(onSpark)
+
+  /** If `node` is a limit or a top-k, applies it to each partition, ignoring any offset. */
+  def locallyLimited(node: AccelExec): Subtree = {
+    val metrics = node.nativeMetrics - NativeMetrics.Rows.sidecarName
+    node.original match {
+      case top: TakeOrderedAndProjectExec =>
+        val local = top.copy(projectList = top.child.output, offset = 0)
+        under(local, metrics, RescuePlan.limited(_, top.sortOrder, top.limit))
+      case CollectLimitExec(limit, child, _) =>
+        under(LocalLimitExec(limit, child), metrics, RescuePlan.limited(_, Nil, limit))
+      case _ => this
+    }
+  }
+
+  /**
+   * Adds the relation that `translate` makes, which has these output columns, on top of this
+   * subtree. `onSpark` adds its equivalent to the rescue plan.
+   */
+  def extend(columns: Seq[Attribute], metrics: Map[String, SQLMetric])(
+      translate: (PlanWriter, Rel) => Translated[Rel])(onSpark: SparkPlan => SparkPlan): Subtree = {
+    val id = writer.newNodeId()
+    val extended = branches.map(b => Branch.over(Seq(b), id, translate(writer, b.rel), metrics))
+    new Subtree(sc, writer, columns, extended, () => onSpark(rescuePlan()))
+  }
+}
+
+private[exec] object Subtree {
+
+  /** The subtree whose top is `plan`: a native operator, an adapter, or a native exchange's rows. */
+  def of(plan: SparkPlan): Subtree = of(plan, plan)
+
+  /**
+   * The subtree whose top is `plan`, for a caller that will add the node `top` above it. The
+   * disabled functions are taken from `top`.
+   */
+  def of(plan: SparkPlan, top: SparkPlan): Subtree = {
+    val disabled = top.getTagValue(AccelExec.DisabledFunctions).getOrElse(Nil)
+    val writer = new PlanWriter(executing = true, disabled)
+    new SubtreeBuilder(plan.session.sparkContext, writer).build(plan)
+  }
+
+  /**
+   * The output of a coalesce. Each task runs the fragment below once for each of its partitions.
+   */
+  def coalesced(op: CoalesceExec, node: AccelExec): RDD[ColumnarBatch] = {
+    val batches = of(op.child).outputs(node).batches
+    if (op.numPartitions > 1 || batches.getNumPartitions > 0) batches.coalesce(op.numPartitions)
+    else batches.sparkContext.parallelize(Seq.empty[ColumnarBatch], 1)
+  }
+}

@@ -1,0 +1,26 @@
+package org.apache.spark.sql.accel.exec.shuffle
+
+import java.io.File
+
+/** The work of a map task, not yet started: a native fragment, or Spark's operators in a rescue. */
+private[exec] trait MapTask {
+
+  /** Runs the task, and writes its rows to `file` as frames, one partition after another. */
+  def writeShuffle(file: File, checksumRows: Boolean): MapTask.Result
+}
+
+private[exec] object MapTask {
+
+  /**
+   * What a map task wrote.
+   *
+   * @param lengths the bytes of each partition in the file
+   * @param rowBytes the size that the rows would have as `UnsafeRow`s
+   */
+  final case class Result(
+      lengths: Array[Long],
+      rows: Long,
+      rowBytes: Long,
+      nanos: Long,
+      checksum: Long)
+}

@@ -1,0 +1,167 @@
+package org.apache.spark.sql.accel.exec.shuffle
+
+import java.io.{BufferedInputStream, IOException, InputStream}
+
+import io.accel.proto.{Input => InputProto}
+import org.apache.commons.io.input.BoundedInputStream
+
+import org.apache.spark.{SparkEnv, TaskContext}
+import org.apache.spark.internal.config
+import org.apache.spark.network.buffer.FileSegmentManagedBuffer
+import org.apache.spark.shuffle.{FetchFailedException, ShuffleReadMetricsReporter}
+import org.apache.spark.sql.accel.exec.fragment.TaskInput
+import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
+import org.apache.spark.sql.accel.frame.FrameReader
+import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.types.DataType
+import org.apache.spark.sql.vectorized.ColumnarBatch
+import org.apache.spark.storage._
+
+/**
+ * Finds the shuffle blocks of one reduce task. The sidecar reads this executor's blocks directly
+ * from their files, and Spark fetches the other executors' blocks.
+ *
+ * The sidecar knows a block by the index of the map task that wrote it. If the block turns out to
+ * be unreadable, Spark needs that index to run the map task again.
+ */
+private[exec] final class ShuffleBlocks(
+    shuffleId: Int,
+    slice: ShuffleSlice,
+    context: TaskContext,
+    metrics: ShuffleReadMetricsReporter) {
+  private val env = SparkEnv.get
+
+  /** The non-empty blocks that one map task wrote for this reduce task, in partition order. */
+  private final class MapOutput(
+      val address: BlockManagerId,
+      val index: Int,
+      val blocks: Seq[(ShuffleBlockId, Long)]) {
+    def first: ShuffleBlockId = blocks.head._1
+    def all: BlockId =
+      ShuffleBlockBatchId(shuffleId, first.mapId, first.reduceId, blocks.last._1.reduceId + 1)
+  }
+
+  private val outputs: Seq[MapOutput] = env.mapOutputTracker
+    .getMapSizesByExecutorId(
+      shuffleId,
+      slice.startMap,
+      slice.endMap,
+      slice.startReducer,
+      slice.endReducer)
+    .flatMap { case (address, blocks) =>
+      blocks.groupBy(_._3).map { case (index, ofMapper) =>
+        val sized = ofMapper.map { case (id, size, _) => id.asInstanceOf[ShuffleBlockId] -> size }
+        new MapOutput(address, index, sized.toSeq)
+      }
+    }
+    .toSeq
+    .sortBy(_.index)
+
+  private val (local, remote) =
+    outputs.partition(_.address.executorId == env.blockManager.executorId)
+
+  /** The blocks, decoded in this JVM, in the order in which the sidecar would read them. */
+  def batches(types: Seq[DataType]): Iterator[ColumnarBatch] = {
+    var open = InputStream.nullInputStream()
+    context.addTaskCompletionListener[Unit](_ => open.close())
+    val stored = local.iterator.map { output =>
+      val segment = locate(output)
+      metrics.incLocalBlocksFetched(1)
+      metrics.incLocalBytesRead(segment.getLength)
+      (output, segment.getLength, reading(output)(segment.createInputStream()))
+    }
+    // A fetched block's reported size may be an estimate. All we know is that it is not empty.
+    val byIndex = remote.map(output => output.index.toLong -> output).toMap
+    def fetched = fetch(remote).map { case (index, stream) => (byIndex(index), 1L, stream) }
+    (if (remote.isEmpty) stored else stored ++ fetched).flatMap { case (output, leastBytes, in) =>
+      open = in
+      val counted = BoundedInputStream.builder().setInputStream(new BufferedInputStream(in)).get()
+      Iterator.unfold(()) { _ =>
+        val batch = reading(output)(FrameReader.read(counted, types))
+        batch.foreach(rows => metrics.incRecordsRead(rows.numRows().toLong))
+        if (batch.isEmpty) {
+          in.close()
+          if (counted.getCount < leastBytes)
+            throw failure(output, "the shuffle block is truncated", null)
+        }
+        batch.map(_ -> ())
+      }
+    }
+  }
+
+  /** The blocks, as the input of a fragment. */
+  def taskInput: TaskInput = {
+    val input = InputProto.newBuilder().setRemoteBlocks(remote.nonEmpty)
+    var localBytes = 0L
+    for (output <- local; segment = locate(output)) {
+      val block = input.addBlocksBuilder().setId(output.index.toLong)
+      block.setPath(segment.getFile.getAbsolutePath)
+      block.setOffset(segment.getOffset).setLength(segment.getLength)
+      localBytes += segment.getLength
+    }
+    metrics.incLocalBlocksFetched(local.size.toLong)
+    metrics.incLocalBytesRead(localBytes)
+    input.setTotalBytes(localBytes + remote.flatMap(_.blocks).map(_._2).sum)
+    TaskInput(
+      input = Some(input.build()),
+      frames = Option.when(remote.nonEmpty)(() => fetch(remote)),
+      fetchFailure = Some((block, why) => failure(outputs.find(_.index == block).get, why, null)),
+      totals = Map(NativeMetrics.Rows.sidecarName -> metrics.incRecordsRead)
+    )
+  }
+
+  private def locate(output: MapOutput): FileSegmentManagedBuffer =
+    reading(output) {
+      ShuffleWrite.resolver.getBlockData(output.all).asInstanceOf[FileSegmentManagedBuffer]
+    }
+
+  private def reading[T](output: MapOutput)(read: => T): T =
+    try read
+    catch { case e: IOException => throw failure(output, e.toString, e) }
+
+  private def failure(output: MapOutput, why: String, cause: Throwable) = {
+    val block = output.first
+    new FetchFailedException(
+      output.address,
+      shuffleId,
+      block.mapId,
+      output.index,
+      block.reduceId,
+      why,
+      cause)
+  }
+
+  private def fetch(remote: Seq[MapOutput]): Iterator[(Long, InputStream)] = {
+    val conf = env.conf
+    val byAddress = remote.groupBy(_.address).iterator.map { case (address, outputs) =>
+      address -> outputs.flatMap(o =>
+        o.blocks.map { case (id, size) => (id: BlockId, size, o.index) })
+    }
+    val indexOf = remote.map(output => output.first.mapId -> output.index.toLong).toMap
+    val inBatches =
+      SQLConf.get.fetchShuffleBlocksInBatch && !conf.get(config.SHUFFLE_USE_OLD_FETCH_PROTOCOL)
+    new ShuffleBlockFetcherIterator(
+      context,
+      env.blockManager.blockStoreClient,
+      env.blockManager,
+      env.mapOutputTracker,
+      byAddress,
+      // Frames have their own encoding and checksums, so Spark neither unwraps nor checks them.
+      streamWrapper = (_, stream) => new TruncationDetector(stream),
+      maxBytesInFlight = conf.get(config.REDUCER_MAX_SIZE_IN_FLIGHT) * 1024 * 1024,
+      maxReqsInFlight = conf.get(config.REDUCER_MAX_REQS_IN_FLIGHT),
+      maxBlocksInFlightPerAddress = conf.get(config.REDUCER_MAX_BLOCKS_IN_FLIGHT_PER_ADDRESS),
+      maxReqSizeShuffleToMem = conf.get(config.MAX_REMOTE_BLOCK_SIZE_FETCH_TO_MEM),
+      maxAttemptsOnNettyOOM = conf.get(config.SHUFFLE_MAX_ATTEMPTS_ON_NETTY_OOM),
+      detectCorrupt = false,
+      detectCorruptUseExtraMemory = false,
+      checksumEnabled = false,
+      checksumAlgorithm = conf.get(config.SHUFFLE_CHECKSUM_ALGORITHM),
+      shuffleMetrics = metrics,
+      doBatchFetch = inBatches
+    ).toCompletionIterator.map {
+      case (id: ShuffleBlockBatchId, stream) => indexOf(id.mapId) -> stream
+      case (id, stream) => indexOf(id.asInstanceOf[ShuffleBlockId].mapId) -> stream
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package org.apache.spark.sql.accel.plan
+
+import org.apache.spark.sql.accel.exec.{
+  AccelAdapterExec,
+  AccelExec,
+  AccelShuffleExchangeExec,
+  NativeBroadcast,
+  NativeShuffle
+}
+import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning
+import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.execution.{ColumnarToRowExec, RowToColumnarExec, SparkPlan, UnionExec}
+
+/**
+ * Corrects the row/column transitions that Spark has inserted around native nodes.
+ *
+ * A transition from a native node to a Spark operator stays. A native node, however, may read only
+ * another native node or an adapter, so any Spark operator below it gets an `AccelAdapterExec`.
+ */
+private object FixTransitions extends Rule[SparkPlan] {
+  override def apply(plan: SparkPlan): SparkPlan = plan match {
+    // Adaptive execution requires the root of a query stage to be its exchange.
+    case ColumnarToRowExec(exchange: AccelShuffleExchangeExec) => correct(exchange)
+    case _ => if (plan.exists(isNative)) correct(plan) else plan
+  }
+
+  private def isNative(node: SparkPlan): Boolean = node match {
+    case _: AccelExec | NativeShuffle(_) | NativeBroadcast(_) => true
+    case _ => false
+  }
+
+  private def correct(node: SparkPlan): SparkPlan = node match {
+    case native: AccelExec => native.mapChildren(nativeInput)
+    case ColumnarToRowExec(union) if losesPartitioning(union) => byRows(union)
+    case _ => node.mapChildren(correct)
+  }
+
+  private def nativeInput(child: SparkPlan): SparkPlan = child match {
+    case _: RowToColumnarExec | _: ColumnarToRowExec => nativeInput(child.children.head)
+    case _: AccelAdapterExec => child
+    case _ if isNative(child) => correct(child)
+    case _ => AccelAdapterExec(if (losesPartitioning(child)) byRows(child) else correct(child))
+  }
+
+  /**
+   * Whether `node` is a columnar union that would break its promised partitioning. Spark's
+   * `UnionExec` may claim to keep its children's partitioning, but merges their partitions only
+   * when it runs on rows. On batches it concatenates them, so such a union must be given rows.
+   */
+  private def losesPartitioning(node: SparkPlan): Boolean = node match {
+    case union: UnionExec if union.supportsColumnar =>
+      !union.outputPartitioning.isInstanceOf[UnknownPartitioning] ||
+      union.children.exists(losesPartitioning)
+    case _ => false
+  }
+
+  private def byRows(union: SparkPlan): SparkPlan =
+    union.mapChildren(child => correct(ColumnarToRowExec(child)))
+}

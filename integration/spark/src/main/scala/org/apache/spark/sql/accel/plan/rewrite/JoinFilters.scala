@@ -1,0 +1,101 @@
+package org.apache.spark.sql.accel.plan.rewrite
+
+import org.apache.spark.sql.accel.exec.AccelExec
+import org.apache.spark.sql.accel.plan.{DynamicPruning, ObservedOrder}
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.optimizer.BuildRight
+import org.apache.spark.sql.catalyst.plans.LeftSemi
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.adaptive.QueryStageExec
+import org.apache.spark.sql.execution.exchange._
+import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec
+import org.apache.spark.sql.internal.SQLConf
+
+/**
+ * What [[ShuffleJoinFilters]] and [[BroadcastJoinFilters]] share. A join filter is an extra semi
+ * join below a shuffle, which drops the rows that a later join would find no match for.
+ */
+private[plan] object JoinFilters extends PredicateHelper {
+
+  /** Removes the join filters that did not become native, since on Spark they would gain little. */
+  def removeNonNative(stage: SparkPlan): SparkPlan = stage.transformDown {
+    case join: BroadcastHashJoinExec if join.getTagValue(AccelExec.JoinFilter).isDefined =>
+      removeNonNative(join.left)
+  }
+
+  /** A join filter: keeps the `rows` whose `column` is among the `key`s of the broadcast `keys`. */
+  def semiJoin(rows: SparkPlan, column: Attribute, keys: SparkPlan, key: Attribute): SparkPlan = {
+    val join = BroadcastHashJoinExec(Seq(column), Seq(key), LeftSemi, BuildRight, None, rows, keys)
+    join.setTagValue(AccelExec.JoinFilter, ())
+    join
+  }
+
+  /**
+   * A join filter needs broadcasts, and relies on Spark to reuse the exchange that has its keys.
+   */
+  def areAllowed(conf: SQLConf): Boolean =
+    conf.exchangeReuseEnabled && conf.autoBroadcastJoinThreshold >= 0
+
+  /**
+   * Whether the query has a `Dataset.observe`, which rules out join filters. The observed rows must
+   * be counted once and in full, and adaptive execution discards the observation if a filter makes
+   * a join's input empty.
+   */
+  def isObserved(plan: SparkPlan): Boolean =
+    everyNode(plan).exists(_.isInstanceOf[CollectMetricsExec])
+
+  /**
+   * Whether `shuffle` is large, was added by Spark rather than by the user, and may run natively. A
+   * shuffle above a dynamically pruned scan does not qualify: Spark plans the pruning while the
+   * shuffle is still held, and would not see the scan.
+   */
+  def isWorthFiltering(shuffle: ShuffleExchangeExec, conf: SQLConf): Boolean =
+    shuffle.shuffleOrigin == ENSURE_REQUIREMENTS && ObservedOrder.fallbackReason(shuffle).isEmpty &&
+      inputBytes(shuffle) > conf.getConf(SQLConf.ADVISORY_PARTITION_SIZE_IN_BYTES) &&
+      !DynamicPruning.isIn(shuffle)
+
+  def everyShuffle(plan: SparkPlan): Seq[ShuffleExchangeExec] =
+    everyNode(plan).collect { case shuffle: ShuffleExchangeExec => shuffle }
+
+  /**
+   * Whether `plan` may supply the keys of a filter. It must be selective, and it must yield the
+   * same keys if Spark recomputes it, since rows have already been dropped by the first set of
+   * keys.
+   */
+  def canSupplyKeys(plan: SparkPlan): Boolean = isSelective(plan) && isRepeatable(plan)
+
+  /** Whether `plan` yields the same rows each time, having no limit, sample or random value. */
+  def isRepeatable(plan: SparkPlan): Boolean = everyNode(plan).forall {
+    case _: LimitExec | _: TakeOrderedAndProjectExec | _: SampleExec => false
+    case node => node.expressions.forall(_.deterministic)
+  }
+
+  /** Whether `plan` has a filter other than a null check. */
+  def isSelective(plan: SparkPlan): Boolean = everyNode(plan).exists {
+    case filter: FilterExec =>
+      splitConjunctivePredicates(filter.condition).exists(!_.isInstanceOf[IsNotNull])
+    case scan: FileSourceScanExec => scan.partitionFilters.exists(!_.isInstanceOf[IsNotNull])
+    case _ => false
+  }
+
+  /** The size of the largest table or finished stage that `plan` reads. */
+  def inputBytes(plan: SparkPlan): BigInt = plan
+    .collectLeaves()
+    .map {
+      case scan: FileSourceScanExec => BigInt(scan.relation.sizeInBytes)
+      case stage: QueryStageExec =>
+        stage.computeStats().fold(inputBytes(stage.plan))(_.sizeInBytes)
+      case reused: ReusedExchangeExec => inputBytes(reused.child)
+      case native: AccelExec => inputBytes(native.original)
+      case _ => BigInt(0)
+    }
+    .max
+
+  /** The operators of `plan` and of the stages below it, as Spark planned them. */
+  private def everyNode(plan: SparkPlan): Seq[SparkPlan] = plan.flatMap {
+    case stage: QueryStageExec => everyNode(stage.plan)
+    case reused: ReusedExchangeExec => everyNode(reused.child)
+    case native: AccelExec => Seq(native.original)
+    case node => Seq(node)
+  }
+}

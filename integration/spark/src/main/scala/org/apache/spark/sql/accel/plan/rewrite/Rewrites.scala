@@ -1,0 +1,43 @@
+package org.apache.spark.sql.accel.plan.rewrite
+
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.accel.plan.AccelExtensions
+import org.apache.spark.sql.catalyst.rules.Rule
+import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
+
+/** The list of optional rewrites, and the Spark rules that apply those which are enabled. */
+private[plan] object Rewrites {
+
+  /** The plugin's rewrites, in the order in which they are applied. */
+  val All: Seq[Rewrite] = Seq(
+    BroadcastJoinFilters,
+    ShuffleJoinFilters,
+    CollectListAsArrays,
+    SortMergeJoinToHashJoin,
+    SortAggregateToHashAggregate,
+    SkipShuffleSampling
+  )
+
+  /** The names of the engine's passes, in the Go package `rewrite`. The sidecar applies these. */
+  val EnginePasses: Seq[String] =
+    Seq("GroupBeforeExpand", "UnorderedExpand", "PushFilterIntoScan", "PruneColumns")
+
+  /** The rule that calls [[Rewrite.rewriteQuery]]. */
+  final class OnQuery(session: SparkSession) extends Rule[SparkPlan] {
+    override def apply(query: SparkPlan): SparkPlan =
+      enabled(session).foldLeft(query)((plan, rewrite) => rewrite.rewriteQuery(plan, session))
+  }
+
+  /** The rule that calls [[Rewrite.rewriteStage]]. */
+  final class OnStage(session: SparkSession) extends ColumnarRule {
+    override val postColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
+      override def apply(stage: SparkPlan): SparkPlan =
+        enabled(session).foldLeft(stage)((plan, rewrite) => rewrite.rewriteStage(plan, session))
+    }
+  }
+
+  private def enabled(session: SparkSession): Seq[Rewrite] = {
+    val conf = session.sessionState.conf
+    if (AccelExtensions.replaces(conf)) All.diff(new DisabledRewrites(conf).ofPlugin) else Nil
+  }
+}
