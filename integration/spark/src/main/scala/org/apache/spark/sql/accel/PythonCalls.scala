@@ -4,14 +4,10 @@ import org.json4s.jackson.JsonMethods
 
 import org.apache.spark.sql.Dataset
 import org.apache.spark.sql.accel.profile.Profiler
+import org.apache.spark.sql.accel.translate.AggregateCalls
+import org.apache.spark.sql.accel.translate.functions.OrderDependence
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.aggregate.{
-  AnyValue,
-  Collect,
-  First,
-  Last,
-  MaxMinBy
-}
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.execution.LogicalRDD
 import org.apache.spark.sql.execution.columnar.InMemoryRelation
@@ -67,8 +63,9 @@ object PythonCalls {
         case node @ (_: LocalLimit | _: Offset) if sortOf(node).nonEmpty => Seq("a limit")
         case node =>
           node.expressions.flatMap(_.collect {
-            case call @ (_: RowNumberLike | _: OffsetWindowFunction | _: MaxMinBy) =>
-              call.prettyName
+            case call @ (_: RowNumberLike | _: OffsetWindowFunction) => call.prettyName
+            case call: AggregateExpression if dependsOnOrder(call, OrderDependence.AmongTies) =>
+              call.aggregateFunction.prettyName
           })
       }
       .distinct
@@ -84,12 +81,17 @@ object PythonCalls {
       Some("it keeps any one row of those with equal keys")
     case aggregate: Aggregate =>
       aggregate.aggregateExpressions
-        .flatMap(_.collect { case call @ (_: First | _: Last | _: AnyValue | _: Collect[_]) =>
-          s"${call.prettyName} depends on the order of rows"
+        .flatMap(_.collect {
+          case call: AggregateExpression
+              if dependsOnOrder(call, OrderDependence.Full, OrderDependence.ElementOrder) =>
+            s"${call.aggregateFunction.prettyName} depends on the order of rows"
         })
         .headOption
     case _ => None
   }
+
+  private def dependsOnOrder(call: AggregateExpression, kinds: OrderDependence*): Boolean =
+    AggregateCalls.orderDependence(call).exists(kinds.contains)
 
   private def ofCalls(e: Expression): Seq[String] = e.collect {
     case _: CurrentTimestampLike | _: CurrentDate | _: LocalTimestamp => "it reads the clock"

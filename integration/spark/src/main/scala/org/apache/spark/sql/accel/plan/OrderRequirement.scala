@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.plan
 
+import org.apache.spark.sql.accel.translate.AggregateCalls
+import org.apache.spark.sql.accel.translate.functions.OrderDependence
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.execution._
@@ -127,11 +129,6 @@ private object OrderRequirement {
    * aggregation counts, because Spark too merges partial results in whatever order they arrive.
    */
   private def dependsOnInputOrder(call: AggregateExpression): Boolean =
-    (call.mode == Partial || call.mode == Complete) && (call.aggregateFunction match {
-      // Spark's RewriteDistinctAggregates adds `first(...) FILTER (WHERE gid = 0)` to pick the only
-      // row of a group that has a value. Order cannot matter there.
-      case _: First => !call.filter.exists(_.references.exists(_.name == "gid"))
-      case _: Last | _: CollectList | _: ListAgg => true
-      case _ => false
-    })
+    (call.mode == Partial || call.mode == Complete) &&
+      AggregateCalls.orderDependence(call).contains(OrderDependence.Full)
 }

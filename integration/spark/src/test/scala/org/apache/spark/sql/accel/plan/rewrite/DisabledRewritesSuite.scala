@@ -101,7 +101,7 @@ class DisabledRewritesSuite extends AccelSuite {
   }
 
   private val Rollup = "SELECT tag, count(*) FROM dims GROUP BY ROLLUP (tag)"
-  private val Filtered = "SELECT id FROM facts WHERE v % 100 = 0"
+  private val Filtered = "SELECT id FROM facts WHERE (v & 127) = 0"
 
   test("without the engine's GroupBeforeExpand, a rollup copies every row") {
     val (on, off) = withAndWithout("groupbeforeexpand", Rollup)
