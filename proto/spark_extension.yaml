@@ -1103,6 +1103,10 @@ aggregate_functions:
     description: "The first argument in the last row that has the least second argument. Arguments: any, orderable."
     impls:
       - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
+  - name: "mode"
+    description: "The most frequent value. Spark runs it for a decimal of more than 15 digits, unless the call says how to break ties. Arguments: any but binary and nested."
+    impls:
+      - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
   - name: "percentile"
     description: "The exact percentiles, interpolated. It serves median and percentile_cont too. Arguments: number or interval, percentages, frequency."
     impls:

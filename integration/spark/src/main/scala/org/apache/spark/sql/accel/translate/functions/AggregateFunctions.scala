@@ -39,6 +39,7 @@ private[translate] object AggregateFunctions extends Family {
     aggregate[Corr]("corr", Incidental).options(divisionMode),
     aggregate[CollectList]("collect_list").listOfInput,
     aggregate[CollectSet]("collect_set", ElementOrder),
+    aggregate[Mode]("mode").incidentalIf(_.reverseOpt.isDefined),
     aggregate[Percentile]("percentile", Incidental)
       .option("frequency", percentile => toSQLExpr(percentile.frequencyExpression)),
     aggregate[ApproximatePercentile]("approx_percentile", Incidental),
