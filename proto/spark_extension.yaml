@@ -1087,6 +1087,10 @@ aggregate_functions:
     description: "The last value in input order; with option ignore_nulls, the last that is not null. Arguments: any."
     impls:
       - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
+  - name: "listagg"
+    description: "The non-null values joined by the delimiter, in WITHIN GROUP or input order. Also string_agg. Arguments: string or binary, delimiter, sort key, ...."
+    impls:
+      - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
   - name: "max"
     description: "The greatest value. NaN is above all numbers, and of equal values the first is kept. Arguments: orderable."
     impls:

@@ -38,6 +38,7 @@ private[translate] object AggregateFunctions extends Family {
     aggregate[CovSample]("covar_samp", Incidental),
     aggregate[Corr]("corr", Incidental).options(divisionMode),
     aggregate[CollectList]("collect_list").listOfInput,
+    aggregate[ListAgg]("listagg").option("saves_keys", _.needSaveOrderValue),
     aggregate[CollectSet]("collect_set", ElementOrder),
     aggregate[Mode]("mode").incidentalIf(_.reverseOpt.isDefined),
     aggregate[Percentile]("percentile", Incidental)
