@@ -33,6 +33,13 @@ func measuresOf(x, other substrait.Expr) []measure {
 	if t.Kind != vector.Map && !t.Equal(nestedFloats) {
 		measures = append(measures, collectOf("collect_set", x))
 	}
+	if t.Layout() == vector.LayoutView {
+		measures = append(measures, listAggOf(x), listAggOf(x, other))
+	}
+	withoutMode := []vector.Kind{vector.Binary, vector.Float32, vector.Float64, vector.Null}
+	if !t.Nested() && !slices.Contains(withoutMode, t.Kind) {
+		measures = append(measures, leastModeOf(x))
+	}
 	switch t.Kind {
 	case vector.Int8, vector.Int16, vector.Int32:
 		measures = append(measures, avgOf(x), approxOf(x, 0.9, 0.0, 0.5, 1.0))

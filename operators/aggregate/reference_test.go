@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"reflect"
 	"slices"
+	"strings"
 
 	"accel/substrait"
 	"accel/vector"
@@ -192,6 +193,40 @@ func collectOf(name string, x substrait.Expr) measure {
 			}
 			return values
 		}}
+}
+
+// listAggOf joins values with commas: in input order, or in descending order of a key if one is given.
+func listAggOf(x substrait.Expr, key ...substrait.Expr) measure {
+	c := call("listagg", x.Type(), append([]substrait.Expr{x, literal(",", x.Type())}, key...)...)
+	if len(key) > 0 {
+		c.Options = map[string]string{"order_by": "DESC NULLS LAST", "saves_keys": "true"}
+	}
+	return measure{Call: c, buffer: []vector.Type{binary}, naive: func(rows [][]any) any {
+		slices.SortStableFunc(rows, func(p, q []any) int { return compare(q[2:], p[2:]) })
+		var values []string
+		for _, row := range rows {
+			if row[0] != nil {
+				values = append(values, row[0].(string))
+			}
+		}
+		if values == nil {
+			return nil
+		}
+		return strings.Join(values, ",")
+	}}
+}
+
+// leastModeOf is mode(x, true), which chooses the least of the most frequent values.
+func leastModeOf(x substrait.Expr) measure {
+	c := call("mode", x.Type(), x)
+	c.Options = map[string]string{"reverse_opt": "true"}
+	return measure{Call: c, buffer: []vector.Type{binary}, naive: overValues(func(values []any) any {
+		counts := map[any]int{}
+		for _, value := range values {
+			counts[value]++
+		}
+		return slices.MaxFunc(values, func(p, q any) int { return cmp.Or(counts[p]-counts[q], compare(q, p)) })
+	})}
 }
 
 func percentileOf(x substrait.Expr, percentage float64) measure {
