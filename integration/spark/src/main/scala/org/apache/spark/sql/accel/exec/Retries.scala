@@ -11,8 +11,8 @@ import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.execution.joins.BaseJoinExec
 
 /**
- * Decides whether a retried map task is sure to write the same data as its first attempt. If so, the
- * shuffle needs no row checksum, with which Spark would otherwise detect a difference.
+ * Decides whether a retried map task is sure to write the same data as its first attempt. If so,
+ * the shuffle needs no row checksum, with which Spark would otherwise detect a difference.
  */
 private[exec] object Retries {
 

@@ -39,8 +39,9 @@ private final class PartialLists(replace: ReplaceOperators) extends Rule[SparkPl
     }
 
   /**
-   * Whether all four rewritten operators would run natively. If Spark ran the aggregate, the rewrite
-   * would slow it down: with many groups it sorts its input, which would then be single elements.
+   * Whether all four rewritten operators would run natively. If Spark ran the aggregate, the
+   * rewrite would slow it down: with many groups it sorts its input, which would then have a row
+   * for each element.
    */
   private def wouldBeNative(rewritten: SparkPlan): Boolean =
     Iterator
