@@ -6,11 +6,15 @@ import java.util.concurrent.ConcurrentHashMap
 import org.apache.spark.internal.Logging
 import org.apache.spark.unsafe.types.UTF8String
 
-/** Warns, once for each, of names in the settings that mean nothing. */
+/**
+ * Warns of misspelt names in Accel's settings: an unknown `spark.accel.*` key, or an unknown
+ * operator or function in a list of disabled ones. Each name is reported once for each JVM.
+ */
 private[accel] object Spelling extends Logging {
   private val warned = ConcurrentHashMap.newKeySet[(String, String)]()
   private lazy val keys = AccelConf.all.map(_.key)
 
+  /** The form in which names are compared: trimmed, and in lower case. */
   def fold(name: String): String = name.trim.toLowerCase(Locale.ROOT)
 
   def checkKeys(all: Iterable[String]): Unit =
@@ -18,7 +22,10 @@ private[accel] object Spelling extends Logging {
       warn("setting", key, keys)
     }
 
-  /** Says that there is no `kind` of thing called `name`, and which of `known` comes nearest. */
+  /**
+   * Logs that Accel has no `kind` of thing ("setting", "operator" or "function") called `name`, and
+   * suggests the most similar of the `known` names.
+   */
   def warn(kind: String, name: String, known: Iterable[String]): Unit =
     if (warned.add(kind -> name)) {
       def folded(text: String) = UTF8String.fromString(fold(text))

@@ -3,12 +3,12 @@ package org.apache.spark.sql.accel.frame
 import java.io.RandomAccessFile
 import java.nio.{ByteBuffer, ByteOrder}
 
-/** Where a frame lies in its file, and how many rows it has. */
+/** The position and size of one frame (a serialized batch) in a file, and its number of rows. */
 private[accel] final case class Extent(offset: Long, bytes: Long, rows: Int)
 
 private[accel] object Extent {
 
-  /** The frames between two offsets of a file. Only their headers are read. */
+  /** Lists the frames between two offsets of a file. Only their headers are read. */
   def between(file: RandomAccessFile, start: Long, end: Long): Vector[Extent] = {
     val header = ByteBuffer.allocate(Format.HeaderBytes).order(ByteOrder.LITTLE_ENDIAN)
     Vector.unfold(start) { offset =>

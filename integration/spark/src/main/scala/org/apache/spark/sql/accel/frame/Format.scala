@@ -4,24 +4,29 @@ import java.util.zip.CRC32C
 
 import org.apache.spark.sql.types._
 
-/** What the reader and the writer of frames agree on. */
+/** The constants and rules of the frame format that `FrameReader` and `FrameWriter` share. */
 private object Format {
   val Version = 1
   val HeaderBytes = 16
   val MaxRows = 4096
 
-  /** The byte that a column starts with. */
+  /** The values of an encoded column's first byte, which says how many of its rows are null. */
   val NoNulls = 0
   val SomeNulls = 1
   val OnlyNulls = 2
 
-  /** The byte that a run of integers starts with, unless that is their width in bits. */
+  /**
+   * An encoded sequence of integers starts with a tag byte. `Delta` means that the differences
+   * between neighbours are stored, and `Plain` that the values are stored at full width. Any other
+   * tag is the width in bits of bit-packed values.
+   */
   val Delta = 254
   val Plain = 255
 
-  /** Whether a type's values are stored as integers of 32 bits, and not of 64. */
-  def isNarrow(dataType: DataType): Boolean = dataType.defaultSize <= 4
+  /** Whether a frame stores the values of this type as 32-bit integers, rather than 64-bit ones. */
+  def is32Bit(dataType: DataType): Boolean = dataType.defaultSize <= 4
 
+  /** Whether the unscaled value of such a decimal may need 128 bits. */
   def isWide(decimal: DecimalType): Boolean = decimal.precision > Decimal.MAX_LONG_DIGITS
 
   def checksum(bytes: Array[Byte], offset: Int, length: Int): Int = {

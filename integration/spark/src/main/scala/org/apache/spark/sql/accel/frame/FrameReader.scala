@@ -9,15 +9,15 @@ import org.apache.spark.sql.vectorized.{ColumnarBatch, ColumnVector}
 
 private[accel] object FrameReader {
 
-  /** The next frame of the stream, or None at its end. Damage is an `IOException`. */
+  /** Reads the next frame as a batch, or None at the end. A corrupt frame is an `IOException`. */
   def read(in: InputStream, types: Seq[DataType]): Option[ColumnarBatch] = {
     val header = littleEndian(in.readNBytes(HeaderBytes))
     Option.when(header.hasRemaining) {
-      check(header.remaining == HeaderBytes, "its header is cut short")
+      check(header.remaining == HeaderBytes, "its header is truncated")
       check(checksum(header.array, 0, 12) == header.getInt(12), "its header fails its checksum")
       check(header.getShort(0) == Version, s"it has version ${header.getShort(0)}, not $Version")
       val body = new Array[Byte](header.getInt(4))
-      check(in.readNBytes(body, 0, body.length) == body.length, "it is cut short")
+      check(in.readNBytes(body, 0, body.length) == body.length, "it is truncated")
       check(checksum(body, 0, body.length) == header.getInt(8), "its body fails its checksum")
       val (reader, rows) = (new FrameReader(littleEndian(body)), header.getShort(2).toInt)
       val columns = Packing.of(types) match {
@@ -47,7 +47,7 @@ private final class FrameReader private (in: ByteBuffer) {
     def byRow(values: Array[Long]) = if (present == rows) values else spread(values, vector.nulls)
     def readElements(types: DataType*): Unit = {
       val total = if (present == 0) 0 else varint().toInt
-      val lengths = integers(present, narrow = true)
+      val lengths = integers(present, is32Bit = true)
       vector.values = byRow(offsets(lengths))
       vector.lengths = byRow(lengths)
       vector.children = types.map(column(_, total)).toArray
@@ -59,21 +59,23 @@ private final class FrameReader private (in: ByteBuffer) {
       case _: StringType | BinaryType if present > 0 =>
         val entries = varint().toInt
         val bytes = varint().toInt
-        val lengths = integers(if (entries == 0) present else entries, narrow = true)
+        val lengths = integers(if (entries == 0) present else entries, is32Bit = true)
         vector.text = text(bytes)
-        val indices = Option.when(entries > 0)(integers(present, narrow = true))
+        val indices = Option.when(entries > 0)(integers(present, is32Bit = true))
         vector.values = byRow(indices.foldLeft(offsets(lengths))(gather))
         vector.lengths = byRow(indices.foldLeft(lengths)(gather))
       case decimal: DecimalType if isWide(decimal) && present > 0 =>
         val hasHighWords = in.get() != 0
-        vector.values = byRow(integers(present, narrow = false))
-        if (hasHighWords) vector.highWords = byRow(integers(present, narrow = false))
-      case _ => vector.values = byRow(integers(present, isNarrow(dataType)))
+        vector.values = byRow(integers(present, is32Bit = false))
+        if (hasHighWords) vector.highWords = byRow(integers(present, is32Bit = false))
+      case _ => vector.values = byRow(integers(present, is32Bit(dataType)))
     }
     vector
   }
 
-  /** Returns the number of rows that are not null. */
+  /**
+   * Reads a column's null flags into `vector`, and returns the number of rows that are not null.
+   */
   private def readNulls(vector: FrameVector, rows: Int): Int = in.get().toInt match {
     case NoNulls => rows
     case OnlyNulls => 0
@@ -92,12 +94,15 @@ private final class FrameReader private (in: ByteBuffer) {
     text
   }
 
-  /** Of narrow integers only the low 32 bits count, since their sums wrap around. */
-  private def integers(count: Int, narrow: Boolean): Array[Long] = {
+  /**
+   * Reads `count` integers. If `is32Bit`, only the low 32 bits of each result are meaningful: the
+   * writer's arithmetic wraps around at 32 bits, and this method adds in 64.
+   */
+  private def integers(count: Int, is32Bit: Boolean): Array[Long] = {
     val values = new Array[Long](count)
     def fill(from: Int, tag: Int): Unit =
       if (tag == Plain)
-        for (i <- from until count) values(i) = if (narrow) in.getInt else in.getLong
+        for (i <- from until count) values(i) = if (is32Bit) in.getInt else in.getLong
       else {
         java.util.Arrays.fill(values, from, count, varint())
         addBits(values, from, tag.min(32), shift = 0)
@@ -113,7 +118,10 @@ private final class FrameReader private (in: ByteBuffer) {
     values
   }
 
-  /** Adds a packed number of `width` bits, shifted left, to each of the values from `from` on. */
+  /**
+   * Reads one bit-packed number of `width` bits for each of `values` from the index `from` on,
+   * shifts it left by `shift`, and adds it to that value.
+   */
   private def addBits(values: Array[Long], from: Int, width: Int, shift: Int): Unit = {
     val (bytes, mask) = (in.array, (1L << width) - 1)
     var at = in.position()
@@ -151,6 +159,7 @@ private final class FrameReader private (in: ByteBuffer) {
     values
   }
 
+  /** Moves the values of the non-null rows, which are stored with no gaps, to their row numbers. */
   private def spread(values: Array[Long], nulls: Array[Boolean]): Array[Long] = {
     val byRow = new Array[Long](nulls.length)
     var next = 0

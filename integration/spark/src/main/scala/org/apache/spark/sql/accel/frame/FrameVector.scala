@@ -8,16 +8,22 @@ import org.apache.spark.sql.types.{DataType, Decimal}
 import org.apache.spark.sql.vectorized.{ColumnarArray, ColumnarMap, ColumnVector}
 import org.apache.spark.unsafe.types.UTF8String
 
-/** A decoded column. `FrameReader` sets the fields that its type needs, and the rest stay null. */
+/**
+ * One decoded column of a frame, as a Spark `ColumnVector`. `FrameReader` sets the fields that the
+ * column's type needs, and the other fields stay null.
+ */
 private final class FrameVector(columnType: DataType) extends ColumnVector(columnType) {
   var nulls: Array[Boolean] = _
 
-  /** By row: a number's bits, or where a string starts in `text`, or a list in `children`. */
+  /**
+   * One entry for each row: the bits of a number, or the offset of a string in `text`, or the
+   * offset of an array's or a map's first element in `children`.
+   */
   var values: Array[Long] = _
   var highWords: Array[Long] = _
   var lengths: Array[Long] = _
 
-  /** Rows with equal strings may share their bytes. */
+  /** The bytes of all the strings. Rows with equal strings may point to the same bytes. */
   var text: Array[Byte] = _
   var children: Array[FrameVector] = _
 

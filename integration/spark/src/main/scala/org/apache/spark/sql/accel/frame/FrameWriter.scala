@@ -69,13 +69,16 @@ private final class FrameWriter private () {
           val unscaled = presentAs[Decimal].map(_.toJavaBigDecimal.unscaledValue)
           val hasHighWords = unscaled.exists(_.bitLength > 63)
           out.write(if (hasHighWords) 1 else 0)
-          integers(longs(unscaled)(_.longValue), narrow = false)
-          if (hasHighWords) integers(longs(unscaled)(_.shiftRight(64).longValue), narrow = false)
-        case _ => integers(longs(present)(bits), isNarrow(dataType))
+          integers(longs(unscaled)(_.longValue), is32Bit = false)
+          if (hasHighWords) integers(longs(unscaled)(_.shiftRight(64).longValue), is32Bit = false)
+        case _ => integers(longs(present)(bits), is32Bit(dataType))
       }
     }
 
-  /** They get no dictionary. A block of Snappy is also one of S2. */
+  /**
+   * Writes strings without a dictionary, which the leading 0 says. The format compresses text with
+   * S2, an extension of Snappy, so Snappy's output is valid here.
+   */
   private def strings(values: ArrayBuffer[Array[Byte]]): Unit = {
     varint(0)
     val text = ByteBuffer.allocate(lengths(longs(values)(_.length)))
@@ -85,18 +88,18 @@ private final class FrameWriter private () {
     out.writeBytes(compressed.getOrElse(text.array))
   }
 
-  /** Writes the total and then the lengths, and returns the total. */
+  /** Writes the sum of the lengths and then each length, and returns the sum. */
   private def lengths(values: Array[Long]): Int = {
     val total = values.sum
     varint(total)
-    integers(values, narrow = true)
+    integers(values, is32Bit = true)
     Math.toIntExact(total)
   }
 
-  private def integers(values: Array[Long], narrow: Boolean): Unit = {
+  private def integers(values: Array[Long], is32Bit: Boolean): Unit = {
     val range = java.util.Arrays.stream(values).summaryStatistics()
     val width = 64 - java.lang.Long.numberOfLeadingZeros(range.getMax - range.getMin)
-    if (narrow || width <= 32) {
+    if (is32Bit || width <= 32) {
       out.write(width)
       varint(range.getMin)
       pack(values, range.getMin, width)
@@ -138,7 +141,10 @@ private final class FrameWriter private () {
 private[accel] object FrameWriter {
   private val TargetBytes = 1 << 20
 
-  /** The frames of `rows`, which must not share their bytes as an operator's rows do. */
+  /**
+   * Encodes `rows` as frames. Rows are buffered until a frame is full, so each must be a copy:
+   * Spark's operators reuse one `UnsafeRow` for all their output.
+   */
   def frames(rows: Iterator[UnsafeRow], types: Seq[DataType]): Iterator[Array[Byte]] =
     Iterator.continually(rows).takeWhile(_.hasNext).map { _ =>
       val gathered = ArrayBuffer.empty[InternalRow]

@@ -7,10 +7,11 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types._
 
 /**
- * How a frame holds very wide rows: their nested columns come first, and then all the others as one
- * binary column. The engine's package `operators/packing` lays the format down.
+ * How a frame stores rows of 100 or more flat columns. The nested columns are stored as usual. All
+ * the flat values of a row are packed into one binary value, a null bitmap followed by the non-null
+ * values, which makes up the last column. The Go package `operators/packing` defines the format.
  *
- * @param packed the positions among `types` of the columns that go into the binary one
+ * @param packed the positions in `types` of the columns that are packed
  */
 private final class Packing private (types: IndexedSeq[DataType], packed: IndexedSeq[Int]) {
   import Packing._
@@ -20,7 +21,7 @@ private final class Packing private (types: IndexedSeq[DataType], packed: Indexe
 
   val storedTypes: Seq[DataType] = kept.map(types) :+ BinaryType
 
-  /** The row of `storedTypes` that stands for `row`. */
+  /** Converts a row of the original types to a row of `storedTypes`. */
   def pack(row: InternalRow): InternalRow = {
     val (nulls, values) = (new Array[Byte](bitmapBytes), new ByteArrayOutputStream)
     def number(value: Long, bytes: Int) =
@@ -42,11 +43,11 @@ private final class Packing private (types: IndexedSeq[DataType], packed: Indexe
     InternalRow.fromSeq(kept.map(i => row.get(i, types(i))) :+ blob)
   }
 
-  /** The columns that those of `storedTypes` stand for. */
+  /** Converts columns of `storedTypes` back to the original columns. */
   def unpack(stored: Seq[FrameVector], rows: Int): Seq[FrameVector] = {
     val blobs = stored.last
     val in = ByteBuffer.wrap(blobs.text).order(ByteOrder.LITTLE_ENDIAN)
-    // Where each row's next value lies.
+    // For each row, the offset in `in` of its next unread value.
     val at = Array.tabulate(rows)(blobs.getInt(_) + bitmapBytes)
     val unpacked = for (bit <- packed.indices) yield {
       val vector = new FrameVector(types(packed(bit)))
@@ -66,7 +67,10 @@ private final class Packing private (types: IndexedSeq[DataType], packed: Indexe
     (kept.zip(stored) ++ packed.zip(unpacked)).sortBy(_._1).map(_._2)
   }
 
-  /** Gives `vector` its arrays, and returns what reads a row's entry of `values` from `in`. */
+  /**
+   * Allocates the arrays of `vector`. Returns a function that reads one row's value at the position
+   * of `in`, and returns that row's entry for `vector.values`.
+   */
   private def reader(vector: FrameVector, rows: Int, in: ByteBuffer): Int => Long = {
     vector.values = new Array[Long](rows)
     vector.dataType match {
@@ -100,7 +104,9 @@ private object Packing {
   private val LongLength = 255
   private val PaddingBytes = 12
 
-  /** How rows of these types are packed, if they are wide enough. */
+  /**
+   * The packing for rows of these types, or None if they have too few flat columns to be packed.
+   */
   def of(types: Seq[DataType]): Option[Packing] =
     if (types.sizeIs < MinColumns) None
     else {

@@ -3,16 +3,17 @@ package org.apache.spark.sql.accel.frame
 import java.nio.ByteBuffer
 
 /**
- * Decompresses a block of S2. That is Snappy with one more element, which no library of Spark's
- * knows: a short copy with an offset of 0 repeats the last offset, and may be far longer.
+ * Decompresses a block in the S2 format, which none of Spark's libraries can read. S2 is Snappy
+ * with one addition: a copy whose one-byte offset is 0 reuses the offset of the previous copy, and
+ * may be far longer than Snappy allows.
  */
 private object S2 {
 
-  /** Reads one block from `in`, which is little-endian. `out` has just the room for it. */
+  /** Reads one block from `in`, which is little-endian. `out` must have the decompressed size. */
   def decompress(in: ByteBuffer, out: Array[Byte]): Unit = {
     def number(bytes: Int): Int =
       (0 until bytes).foldLeft(0)((n, i) => n | (in.get & 0xff) << 8 * i)
-    require(unsignedVarint(in) == out.length, "the text has another size than its frame says")
+    require(unsignedVarint(in) == out.length, "an S2 block's size does not match its frame")
     var at = 0
     var offset = 0
     while (at < out.length) {
@@ -49,12 +50,18 @@ private object S2 {
     value
   }
 
-  /** What a repeat adds to a length of one, two or three bytes. */
+  /**
+   * A repeated copy stores its length in one, two or three extra bytes. These are the numbers to
+   * add to the stored value in each case.
+   */
   private val RepeatBases = Array(4, 1 << 8, 1 << 16)
 
-  /** The copy may overlap its source, so each round takes only what is already there. */
+  /**
+   * Copies `length` bytes to `at` from `offset` bytes earlier. The two ranges may overlap, so each
+   * step copies only bytes that have already been written.
+   */
   private def repeat(out: Array[Byte], at: Int, offset: Int, length: Int): Unit = {
-    require(offset > 0, "a copy has no source")
+    require(offset > 0, "an S2 block has a copy with no offset")
     var done = 0
     while (done < length) {
       val step = math.min(offset + done, length - done)

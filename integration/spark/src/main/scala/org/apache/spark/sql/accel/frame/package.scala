@@ -1,9 +1,11 @@
 package org.apache.spark.sql.accel
 
 /**
- * Reads and writes the frames of native shuffles and broadcasts with no help from a sidecar.
+ * Reads and writes frames in the JVM, without a sidecar. A frame is one serialized batch of a
+ * native shuffle or broadcast.
  *
- * So Spark's operators can stand on either side of a native exchange, even task by task, and even
- * where no sidecar runs. The engine's package `vector/frame` lays the format down.
+ * This lets Spark's operators write or read a native exchange in any single task, even on an
+ * executor whose sidecar is not running. The Go package `vector/frame` defines the format, and this
+ * package must agree with it.
  */
 package object frame

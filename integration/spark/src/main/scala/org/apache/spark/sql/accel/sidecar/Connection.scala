@@ -25,10 +25,10 @@ import org.apache.spark.util.ThreadUtils
 final class SidecarLostException(message: String) extends SparkException(message)
 
 /**
- * One life of a sidecar.
+ * The connection to one sidecar process, from its start until it is lost or stopped.
  *
- * @param process absent when someone else started the sidecar
- * @param timeout the seconds of silence after which the sidecar counts as hung
+ * @param process absent if this JVM did not start the sidecar, but attached to a running one
+ * @param timeout the seconds without a message after which the sidecar counts as hung
  */
 final class Connection private[sidecar] (
     env: SparkEnv,
@@ -39,24 +39,35 @@ final class Connection private[sidecar] (
   private val rpc = new Rpc(socket)
   private val account = new ExecutorAccount(env)
 
-  /** Serves the account, watches the heartbeat, and clears up. */
-  private val attendant = ThreadUtils.newDaemonSingleThreadScheduledExecutor("accel-attendant")
+  /**
+   * The thread that reserves and releases memory for `account`, checks that heartbeats arrive, and
+   * cleans up after the sidecar is lost.
+   */
+  private val monitor = ThreadUtils.newDaemonSingleThreadScheduledExecutor("accel-monitor")
 
-  private val greeted = new CompletableFuture[Boolean]
+  private val answered = new CompletableFuture[Boolean]
   private val loss = new CompletableFuture[String]
-  private val cleared = new CompletableFuture[String]
+  private val cleanedUp = new CompletableFuture[String]
 
-  /** Counted in ticks of this JVM, so that its own pauses are not held against the sidecar. */
+  /**
+   * The seconds since the sidecar's last message. They are counted by a timer and not read from the
+   * clock, so that a long pause of this JVM, such as for garbage collection, is not taken for a
+   * hung sidecar.
+   */
   private val silentSeconds = new AtomicInteger
   @volatile private var latest = Heartbeat.getDefaultInstance
   @volatile private var spillFolders = Seq.empty[Path]
 
   private val running = ConcurrentHashMap.newKeySet[Work]()
 
+  /** The long-lived gRPC stream for heartbeats, and for memory that belongs to no task. */
   private lazy val attendCall: ClientCall[HostMessage, EngineMessage] =
-    rpc.start(Rpc.Attend)(attend, status => lose(Rpc.describe(status)))
+    rpc.start(Rpc.Attend)(onAttendMessage, status => abandon(Rpc.describe(status)))
 
-  /** Folders for spill files, one on each of Spark's disks. They go when the sidecar does. */
+  /**
+   * The folders for spill files, one on each of Spark's local disks. They are deleted when the
+   * sidecar is lost or stopped.
+   */
   lazy val spillDirs: Seq[String] = {
     val name = s"accel-${UUID.randomUUID()}"
     spillFolders = env.blockManager.diskBlockManager.localDirs.toSeq.map(_.toPath.resolve(name))
@@ -70,7 +81,10 @@ final class Connection private[sidecar] (
 
   def isLost: Boolean = loss.isDone
 
-  /** Starts a Run. `closed` gets the error to raise if that comes before Done. */
+  /**
+   * Starts the gRPC stream that runs one fragment. When the stream ends, `closed` gets a function
+   * that builds an exception, which the task raises if the sidecar has not sent its `Done` message.
+   */
   def run(
       work: Work,
       receive: EngineMessage => Unit,
@@ -79,6 +93,7 @@ final class Connection private[sidecar] (
     rpc.start(Rpc.Run)(receive, status => closed(() => error(status)))
   }
 
+  /** Notes that `work` has ended. After a loss it stays listed, for `lastWork` to report. */
   def finished(work: Work): Unit = if (!isLost) running.remove(work)
 
   /** What the sidecar was doing when it was lost. */
@@ -95,29 +110,36 @@ final class Connection private[sidecar] (
     finally finished(work)
   }
 
-  /** For an error that the sidecar's death may have caused: that death, if it shows shortly. */
+  /**
+   * Finds the real cause of an error that the sidecar's death may have caused, such as a failure to
+   * map its shared memory. Returns a `SidecarLostException` if the sidecar is found to be lost
+   * within a second, and otherwise `e`.
+   */
   def explain(e: Exception): Exception =
     if (Try(loss.get(1, TimeUnit.SECONDS)).isSuccess) lostError else e
 
-  /** Introduces this host, and returns once the sidecar has answered. */
-  private[sidecar] def greet(hello: Hello): Unit = {
-    onAttendant {
-      attendant.scheduleWithFixedDelay(() => tick(), 1, 1, TimeUnit.SECONDS)
+  /** Sends the `Hello` message and waits for the sidecar's first reply. Throws if none comes. */
+  private[sidecar] def handshake(hello: Hello): Unit = {
+    onMonitor {
+      monitor.scheduleWithFixedDelay(() => checkHeartbeat(), 1, 1, TimeUnit.SECONDS)
       attendCall.sendMessage(HostMessage.newBuilder().setHello(hello).build())
     }
-    if (!greeted.join()) throw new IOException(awaitCleared())
+    if (!answered.join()) throw new IOException(awaitCleanup())
   }
 
   private[sidecar] def close(reason: String): Unit = {
-    process.foreach(_.dismiss())
-    lose(reason)
-    awaitCleared()
+    process.foreach(_.stop())
+    abandon(reason)
+    awaitCleanup()
   }
 
-  /** Gives the sidecar up. Returns at once, so any thread may call it. */
-  private def lose(reason: String): Unit = if (loss.complete(reason)) {
-    greeted.complete(false)
-    onAttendant {
+  /**
+   * Marks the sidecar as lost, and has the monitor thread kill it and free its memory and spill
+   * files. This does not block, so any thread may call it, even gRPC's.
+   */
+  private def abandon(reason: String): Unit = if (loss.complete(reason)) {
+    answered.complete(false)
+    onMonitor {
       val exit = process.flatMap(_.exitCode).map(code => s"it exited with code $code")
       try {
         process.foreach(_.kill())
@@ -125,31 +147,33 @@ final class Connection private[sidecar] (
         account.close()
         spillFolders.foreach(Connection.delete)
       } finally {
-        cleared.complete(exit.getOrElse(reason))
-        attendant.shutdown()
+        cleanedUp.complete(exit.getOrElse(reason))
+        monitor.shutdown()
       }
     }
   }
 
-  /** Waits until a lost sidecar is gone with all that it held, and says why it was lost. */
-  private[sidecar] def awaitCleared(): String = cleared.join()
+  /** Waits until the cleanup after a lost sidecar is complete, and returns why it was lost. */
+  private[sidecar] def awaitCleanup(): String = cleanedUp.join()
 
   private def error(status: Status): Exception = {
     if (status.getCode == Status.Code.UNAVAILABLE || status.getCause.isInstanceOf[IOException]) {
-      lose(Rpc.describe(status))
+      abandon(Rpc.describe(status))
     }
     if (isLost) lostError
-    else new SparkException(s"Accel's sidecar ended a call: ${Rpc.describe(status)}")
+    else
+      new SparkException(
+        s"Accel's sidecar closed a gRPC call with the status ${Rpc.describe(status)}")
   }
 
-  private def lostError = new SidecarLostException(s"Accel's sidecar was lost: ${awaitCleared()}")
+  private def lostError = new SidecarLostException(s"Accel's sidecar was lost: ${awaitCleanup()}")
 
-  private def attend(message: EngineMessage): Unit = {
+  private def onAttendMessage(message: EngineMessage): Unit = {
     silentSeconds.set(0)
-    greeted.complete(true)
+    answered.complete(true)
     if (message.hasHeartbeat) latest = message.getHeartbeat
-    else if (message.hasRelease) onAttendant(account.release(message.getRelease.getBytes))
-    else if (message.hasRequest) onAttendant {
+    else if (message.hasRelease) onMonitor(account.release(message.getRelease.getBytes))
+    else if (message.hasRequest) onMonitor {
       val request = message.getRequest
       val reply =
         Reply.newBuilder().setId(request.getId).setBytes(account.reserve(request.getReserve))
@@ -157,12 +181,13 @@ final class Connection private[sidecar] (
     }
   }
 
-  private def tick(): Unit =
-    if (silentSeconds.incrementAndGet() > timeout) lose(s"it was silent for $timeout seconds")
+  private def checkHeartbeat(): Unit =
+    if (silentSeconds.incrementAndGet() > timeout)
+      abandon(s"it sent no heartbeat for $timeout seconds")
 
-  private def onAttendant(work: => Unit): Unit =
-    try attendant.execute(() => work)
-    catch { case _: RejectedExecutionException => } // All has been cleared up.
+  private def onMonitor(work: => Unit): Unit =
+    try monitor.execute(() => work)
+    catch { case _: RejectedExecutionException => } // The cleanup has already run.
 }
 
 private object Connection {

@@ -8,24 +8,28 @@ import org.apache.spark.memory.{MemoryManager, MemoryMode}
 import org.apache.spark.storage.TempLocalBlockId
 
 /**
- * The memory that outlives a task, such as broadcast tables. It is off-heap storage memory, which
- * Spark grants or refuses without waiting for other tasks.
+ * Reserves from Spark the sidecar's memory that outlives a task, such as the hash tables of
+ * broadcast joins. It counts as off-heap storage memory, which Spark grants or refuses at once,
+ * whereas a request for execution memory may wait for other tasks.
  */
 private[sidecar] final class ExecutorAccount(env: SparkEnv) {
   private val block = TempLocalBlockId(UUID.randomUUID())
   private var held = 0L
   private var closed = false
 
-  /** Null while the driver's plugins start. */
+  /** Looked up on each use, because it is still null while the driver's plugins start. */
   private def manager: MemoryManager = env.memoryManager
 
-  /** Nothing can evict this memory, so the tasks must keep a share. */
-  private def most: Long = env.conf.get(config.MEMORY_OFFHEAP_SIZE) / 2
+  /**
+   * Spark cannot evict this memory as it evicts cached blocks, so half of the off-heap pool is kept
+   * for running tasks.
+   */
+  private def limit: Long = env.conf.get(config.MEMORY_OFFHEAP_SIZE) / 2
 
-  /** Grants all or nothing. */
+  /** Returns `bytes` if Spark grants all of them, and otherwise 0. */
   def reserve(bytes: Long): Long = synchronized {
     val granted =
-      !closed && held + bytes <= most && manager != null &&
+      !closed && held + bytes <= limit && manager != null &&
         manager.acquireStorageMemory(block, bytes, MemoryMode.OFF_HEAP)
     if (granted) held += bytes
     if (granted) bytes else 0
@@ -37,7 +41,8 @@ private[sidecar] final class ExecutorAccount(env: SparkEnv) {
       held -= freed
       manager.synchronized {
         manager.releaseStorageMemory(freed, MemoryMode.OFF_HEAP)
-        // Spark wakes the tasks that wait for memory only when execution memory is released.
+        // Tasks that wait for memory sleep on the memory manager. Spark wakes them when execution
+        // memory is released (ExecutionMemoryPool.releaseMemory), but not for storage memory.
         manager.notifyAll()
       }
     }

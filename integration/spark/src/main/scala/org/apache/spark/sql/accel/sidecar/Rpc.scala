@@ -14,7 +14,10 @@ import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup
 import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioDomainSocketChannel
 import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory
 
-/** The service `accel.v1.Sidecar` on a Unix socket. Callbacks run on the one network thread. */
+/**
+ * The gRPC client of the service `accel.v1.Sidecar`, over a Unix socket. All callbacks run on its
+ * single network thread, so they must not block.
+ */
 private[sidecar] final class Rpc(socket: Path) {
   private val thread = new NioEventLoopGroup(1, new DefaultThreadFactory("accel-rpc", true))
 
@@ -22,16 +25,18 @@ private[sidecar] final class Rpc(socket: Path) {
     .forAddress(UnixDomainSocketAddress.of(socket))
     .channelType(classOf[NioDomainSocketChannel], classOf[UnixDomainSocketAddress])
     .eventLoopGroup(thread)
-    .withOption(ChannelOption.SO_KEEPALIVE, null) // gRPC's default, which only TCP has
+    // gRPC sets SO_KEEPALIVE by default, but a Unix socket has no such option.
+    .withOption(ChannelOption.SO_KEEPALIVE, null)
     .overrideAuthority("accel")
     .usePlaintext()
     .directExecutor()
     .disableRetry()
-    .flowControlWindow(16 << 20) // a fixed window also spares the pings that would tune it
+    // A window of fixed size also stops the pings with which gRPC would tune the size.
+    .flowControlWindow(16 << 20)
     .maxInboundMessageSize(Int.MaxValue)
     .build()
 
-  /** Starts a call. The caller sends on it from one thread at a time. */
+  /** Starts a gRPC call. The caller must not send on it from two threads at once. */
   def start[In, Out](method: MethodDescriptor[In, Out])(
       receive: Out => Unit,
       closed: Status => Unit): ClientCall[In, Out] = {
@@ -45,7 +50,7 @@ private[sidecar] final class Rpc(socket: Path) {
     call
   }
 
-  /** Ends every call. */
+  /** Closes the channel, which cancels every open call. */
   def close(): Unit = {
     channel.shutdownNow()
     thread.shutdownGracefully()

@@ -5,10 +5,10 @@ import io.accel.proto.{PlanRequest, PlanResponse}
 import org.apache.spark.SparkEnv
 import org.apache.spark.internal.Logging
 
-/** This JVM's sidecar. */
+/** The plugin's entry point to the one sidecar process of this JVM, driver or executor. */
 object Sidecar extends Logging {
 
-  /** How often a stage's planning is tried, each time on a new sidecar. */
+  /** How many times `plan` sends its request, if the sidecar is lost and restarted each time. */
   private val Attempts = 3
 
   private val NotStarted = "Accel's plugin has not started"
@@ -16,7 +16,7 @@ object Sidecar extends Logging {
   @volatile private var supervisor: Option[Supervisor] = None
   @volatile private var reason: Option[String] = None
 
-  /** Why new queries must be planned on Spark, if they must. */
+  /** The reason why new queries must run on plain Spark, or None if the sidecar can be used. */
   def unavailable: Option[String] = reason.orElse(Option.when(supervisor.isEmpty)(NotStarted))
 
   /** Asks which nodes of a stage run natively. Throws if the sidecar cannot answer. */
@@ -27,11 +27,14 @@ object Sidecar extends Logging {
     attempt(Attempts)
   }
 
-  /** A live sidecar, or a `SidecarLostException`. */
+  /** Returns a live connection, and starts a sidecar if needed. Throws `SidecarLostException`. */
   private[accel] def connection(): Connection =
     supervisor.getOrElse(throw new SidecarLostException(NotStarted)).connection()
 
-  /** Starts the sidecar and says whether it runs. If not, `giveUp` has been told why. */
+  /**
+   * Starts the sidecar, and returns whether it is running. `giveUp` is called with the reason if it
+   * cannot start, and later if it keeps crashing.
+   */
   private[accel] def start(env: SparkEnv, poolBytes: Long, cores: Int)(
       giveUp: String => Unit): Boolean = {
     stop()
@@ -40,7 +43,7 @@ object Sidecar extends Logging {
     catch { case _: SidecarLostException => false }
   }
 
-  /** Leaves new queries to Spark from now on. Only the first reason is logged and kept. */
+  /** Turns Accel off for all later queries. Only the first reason is logged and kept. */
   private[accel] def disable(why: String): Unit = synchronized {
     if (reason.isEmpty) {
       reason = Some(s"Accel is off because $why")

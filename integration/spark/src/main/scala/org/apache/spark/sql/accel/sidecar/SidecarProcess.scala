@@ -14,7 +14,10 @@ import org.apache.spark.internal.Logging
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.util.Utils
 
-/** A sidecar that this JVM started. It exits when its standard input closes, so with the JVM. */
+/**
+ * A sidecar process that this JVM started. The sidecar exits when its standard input closes, so it
+ * cannot outlive the JVM. Its output is copied to Spark's log.
+ */
 private[accel] final class SidecarProcess private (process: Process) extends Logging {
   private val ready = new CompletableFuture[Boolean]
   @volatile private var lastLine = "it printed nothing"
@@ -25,17 +28,17 @@ private[accel] final class SidecarProcess private (process: Process) extends Log
 
   def pid: Long = process.pid
 
-  /** Its exit code, if it has exited or is just doing so. */
+  /** The exit code, if the process has exited or does so within half a second. */
   def exitCode: Option[Int] = Option.when(awaitExit(500.millis))(process.exitValue)
 
-  /** Returns once it can no longer write to any file. */
+  /** Kills the process and waits for it to exit, so that it writes to no file afterwards. */
   def kill(): Unit = {
     process.destroyForcibly()
     awaitExit(5.seconds)
   }
 
-  /** Lets it clear up and exit by itself, and waits a little for that. */
-  def dismiss(): Unit = {
+  /** Asks the process to clean up and exit, by closing its input, and waits up to five seconds. */
+  def stop(): Unit = {
     process.getOutputStream.close()
     awaitExit(5.seconds)
   }
@@ -51,13 +54,13 @@ private[accel] final class SidecarProcess private (process: Process) extends Log
     }
 
   private def forwardOutput(): Unit = {
-    // Killing the process closes the stream under the reader.
+    // Killing the process closes the stream while it is being read. `Using` swallows that error.
     Using(process.inputReader(UTF_8)) {
       _.lines().forEach { line =>
         if (line == "ready") ready.complete(true)
         else {
           lastLine = line
-          if (SidecarProcess.Routine.findFirstIn(line).isDefined) logInfo(line)
+          if (SidecarProcess.InfoOrDebugLine.findFirstIn(line).isDefined) logInfo(line)
           else logWarning(line)
         }
       }
@@ -68,11 +71,14 @@ private[accel] final class SidecarProcess private (process: Process) extends Log
 
 private[accel] object SidecarProcess {
 
-  /** The length of `sockaddr_un.sun_path` on macOS, less its terminator. Linux allows 107. */
+  /**
+   * The longest path of a Unix socket on macOS: `sockaddr_un.sun_path` without its terminating
+   * zero. Linux allows 107 bytes.
+   */
   private val MaxSocketPath = 103
-  private val Routine = "(?i)^.{0,60}\\b(info|debug)\\b".r
+  private val InfoOrDebugLine = "(?i)^.{0,60}\\b(info|debug)\\b".r
 
-  /** As Go names it, such as linux-amd64. */
+  /** This machine's operating system and processor as Go names them, such as linux-amd64. */
   val platform: String = {
     val os = if (Utils.isMac) "darwin" else sys.props("os.name").toLowerCase(Locale.ROOT)
     val arch = sys.props("os.arch")
@@ -80,8 +86,9 @@ private[accel] object SidecarProcess {
   }
 
   /**
-   * Starts a sidecar and connects to its socket. The binary and the socket lie in private folders,
-   * which are deleted before this returns, so that a JVM killed outright leaves neither behind.
+   * Starts a sidecar and connects to its socket. The binary and the socket are put in temporary
+   * folders that only this user can read. Both are deleted before this returns, when the running
+   * process needs neither, so that a JVM that is killed leaves no files behind.
    */
   def start[T](conf: SparkConf, cores: Int)(connect: (SidecarProcess, Path) => T): T =
     inPrivateFolder(Utils.getLocalDir(conf)) { folder =>
@@ -97,7 +104,10 @@ private[accel] object SidecarProcess {
       }
     }
 
-  /** The temporary folder of a YARN container is too deep for a socket. */
+  /**
+   * The folder in which to create the socket: the JVM's temporary folder, or /tmp if the socket's
+   * path would be too long, as it is in a YARN container.
+   */
   private def socketParent: String = {
     val temp = Path.of(sys.props("java.io.tmpdir")).toAbsolutePath.toString
     if (s"$temp/accel-${Long.MinValue}/s".getBytes(UTF_8).length <= MaxSocketPath) temp else "/tmp"

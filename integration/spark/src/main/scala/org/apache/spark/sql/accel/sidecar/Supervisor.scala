@@ -15,10 +15,11 @@ import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.util.Utils
 
 /**
- * Keeps a sidecar running: one that was lost is replaced when it is next needed.
+ * Keeps a sidecar running. A sidecar that was lost is replaced when one is next needed.
  *
- * @param giveUp gets the reason when new queries should avoid the sidecar. Restarts go on after
- *   that, for the queries that are already planned.
+ * @param giveUp is called with the reason when the sidecar is so unreliable that new queries should
+ *   run on plain Spark. The supervisor still restarts the sidecar after that, for the queries that
+ *   already have native plans.
  */
 private[accel] final class Supervisor(
     env: SparkEnv,
@@ -30,10 +31,10 @@ private[accel] final class Supervisor(
 
   private val conf = env.conf
   @volatile private var current: Option[Connection] = None
-  private val losses = new Losses
+  private val crashes = new CrashCounter
   private var stopped = false
 
-  /** A live sidecar, or a `SidecarLostException`. */
+  /** Returns a live connection, and starts a sidecar if needed. Throws `SidecarLostException`. */
   def connection(): Connection = current.filterNot(_.isLost).getOrElse(replace())
 
   def stop(): Unit = synchronized {
@@ -53,9 +54,9 @@ private[accel] final class Supervisor(
   }
 
   private def noteLoss(lost: Connection): Unit = {
-    logWarning(s"Accel's sidecar was lost (${lost.awaitCleared()}), and is being replaced.")
-    if (losses.add(lost.lastWork)) {
-      giveUp(s"its sidecar was lost ${Losses.Most} times in ${Losses.Window}")
+    logWarning(s"Accel's sidecar was lost (${lost.awaitCleanup()}), and is being replaced.")
+    if (crashes.add(lost.lastWork)) {
+      giveUp(s"its sidecar was lost ${CrashCounter.Limit} times in ${CrashCounter.Window}")
     }
   }
 
@@ -70,16 +71,20 @@ private[accel] final class Supervisor(
     } catch {
       case e: IOException =>
         val reason = s"its sidecar cannot start: ${e.getMessage}"
-        // A task that is killed while it restarts the sidecar says nothing about the sidecar.
+        // If Spark kills the task that is restarting the sidecar, the start fails through no fault
+        // of the sidecar. That is no reason to turn Accel off.
         if (!Thread.currentThread.isInterrupted) giveUp(reason)
         throw new SidecarLostException(s"Accel failed because $reason")
     }
 
-  /** Waits for a sidecar that someone else is starting, or starting again. */
+  /**
+   * Connects to a sidecar that this JVM does not manage. It retries until the timeout, because that
+   * sidecar may still be starting or restarting.
+   */
   private def attach(socket: Path): Connection = {
     if (conf.get(AccelConf.SidecarSharedDir).isEmpty) {
       throw new IOException(
-        s"${AccelConf.SidecarAddress.key} needs ${AccelConf.SidecarSharedDir.key}")
+        s"${AccelConf.SidecarAddress.key} is set, so ${AccelConf.SidecarSharedDir.key} must be too")
     }
     val deadline = conf.get(AccelConf.SidecarTimeout).seconds.fromNow
     @tailrec def attempt(): Connection =
@@ -94,7 +99,8 @@ private[accel] final class Supervisor(
 
   private def connect(process: Option[SidecarProcess], socket: Path): Connection = {
     val regionDir = conf.get(AccelConf.SidecarSharedDir).getOrElse {
-      // Only Linux has memfds.
+      // An empty folder name asks for shared memory in memfds (anonymous in-memory files). Only
+      // Linux has those, so on macOS the sidecar maps ordinary files.
       if (Utils.isMac) Utils.getLocalDir(conf) else ""
     }
     val hello = Hello
@@ -103,7 +109,7 @@ private[accel] final class Supervisor(
       .setPoolBytes(poolBytes)
       .setRegionDir(regionDir)
     val connection = new Connection(env, socket, process, conf.get(AccelConf.SidecarTimeout))
-    connection.greet(hello.build())
+    connection.handshake(hello.build())
     connection
   }
 }

@@ -29,7 +29,7 @@ class BoundarySuite extends AnyFunSuite {
   private def batchesOf(reply: Reply, region: MappedRegion, types: Seq[DataType]) =
     reply.getBatchesList.asScala.iterator.map(RegionVector.batch(region, _, types))
 
-  /** Draws a source through a region as the sidecar would, growing the region when asked. */
+  /** Reads a source through shared memory as the sidecar would, and grows the region on request. */
   private def cross(source: Source, regionBytes: Int): Source.Batches = {
     val adapter = new Adapter(source)
     var region = newRegion(regionBytes)
@@ -64,7 +64,7 @@ class BoundarySuite extends AnyFunSuite {
     assert(cross(source, 16).iterator.map(_.numRows).sum == 100000)
   }
 
-  test("columns lie as the protocol says") {
+  test("columns have the layout that sidecar.proto defines") {
     val region = newRegion(1024)
     val rows = Iterator(
       InternalRow(UTF8String.fromString("ab"), Decimal(-2L, 20, 0)),
@@ -103,7 +103,7 @@ class BoundarySuite extends AnyFunSuite {
     intercept[SparkException](new RegionVector(region, column, StringType, 2).getUTF8String(0))
   }
 
-  test("a site's results outlast a region that is too small, and are computed once") {
+  test("a host expression is not evaluated again if its results need a larger region") {
     val (from, small) = (newRegion(1024), newRegion(64))
     val arguments = fill(new Adapter(strings("x", null, "y")), from).getBatches(0)
     val repeated = StringRepeat(BoundReference(0, StringType, nullable = true), Literal(50))
@@ -120,7 +120,7 @@ class BoundarySuite extends AnyFunSuite {
     assert(results.getUTF8String(2).toString == "2" + "y" * 50)
   }
 
-  test("a site stops early when its results are large, and evaluates no other row") {
+  test("a host expression stops early when its results are large, and skips the other rows") {
     val (from, to) = (newRegion(1024), newRegion(4 << 20))
     val arguments = fill(new Adapter(strings(Seq.fill(20)("x"): _*)), from).getBatches(0)
     val repeated = StringRepeat(BoundReference(0, StringType, nullable = true), Literal(400000))

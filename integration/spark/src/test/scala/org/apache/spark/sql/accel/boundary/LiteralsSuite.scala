@@ -27,7 +27,7 @@ class LiteralsSuite extends AnyFunSuite {
     assert(literal(UTF8String.fromBytes(Array[Byte](-1)), StringType).getBinary.byteAt(0) == -1)
   }
 
-  test("a type with no counterpart is named, however deep it lies") {
+  test("the reason names an unsupported type, however deeply it is nested") {
     for (inner <- Seq(StringType("UTF8_LCASE"), VariantType, CalendarIntervalType, CharType(3))) {
       val outer = new StructType().add("x", MapType(IntegerType, ArrayType(inner)))
       assert(Types.toProto(outer) == Left(s"the type ${inner.sql} is not supported"))

@@ -10,7 +10,7 @@ import org.apache.spark.sql.catalyst.util.{ArrayBasedMapData, GenericArrayData}
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
-/** Seeded Catalyst values of every type that crosses the boundary. */
+/** Seeded random Catalyst values of every type that can pass between Spark and the sidecar. */
 private object Values {
   val schema: StructType = StructType.fromDDL("""
     a boolean, b tinyint, c smallint, d int, e bigint, f float, g double, h decimal(18, 2),
@@ -26,7 +26,7 @@ private object Values {
     Seq.fill(count)(value(schema, random).asInstanceOf[InternalRow])
   }
 
-  /** Rows in a form that is equal just when the values are. */
+  /** Copies rows to a form in which two rows are equal exactly if their values are. */
   def frozen(rows: Iterator[InternalRow], of: Seq[DataType] = types): List[UnsafeRow] = {
     val project = UnsafeProjection.create(of.toArray)
     rows.map(project(_).copy()).toList

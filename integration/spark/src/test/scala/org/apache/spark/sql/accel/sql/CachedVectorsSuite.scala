@@ -6,7 +6,10 @@ import org.apache.spark.sql.accel.testing.AccelSuite
 import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector
 
-/** The pool that the plugin switches on does not take Spark's column vectors off the heap. */
+/**
+ * The plugin turns on Spark's off-heap memory. Checks that Spark still reads cached tables into
+ * on-heap column vectors, as it does without the plugin.
+ */
 class CachedVectorsSuite extends AccelSuite {
   test("a cache is read into vectors on the heap, as on plain Spark") {
     val cached = spark.range(100).selectExpr("id * 2 as n").cache()

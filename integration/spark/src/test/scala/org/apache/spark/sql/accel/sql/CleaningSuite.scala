@@ -5,7 +5,9 @@ import org.apache.spark.sql.catalyst.util.CharVarcharUtils
 import org.apache.spark.sql.classic.ExpressionUtils
 import org.apache.spark.sql.types.{CharType, DataType, VarcharType}
 
-/** Expressions that drop or reject rows, and that no SQL query can name. */
+/**
+ * The internal expressions behind `dropna` and CHAR length checks, which a SQL case cannot call.
+ */
 class CleaningSuite extends AccelSuite {
   private lazy val rows = spark.read.parquet(
     table(

@@ -25,14 +25,15 @@ class ClusterSuite extends AnyFunSuite {
     val jarTool = ToolProvider.findFirst("jar").get
     assert(jarTool.run(System.out, System.err, "cf", application, "-C", classes, ".") == 0)
 
+    val quickJvm = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
     val options = Seq(
       "--master" -> "local-cluster[2,1,2048]",
       "--jars" -> jar.getCanonicalPath,
       "--conf" -> "spark.plugins=io.accel.spark.AccelPlugin",
-      // The rest only keeps the test quick and quiet.
+      // A user needs none of the remaining options. They only keep the test quick and quiet.
       "--conf" -> "spark.sql.shuffle.partitions=4",
-      "--conf" -> "spark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
-      "--conf" -> "spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
+      "--conf" -> s"spark.driver.extraJavaOptions=$quickJvm",
+      "--conf" -> s"spark.executor.extraJavaOptions=$quickJvm",
       "--conf" -> "spark.ui.enabled=false",
       "--conf" -> "spark.log.level=WARN",
       "--conf" -> s"spark.sql.warehouse.dir=$folder",

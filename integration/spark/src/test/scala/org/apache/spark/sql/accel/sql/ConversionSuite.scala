@@ -9,10 +9,10 @@ import org.apache.spark.sql.accel.testing.AccelSuite
 import org.apache.spark.sql.catalyst.expressions.ToPrettyString
 import org.apache.spark.sql.classic.ExpressionUtils
 
-/** The conversions that a file of SQL cannot check. */
+/** Time zone conversions and the formatting of `show`, whose tests need Scala and not just SQL. */
 class ConversionSuite extends AccelSuite {
 
-  test("each of the JVM's sets of yearly rules changes the clocks when Java does") {
+  test("each of the JVM's daylight saving rules changes the offset at the same second as Java") {
     val zones = ZoneId.getAvailableZoneIds.asScala.toSeq.sorted
       .map(ZoneId.of)
       .distinctBy(_.getRules.getTransitionRules)

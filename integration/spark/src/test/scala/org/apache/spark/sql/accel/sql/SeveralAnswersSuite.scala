@@ -4,8 +4,9 @@ import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.testing.{AccelSuite, Answers}
 
 /**
- * Shows, for rows of "Where answers may differ" in `docs/compatibility.md`, that plain Spark has more
- * than one answer. Each test runs one query on the same rows, in other partitions or by another plan.
+ * Shows that plain Spark itself has more than one answer in the situations that "Where answers may
+ * differ" in `docs/compatibility.md` lists. Each test runs one query twice on the same rows, with
+ * different partitions or a different plan, and expects different results.
  */
 class SeveralAnswersSuite extends AccelSuite {
   private val Partitions = "spark.sql.leafNodeDefaultParallelism"

@@ -29,7 +29,7 @@ object Tpch {
     Answers.compare(spark, ordered = !Tied(number))(spark.sql(sql)).assertNative()
   }
 
-  /** Their ORDER BY leaves ties open. */
+  /** The queries whose ORDER BY has ties, so that the order of their rows is not compared. */
   private val Tied = Set(11)
 
   /** Checks every query, in an application that `spark-submit` has set up. */

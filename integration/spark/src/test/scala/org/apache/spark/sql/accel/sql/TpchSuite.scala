@@ -14,7 +14,8 @@ class TpchSuite extends AccelSuite {
 
   for (number <- Tpch.Numbers) test(s"q$number")(check(number))
 
-  // Between them these have subqueries, reuse, a top-k, a full sort, and each kind of join.
+  // Together these queries cover subqueries, reused exchanges, a top-k, a full sort, and each kind
+  // of join.
   for (number <- Seq(2, 13, 15, 16, 21)) {
     test(s"q$number without adaptive execution or broadcasts") {
       withConf(

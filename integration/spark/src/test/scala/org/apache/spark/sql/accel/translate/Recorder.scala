@@ -21,13 +21,15 @@ import org.apache.spark.sql.types.DataType
 import org.apache.spark.util.Utils
 
 /**
- * The half of `scripts/record-conformance` that asks Spark. For each SQL case about expressions it
- * writes a file of length-delimited messages into the folder `ACCEL_RECORDINGS`: Spark's version as
- * a literal, and then two for each projection or filter.
+ * The part of `scripts/record-conformance` that records Spark's answers. For each SQL case about
+ * expressions, it writes a file of length-delimited protobuf messages into the folder
+ * `ACCEL_RECORDINGS`. The first message is Spark's version, as a literal. Two more follow for each
+ * projection or filter in the case:
  *
- *   - A plan that appends every call in it, arguments first, to its input.
- *   - A struct of that plan's columns, each a struct of its rows. A `fixed_char`, which no type of
- *     Spark's becomes, is the condition that the row raises.
+ *   - A plan that appends a column to its input for every call, with inner calls first.
+ *   - A struct with one field for each column of that plan, which is a struct of the column's
+ *     values. A row that raises an error holds the error condition as a `fixed_char` literal, a
+ *     type that no Spark value converts to.
  */
 @DoNotDiscover
 class Recorder extends AccelSuite {
@@ -54,7 +56,10 @@ class Recorder extends AccelSuite {
 private final class Recording(spark: SparkSession, out: OutputStream) {
   private val MostRows = 400
 
-  /** Compiling calls together saves time, until one of them raises an error. */
+  /**
+   * Calls are compiled in groups of this size to save time. If one call of a group raises an error,
+   * each call of the group is compiled alone.
+   */
   private val CallsCompiledTogether = 12
 
   private val inputs = mutable.Map.empty[LogicalPlan, Option[Seq[InternalRow]]]
@@ -71,7 +76,10 @@ private final class Recording(spark: SparkSession, out: OutputStream) {
         }
     }
 
-  /** A case filters out the rows that would fail its query. Here each row has its own outcome. */
+  /**
+   * Removes the filters at the top of `plan`. A SQL case uses them to avoid rows that would fail
+   * its query, but a recording wants those rows, since it stores an error for each row.
+   */
   private def unfiltered(plan: LogicalPlan): LogicalPlan = plan match {
     case Filter(_, child) => unfiltered(child)
     case _ => plan
@@ -99,7 +107,7 @@ private final class Recording(spark: SparkSession, out: OutputStream) {
     }
   }
 
-  /** The parts of `e` whose value depends on the row alone, arguments first. */
+  /** The calls in `e` whose value depends only on the input row, with inner calls first. */
   private def callsOf(e: Expression): Seq[Expression] = e match {
     case _: LambdaFunction | _: LeafExpression => Nil
     case _ =>
@@ -107,7 +115,7 @@ private final class Recording(spark: SparkSession, out: OutputStream) {
       e.children.flatMap(callsOf) ++ Option.when(standsAlone && !e.isInstanceOf[Alias])(e)
   }
 
-  /** Sorted, since the order of a table's files is left to chance. */
+  /** The rows of `input`. They are sorted, because the order of a table's files varies by run. */
   private def rowsOf(input: LogicalPlan): Seq[InternalRow] = {
     val keys = input.output.filter(column => RowOrdering.isOrderable(column.dataType))
     val order = new InterpretedOrdering(keys.map(SortOrder(_, Ascending)), input.output)
@@ -115,7 +123,7 @@ private final class Recording(spark: SparkSession, out: OutputStream) {
     rows.toSeq.sorted(order).take(MostRows)
   }
 
-  /** The outcomes of each expression. */
+  /** For each expression, its value or its error on each row. */
   private def evaluate(expressions: Seq[Expression], rows: Seq[InternalRow]): Seq[Seq[Value]] =
     Try(rows.map(compile(expressions)).transpose).getOrElse(expressions.map(evaluateAlone(_, rows)))
 
@@ -128,7 +136,10 @@ private final class Recording(spark: SparkSession, out: OutputStream) {
     }
   }
 
-  /** Spark's generated code, for copies: an error may leave an expression with a half-built map. */
+  /**
+   * Compiles the expressions with Spark's code generator. It compiles copies, because an error can
+   * leave state in an expression, such as a half-built map, which would affect later rows.
+   */
   private def compile(expressions: Seq[Expression]): InternalRow => Seq[Value] = {
     val copies = Utils.deserialize[Seq[Expression]](Utils.serialize(expressions))
     val projection = UnsafeProjection.create(copies)
