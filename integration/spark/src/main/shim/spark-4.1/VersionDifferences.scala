@@ -3,7 +3,7 @@ package org.apache.spark.sql.accel
 import org.apache.spark.sql.catalyst.trees.TreeNode
 import org.apache.spark.sql.execution.SparkPlan
 
-/** The engine gives the answers of this release of Spark, so nothing in it is new. */
+/** The engine gives the answers of Spark 4.1, so for this version there are no differences. */
 private[accel] object VersionDifferences {
   def of(node: TreeNode[_]): Option[String] = None
 

@@ -8,13 +8,16 @@ import org.apache.spark.shuffle.{ShuffleManager, ShuffleWriteProcessor}
 import org.apache.spark.sql.execution.SampleExec
 import org.apache.spark.sql.internal.SQLConf
 
-/** The calls that differ between releases of Spark. */
+/** The calls of Spark's internal API whose names or parameters differ between Spark versions. */
 private[accel] object SparkCalls {
 
-  /** The manager of ordinary shuffles, whose files are complete before they are read. */
+  /** The manager of ordinary shuffles, whose files are complete before any task reads them. */
   def shuffleManager: ShuffleManager = SparkEnv.get.blockingShuffleManager
 
-  /** A shuffle that reacts to changed row checksums as those of Spark's own exchanges do. */
+  /**
+   * A shuffle dependency with the retry settings that `ShuffleExchangeExec` uses. They say what
+   * Spark reruns if a retried map task writes different rows, which it detects by a checksum.
+   */
   def shuffleDependency[V: ClassTag](
       rdd: RDD[(Int, V)],
       partitioner: Partitioner,

@@ -8,10 +8,12 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /**
- * Answers requests for a source's rows.
+ * Feeds rows that Spark produces to a native fragment: on each request of the sidecar, it copies
+ * the next rows of `source` into shared memory as columnar batches.
  *
- * It reads ahead of what a LIMIT above may need, which Spark does not. So replies start small, and
- * an error of the source is held back until the rows before it have been used up.
+ * To fill a batch it reads rows that a LIMIT above may never need, and that Spark would not have
+ * read. So the first replies are small. And if the source throws, the exception is raised only when
+ * the sidecar has taken all earlier rows and asks for more.
  */
 final class Adapter(source: Source) extends AutoCloseable {
   import Adapter._
@@ -26,14 +28,17 @@ final class Adapter(source: Source) extends AutoCloseable {
   private var current: ColumnarBatch = _
   private var position = 0
 
-  /** Adds batches to the reply, or none at the end, or else asks for a larger region. */
+  /**
+   * Writes the next batches into `region`, and describes them in `reply`. An empty reply means that
+   * the source has ended. If not even one batch fits, the reply asks for a larger region.
+   */
   def fill(region: MappedRegion, reply: Reply.Builder): Unit = {
     val batchBytes = MaxBatchBytes.min(region.size / 2).max(1)
     var offset = 0L
     var rowsLeft = replyRows
     var more = true
     while (more) {
-      // Rows that did not fit last time are still in the writer.
+      // The writer may still hold rows that did not fit into the previous reply.
       if (writer.rows == 0) gather(rowsLeft.min(Layout.MaxRows), batchBytes)
       more = writer.rows > 0 && writer.size <= region.size - offset
       if (more) {
@@ -66,7 +71,8 @@ final class Adapter(source: Source) extends AutoCloseable {
             current = pull(batches)
             position = 0
           } else {
-            // Slices start at one row, so that wide rows are noticed before many have been copied.
+            // Copy one row first and then ever larger slices, so that very large rows hit the size
+            // limit before many of them have been copied.
             val slice = (writer.rows + 1).min(maxSlice)
             val count = (current.numRows - position).min(maxRows - writer.rows).min(slice)
             writer.append(current, position, count)
@@ -76,7 +82,7 @@ final class Adapter(source: Source) extends AutoCloseable {
     }
   }
 
-  /** The next item, unless it sets `ended`. */
+  /** Returns the next item. At the end, or if the source throws, sets `ended` and returns null. */
   private def pull[T >: Null](items: Iterator[T]): T =
     try {
       ended = !items.hasNext

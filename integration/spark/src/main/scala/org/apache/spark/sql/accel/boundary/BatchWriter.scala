@@ -6,13 +6,15 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.{ColumnarArray, ColumnarBatch}
 
-/** Gathers rows until they are moved into a region as one batch. */
+/**
+ * Buffers rows on the heap, column by column, until they are copied to shared memory as a batch.
+ */
 private[boundary] final class BatchWriter(types: Seq[DataType]) {
   private val columns = types.map(ColumnWriter(_)).toArray
 
   var rows = 0
 
-  /** Close to `size`, and free to ask for. */
+  /** An estimate of `size` that is kept up to date, and so is cheap to check after every row. */
   var roughSize = 0L
 
   def append(row: InternalRow): Unit = {
@@ -27,10 +29,10 @@ private[boundary] final class BatchWriter(types: Seq[DataType]) {
     rows += count
   }
 
-  /** Exactly what `moveTo` will take. */
+  /** The exact number of bytes that `moveTo` will write. */
   def size: Long = columns.map(_.size).sum
 
-  /** Empties the writer into a region, and returns the offset after the batch. */
+  /** Copies the buffered rows to `region` and clears the buffer. Returns the offset after them. */
   def moveTo(region: MappedRegion, offset: Long, batch: Batch.Builder): Long = {
     batch.setRows(rows)
     rows = 0

@@ -11,14 +11,18 @@ import org.apache.spark.unsafe.Platform
 import org.apache.spark.unsafe.Platform.BYTE_ARRAY_OFFSET
 
 /**
- * Gathers one column on the heap, in the layout that it will have in a region. Its size is known
- * only when the batch is complete, and the copy into place costs little beside the pivot.
+ * Buffers one column on the heap, in the layout that it will have in shared memory. It cannot be
+ * written there directly, because its size is known only when the batch is complete. The extra copy
+ * is cheap compared with turning rows into columns.
  */
 private[boundary] sealed abstract class ColumnWriter(dataType: DataType) {
   private val hasOffsets = Layout.hasOffsets(dataType)
   private val width = if (hasOffsets) Layout.OffsetBytes else Layout.width(dataType)
 
-  /** Offsets start with a zero, which is never overwritten. */
+  /**
+   * The bytes before the first row's entry in `values`. A column of offsets starts with a zero, and
+   * then holds the end offset of each row.
+   */
   private val lead = if (hasOffsets) Layout.OffsetBytes else 0
 
   private var nulls = new Array[Byte](ColumnWriter.FirstRows)
@@ -30,14 +34,17 @@ private[boundary] sealed abstract class ColumnWriter(dataType: DataType) {
   protected final val children: Array[ColumnWriter] =
     Layout.children(dataType).map(ColumnWriter(_)).toArray
 
-  /** Writes the value of the current row, and returns the bytes that it takes beyond `slot`. */
+  /**
+   * Writes the current row's value. Returns the bytes that it takes outside `values`, such as those
+   * of a string's text.
+   */
   protected def put(from: SpecializedGetters, ordinal: Int): Long
 
-  /** Writes what stands in for the current row when it is null. */
+  /** Writes the placeholder that a null row has in `values`. */
   protected def putNull(): Unit =
     Arrays.fill(values, rows * width, (rows + 1) * width, 0.toByte)
 
-  /** Where in `values` the current row goes. */
+  /** The `Platform` offset in `values` of the current row's entry. */
   protected final def slot: Long = BYTE_ARRAY_OFFSET + lead + rows.toLong * width
 
   protected final def markNull(): Unit = {
@@ -74,12 +81,12 @@ private[boundary] sealed abstract class ColumnWriter(dataType: DataType) {
 
   final def rowCount: Int = rows
 
-  /** Exactly what `moveTo` will take. */
+  /** The exact number of bytes that `moveTo` will write. */
   final def size: Long =
     Layout.aligned(if (anyNull) rows else 0) + Layout.aligned(valueBytes) +
       Layout.aligned(byteCount) + children.map(_.size).sum
 
-  /** Empties the writer into a region, and returns the offset after it. */
+  /** Copies the column to `region` and clears the buffer. Returns the offset after the column. */
   final def moveTo(region: MappedRegion, offset: Long, column: Column.Builder): Long = {
     var end = offset
     def place(buffer: Array[Byte], length: Int): Long = {
@@ -116,7 +123,9 @@ private[boundary] sealed abstract class ColumnWriter(dataType: DataType) {
 private[boundary] object ColumnWriter {
   private val FirstRows = 16
 
-  /** A buffer that one large value has grown past this is dropped with its batch. */
+  /**
+   * A buffer that has grown past this size, as for one huge value, is not reused for later batches.
+   */
   private val MaxKeptBytes = 4 << 20
 
   def apply(dataType: DataType): ColumnWriter = dataType match {
@@ -134,7 +143,7 @@ private[boundary] object ColumnWriter {
     case m: MapType => new Maps(m)
     case s: StructType => new Structs(s)
     case NullType => new Nulls
-    case other => throw new IllegalArgumentException(s"${other.sql} cannot cross the boundary")
+    case other => throw new IllegalArgumentException(s"Accel has no column of type ${other.sql}")
   }
 
   private abstract class Fixed(dataType: DataType) extends ColumnWriter(dataType) {
@@ -184,7 +193,10 @@ private[boundary] object ColumnWriter {
       Platform.putDouble(values, slot, from.getDouble(i))
   }
 
-  /** As in UnsafeRowWriter, a value is brought to the column's scale, and is null if too large. */
+  /**
+   * As in Spark's `UnsafeRowWriter.write`, a decimal is rescaled to the column's precision and scale,
+   * and becomes null if it does not fit.
+   */
   private final class Decimals(column: DecimalType) extends Fixed(column) {
     override def set(from: SpecializedGetters, i: Int): Unit = {
       val value = from.getDecimal(i, column.precision, column.scale)

@@ -2,7 +2,7 @@ package org.apache.spark.sql.accel.boundary
 
 import org.apache.spark.sql.types._
 
-/** How columns lie in a region, as the protocol's `Batch` and `Column` lay down. */
+/** The layout of columns in shared memory, as `Batch` and `Column` in `sidecar.proto` define it. */
 private[boundary] object Layout {
   val MaxRows = 4096
   val OffsetBytes = 4

@@ -16,14 +16,15 @@ import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
 /**
- * Catalyst values as Substrait literals, and back.
+ * Converts Catalyst values to Substrait literals, and back.
  *
- * Protobuf strings must be valid UTF-8 and Spark's need not be, so those others travel as binary.
+ * A protobuf string must be valid UTF-8, but a Spark string need not be. A string that is not valid
+ * is sent as a binary literal.
  */
 object Literals {
   private val DecimalBytes = 16
 
-  /** The literal, or the reason why its type has no counterpart. */
+  /** Converts a value, or returns the reason why Accel does not support its type. */
   def toProto(value: Any, dataType: DataType): Either[String, Literal] =
     Types.toProto(dataType).map(encode(value, dataType, _))
 

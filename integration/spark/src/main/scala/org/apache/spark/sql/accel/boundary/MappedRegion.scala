@@ -15,17 +15,18 @@ import org.apache.spark.storage.StorageUtils
 import org.apache.spark.unsafe.Platform
 
 /**
- * Memory shared with the sidecar. It stays mapped until `unmap`, or while this object is reachable.
+ * A block of memory that is shared with the sidecar. It stays mapped until `unmap` is called or
+ * this object is garbage collected.
  *
- * Every address is handed out by `at`, which checks it: a fault in the sidecar must not become a
- * fault in the JVM.
+ * Every address comes from `at`, which checks the bounds, so that a wrong offset from the sidecar
+ * raises an exception and cannot crash the JVM.
  */
 final class MappedRegion private (val id: Long, buffer: MappedByteBuffer) {
   private val address = buffer.asInstanceOf[DirectBuffer].address()
 
   val size: Int = buffer.capacity()
 
-  /** The address of so many bytes at an offset. */
+  /** The address of the range of `bytes` bytes at `offset`. Throws if it is outside the region. */
   def at(offset: Long, bytes: Long): Long = {
     if (offset < 0 || bytes < 0 || bytes > size - offset) {
       throw SparkException.internalError(s"$bytes bytes at $offset are outside a region of $size")
@@ -46,7 +47,9 @@ final class MappedRegion private (val id: Long, buffer: MappedByteBuffer) {
   def write(offset: Long, from: ByteBuffer): Unit =
     buffer.put(Math.toIntExact(offset), from, from.position(), from.remaining())
 
-  /** Nothing may use the region, or a vector or string over it, after this. */
+  /**
+   * Unmaps the memory. Using the region afterwards, or a vector or string in it, crashes the JVM.
+   */
   def unmap(): Unit = StorageUtils.dispose(buffer)
 }
 

@@ -11,7 +11,10 @@ import org.apache.spark.sql.vectorized.{ColumnarArray, ColumnarBatch, ColumnarMa
 import org.apache.spark.unsafe.Platform
 import org.apache.spark.unsafe.types.UTF8String
 
-/** A column read where it lies. It and its strings are valid until the region is next written. */
+/**
+ * A column that Spark reads directly from shared memory, without a copy. The vector, and the
+ * strings that it returns, are valid only until the region is next written.
+ */
 final class RegionVector(region: MappedRegion, column: Column, columnType: DataType, rows: Int)
     extends ColumnVector(columnType) {
 
@@ -23,7 +26,7 @@ final class RegionVector(region: MappedRegion, column: Column, columnType: DataT
     column.getValues,
     if (hasOffsets) (rows + 1L) * Layout.OffsetBytes else rows.toLong * width)
 
-  /** The bytes of all the strings, or the rows of each child. */
+  /** For a string column, the total number of bytes. For a nested one, the rows of each child. */
   private val extent = if (hasOffsets) getInt(rows) else rows
 
   private val children = Layout
@@ -56,7 +59,8 @@ final class RegionVector(region: MappedRegion, column: Column, columnType: DataT
     else {
       val low = getLong(2 * row)
       val high = getLong(2 * row + 1)
-      // Spark cannot cast a decimal that it holds in a long, if ten to its scale is beyond one.
+      // Use the compact form of Decimal, a long, only up to scale 18. Spark's casts of that form
+      // look up ten to the power of the scale in Decimal.POW_10, which ends there.
       if (high == low >> 63 && scale <= Decimal.MAX_LONG_DIGITS) Decimal(low, precision, scale)
       else {
         val unscaled = new BigInteger(ByteBuffer.allocate(16).putLong(high).putLong(low).array)
@@ -78,7 +82,7 @@ final class RegionVector(region: MappedRegion, column: Column, columnType: DataT
 
   override def getChild(ordinal: Int): ColumnVector = children(ordinal)
 
-  /** The region belongs to the run. */
+  /** There is nothing to free: the running fragment owns the region, and unmaps it. */
   override def close(): Unit = ()
 
   private def length(row: Int): Int = {

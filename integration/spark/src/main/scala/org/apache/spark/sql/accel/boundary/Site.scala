@@ -14,14 +14,19 @@ import org.apache.spark.sql.catalyst.expressions.{
 }
 import org.apache.spark.sql.vectorized.{ColumnarBatch, ColumnVector}
 
-/** One of Spark's expressions, evaluated by Spark's generated code on the sidecar's values. */
+/**
+ * Evaluates the Spark expression of one call site on values that the sidecar sends. That serves
+ * host expressions, which have no native form, and lets Spark raise its own exception for a native
+ * call that failed.
+ */
 final class Site(expression: Expression, partition: Int) {
   private val arguments = expression.collect { case b: BoundReference =>
     b.ordinal -> b.dataType
   }.toMap
   private lazy val writer = new BatchWriter(Seq(expression.dataType))
   private lazy val projection: InternalRow => InternalRow = expression match {
-    // A constant is here because it is large, and an unsafe row would take twice its size again.
+    // A literal has a call site only because it is too large for the plan. Projecting it into an
+    // UnsafeRow would take twice its size again.
     case expressions.Literal(value, _) => _ => InternalRow(value)
     case _ =>
       val projection = UnsafeProjection.create(Seq(expression))
@@ -37,23 +42,28 @@ final class Site(expression: Expression, partition: Int) {
     })
   }
 
-  /** Spark's interpreter misses the nulls within a columnar value, so it gets a copy of a nested one. */
+  /**
+   * Prepares an input row. If an argument is nested, the row is copied to an `UnsafeRow`, because
+   * Spark's interpreter overlooks the nulls inside a `ColumnarArray` or a `ColumnarRow`.
+   */
   private lazy val readable: InternalRow => InternalRow =
     if (arguments.values.forall(Layout.children(_).isEmpty)) identity else toUnsafe
 
   /** The arguments on which the expression last threw, and what it threw. */
   private var failed = Option.empty[(InternalRow, Throwable)]
 
-  /** The exception to raise if the sidecar reports that this call's failure has reached the result. */
+  /** The exception to raise if the sidecar reports that the query needs the row that failed. */
   def failure: Option[Throwable] = failed.map(_._2)
 
   /**
-   * Adds the results for a batch to the reply, or else asks for a larger region. They are kept for
-   * the repeated request, since the expression may have state or effects.
+   * Evaluates the expression on a batch, and adds the results to `reply`. If they do not fit into
+   * `to`, it asks for a larger region and keeps them for the repeated request, because the
+   * expression may have state or side effects and must not run twice.
    *
    * It stops early when the results are large, and before a row that throws. The sidecar then asks
-   * for the other rows, and takes a reply with none as the failure of the first. It may yet drop that
-   * row, as under a LIMIT, where Spark would never have made the call.
+   * for the remaining rows, and takes a reply with no results to mean that the first of them
+   * failed. That need not fail the query: the sidecar may still drop the row, as under a LIMIT,
+   * where Spark would never have evaluated it.
    */
   def call(from: MappedRegion, batch: Batch, to: MappedRegion, reply: Reply.Builder): Unit = {
     if (writer.rows == 0) {
@@ -68,7 +78,10 @@ final class Site(expression: Expression, partition: Int) {
     else if (writer.rows > 0) writer.moveTo(to, 0, reply.addBatchesBuilder())
   }
 
-  /** Adds a row's result unless it throws. The sidecar asks for such a row again, which makes no second call. */
+  /**
+   * Evaluates one row and buffers its result, or returns false if it throws. The sidecar sends a
+   * failed row again, so that row is recognised and not evaluated a second time.
+   */
   private def append(row: InternalRow): Boolean =
     if (failed.isDefined && failed.get._1 == toUnsafe(row)) false
     else {
@@ -82,7 +95,10 @@ final class Site(expression: Expression, partition: Int) {
       }
     }
 
-  /** Evaluates one row for the error that it raises. Does nothing if operands are missing. */
+  /**
+   * Evaluates the expression on the operands of a native call that failed, so that Spark throws its
+   * own exception. Does nothing if the sidecar did not send all the operands.
+   */
   def evaluate(operands: Seq[Literal]): Unit =
     if (arguments.keys.forall(_ < operands.length)) {
       val row = new GenericInternalRow(operands.length)
@@ -93,6 +109,6 @@ final class Site(expression: Expression, partition: Int) {
 
 private object Site {
 
-  /** The results of one reply lie on the heap until they are moved, in each running task. */
+  /** Limits one reply's results, which each running task buffers on the JVM's heap. */
   val MaxResultBytes = 1 << 20
 }

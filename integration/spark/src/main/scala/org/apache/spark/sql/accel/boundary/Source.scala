@@ -4,7 +4,10 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-/** Data that Spark produces for the sidecar. An iterator that is `AutoCloseable` gets closed. */
+/**
+ * Rows or batches that Spark produces as input to a native fragment. If the iterator is
+ * `AutoCloseable`, the `Adapter` that reads it closes it.
+ */
 sealed trait Source {
   def types: Seq[DataType]
   def iterator: Iterator[AnyRef]

@@ -6,15 +6,20 @@ import io.substrait.proto.Type
 
 import org.apache.spark.sql.types._
 
-/** Spark's types in Substrait. Exactly the types that convert can cross the boundary. */
+/**
+ * Converts Spark's types to Substrait's. A value can pass between Spark and the sidecar exactly if
+ * its type converts.
+ */
 object Types {
 
-  /** Times count microseconds. */
+  /**
+   * The digits after the second in timestamps and intervals, which Spark counts in microseconds.
+   */
   val TimePrecision = 6
 
   private val Nullable = Type.Nullability.NULLABILITY_NULLABLE
 
-  /** The type, or the reason why it has no counterpart. */
+  /** Converts a type, or returns the reason why Accel does not support it. */
   def toProto(dataType: DataType): Either[String, Type] = {
     val t = Type.newBuilder()
     def set(fill: Any): Either[String, Type] = Right(t.build())
@@ -26,7 +31,7 @@ object Types {
       case LongType => set(t.getI64Builder.setNullability(Nullable))
       case FloatType => set(t.getFp32Builder.setNullability(Nullable))
       case DoubleType => set(t.getFp64Builder.setNullability(Nullable))
-      // Equal only without a collation or a limit on length.
+      // This matches only the plain STRING, and neither a collated string nor CHAR or VARCHAR.
       case StringType => set(t.getStringBuilder.setNullability(Nullable))
       case BinaryType => set(t.getBinaryBuilder.setNullability(Nullable))
       case DateType => set(t.getDateBuilder.setNullability(Nullable))
@@ -47,6 +52,10 @@ object Types {
         for (k <- toProto(key); v <- toProto(value))
           yield t.setMap(t.getMapBuilder.setKey(k).setValue(v).setNullability(Nullable)).build()
       case s: StructType => struct(s.map(_.dataType)).map(t.setStruct(_).build())
+      // The `sql` of these two would be a class name, and the type that stores the values.
+      case _: ObjectType =>
+        Left("JVM objects, which typed Dataset operations use, are not supported")
+      case _: UserDefinedType[_] => Left("user-defined types are not supported")
       case other => Left(s"the type ${other.sql} is not supported")
     }
   }

@@ -1,9 +1,10 @@
 package org.apache.spark.sql.accel
 
 /**
- * Data crossing between Spark and the sidecar: types, literals, and columns in shared memory.
+ * Converts the data that passes between Spark and the sidecar: types, literals, and batches of
+ * columns. Batches travel in regions, which are blocks of memory that both processes map.
  *
- * Nothing here talks to the sidecar or owns a region. Spark reads the sidecar's columns in place,
- * and every offset that the sidecar gives is checked before it is used.
+ * Nothing here sends messages to the sidecar or owns a region. Spark reads the sidecar's columns in
+ * place, without a copy, and every offset that the sidecar sends is checked before it is used.
  */
 package object boundary

@@ -7,15 +7,17 @@ import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
 /**
- * Keeps the constants of one plan small enough to send and to decode. A subquery's value is known
- * only at run time, when it is too late to leave the stage to Spark.
+ * Limits the total size of the literals in one plan, so that the plan stays small enough to send
+ * and to decode. A value over the limit is not written into the plan: the sidecar fetches it from
+ * the task (see `Scope.constant`). Falling back is not an option, because a subquery's value is
+ * known only at run time, when the stage is already native.
  */
 private[translate] final class ConstantBudget {
   import ConstantBudget._
 
   private var left = PlanBytes
 
-  /** Whether the value may be written in the plan. If so, it is counted. */
+  /** Whether `constant` may be written into the plan. If so, its size is taken from the budget. */
   def admits(constant: Literal): Boolean = {
     val bytes = size(constant.value, constant.dataType)
     val admitted = bytes <= SmallBytes || bytes <= left.min(ConstantBytes)
@@ -27,16 +29,19 @@ private[translate] final class ConstantBudget {
 private object ConstantBudget {
   private val PlanBytes = 32L << 20
 
-  /** Room for the largest Bloom filter that Spark builds by default. */
+  /** The limit for one literal. It fits the largest Bloom filter that Spark builds by default. */
   private val ConstantBytes = 16L << 20
 
-  /** Patterns and formats, which some functions need as literals, are always admitted. */
+  /**
+   * A literal up to this size is always written into the plan, even if the budget is used up,
+   * because some functions need their pattern or format to be a literal.
+   */
   private val SmallBytes = 16L << 10
 
-  /** About what one value takes as a decoded protobuf message. */
+  /** The approximate memory that one value takes as a decoded protobuf message. */
   private val ValueBytes = 128L
 
-  /** It stops counting once the size is past `ConstantBytes`. */
+  /** Estimates the decoded size of a value. It stops counting once that exceeds `ConstantBytes`. */
   private def size(value: Any, dataType: DataType): Long = ValueBytes + ((value, dataType) match {
     case (text: UTF8String, _) => text.numBytes.toLong
     case (bytes: Array[Byte], _) => bytes.length.toLong

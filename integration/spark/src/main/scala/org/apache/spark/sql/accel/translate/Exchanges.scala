@@ -11,10 +11,13 @@ import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression, SortOrd
 import org.apache.spark.sql.catalyst.plans.physical._
 import org.apache.spark.sql.execution.joins.HashedRelationBroadcastMode
 
-/** The roots that end a stage. */
+/** Translates shuffle and broadcast exchanges, which are the top operators of their stages. */
 object Exchanges {
 
-  /** @param bounds for range partitioning, rows of the sort keys; empty while planning */
+  /**
+   * @param bounds for range partitioning, the sort keys at which the partitions end. They are
+   *   sampled when the stage runs, so the list is empty during planning.
+   */
   def shuffle(
       writer: PlanWriter,
       partitioning: Partitioning,
@@ -24,7 +27,8 @@ object Exchanges {
     val exchange = ExchangeRel.newBuilder().setPartitionCount(partitioning.numPartitions)
     def finish(input: Rel) = Rel.newBuilder().setExchange(exchange.setInput(input)).build()
 
-    // Keys that are not columns are computed below the exchange, and dropped by it.
+    // The exchange can partition only by columns. So a key that is an expression is computed as an
+    // extra column below the exchange, and left out of the exchange's output.
     def by(keys: Seq[Expression])(route: Seq[Rex] => Translated[Any]): Translated[Rel] =
       new Scope(writer, columns).expressions(keys).flatMap { values =>
         val computed = values.filterNot(_.hasSelection).distinct
@@ -53,7 +57,7 @@ object Exchanges {
           ranges(keys, range.ordering, bounds)
             .map(ranges => exchange.setAdvancedExtension(Rels.enhancement(ranges)))
         }
-      case other => Left(s"${other.getClass.getSimpleName} is not supported")
+      case _ => Left("only hash, range, round-robin and single partitioning are supported")
     }
   }
 
@@ -62,7 +66,7 @@ object Exchanges {
       val exchange = ExchangeRel.newBuilder().setInput(input).setPartitionCount(1)
       exchange.setBroadcast(ExchangeRel.Broadcast.getDefaultInstance)
       Right(Rel.newBuilder().setExchange(exchange).build())
-    case _ => Left(s"the broadcast mode $mode is not supported")
+    case _ => Left("only the broadcasts of hash joins and nested-loop joins are supported")
   }
 
   private def ranges(

@@ -5,11 +5,11 @@ import scala.jdk.CollectionConverters._
 import io.accel.proto.Generate
 import io.substrait.proto.{ExpandRel, Rel}
 
-import org.apache.spark.sql.accel.translate.functions.JsonTupleRows
+import org.apache.spark.sql.accel.translate.functions.{FunctionNames, JsonTupleRows}
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.execution.GenerateExec
 
-/** The operators that make several rows of one. */
+/** Translates `ExpandExec` and `GenerateExec`, which turn one input row into several rows. */
 private[translate] object Generators {
 
   def expand(scope: Scope, projections: Seq[Seq[Expression]], input: Rel): Translated[Rel] =
@@ -17,10 +17,11 @@ private[translate] object Generators {
       val rel = ExpandRel.newBuilder().setInput(input)
       columns.foreach(c =>
         rel.addFieldsBuilder().getSwitchingFieldBuilder.addAllDuplicates(c.asJava))
-      // With no columns, a spare one still tells how many projections there are.
+      // Substrait lists an expand's expressions by column, so with no columns the number of
+      // projections would be lost. A dummy column, which is not output, keeps that number.
       if (columns.isEmpty) {
-        val spare = rel.addFieldsBuilder().getSwitchingFieldBuilder
-        projections.foreach(_ => spare.addDuplicates(Scope.long(0)))
+        val dummy = rel.addFieldsBuilder().getSwitchingFieldBuilder
+        projections.foreach(_ => dummy.addDuplicates(Scope.long(0)))
       }
       Rels.emit(Rel.newBuilder().setExpand(rel).build(), columns.indices)
     }
@@ -45,11 +46,14 @@ private[translate] object Generators {
       case stack: Stack => expand(scope, rowsOf(stack).map(op.requiredChildOutput ++ _), input)
       case ReplicateRows(count +: values) if !op.outer && !ordinals(values).contains(-1) =>
         repeating(count, Generate.newBuilder(), ordinals(values))
-      case other => Left(s"the generator ${other.prettyName} is not supported")
+      case other => Left(FunctionNames.unsupported(other))
     }
   }
 
-  /** Spark fills the rows that its values do not reach with nulls. */
+  /**
+   * The rows of `stack(n, values...)`. As in Spark's `Stack.eval`, missing values become nulls:
+   * `stack(2, a, b, c)` gives the rows (a, b) and (c, null).
+   */
   private def rowsOf(stack: Stack): Seq[Seq[Expression]] = {
     val (values, fields) = (stack.children.tail, stack.elementSchema)
     Seq.tabulate(stack.children.head.eval().asInstanceOf[Int], fields.size) { (row, i) =>

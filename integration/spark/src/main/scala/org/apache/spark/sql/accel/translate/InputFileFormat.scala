@@ -4,7 +4,11 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution.datasources.PartitionedFile
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 
-/** Parquet, with a metadata column for each of `input_file_name()` and its kin. */
+/**
+ * Spark's Parquet format with three more metadata columns, which hold the results of
+ * `input_file_name()`, `input_file_block_start()` and `input_file_block_length()`. The planner
+ * replaces calls of those functions with these columns, so that a native scan can supply them.
+ */
 private[accel] final class InputFileFormat extends ParquetFileFormat {
   override def fileConstantMetadataExtractors: Map[String, PartitionedFile => Any] =
     super.fileConstantMetadataExtractors ++
@@ -13,7 +17,7 @@ private[accel] final class InputFileFormat extends ParquetFileFormat {
 
 private[accel] object InputFileFormat {
 
-  /** The calls, and what they give for a split. */
+  /** Each of the three functions, with the value that it has for the rows of a file split. */
   val Calls: Seq[(Expression, PartitionedFile => Any)] = Seq(
     (InputFileName(), _.urlEncodedPath),
     (InputFileBlockStart(), _.start),

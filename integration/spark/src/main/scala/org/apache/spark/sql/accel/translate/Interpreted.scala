@@ -5,7 +5,11 @@ import org.apache.spark.sql.catalyst.expressions.{Expression, UnaryExpression}
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.types.DataType
 
-/** Has Spark's interpreter evaluate `child`. Some of its errors are not those of generated code. */
+/**
+ * Makes Spark evaluate `child` with its interpreter (`eval`) and not with generated code. It wraps
+ * host expressions that plain Spark would interpret, because the two can raise different errors:
+ * `sequence(7, 1, 1)` does.
+ */
 private final case class Interpreted(child: Expression)
     extends UnaryExpression
     with CodegenFallback {

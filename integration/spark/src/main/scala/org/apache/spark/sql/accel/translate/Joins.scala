@@ -10,7 +10,10 @@ import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, ShuffleQueryStageExec}
 import org.apache.spark.sql.execution.joins._
 
-/** Joins, whichever way Spark meant to run them. One without keys is a nested loop. */
+/**
+ * Translates all of Spark's join operators to one Substrait join. The engine runs it as a hash join
+ * if it has equality keys, and otherwise as a nested-loop join.
+ */
 private[translate] object Joins {
 
   def translate(writer: PlanWriter, join: BaseJoinExec, left: Rel, right: Rel): Translated[Rel] =
@@ -41,7 +44,7 @@ private[translate] object Joins {
     case LeftAnti => Right(JoinRel.JoinType.JOIN_TYPE_LEFT_ANTI)
     case LeftSingle => Right(JoinRel.JoinType.JOIN_TYPE_LEFT_SINGLE)
     case _: ExistenceJoin => Right(JoinRel.JoinType.JOIN_TYPE_LEFT_MARK)
-    case other => Left(s"the join type $other is not supported")
+    case other => Left(s"the join type ${other.sql} is not supported")
   }
 
   private def options(join: BaseJoinExec): JoinOptions = {
@@ -61,7 +64,7 @@ private[translate] object Joins {
     options.build()
   }
 
-  /** The size of a finished shuffle. */
+  /** The size in bytes of a join's input, if that input is a shuffle that has already run. */
   private def bytes(input: SparkPlan): Option[BigInt] = input match {
     case read: AQEShuffleReadExec => bytes(read.child)
     case stage: ShuffleQueryStageExec => stage.computeStats().map(_.sizeInBytes)

@@ -17,10 +17,13 @@ import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.types.{DoubleType, LongType, StructType}
 
-/** Spark's operators. A new kind takes one case here, and nothing in `exec` unless it has inputs. */
+/**
+ * Translates Spark's physical operators. A new operator needs one case in `translate`. It needs
+ * code in the `exec` package only if it is a source of rows, as a scan is.
+ */
 object Operators {
 
-  /** The relations of `op` alone, over those of its children. */
+  /** Translates the single operator `op`, given the translations of its children in `inputs`. */
   def translate(writer: PlanWriter, op: SparkPlan, inputs: Seq[Rel]): Translated[Rel] = {
     def input = inputs.head
     def scope = new Scope(writer, op.children.head.output)
@@ -45,7 +48,8 @@ object Operators {
       case l: LocalLimitExec => Right(fetch(input, 0, l.limit))
       case l: GlobalLimitExec => Right(fetch(input, l.offset, l.limit))
       case l: CollectLimitExec => Right(fetch(input, l.offset, l.limit))
-      // The plugin strings the partitions together. The engine only passes their rows on.
+      // The plugin concatenates the input partitions itself. The engine only has to pass the rows
+      // through, which a fetch with no limit does.
       case _: CoalesceExec => Right(fetch(input, 0, -1))
       case e: ExpandExec => Generators.expand(scope, e.projections, input)
       case g: GenerateExec =>
@@ -64,12 +68,14 @@ object Operators {
         Exchanges.shuffle(writer, e.outputPartitioning, e.child.output, input, bounds = Nil)
       case e: BroadcastExchangeExec => Exchanges.broadcast(e.mode, input)
       case w: WriteFilesExec => Writes.planned(w, input)
-      case _: DataWritingCommandExec => Left("it only starts and commits a job")
+      case _: DataWritingCommandExec =>
+        Left(
+          "this command handles no rows: it only starts and commits the job that writes the files")
       case _ => Left(s"the operator ${op.nodeName.trim} is not supported")
     }
     val columns = (op +: op.children).flatMap(_.output)
     for {
-      _ <- VersionSupport.obstacle(op).toLeft(())
+      _ <- VersionSupport.fallbackReason(op).toLeft(())
       _ <- Types.struct(columns.map(_.dataType).distinct)
       rel <- relations
     } yield if (writer.executing && WholeStage.defersColumns(op)) Rels.pipelined(rel) else rel
@@ -90,13 +96,17 @@ object Operators {
     }
 
   private def sequence(range: RangeExec): Translated[Rel] =
-    refuseIf(!range.numElements.isValidLong, "the range has too many rows").flatMap { _ =>
-      val table = Sequence.newBuilder().setStart(range.start).setStep(range.step)
-      table.setCount(if (range.isEmptyRange) 0 else range.numElements.toLong)
-      Rels.leaf(range.schema, table.setSlices(range.numSlices).build())
-    }
+    refuseIf(!range.numElements.isValidLong, "range() has more rows than a BIGINT can count")
+      .flatMap { _ =>
+        val table = Sequence.newBuilder().setStart(range.start).setStep(range.step)
+        table.setCount(if (range.isEmptyRange) 0 else range.numElements.toLong)
+        Rels.leaf(range.schema, table.setSlices(range.numSlices).build())
+      }
 
-  /** Spark's sampler draws one number for each row, the very one that `rand(seed)` does. */
+  /**
+   * Translates a sample as a filter on `rand(seed)`. Spark's `BernoulliCellSampler` draws one
+   * number for each row, and gets the same sequence as `rand(seed)`, so the same rows are chosen.
+   */
   private def sample(writer: PlanWriter, op: SampleExec, input: Rel): Translated[Rel] = {
     val draw = AttributeReference("draw", DoubleType)()
     val scope = new Scope(writer, op.output :+ draw)
@@ -117,7 +127,10 @@ object Operators {
         .build()
     }
 
-  /** Spark's `limit` counts the skipped rows too, and is negative when there is none. */
+  /**
+   * Translates LIMIT and OFFSET. In Spark's operators, such as `GlobalLimitExec`, `limit` includes
+   * the rows that the offset skips, and is negative if there is no limit.
+   */
   private def fetch(input: Rel, offset: Int, limit: Int): Rel = {
     val rel = FetchRel.newBuilder().setInput(input).setOffsetExpr(Scope.long(offset))
     if (limit >= 0) rel.setCountExpr(Scope.long(math.max(limit - offset, 0)))

@@ -8,10 +8,15 @@ import org.apache.spark.sql.catalyst.expressions.{Expression, Literal}
 import org.apache.spark.sql.execution.ScalarSubquery
 
 /**
- * Collects what the relations of one plan share: node ids, function anchors and call sites.
+ * Holds the state that all relations of one Substrait plan share: node ids, the numbers (anchors)
+ * of function names, and call sites.
  *
- * @param executing the plan is about to run, so its subqueries have their values
- * @param disabled the functions that were turned off when the plan was made
+ * A call site is a number that the plan attaches to a function call. The sidecar sends the number
+ * back when it needs Spark to evaluate that call, or to raise the call's error.
+ *
+ * @param executing true if the plan is about to run, so that its subqueries have values; false if
+ *   the sidecar will only check what it supports
+ * @param disabled the functions that `spark.accel.disabledFunctions` named at planning time
  */
 final class PlanWriter(val executing: Boolean, val disabled: Seq[String] = Nil) {
   private val anchors = mutable.LinkedHashMap.empty[String, Int]
@@ -26,7 +31,9 @@ final class PlanWriter(val executing: Boolean, val disabled: Seq[String] = Nil) 
     nodes
   }
 
-  /** The expression of each site so far, over its arguments. */
+  /**
+   * The Spark expression of each call site, from site 1 on. Each reads its arguments from a row.
+   */
   def sites: IndexedSeq[Expression] = calls.map(_()).toVector
 
   def finish(root: Rel): Plan = {
@@ -42,16 +49,19 @@ final class PlanWriter(val executing: Boolean, val disabled: Seq[String] = Nil) 
   private[translate] def anchor(function: String): Int =
     anchors.getOrElseUpdate(function, anchors.size + 1)
 
-  /** Numbers a call. Its expression is built only if the plan runs. */
+  /** Adds a call site and returns its number. `call` is evaluated only if the plan runs. */
   private[translate] def site(call: => Expression): Int = {
     calls += (() => call)
     calls.size
   }
 
-  /** The same, with one number for all calls of an equal key. */
+  /** Like `site`, but all calls with an equal `key` share one call site. */
   private[translate] def sharedSite(key: Expression)(call: => Expression): Int =
     sharedSites.getOrElseUpdate(key, site(call))
 
+  /**
+   * The value of a scalar subquery. During planning it has not run, and a null stands in for it.
+   */
   private[translate] def valueOf(subquery: ScalarSubquery): Literal =
     Literal(if (executing) subquery.eval(null) else null, subquery.dataType)
 }

@@ -11,13 +11,20 @@ import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.python.EvalPythonExec
 import org.apache.spark.sql.types.{ArrayType, DataType, MapType, StructField, StructType}
 
-/** Small relations, and the parts that all relations have. */
+/** Builders for simple Substrait relations, and for the fields that all relations have. */
 object Rels {
 
-  /** Marks `rel` as the top relation of a node. */
+  /**
+   * Labels `rel` with the id of the Spark plan node that it comes from. One node may become several
+   * relations, and only the top one is labelled.
+   */
   def node(id: Int, rel: Rel): Rel = editCommon(rel)(_.getHintBuilder.setAlias(id.toString))
 
-  /** Tells the engine that Spark would run the node of `rel` in whole-stage generated code. */
+  /**
+   * Marks a relation whose operator Spark would run in whole-stage generated code. There Spark
+   * computes a column only where it is first used, so the engine must not raise that column's
+   * errors for rows that are dropped earlier.
+   */
   private[translate] def pipelined(rel: Rel): Rel =
     editCommon(rel)(_.getAdvancedExtensionBuilder.addOptimization(PipelinedHint))
 
@@ -31,7 +38,10 @@ object Rels {
   def broadcastInput(schema: StructType): Translated[Rel] =
     leaf(schema, BroadcastInput.getDefaultInstance)
 
-  /** A node that stays with Spark. Without `types`, no adapter may read it. */
+  /**
+   * A placeholder for an operator that stays on Spark. `types` are its output types, or None if
+   * native operators cannot read its output.
+   */
   def opaque(reason: String, types: Option[Seq[DataType]], op: SparkPlan, inputs: Seq[Rel]): Rel = {
     val detail = Opaque.newBuilder().setReason(reason).setColumnar(op.supportsColumnar)
     detail.setSlow(op.isInstanceOf[EvalPythonExec])
@@ -52,7 +62,7 @@ object Rels {
         .setExtensionTable(ReadRel.ExtensionTable.newBuilder().setDetail(AnyProto.pack(table)))
     }
 
-  /** The fields at every depth, in the order in which Substrait names them. */
+  /** The struct fields at every depth of a type, depth first, as Substrait lists their names. */
   private[translate] def allFields(dataType: DataType): Seq[StructField] = dataType match {
     case struct: StructType => struct.flatMap(field => field +: allFields(field.dataType))
     case ArrayType(element, _) => allFields(element)
@@ -60,18 +70,19 @@ object Rels {
     case _ => Nil
   }
 
-  /** The columns of `input`, followed by `expressions`. */
+  /** A projection that outputs the columns of `input`, followed by `expressions`. */
   private[translate] def append(input: Rel, expressions: Seq[Expression]): Rel = {
     val project = ProjectRel.newBuilder().setInput(input).addAllExpressions(expressions.asJava)
     Rel.newBuilder().setProject(project).build()
   }
 
-  /** One of the relations that `plan.proto` adds, over one input. */
+  /** A relation with one input that Substrait lacks, and that `plan.proto` defines as `detail`. */
   private[translate] def extension(input: Rel, detail: Message): Rel = {
     val rel = ExtensionSingleRel.newBuilder().setInput(input).setDetail(AnyProto.pack(detail))
     Rel.newBuilder().setExtensionSingle(rel).build()
   }
 
+  /** Makes `rel` output only the columns at these positions, in this order. */
   private[translate] def emit(rel: Rel, columns: Seq[Int]): Rel = editCommon(rel) {
     _.setEmit(RelCommon.Emit.newBuilder().addAllOutputMapping(columns.map(Int.box).asJava))
   }

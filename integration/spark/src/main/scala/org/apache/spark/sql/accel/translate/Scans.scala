@@ -12,19 +12,26 @@ import org.apache.spark.sql.accel.boundary.Literals
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.util.{CaseInsensitiveMap, ResolveDefaultColumns}
 import org.apache.spark.sql.execution.FileSourceScanExec
-import org.apache.spark.sql.execution.datasources.VariantMetadata
+import org.apache.spark.sql.execution.datasources.{FileFormat, VariantMetadata}
 import org.apache.spark.sql.execution.datasources.parquet.{
   ParquetFileFormat,
   ParquetOptions,
   ParquetUtils
 }
 import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.sources.DataSourceRegister
 import org.apache.spark.sql.types.StructType
 
-/** File scans. Their columns are those in the files, then partition values, then metadata. */
+/**
+ * Translates Parquet scans. A scan outputs the columns that are stored in the files, then the
+ * partition columns, and then the metadata columns.
+ */
 private[translate] object Scans {
 
-  /** The settings that the engine's reader cannot change. It always trusts statistics. */
+  /**
+   * Settings for which the native reader implements only one value. For example, it always skips
+   * data by Parquet's statistics, so a user who turns filter pushdown off gets Spark's reader.
+   */
   private val Assumed = Seq(
     SQLConf.PARQUET_FILTER_PUSHDOWN_ENABLED -> true,
     SQLConf.PARQUET_FILTER_PUSHDOWN_DATE_ENABLED -> true,
@@ -35,6 +42,7 @@ private[translate] object Scans {
     SQLConf.LEGACY_PARQUET_RETURN_NULL_STRUCT_IF_ALL_FIELDS_MISSING -> false
   )
 
+  /** The same for parquet-mr's options, which are set in Hadoop's configuration or on the read. */
   private val AssumedOptions = (PAGE_VERIFY_CHECKSUM_ENABLED -> false) +:
     Seq("stats", "columnindex", "dictionary", "bloom").map(k =>
       s"parquet.filter.$k.enabled" -> true)
@@ -55,33 +63,48 @@ private[translate] object Scans {
     }
   }
 
+  /** The reason to leave a scan or a write to Spark if its format is not Spark's own Parquet. */
+  def unsupportedFormat(format: FileFormat): String = format match {
+    case _: ParquetFileFormat =>
+      "the table's data source modifies Spark's Parquet format, which is not supported"
+    case named: DataSourceRegister => s"the file format ${named.shortName()} is not supported"
+    case _ => "file formats other than Parquet are not supported"
+  }
+
   private def check(scan: FileSourceScanExec, conf: SQLConf): Translated[Unit] = {
     val format = scan.relation.fileFormat.getClass
     val fields = Rels.allFields(scan.requiredSchema)
     val rowIndex = ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME
     for {
-      // Subclasses, such as Delta's, read more into the files than Parquet does.
+      // Compare the exact class: a subclass, such as Delta Lake's, adds behaviour of its own, like
+      // deletion vectors, which the native reader would miss.
       _ <- refuseIf(
         format != classOf[ParquetFileFormat] && format != classOf[InputFileFormat],
-        s"the file format ${format.getSimpleName} is not supported")
-      // Spark's reader mixes such a column's nulls and dictionary with the numbers of the rows.
+        unsupportedFormat(scan.relation.fileFormat))
+      // Spark's reader takes a column of this name for its own row index (ParquetRowIndexUtil), and
+      // mixes the stored column's nulls and dictionary with the row numbers.
       _ <- refuseIf(
         scan.relation.schema.exists(_.name.equalsIgnoreCase(rowIndex)),
-        s"the table has a column named $rowIndex")
+        s"the table has a column named $rowIndex, which Spark's reader treats specially")
       _ <- refuseIf(
         fields.exists(field => VariantMetadata.isVariantStruct(field.dataType)),
         "the type VARIANT is not supported")
       _ <- each(Assumed) { case (setting, value) =>
-        refuseIf(conf.getConf(setting) != value, s"${setting.key}=${!value} is not supported")
+        refuseIf(
+          conf.getConf(setting) != value,
+          s"the native Parquet reader does not support ${setting.key}=${!value}")
       }
       _ <- each(AssumedOptions) { case (key, value) =>
         val differs = option(scan, conf, key).trim.equalsIgnoreCase((!value).toString)
-        refuseIf(differs, s"$key=${!value} is not supported")
+        refuseIf(differs, s"the native Parquet reader does not support $key=${!value}")
       }
     } yield ()
   }
 
-  /** Looks where `newHadoopConfWithOptions` does, without copying the configuration. */
+  /**
+   * The value of a Hadoop option. It looks in the same places as Spark's
+   * `SessionState.newHadoopConfWithOptions`, but avoids the cost of copying the configuration.
+   */
   private def option(scan: FileSourceScanExec, conf: SQLConf, key: String): String = {
     val application = scan.relation.sparkSession.sparkContext.hadoopConfiguration.get(key, "")
     scan.relation.options.getOrElse(key, conf.getConfString(key, application))

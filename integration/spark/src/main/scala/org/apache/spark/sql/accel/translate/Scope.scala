@@ -6,9 +6,8 @@ import scala.jdk.CollectionConverters._
 import io.substrait.proto.{FunctionArgument, FunctionOption, SortField, Expression => Rex}
 import io.substrait.proto.SortField.SortDirection
 
-import org.apache.spark.sql.accel.VersionSupport
 import org.apache.spark.sql.accel.boundary.{Literals, Types}
-import org.apache.spark.sql.accel.translate.functions.{Call, Functions}
+import org.apache.spark.sql.accel.translate.functions.{Call, FunctionNames, Functions}
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.expressions.aggregate.{
   AggregateExpression,
@@ -19,11 +18,17 @@ import org.apache.spark.sql.execution.{ScalarSubquery => Subquery}
 import org.apache.spark.sql.types.{ArrayType, BooleanType, DataType}
 
 /**
- * Translates expressions over the columns `input`.
+ * Translates Spark expressions that read the columns `input`.
  *
- * @param offset the position of the first of those columns in the relation's input
- * @param interpreted whether they are part of a call that Spark generates no code for
- * @param common the subexpressions that Spark evaluates once for all the expressions of a list
+ * An expression with no translation need not keep its whole operator on Spark. It becomes a host
+ * expression: the sidecar sends its argument columns to the JVM, and Spark evaluates it there.
+ *
+ * @param offset the position of the first `input` column among the relation's input columns, which
+ *   is not 0 for the right side of a join
+ * @param lambdas the parameters of the enclosing lambda functions
+ * @param interpreted true if Spark is certain to evaluate these expressions with its interpreter
+ *   (`eval`) and not with generated code. The two differ in a few results and errors.
+ * @param common the subexpressions that Spark evaluates only once for each row
  */
 private[translate] final class Scope(
     writer: PlanWriter,
@@ -36,28 +41,30 @@ private[translate] final class Scope(
 
   private val columns = AttributeSeq(input)
 
-  /** The scope of expressions that Spark's interpreter evaluates. */
+  /** This scope, for expressions that Spark evaluates with its interpreter. */
   def interpreting: Scope = new Scope(writer, input, offset, lambdas, interpreted = true)
 
-  /** The scope of a function's arguments. An imperative aggregate interprets them. */
+  /** The scope for a function's arguments. Spark interprets those of an `ImperativeAggregate`. */
   def ofArguments(function: Expression): Scope = function match {
     case call: AggregateExpression => ofArguments(call.aggregateFunction)
     case _: ImperativeAggregate => interpreting
     case _ => this
   }
 
-  /** The scope of expressions that Spark generates code for together. */
+  /** This scope, for a list of expressions among which Spark eliminates common subexpressions. */
   def sharing(all: => Seq[Expression]): Scope =
     new Scope(writer, input, offset, lambdas, interpreted, new CommonSubexpressions(all))
 
-  /** Spark's own evaluation stands in for the smallest part of `e` that has no translation. */
+  /**
+   * Translates `e`. The smallest subexpressions that have no translation become host expressions.
+   */
   def expression(e: Expression): Translated[Rex] = e match {
     case column: AttributeReference =>
       val ordinal = columns.indexOf(column.exprId)
       lambdas
         .reference(column)
         .orElse(Option.when(ordinal >= 0)(field(offset + ordinal)))
-        .toRight(s"the column $column is not in the input")
+        .toRight(s"the column ${column.name} is not among the operator's input columns")
     case lambda: LambdaFunction =>
       lambdas.translate(lambda, new Scope(writer, input, offset, _, interpreted))
     case value: Literal => constant(value)
@@ -69,9 +76,12 @@ private[translate] final class Scope(
 
   def expressions(all: Seq[Expression]): Translated[Seq[Rex]] = each(all)(expression)
 
-  /** A condition whose conjuncts run in the order in which Spark's filter would run them. */
+  /**
+   * Translates a filter's condition, with its conjuncts in the order in which Spark evaluates them.
+   */
   def condition(e: Expression): Translated[Rex] = {
-    // FilterExec tests computed values for null last, so other conjuncts shield them from errors.
+    // FilterExec (GeneratePredicateHelper) evaluates IS NOT NULL of a computed value after the
+    // other conjuncts. So `6 / x IS NOT NULL AND x <> 0` never divides by zero.
     val (late, early) = conjuncts(e).partition {
       case IsNotNull(child) => !child.isInstanceOf[Attribute]
       case _ => false
@@ -82,7 +92,9 @@ private[translate] final class Scope(
   def sortFields(order: Seq[SortOrder]): Translated[Seq[SortField]] =
     each(order)(key => expression(key.child).map(sortField(_, key)))
 
-  /** A boolean call that stands for no expression of Spark's. */
+  /**
+   * A call of a boolean function that is not in Spark's plan, such as the equality of join keys.
+   */
   def predicate(name: String, left: Rex, right: Rex): Translated[Rex] =
     call(name, Seq(left, right), BooleanType, Nil)
 
@@ -91,7 +103,10 @@ private[translate] final class Scope(
     if (conditions.size == 1) Right(conditions.head)
     else allOf(conditions.init).flatMap(predicate("and", _, conditions.last))
 
-  /** A value that is too large for the plan stays with the task, which hands it over once. */
+  /**
+   * Translates a literal. A value that is too large for the plan stays in the JVM and becomes a
+   * call of `host_value`, with which the sidecar fetches it once.
+   */
   private def constant(value: Literal): Translated[Rex] =
     if (writer.constants.admits(value)) literal(value.value, value.dataType)
     else
@@ -111,22 +126,25 @@ private[translate] final class Scope(
     case Empty2Null(text) =>
       ifThen(Seq(Not(EqualTo(text, Literal(""))) -> text), Literal(null, e.dataType))
     case keys: TransformKeys if keys.deterministic => translated(Lambdas.fromArrays(keys))
-    // Levenshtein.eval unboxes a null threshold to 0, where its generated code gives null.
-    case distance @ Levenshtein(_, _, Some(most)) if interpreted && most.nullable =>
-      translated(distance.copy(threshold = Some(Coalesce(Seq(most, Literal(0))))))
-    case Skips(explicit) => expression(explicit)
+    // Levenshtein.eval treats a null threshold as 0. Where it is not certain that Spark interprets
+    // the call, SparkOnlyCalls leaves the operator to Spark.
+    case distance @ Levenshtein(_, _, Some(threshold)) if interpreted && threshold.nullable =>
+      translated(distance.copy(threshold = Some(Coalesce(Seq(threshold, Literal(0))))))
+    case ShortCircuits(explicit) => expression(explicit)
     case In(value, list) if list.nonEmpty => in(value, expressions(list))
     case InSet(value, set) if set.nonEmpty => in(value, each(set)(literal(_, value.dataType)))
-    case Quirks(reason) => Left(reason)
+    case SparkOnlyCalls(reason) => Left(reason)
     case variable: VariableReference => expression(variable.varDef.currentValue)
     case _ =>
       for {
         described <- Functions.describe(e)
         arguments <- expressions(described.arguments)
-        // Only the engine can tell the next value of a call that is not deterministic.
+        // The call site lets Spark evaluate the call on the same arguments. A call such as rand()
+        // gets none, because only the engine holds the state of its generator.
         host = Option.when(described.repeatable)(site(described.overArguments))
-        // Generated code stops at the first null of a concat, and the interpreter does not.
-        eager = Option.when(interpreted && joinsTexts(e))("evaluate" -> "all")
+        // Concat.doGenCode skips the arguments after the first null, but Concat.eval evaluates them
+        // all, and so raises their errors.
+        eager = Option.when(interpreted && concatenatesStrings(e))("evaluate" -> "all")
         result <- call(described.name, arguments, e.dataType, host ++: eager ++: described.options)
       } yield result
   }
@@ -149,9 +167,11 @@ private[translate] final class Scope(
     }
 
   /**
-   * Spark evaluates `e` on its columns, and on the values of the parts that it has in common with
-   * other expressions, so that those are computed once. Equal expressions get one site, which lets
-   * the engine ask for them once too.
+   * Makes `e` a host expression, or fails if it cannot be one. `reason` says why `e` is not native.
+   *
+   * The arguments of the call are the columns that `e` reads, and its common subexpressions, so
+   * that those are still computed only once. Equal expressions share one call site, so that the
+   * engine also asks Spark for them only once.
    */
   private def hostCall(e: Expression, reason: String): Translated[Rex] = {
     val reads = mutable.LinkedHashMap.empty[Expression, Expression]
@@ -165,22 +185,24 @@ private[translate] final class Scope(
       case subquery: Subquery => writer.valueOf(subquery)
       case variable: VariableReference => variable.varDef.currentValue
     }
+    // If the function itself has a translation, then `reason` is about one of its arguments.
+    def fullReason =
+      if (Functions.describe(e).isLeft) reason
+      else s"${FunctionNames.unsupported(e)} here, because $reason"
     for {
-      _ <- refuseIf(!standsAlone(e), reason)
+      _ <- refuseIf(!canBeHostExpression(e), reason)
       _ <- Types.struct(reads.values.map(_.dataType).toSeq)
       arguments <- expressions(reads.values.toSeq)
       site = writer.sharedSite(asRun(overArguments).canonicalized)(asRun(resolved))
-      options = Seq("site" -> site.toString, "name" -> Functions.label(e))
-      result <- call(
-        "host",
-        arguments,
-        e.dataType,
-        options ++ VersionSupport.obstacle(e).map("reason" -> _))
+      options = Seq("site" -> site.toString, "reason" -> fullReason) ++
+        FunctionNames.sqlName(e).map("name" -> _)
+      result <- call("host", arguments, e.dataType, options)
     } yield result
   }
 
   private def site(call: => Expression) = "site" -> writer.site(asRun(call)).toString
 
+  /** The expression that Spark evaluates at a call site: interpreted, if plain Spark's would be. */
   private def asRun(call: Expression) = if (interpreted) Interpreted(call) else call
 
   private def call(
@@ -234,13 +256,16 @@ private[translate] object Scope extends PredicateHelper {
   private def literal(value: Any, dataType: DataType): Translated[Rex] =
     Literals.toProto(value, dataType).map(Rex.newBuilder().setLiteral(_).build())
 
-  private def joinsTexts(e: Expression): Boolean =
+  private def concatenatesStrings(e: Expression): Boolean =
     e.isInstanceOf[Concat] && !e.dataType.isInstanceOf[ArrayType]
 
-  /** Whether Spark can evaluate `e` from its columns alone, on any rows and in any order. */
-  private def standsAlone(e: Expression): Boolean = e.deterministic && !e.exists {
+  /**
+   * Whether Spark can evaluate `e` from its argument columns alone, outside its own operator, and
+   * get the same results on any rows and in any order.
+   */
+  private def canBeHostExpression(e: Expression): Boolean = e.deterministic && !e.exists {
     case _: AttributeReference | _: Subquery => false
-    case _: Unevaluable | _: PlanExpression[_] | Quirks(_) => true
+    case _: Unevaluable | _: PlanExpression[_] | SparkOnlyCalls(_) => true
     case _ => false
   }
 }

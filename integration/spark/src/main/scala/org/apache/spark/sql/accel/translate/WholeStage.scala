@@ -5,10 +5,13 @@ import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.execution.{CodegenSupport, SparkPlan, WholeStageCodegenExec}
 import org.apache.spark.sql.execution.joins.ShuffledJoin
 
-/** How plain Spark would run an operator, which decides what it evaluates and when. */
+/**
+ * Predicts whether plain Spark would run an operator in whole-stage generated code. That decides on
+ * which rows Spark evaluates an expression, and so which errors a query raises.
+ */
 private[translate] object WholeStage {
 
-  /** Whether `CollapseCodegenStages` would put `op` in generated code. */
+  /** Whether Spark's `CollapseCodegenStages` rule would put `op` in whole-stage generated code. */
   def generates(op: SparkPlan): Boolean = op match {
     case code: CodegenSupport if op.conf.wholeStageEnabled && code.supportCodegen =>
       val isInterpreted = op.expressions.exists(_.exists { e =>
@@ -20,8 +23,9 @@ private[translate] object WholeStage {
   }
 
   /**
-   * Whether a column may pass through `op` before it has been computed. A shuffled join reads its
-   * inputs as finished rows.
+   * Whether Spark's generated code lets a column pass through `op` before it is computed, and
+   * computes it only where it is first used (see `CodegenSupport.consume`). A shuffled join does
+   * not, because it reads complete rows from both of its inputs.
    */
   def defersColumns(op: SparkPlan): Boolean = op match {
     case _: ShuffledJoin => false

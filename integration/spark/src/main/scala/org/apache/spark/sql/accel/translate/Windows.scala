@@ -15,17 +15,20 @@ import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
-/** Window functions, and the limit on ranks that Spark puts below them. Their input is sorted. */
+/**
+ * Translates `WindowExec`, and the `WindowGroupLimitExec` that Spark puts below it for a filter
+ * such as `rank() <= 3`. Spark's plan has already sorted the input of both.
+ */
 private[translate] object Windows {
 
   def translate(writer: PlanWriter, window: WindowExec, input: Rel): Translated[Rel] = {
     val scope = new Scope(writer, window.child.output)
     val calls = window.windowExpression.flatMap(_.collect { case w: WindowExpression => w })
     val frames = calls.map(_.windowSpec.frameSpecification.asInstanceOf[SpecifiedWindowFrame])
-    val order = if (frames.flatMap(distances).isEmpty) window.orderSpec else widened(window)
+    val order = if (frames.flatMap(rangeOffsets).isEmpty) window.orderSpec else widened(window)
 
     def values(edge: SpecifiedWindowFrame => Expression) =
-      each(frames.indices.filter(i => distances(frames(i)).contains(edge(frames(i))))) { i =>
+      each(frames.indices.filter(i => rangeOffsets(frames(i)).contains(edge(frames(i))))) { i =>
         valueAt(window.orderSpec.head, edge(frames(i)))
           .flatMap(scope.expression)
           .map(Int.box(i) -> _)
@@ -62,7 +65,10 @@ private[translate] object Windows {
     }
   }
 
-  /** Computes the node's columns from the appended calls, unless they are just those. */
+  /**
+   * The window relation appends one column for each window call. If the operator's results are
+   * expressions over those calls, such as `rank() OVER w + 1`, this adds a projection for them.
+   */
   private def results(
       writer: PlanWriter,
       window: WindowExec,
@@ -110,7 +116,10 @@ private[translate] object Windows {
     case _ => Functions.describe(function)
   }
 
-  /** A distance in a RANGE frame is left as the current row, for `WindowOptions` to replace. */
+  /**
+   * Translates one bound of a window frame. A RANGE bound with an offset, such as `2 PRECEDING`, is
+   * written as CURRENT ROW here, and `WindowOptions` overrides it with an expression.
+   */
   private def bound(edge: Expression, rows: Boolean): Bound = {
     val bound = Bound.newBuilder()
     (edge match {
@@ -124,18 +133,26 @@ private[translate] object Windows {
     }).build()
   }
 
-  /** The edges of a RANGE frame that lie at a distance from the current row's order key. */
-  private def distances(frame: SpecifiedWindowFrame): Seq[Expression] =
+  /**
+   * The bounds of a RANGE frame that are offsets from the current row's key, as in `2 PRECEDING`.
+   */
+  private def rangeOffsets(frame: SpecifiedWindowFrame): Seq[Expression] =
     if (frame.frameType == RowFrame) Nil
     else frame.children.filterNot(_.isInstanceOf[SpecialFrameBoundary])
 
-  /** A decimal key gains a digit, so that it has the type of the values at its bounds. */
+  /**
+   * The window's order, with a decimal key cast to one more digit. Adding an offset to the key
+   * widens its type in that way, and the engine compares keys and bounds of the same type.
+   */
   private def widened(window: WindowExec): Seq[SortOrder] = window.orderSpec.map { key =>
     if (!key.dataType.isInstanceOf[DecimalType]) key
     else key.copy(child = Cast(key.child, Add(key.child, key.child).dataType))
   }
 
-  /** The value of the order key at a distance, as `WindowEvaluatorFactoryBase` computes it. */
+  /**
+   * The expression for a RANGE bound: the order key plus or minus `distance`. It follows Spark's
+   * `WindowEvaluatorFactoryBase.createBoundOrdering`.
+   */
   private def valueAt(order: SortOrder, distance: Expression): Translated[Expression] = {
     val (key, zone) = (order.child, Some(SQLConf.get.sessionLocalTimeZone))
     val signed = if (order.direction == Descending) UnaryMinus(distance) else distance
@@ -150,9 +167,13 @@ private[translate] object Windows {
       case (TimestampType | TimestampNTZType, CalendarIntervalType | _: DayTimeIntervalType) =>
         Right(TimestampAddInterval(key, offset, zone))
       case (decimal: DecimalType, _) if decimal.precision == DecimalType.MAX_PRECISION =>
-        Left(s"the RANGE bounds of a ${decimal.sql} may need another digit")
+        Left(
+          s"a RANGE frame over a ${decimal.sql} key is not supported, because its bounds may overflow")
       case (a, b) =>
-        Either.cond(a == b, Add(key, offset), s"a RANGE of ${b.sql} from ${a.sql} is not supported")
+        Either.cond(
+          a == b,
+          Add(key, offset),
+          s"a RANGE frame with an offset of type ${b.sql} on a key of type ${a.sql} is not supported")
     }
   }
 }

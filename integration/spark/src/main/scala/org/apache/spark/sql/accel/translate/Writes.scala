@@ -18,10 +18,13 @@ import org.apache.spark.sql.execution.datasources.parquet._
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
-/** Parquet writes, as `write.proto` lays down. */
+/** Translates Parquet writes to the relation that `proto/accel/v1/write.proto` defines. */
 private[accel] object Writes {
 
-  /** The settings of parquet-mr that are honoured, or that have no bearing on a data file. */
+  /**
+   * The options of parquet-mr that the native writer implements, or that do not affect data files.
+   * Any other `parquet.*` option leaves the write to Spark, unless it is only for reading.
+   */
   private val Known = Set(
     COMPRESSION,
     BLOCK_SIZE,
@@ -36,43 +39,51 @@ private[accel] object Writes {
   )
   private val ForReading = Seq("parquet.read.", "parquet.filter.")
 
-  /** The only value of each of these settings that the engine has. */
+  /** Settings for which the native writer implements only one value, each with that value. */
   private val Fixed = Seq(
     SQLConf.PARQUET_WRITE_LEGACY_FORMAT -> "false",
     SQLConf.PARQUET_REBASE_MODE_IN_WRITE -> "CORRECTED",
     SQLConf.PARQUET_INT96_REBASE_MODE_IN_WRITE -> "CORRECTED"
   )
 
-  /** The relation to judge a write by. Its job does not exist yet. */
+  /**
+   * Translates a write during planning, so that the sidecar can say whether it supports it. The
+   * write job does not exist yet, so this relation is never run: see `ofJob`.
+   */
   def planned(op: WriteFilesExec, input: Rel): Translated[Rel] = {
     lazy val conf = op.session.sessionState.newHadoopConfWithOptions(op.options)
     def unmatched = Fixed.collectFirst {
       case (entry, value)
           if !Seq(op.conf.getConf(entry).toString, conf.get(entry.key, value))
             .forall(value.equalsIgnoreCase) =>
-        s"${entry.key} is not $value"
+        s"the native Parquet writer supports only ${entry.key}=$value"
     }
     def unknown = conf.asScala
       .map(_.getKey)
       .filter(key => key.startsWith("parquet.") && !Known(key))
       .find(key => !ForReading.exists(key.startsWith))
+      .map(key => s"the native Parquet writer does not support the option $key")
     val unsorted = op.conf.maxConcurrentOutputFileWriters > 0 &&
       op.partitionColumns.size > op.staticPartitions.size
     for {
       _ <- refuseIf(
         op.fileFormat.getClass != classOf[ParquetFileFormat],
-        s"${op.fileFormat.getClass.getSimpleName} is not Spark's own Parquet format")
+        Scans.unsupportedFormat(op.fileFormat))
       _ <- refuseIf(op.bucketSpec.isDefined, "bucketed writes are not supported")
-      _ <- refuseIf(unsorted, s"${SQLConf.MAX_CONCURRENT_OUTPUT_FILE_WRITERS.key} is set")
-      _ <- unmatched.orElse(unknown.map(key => s"the option $key is not supported")).toLeft(())
+      _ <- refuseIf(
+        unsorted,
+        s"${SQLConf.MAX_CONCURRENT_OUTPUT_FILE_WRITERS.key} is set, so the rows are not sorted " +
+          "by partition, which the native Parquet writer needs"
+      )
+      _ <- unmatched.orElse(unknown).toLeft(())
       write <- Try {
         conf.set(COMPRESSION, new ParquetOptions(op.options, op.conf).compressionCodecClassName)
         detail(op.child.output, op.partitionColumns, conf, fieldIds = true)
-      }.toEither.left.map(e => s"an option is not valid: ${e.getMessage}")
+      }.toEither.left.map(e => s"an option of the Parquet write is not valid: ${e.getMessage}")
     } yield Rels.extension(input, write.build())
   }
 
-  /** The relation for the job of a write that was planned. */
+  /** Translates a write for execution, from its job. `planned` has already accepted the write. */
   def ofJob(job: WriteJobDescription, input: Rel): Rel = {
     val conf = job.serializableHadoopConf.value
     val fieldIds = conf.get(SQLConf.PARQUET_FIELD_ID_WRITE_ENABLED.key).toBoolean
@@ -87,7 +98,10 @@ private[accel] object Writes {
     Rels.extension(input, write.build())
   }
 
-  /** The columns of that relation. */
+  /**
+   * The output columns of the `ofJob` relation. Each row is a chunk of a Parquet file: the file's
+   * partition values, its next bytes, and in its last chunk the number of its rows.
+   */
   def pieces(job: WriteJobDescription): Seq[Attribute] = job.partitionColumns ++
     Seq(AttributeReference("bytes", BinaryType)(), AttributeReference("rows", LongType)())
 

@@ -1,17 +1,20 @@
 package org.apache.spark.sql.accel
 
 /**
- * Writes Spark's operators and expressions in Substrait, as `plan.proto` lays down.
+ * Translates Spark's physical operators and expressions to Substrait, in the form that
+ * `proto/accel/v1/plan.proto` defines. `Operators` is the entry point for operators, and `Scope`
+ * for expressions. "The engine" is the Go code in the sidecar that runs the result.
  *
- * Nothing here knows what the engine supports. A translation either keeps every attribute that
- * bears on the answer, or is refused with a reason.
+ * Nothing here knows what the engine supports: the sidecar decides that when it gets the plan. A
+ * translation either keeps every detail that affects the answer, or fails with a reason. Users read
+ * the reason in EXPLAIN, after a prefix such as "Spark runs Project: ".
  */
 package object translate {
 
   /** A translation, or the reason why there is none. */
   type Translated[T] = Either[String, T]
 
-  /** Translates every item, stopping at the first refusal. */
+  /** Translates every item, or returns the reason of the first one that fails. */
   private[translate] def each[A, B](items: Iterable[A])(f: A => Translated[B]): Translated[Seq[B]] =
     items.foldLeft[Translated[Vector[B]]](Right(Vector.empty)) { (done, item) =>
       done.flatMap(results => f(item).map(results :+ _))

@@ -11,7 +11,7 @@ import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.functions.col
 import org.apache.spark.sql.types.MetadataBuilder
 
-/** The files of native writes, beside Spark's. */
+/** Compares the files that native writes produce with those that Spark writes for the same rows. */
 class WriteSuite extends Writing {
 
   private def rows(count: Long, columns: String*): DataFrame =
@@ -50,7 +50,8 @@ class WriteSuite extends Writing {
           .map(i => (i.getNullPages, i.getNullCounts, i.getMinValues, i.getBoundaryOrder))
         val pages = reader.readOffsetIndex(chunk)
         val firstRows = Seq.tabulate(pages.getPageCount)(pages.getFirstRowIndex)
-        // parquet-mr takes an INT96 for 16 bytes, and so keeps dictionaries that save nothing.
+        // parquet-mr counts an INT96 value as 16 bytes and not 12, so it keeps dictionaries that
+        // save no space. Dictionary use is therefore not compared for the INT96 column.
         val dictionary = chunk.hasDictionaryPage && chunk.getPath.toDotString != "at"
         (chunk.getPath, chunk.getStatistics.toString, dictionary, index, firstRows)
       }
@@ -58,7 +59,8 @@ class WriteSuite extends Writing {
     val pairs = dataFiles(actual).flatMap(statistics).zip(dataFiles(expected).flatMap(statistics))
     pairs.foreach { case (got, want) => assert(got == want) }
 
-    // Spark's two readers prune by them, and check the pages' sums.
+    // Spark's vectorized and row-based readers must both find the right rows when they skip data by
+    // these statistics and indexes, with page checksums verified.
     val filters = Seq("id = 1777", "odd > 9", "text > 'éééé3'", "wide < -14e19BD", "small IS NULL")
     for ((filter, i) <- filters.zipWithIndex) {
       val Seq(want, got) = Seq(expected, actual).map { path =>
@@ -178,7 +180,7 @@ class WriteSuite extends Writing {
     check("parquet.bloom.filter.enabled#id")(
       _.option("parquet.bloom.filter.enabled#id", true).save())
     check("the codec LZ4 ")(_.option("compression", "lz4").save())
-    check("JsonFileFormat")(_.format("json").save())
+    check("the file format json ")(_.format("json").save())
     try check("bucketed")(_.bucketBy(2, "p").saveAsTable("buckets"))
     finally spark.sql("DROP TABLE IF EXISTS buckets")
   }

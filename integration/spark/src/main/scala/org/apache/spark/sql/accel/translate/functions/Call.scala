@@ -2,20 +2,25 @@ package org.apache.spark.sql.accel.translate.functions
 
 import org.apache.spark.sql.catalyst.expressions.{BoundReference, Expression, Literal}
 
-/** The expression `source`, as a call of the engine's function `name`. */
+/** The Spark expression `source`, described as a call of the engine's function `name`. */
 private[translate] final case class Call(
     source: Expression,
     name: String,
     arguments: Seq[Expression],
     options: Options) {
 
-  /** The source over a row that holds the values of the arguments. */
+  /**
+   * `source`, rewritten to read its arguments from a row of their values. For `upper(a || b)` that
+   * is `upper(input[0])`. Spark evaluates this when the engine hands the call back to it.
+   */
   def overArguments: Expression =
     if (arguments.corresponds(source.children)(_ eq _)) {
       source.withNewChildren(arguments.indices.map(operand))
     } else source.mapChildren(bind)
 
-  /** Whether Spark, given the values of the arguments, would compute the call's result. */
+  /**
+   * Whether Spark can compute the call's result from the arguments' values. For `rand()` it cannot.
+   */
   def repeatable: Boolean = source.deterministic || overArguments.deterministic
 
   private def bind(part: Expression): Expression = arguments.indexWhere(_ eq part) match {
@@ -31,6 +36,6 @@ private[translate] final case class Call(
 
 private[translate] object Call {
 
-  /** Stands for the value of `e` as the `i`th operand of a site. */
+  /** A reference to the `i`th argument of a call site, which holds the value of `e`. */
   def argument(i: Int, e: Expression): Expression = BoundReference(i, e.dataType, nullable = true)
 }

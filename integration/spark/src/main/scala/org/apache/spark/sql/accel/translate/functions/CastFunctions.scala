@@ -11,16 +11,17 @@ private[functions] object CastFunctions extends Family {
     converting(plain[Cast]("cast"))
       .when(
         e => !prints(e)(isNested) || !SQLConf.get.getConf(SQLConf.LEGACY_COMPLEX_TYPES_TO_STRING),
-        "nested values are set to print in the legacy way")
+        s"${SQLConf.LEGACY_COMPLEX_TYPES_TO_STRING.key} is true")
       .when(
         e =>
           !reads(e)(_.isInstanceOf[DecimalType]) || !SQLConf.get.allowNegativeScaleOfDecimalEnabled,
-        "decimals are allowed a negative scale"),
+        s"${SQLConf.LEGACY_ALLOW_NEGATIVE_SCALE_OF_DECIMAL_ENABLED.key} is true"
+      ),
     converting(plain[ToPrettyString]("to_pretty_string"))
       .when(
         e =>
           !prints(e)(_ == BinaryType) || SQLConf.get.getConf(SQLConf.BINARY_OUTPUT_STYLE).isEmpty,
-        "a style is set for binary values")
+        s"${SQLConf.BINARY_OUTPUT_STYLE.key} is set")
   )
 
   private def converting[T <: UnaryExpression with TimeZoneAwareExpression](entry: Entry[T]) =
@@ -29,14 +30,18 @@ private[functions] object CastFunctions extends Family {
         e =>
           !prints(e)(
             _ == DateType) || SQLConf.get.legacyTimeParserPolicy != LegacyBehaviorPolicy.LEGACY,
-        "the legacy time parser policy is set")
+        s"it formats a date and ${SQLConf.LEGACY_TIME_PARSER_POLICY.key} is LEGACY"
+      )
       .options { e =>
         val zoned = (parts(e.child.dataType) ++ parts(e.dataType)).contains(TimestampType)
         (if (zoned) Zones.of(e) else Nil) ++
           fields("from_interval", e.child.dataType) ++ fields("to_interval", e.dataType)
       }
 
-  /** Names the fields of the intervals in a type, if all have the same. */
+  /**
+   * An option that names the units of the intervals in a type, such as "day to second", which
+   * Substrait's types do not record. It is left out unless all those intervals have the same units.
+   */
   private def fields(option: String, dataType: DataType): Options =
     parts(dataType).collect { case interval: AnsiIntervalType =>
       interval.typeName
@@ -45,17 +50,20 @@ private[functions] object CastFunctions extends Family {
       case _ => Nil
     }
 
-  /** Whether `e` may turn a value of some types into a string. */
+  /** Whether `e` formats as a string a value that is, or contains, a type that passes `test`. */
   private def prints(e: UnaryExpression)(test: DataType => Boolean): Boolean =
     pairs(e.child.dataType, e.dataType).exists { case (from, to) =>
       to == StringType && parts(from).exists(test)
     }
 
-  /** Whether `e` may turn a string into a value of some types. */
+  /** Whether `e` parses a string into a type that passes `test`. */
   private def reads(e: UnaryExpression)(test: DataType => Boolean): Boolean =
     pairs(e.child.dataType, e.dataType).exists { case (from, to) => from == StringType && test(to) }
 
-  /** The conversions that a conversion comes down to. */
+  /**
+   * The conversions of single values that a cast consists of. A cast from MAP<INT, DATE> to
+   * MAP<BIGINT, STRING> consists of INT to BIGINT, and DATE to STRING.
+   */
   private def pairs(from: DataType, to: DataType): Seq[(DataType, DataType)] =
     if (isNested(to)) children(from).zip(children(to)).flatMap((pairs _).tupled)
     else Seq(from -> to)

@@ -4,7 +4,9 @@ import org.apache.spark.sql.accel.translate.Lambdas
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.internal.SQLConf
 
-/** Functions of arrays, maps and structs. `concat` is among those of text. */
+/**
+ * Functions of arrays, maps and structs. `concat`, which also takes arrays, is in `TextFunctions`.
+ */
 private[functions] object CollectionFunctions extends Family {
   val entries: Seq[Entry[_]] = Seq(
     plain[CreateArray]("array").ignoring("useStringTypeWhenEmpty"),
@@ -13,7 +15,9 @@ private[functions] object CollectionFunctions extends Family {
     plain[GetMapValue]("get_map_value"),
     plain[GetArrayStructFields]("get_array_struct_fields")
       .ignoring("field", "numFields", "containsNull"),
-    plain[ElementAt]("element_at").when(_.defaultValueOutOfBound.isEmpty, "it has a default"),
+    plain[ElementAt]("element_at").when(
+      _.defaultValueOutOfBound.isEmpty,
+      "it has a default value for an index that is out of bounds"),
     plain[Size]("size"),
     // Arrays
     plain[ArrayContains]("array_contains"),
@@ -24,9 +28,10 @@ private[functions] object CollectionFunctions extends Family {
     plain[ArrayExcept]("array_except"),
     plain[ArraysOverlap]("arrays_overlap"),
     plain[ArrayRemove]("array_remove"),
-    // With such a replacement, Spark's answer turns on whether the other arguments are nullable.
+    // If the replacement for nulls is nullable, the result of ArrayJoin.doGenCode depends on
+    // whether the other arguments are nullable too. See SparkOnlyCalls.
     plain[ArrayJoin]("array_join")
-      .when(_.nullReplacement.forall(!_.nullable), "the replacement for nulls may be null"),
+      .when(_.nullReplacement.forall(!_.nullable), "its third argument may be null"),
     plain[ArrayMin]("array_min"),
     plain[ArrayMax]("array_max"),
     plain[SortArray]("sort_array"),
@@ -56,7 +61,7 @@ private[functions] object CollectionFunctions extends Family {
     plain[MapFilter]("map_filter"),
     plain[TransformValues]("transform_values"),
     plain[ArraySort]("array_sort")
-      .when(hasDefaultComparator, "it has a comparator")
+      .when(hasDefaultComparator, "it has a custom comparator")
       .arguments(_.arguments)
       .ignoring("allowNullComparisonResult")
   )
@@ -67,7 +72,7 @@ private[functions] object CollectionFunctions extends Family {
   private def hasDefaultComparator(sort: ArraySort): Boolean = {
     val (parameters, body) = Lambdas.open(sort.function.asInstanceOf[LambdaFunction])
     val (x, y) = (parameters.head, parameters.last)
-    // What the optimizer leaves of it for elements that cannot be null.
+    // Spark's optimizer simplifies the default comparator to this if no element can be null.
     val ofValues = If(LessThan(x, y), Literal(-1), If(GreaterThan(x, y), Literal(1), Literal(0)))
     body == ArraySort.comparator(x, y) || !x.nullable && body == ofValues
   }

@@ -10,7 +10,7 @@ import org.apache.spark.unsafe.types.CalendarInterval
 /** Functions of dates, timestamps and intervals. */
 private[functions] object DatetimeFunctions extends Family {
   val entries: Seq[Entry[_]] = Seq(
-    // Parts
+    // Fields of dates and timestamps
     plain[Year]("year"),
     plain[Quarter]("quarter"),
     plain[Month]("month"),
@@ -30,7 +30,7 @@ private[functions] object DatetimeFunctions extends Family {
     zoned[MakeTimestamp]("make_timestamp").options { e =>
       Zones.namedBy(e.timezone.toSeq: _*).diff(Zones.of(e))
     },
-    // Counts since 1970
+    // Conversions to and from Unix time
     plain[UnixDate]("unix_date"),
     plain[DateFromUnixDate]("date_from_unix_date"),
     plain[UnixSeconds]("unix_seconds"),
@@ -40,17 +40,17 @@ private[functions] object DatetimeFunctions extends Family {
     plain[MillisToTimestamp]("timestamp_millis"),
     plain[MicrosToTimestamp]("timestamp_micros"),
     plain[PreciseTimestampConversion]("precise_timestamp_conversion"),
-    // Patterns
+    // Formatting and parsing
     patterned[DateFormatClass]("date_format"),
     patterned[FromUnixTime]("from_unixtime"),
     parsing[GetTimestamp]("to_timestamp").ignoring("suggestedFuncOnFail"),
     parsing[UnixTimestamp]("unix_timestamp"),
     parsing[ToUnixTimestamp]("to_unix_timestamp"),
-    // Zones
+    // Time zones
     plain[FromUTCTimestamp]("from_utc_timestamp").options(e => Zones.namedBy(e.right)),
     plain[ToUTCTimestamp]("to_utc_timestamp").options(e => Zones.namedBy(e.right)),
     plain[ConvertTimezone]("convert_timezone").options(e => Zones.namedBy(e.sourceTz, e.targetTz)),
-    // Moves
+    // Truncation and addition
     plain[TruncDate]("trunc"),
     zoned[TruncTimestamp]("date_trunc"),
     plain[LastDay]("last_day"),
@@ -93,16 +93,22 @@ private[functions] object DatetimeFunctions extends Family {
       Seq("time_parser_policy" -> SQLConf.get.legacyTimeParserPolicy.toString)
     }
 
-  /** Spark looks at the pattern only if it has a string to parse. */
+  /**
+   * An entry for a function that parses a timestamp. Spark's `ToTimestamp` ignores the pattern if
+   * the input is already a date or a timestamp, so the pattern is passed only with a string.
+   */
   private def parsing[T <: ToTimestamp: ClassTag](name: String): Entry[T] =
     patterned[T](name)
-      .when(_.right.isInstanceOf[Literal], "the pattern is not a constant")
+      .when(_.right.isInstanceOf[Literal], "its format is not a constant")
       .arguments(e => if (e.left.dataType.isInstanceOf[StringType]) e.children else Seq(e.left))
 
-  /** The engine has no type for a calendar interval, so a constant one goes in the options. */
+  /**
+   * An entry that adds a constant `CalendarInterval` to a date or a timestamp. The engine has no
+   * such type, so the interval's months, days and microseconds are passed as options.
+   */
   private def plusConstant[T <: BinaryExpression with TimeZoneAwareExpression: ClassTag] =
     zoned[T]("add_interval")
-      .when(e => calendarFields(e.right).nonEmpty, "the interval is not a constant")
+      .when(e => calendarFields(e.right).nonEmpty, "its calendar interval is not a constant")
       .arguments(e => Seq(e.left))
       .options(e => calendarFields(e.right))
 

@@ -11,23 +11,33 @@ import org.apache.spark.sql.catalyst.expressions.objects.{Invoke, StaticInvoke}
  * plain[Year]("year"),
  * static[ExpressionImplUtils]("isLuhnNumber", "luhn_check"),
  * invoked[ParseUrlEvaluator]("parse_url"),
- * plain[Sha2]("sha2").when(_.right.foldable, "the length is not a constant"),
+ * plain[Sha2]("sha2").when(_.right.foldable, "its length is not a constant"),
  * plain[Conv]("conv").options(_ => Seq("flag" -> SQLConf.get.someFlag.toString))
  * }}}
- * Where several entries, of any family, are for one expression, the first that accepts it wins.
+ * If several entries, in any tables, are for the same class, the first whose `when` tests pass is
+ * used.
  */
 private[functions] trait Family {
   def entries: Seq[Entry[_]]
 
-  /** A class of expression: its children are the arguments, and its other fields the options. */
+  /**
+   * An entry for an ordinary expression class. The expression's children become the call's
+   * arguments, and its other fields become options.
+   */
   protected def plain[T <: Expression: ClassTag](name: String): Entry[T] =
     Entry[T](Key(classTag[T].runtimeClass), name, _.children, Some(_))
 
-  /** A `StaticInvoke` of a method of `C`, which is `X.type` for a Scala object. */
+  /**
+   * An entry for a function that Spark replaces with a `StaticInvoke` of a method of `C`. For a
+   * Scala object `X`, `C` is `X.type`.
+   */
   protected def static[C: ClassTag](method: String, name: String): Entry[StaticInvoke] =
     Entry[StaticInvoke](Key(classTag[C].runtimeClass, method), name, _.arguments, _ => None)
 
-  /** An `Invoke` on a constant evaluator, whose fields, if it is a case class, are the options. */
+  /**
+   * An entry for a function that Spark replaces with an `Invoke` on a constant evaluator object of
+   * class `E`. If `E` is a case class, its fields become options.
+   */
   protected def invoked[E: ClassTag](name: String, method: String = "evaluate"): Entry[Invoke] =
     Entry[Invoke](
       Key(classTag[E].runtimeClass, method),
@@ -35,12 +45,15 @@ private[functions] trait Family {
       _.arguments,
       invoke => Some(evaluator[Any](invoke)).collect { case fields: Product => fields })
 
-  /** The evaluator of an expression that an `invoked` entry is for. */
+  /** The evaluator object of an expression that matches an `invoked` entry. */
   protected def evaluator[E](invoke: Invoke): E =
     invoke.targetObject.asInstanceOf[Literal].value.asInstanceOf[E]
 }
 
-/** What entries are looked up by: a class of expression, or the method that one invokes. */
+/**
+ * The key under which an entry is looked up: the class of an expression, or for a `StaticInvoke` or
+ * an `Invoke`, the class and the name of the method that it calls.
+ */
 private[functions] final case class Key(owner: Class[_], method: String = "")
 
 private[functions] object Key {

@@ -3,9 +3,9 @@ package org.apache.spark.sql.accel.translate.functions
 import org.apache.spark.sql.accel.VersionSupport
 import org.apache.spark.sql.accel.translate.Translated
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
-import org.apache.spark.sql.catalyst.expressions.{Expression, UserDefinedExpression}
+import org.apache.spark.sql.catalyst.expressions.Expression
 
-/** Looks expressions up in the tables of all families. */
+/** Looks up Spark expressions in all the function tables. */
 private[accel] object Functions {
   private val entries: Map[Key, Seq[Entry[_]]] = Seq(
     CoreFunctions,
@@ -20,10 +20,16 @@ private[accel] object Functions {
     WindowFunctions
   ).flatMap[Entry[_]](_.entries).groupBy(_.key)
 
-  /** The engine's names for all the functions. Two of them are not calls in Substrait. */
+  /**
+   * The engine's names for all its functions, which `spark.accel.disabledFunctions` accepts. CASE
+   * and IN are added, because Substrait has forms of its own for them and no table lists them.
+   */
   lazy val names: Set[String] = entries.values.flatten.map(_.name).toSet + "case" + "in"
 
-  /** The engine's functions that `name` means: its own name for one, or an alias of Spark's. */
+  /**
+   * The engine's functions that a name in `spark.accel.disabledFunctions` refers to. The name may
+   * be the engine's own, or one of Spark's aliases, such as `ucase` for `upper`.
+   */
   def named(name: String): Seq[String] =
     if (names(name)) Seq(name)
     else {
@@ -31,23 +37,17 @@ private[accel] object Functions {
       entries.values.flatten.filter(e => expression.contains(e.key.owner.getName)).map(_.name).toSeq
     }
 
-  /** What the user calls `e`. */
-  def label(e: Expression): String = e match {
-    case udf: UserDefinedExpression => udf.name
-    case _ =>
-      val key = Key.of(e)
-      if (key.method.isEmpty) e.prettyName
-      else s"${key.owner.getSimpleName.stripSuffix("$")}.${key.method}"
-  }
+  /** The engine's name for the function that has this key. */
+  private[functions] def nameOf(key: Key): Option[String] = entries.get(key).map(_.head.name)
 
-  /** The call that `e` is. */
+  /** Describes `e` as a call of one of the engine's functions, or says why it is not one. */
   private[translate] def describe(e: Expression): Translated[Call] = {
     val attempts = entries.getOrElse(Key.of(e), Nil).map(_.describe(e))
     VersionSupport
-      .obstacle(e)
+      .fallbackReason(e)
       .map(Left(_))
       .orElse(attempts.find(_.isRight))
       .orElse(attempts.headOption)
-      .getOrElse(Left(s"the function ${label(e)} is not supported"))
+      .getOrElse(Left(FunctionNames.unsupported(e)))
   }
 }

@@ -11,29 +11,36 @@ import org.apache.spark.sql.types._
 
 /** Functions that read and write JSON. */
 private[translate] object JsonFunctions extends Family {
+  private val NotOrdinary = "its schema has a default value, or has a date or a timestamp while " +
+    s"${SQLConf.LEGACY_TIME_PARSER_POLICY.key} is LEGACY"
+
   val entries: Seq[Entry[_]] = Seq(
     plain[GetJsonObject]("get_json_object"),
     plain[JsonTupleRows]("json_tuple"),
     static[JsonExpressionUtils]("lengthOfJsonArray", "json_array_length"),
     static[JsonExpressionUtils]("jsonObjectKeys", "json_object_keys"),
     plain[JsonToStructs]("from_json")
-      .when(_.options.isEmpty, "it has options")
-      .when(e => isOrdinary(e.dataType), "the schema is not supported")
-      .when(e => !hasCorruptRecord(e.dataType), "the schema has a column for corrupt records")
+      .when(_.options.isEmpty, "it is given options")
+      .when(e => isOrdinary(e.dataType), NotOrdinary)
+      .when(e => !hasCorruptRecord(e.dataType), "its schema has a column for corrupt records")
       .ignoring("options", "variantAllowDuplicateKeys")
       .options(e => describing(e.dataType, e.timeZoneId)),
     invoked[StructsToJsonEvaluator]("to_json")
-      .when(writer(_).options.isEmpty, "it has options")
-      .when(e => isOrdinary(writer(e).inputSchema), "the schema is not supported")
+      .when(writer(_).options.isEmpty, "it is given options")
+      .when(e => isOrdinary(writer(e).inputSchema), NotOrdinary)
       .when(
         _ => SQLConf.get.getConf(SQLConf.SUPPORT_SECOND_OFFSET_FORMAT),
-        "offsets drop their seconds")
+        s"${SQLConf.SUPPORT_SECOND_OFFSET_FORMAT.key} is false")
       .ignoring("options")
       .options(e => describing(writer(e).inputSchema, writer(e).timeZoneId))
       .options(_ => Seq("ignore_null_fields" -> s"${SQLConf.get.jsonGeneratorIgnoreNullFields}"))
   )
 
-  /** Such keys print as the object that happens to hold them, so only Spark's own rows will do. */
+  /**
+   * Whether `e` is a `to_json` of a map whose keys are structs, arrays or maps. Spark's
+   * `JacksonGenerator` prints such a key with `toString`, so the text depends on which class
+   * happens to hold the key, such as `UnsafeRow` or `GenericInternalRow`.
+   */
   def printsNestedKeys(e: Expression): Boolean = e match {
     case call @ Invoke(Literal(_: StructsToJsonEvaluator, _), _, _, _, _, _, _, _) =>
       writer(call).inputSchema.existsRecursively {
@@ -45,7 +52,9 @@ private[translate] object JsonFunctions extends Family {
 
   private def writer(e: Invoke) = evaluator[StructsToJsonEvaluator](e)
 
-  /** The fields of a struct, and then those within each of them in turn. */
+  /**
+   * All struct fields in a type: a struct's own fields first, then those nested in each of them.
+   */
   private def fieldsIn(dataType: DataType): Seq[StructField] = dataType match {
     case StructType(fields) => fields.toSeq ++ fields.flatMap(field => fieldsIn(field.dataType))
     case ArrayType(element, _) => fieldsIn(element)
@@ -53,13 +62,13 @@ private[translate] object JsonFunctions extends Family {
     case _ => Nil
   }
 
-  /** What the engine must know of a type beyond its shape. */
+  /** The options that JSON needs and Substrait's types lack: field names, and time zone rules. */
   private def describing(dataType: DataType, zone: Option[String]): Options = {
     val zones = zone.filter(_ => dataType.existsRecursively(_ == TimestampType)).map(Literal(_))
     ("names" -> compact(fieldsIn(dataType).map(_.name).toList)) +: Zones.namedBy(zones.toSeq: _*)
   }
 
-  /** Whether no default value, and no legacy format of times, bears on the JSON of a type. */
+  /** Whether the JSON of this type depends on no column default and on no legacy date format. */
   private def isOrdinary(dataType: DataType): Boolean = {
     val legacy = SQLConf.get.legacyTimeParserPolicy == LegacyBehaviorPolicy.LEGACY
     fieldsIn(dataType).forall(_.getExistenceDefaultValue().isEmpty) &&

@@ -6,7 +6,11 @@ import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
 import org.apache.spark.sql.catalyst.util.GenericArrayData
 import org.apache.spark.sql.types.DataType
 
-/** The one row that `json_tuple` generates, as an array of one struct, which a site can yield. */
+/**
+ * The generator `json_tuple` as a scalar expression, which returns the single generated row as an
+ * array of one struct. The engine calls it like any other function, Spark can evaluate it for
+ * unusual rows, and `inline` turns the array back into a row.
+ */
 private[translate] final case class JsonTupleRows(children: Seq[Expression])
     extends Expression
     with CodegenFallback {

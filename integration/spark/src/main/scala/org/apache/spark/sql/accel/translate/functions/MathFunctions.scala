@@ -3,10 +3,11 @@ package org.apache.spark.sql.accel.translate.functions
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 
 /**
- * Rounding, elementary functions, bits and random numbers.
+ * Rounding, elementary functions, bit operations and random numbers.
  *
- * The engine gives the results of `StrictMath`. Spark calls `Math.sin`, `cos` and `tan`, for which
- * HotSpot has code of its own on each processor, so those are left to Spark.
+ * The engine gives the results of Java's `StrictMath`. For `sin`, `cos` and `tan` Spark calls
+ * `Math`, which the HotSpot JVM implements differently on each kind of processor. The last bit may
+ * differ from `StrictMath`, so those functions have no entry, and Spark evaluates them.
  */
 private[functions] object MathFunctions extends Family {
   val entries: Seq[Entry[_]] = Seq(
@@ -58,14 +59,21 @@ private[functions] object MathFunctions extends Family {
     plain[BitwiseGet]("bit_get"),
     plain[NaNvl]("nanvl"),
     plain[AtLeastNNonNulls]("at_least_n_non_nulls")
-      .when(_.children.drop(1).forall(_.children.isEmpty), "Spark may skip some of its arguments"),
+      .when(
+        _.children.drop(1).forall(_.children.isEmpty),
+        "it tests computed values, which Spark may skip once it has counted enough"),
     plain[Rand]("rand").ignoring("hideSeed"),
     plain[Randn]("randn").ignoring("hideSeed"),
     plain[SparkPartitionID]("spark_partition_id"),
     plain[MonotonicallyIncreasingID]("monotonically_increasing_id")
   )
 
-  /** From that release on, HotSpot has code of its own for the function too. */
+  /**
+   * Translates a function only on Java versions before `release`. From that version on, HotSpot has
+   * processor-specific code for the function, as it has for `sin`.
+   */
   private def untilJava[T <: Expression](release: Int, entry: Entry[T]): Entry[T] =
-    entry.when(_ => Runtime.version.feature < release, "its last bit depends on the processor")
+    entry.when(
+      _ => Runtime.version.feature < release,
+      s"Spark runs on Java $release or later, where the result depends on the processor")
 }

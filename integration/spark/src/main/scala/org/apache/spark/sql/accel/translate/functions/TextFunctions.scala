@@ -54,16 +54,17 @@ private[functions] object TextFunctions extends Family {
     plain[RegExpExtractAll]("regexp_extract_all"),
     plain[RegExpReplace]("regexp_replace"),
     plain[RegExpInStr]("regexp_instr"),
-    plain[StringLocate]("locate").when(!_.start.nullable, "its start may be null"),
+    plain[StringLocate]("locate").when(!_.start.nullable, "its start position may be null"),
     plain[Elt]("elt").when(
       e => e.children.head.deterministic || e.children.tail.forall(_.children.isEmpty),
       "its index is not deterministic"),
-    plain[UnBase64]("unbase64").when(!_.failOnError, "it checks its input"),
+    plain[UnBase64]("unbase64")
+      .when(!_.failOnError, "it has to validate its input, as in to_binary"),
     plain[StringSplit]("split").when(
       _ => !SQLConf.get.getConf(SQLConf.LEGACY_TRUNCATE_FOR_EMPTY_REGEX_SPLIT),
-      "the legacy rule for empty patterns is on"),
+      s"${SQLConf.LEGACY_TRUNCATE_FOR_EMPTY_REGEX_SPLIT.key} is true"),
     plain[ElementAt]("split_part")
-      .when(isSplitPart, "it is another use of element_at")
+      .when(isSplitPart, "it is not the form that Spark gives split_part")
       .arguments(e => e.left.children :+ e.right),
     likeMany[LikeAny]("like_any")(_.patterns),
     likeMany[LikeAll]("like_all")(_.patterns),
@@ -88,6 +89,7 @@ private[functions] object TextFunctions extends Family {
     static[CharVarcharCodegenUtils]("varcharTypeWriteSideCheck", "varchar_type_write_side_check")
   )
 
+  /** Whether `e` is the replacement of Spark's `SplitPart`: `element_at` of a split string. */
   private def isSplitPart(e: ElementAt): Boolean =
     e.left.isInstanceOf[StringSplitSQL] && !e.failOnError &&
       e.defaultValueOutOfBound.contains(Literal(""))
@@ -98,7 +100,10 @@ private[functions] object TextFunctions extends Family {
       .arguments(e => e.child +: patterns(e).filter(_ != null).map(Literal(_, StringType)))
       .options(e => Seq("has_null" -> patterns(e).contains(null).toString))
 
-  /** Spark invokes a method of the string itself. */
+  /**
+   * Spark's `IsValidUTF8` becomes an `Invoke` of `isValid` on the string itself. The target is not
+   * a constant evaluator object, so `invoked` does not fit.
+   */
   private def isValidUtf8 = Entry[Invoke](
     Key(classOf[Invoke]),
     "is_valid_utf8",
@@ -107,10 +112,14 @@ private[functions] object TextFunctions extends Family {
     guard = e =>
       refuseIf(
         e.functionName != "isValid" || e.targetObject.dataType != StringType,
-        s"the method ${e.functionName} is not supported")
+        FunctionNames.unsupported(e))
   )
 
-  /** Says whether Spark changes case with ICU, and in a language without rules of its own. */
+  /**
+   * The option that tells the engine whether Spark changes case by ICU's language-neutral rules.
+   * Spark does if ICU case mappings are on, unless the JVM's default language has special rules, as
+   * Turkish has for the letter i.
+   */
   private def caseRules: Options = {
     val special = Set("az", "el", "hy", "lt", "tr")(Locale.getDefault.getLanguage)
     Seq("icu_root" -> (SQLConf.get.getConf(SQLConf.ICU_CASE_MAPPINGS_ENABLED) && !special).toString)

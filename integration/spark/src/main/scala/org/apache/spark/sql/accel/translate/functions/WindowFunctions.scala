@@ -2,7 +2,10 @@ package org.apache.spark.sql.accel.translate.functions
 
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 
-/** Functions that only a window computes. The children of a rank repeat the window's order. */
+/**
+ * Functions that exist only over a window. The ranking functions get no arguments, because their
+ * children in Spark (`RankLike`) merely repeat the window's ORDER BY.
+ */
 private[functions] object WindowFunctions extends Family {
   val entries: Seq[Entry[_]] = Seq(
     plain[RowNumber]("row_number"),

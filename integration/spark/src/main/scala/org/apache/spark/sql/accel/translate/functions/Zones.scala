@@ -14,16 +14,17 @@ import org.apache.spark.sql.catalyst.util.DateTimeConstants.SECONDS_PER_DAY
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
 
 /**
- * Sends the JVM's rules for a time zone along with a call, as its option `zone:NAME`. The engine's
- * `expr/zone` describes the format. It refuses a call that needs a zone and lacks its rules.
+ * Sends the JVM's rules for a time zone with a call, in the option `zone:NAME`, so that the engine
+ * uses the same time zone data as Spark. The Go package `expr/zone` describes the format. The
+ * engine rejects a call that needs a zone whose rules were not sent.
  */
 private[functions] object Zones {
   private val regions = TrieMap.empty[ZoneId, String]
 
-  /** The rules of the expression's own zone. */
+  /** The rules of the expression's time zone, which is normally the session's. */
   def of(e: TimeZoneAwareExpression): Options = e.timeZoneId.toSeq.flatMap(named)
 
-  /** The rules of the zones that constants among the arguments name. */
+  /** The rules of each time zone that one of `arguments` names with a string literal. */
   def namedBy(arguments: Expression*): Options =
     arguments.collect { case StringLiteral(name) => name }.distinct.flatMap(named)
 

@@ -1,11 +1,13 @@
 package org.apache.spark.sql.accel.translate
 
 /**
- * Says which of Spark's expressions are calls, and of which functions: one table for each family,
- * one line for each function. `Family` has the forms of a line, and `Entry` their refinements.
+ * Maps Spark's expression classes to the engine's functions. There is one table for each family of
+ * functions (text, math and so on), with one entry for each function. `Family` has the methods that
+ * create an entry, and `Entry` has those that adjust it.
  *
- * Every field of an expression becomes an argument or an option, is ignored by name, or causes a
- * refusal. Session settings are not fields: an entry must pass on or check those that Spark reads.
+ * No field of an expression is dropped silently: it becomes an argument or an option of the call,
+ * or the entry ignores it by name, or the translation fails. Session settings are not fields, so an
+ * entry must itself pass on or check each setting that Spark's expression reads.
  */
 package object functions {
 
