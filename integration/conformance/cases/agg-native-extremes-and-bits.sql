@@ -1,6 +1,9 @@
--- min, max, min_by, max_by, first, last and the bit aggregates, over every kind of storage.
-CREATE TABLE things (g INT, id BIGINT, b TINYINT, f FLOAT, s STRING, d DECIMAL(30, 2), day DATE, ok BOOLEAN) USING parquet;
-INSERT INTO things SELECT id % 6, id, nullif(id % 200 - 100, 5), nullif(id % 17, 3) / 3, nullif(concat('a string number ', id % 91), 'a string number 4'), (id - 900) * 12345678901234567.89, date_add(DATE '2020-01-01', CAST(id % 400 AS INT)), id % 11 > 0 FROM range(0, 2000, 1, 1);
+-- min, max, min_by, max_by, first, last and the bit aggregates, over values of every physical layout.
+CREATE TABLE things (g INT, id BIGINT, b TINYINT, f FLOAT, s STRING, d DECIMAL(30, 2), day DATE,
+  ok BOOLEAN) USING parquet;
+INSERT INTO things SELECT id % 6, id, nullif(id % 200 - 100, 5), nullif(id % 17, 3) / 3,
+  nullif(concat('a string number ', id % 91), 'a string number 4'), (id - 900) * 12345678901234567.89,
+  date_add(DATE '2020-01-01', CAST(id % 400 AS INT)), id % 11 > 0 FROM range(0, 2000, 1, 1);
 -- native
 SELECT g, min(b), max(f), min(s), max(s), min(d), max(day), min(ok), bool_or(ok), count(b, f, s) FROM things GROUP BY g;
 -- native

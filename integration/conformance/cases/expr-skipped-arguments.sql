@@ -10,11 +10,13 @@ SELECT id, try_divide(id + 2147483646, z) FROM s WHERE id < 4;
 -- native
 SELECT id FROM s WHERE a > 0 AND id div z = 0;
 -- native
-SELECT id, trunc(date_from_unix_date(big + 1), 'day'), date_trunc('age', timestamp_seconds(13 div z)), round(14 div z, CAST(NULL AS INT)), bround(15 / z, CAST(NULL AS INT)) FROM s;
+SELECT id, trunc(date_from_unix_date(big + 1), 'day'), date_trunc('age', timestamp_seconds(13 div z)),
+  round(14 div z, CAST(NULL AS INT)), bround(15 / z, CAST(NULL AS INT)) FROM s;
 -- native
 SELECT id, locate('1', string(18 div z), a) FROM s;
 -- native
-SELECT id, concat(string(a), string(19 div z)), concat(binary(string(a)), binary(string(20 div z))), concat(sequence(1, a), array(id div z)) FROM s;
+SELECT id, concat(string(a), string(19 div z)), concat(binary(string(a)), binary(string(20 div z))),
+  concat(sequence(1, a), array(id div z)) FROM s;
 SELECT id, array_join(array(string(16 div z)), ',', string(a)) FROM s;
 -- error: DIVIDE_BY_ZERO
 SELECT array_join(array('x'), string(a), string(17 div z)) FROM s;

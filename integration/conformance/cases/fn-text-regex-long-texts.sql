@@ -1,4 +1,4 @@
--- A group that repeats more often than the matcher remembers is left to Spark, row by row.
+-- If a regular expression's group repeats too often for the native matcher to backtrack, Spark evaluates that row.
 CREATE TABLE t USING parquet AS SELECT repeat('ab', n) s FROM VALUES (0), (3), (200000) v(n);
 -- all native
 SELECT length(regexp_extract(s, '(?:ab)*', 0)), s RLIKE '^(ab)+$', length(regexp_replace(s, '(?:ab)+', 'x')) FROM t;

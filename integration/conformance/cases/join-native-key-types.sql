@@ -1,8 +1,10 @@
 -- Join keys of each flat type, with NaN, -0.0, extreme integers and long strings.
 -- all native
-CREATE TABLE t (id INT, b BOOLEAN, y TINYINT, n BIGINT, f DOUBLE, d DECIMAL(12, 2), w DECIMAL(38, 6), s STRING, day DATE) USING parquet;
+CREATE TABLE t (id INT, b BOOLEAN, y TINYINT, n BIGINT, f DOUBLE, d DECIMAL(12, 2), w DECIMAL(38, 6), s STRING,
+  day DATE) USING parquet;
 INSERT INTO t VALUES
-  (1, true, -128, -9223372036854775808, double('NaN'), 1.50, 99999999999999999999999999999999.999999, '', DATE '1970-01-01'),
+  (1, true, -128, -9223372036854775808, double('NaN'), 1.50, 99999999999999999999999999999999.999999, '',
+  DATE '1970-01-01'),
   (2, false, 127, 9223372036854775807, -0.0D, -1.50, 1.5, 'twelve bytes', DATE '1969-12-31'),
   (3, true, 0, 0, 0.0D, 1.50, -1.5, 'thirteen byte', DATE '9999-12-31'),
   (4, NULL, 127, 4294967296, double('NaN'), NULL, 1.5, 'thirteen bytes', NULL),

@@ -1,4 +1,4 @@
--- NOT IN keeps no row if the list has a null, and every row, null or not, if it is empty.
+-- NOT IN keeps no row if the subquery has a null, and keeps every row, even a null one, if the subquery is empty.
 -- all native
 CREATE TABLE l (k INT, tag STRING, v INT) USING parquet;
 CREATE TABLE r (k INT, tag STRING, w INT) USING parquet;

@@ -19,11 +19,11 @@ SELECT /*+ MERGE(r) */ * FROM l ANTI JOIN r ON l.k = r.k;
 SELECT /*+ MERGE(r) */ * FROM l ANTI JOIN r ON l.k + 1 = r.k AND l.tag = r.tag AND v < w;
 SELECT /*+ SHUFFLE_HASH(l) */ * FROM l LEFT JOIN r ON l.k = r.k AND v < w;
 SELECT * FROM l WHERE v < 5 OR EXISTS (SELECT 1 FROM r WHERE r.k = l.k AND w > v);
--- The smaller side is now on the left, and is the one to build on.
+-- Here the left side is the smaller one, so it becomes the build side.
 SELECT * FROM r SEMI JOIN l ON l.k = r.k AND v < w;
 SELECT * FROM r ANTI JOIN l ON l.k = r.k AND v < w;
 SELECT * FROM r WHERE w < 5 OR EXISTS (SELECT 1 FROM l WHERE r.k = l.k AND w > v);
--- Without sizes, the side is chosen at run time.
+-- Without adaptive execution the sizes are unknown, so the build side is chosen at run time.
 SET spark.sql.adaptive.enabled=false;
 SELECT * FROM l FULL JOIN r ON l.k = r.k AND v < w;
 SELECT * FROM r ANTI JOIN l ON l.k = r.k;

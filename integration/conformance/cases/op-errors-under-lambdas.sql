@@ -1,4 +1,5 @@
--- Spark interprets a function with a lambda, arguments and all, and its interpreter has errors of its own.
+-- Spark interprets a higher-order function and its arguments, and the interpreter raises different errors from
+-- generated code.
 CREATE TABLE t USING parquet AS SELECT 7 AS high, 1 AS low;
 -- error: _LEGACY_ERROR_TEMP_3243
 SELECT sequence(high, low, low) FROM t;

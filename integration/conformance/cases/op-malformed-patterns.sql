@@ -1,4 +1,4 @@
--- Spark's generated code compiles a constant pattern even if no row reaches it.
+-- A malformed constant pattern fails even if no row reaches it, because Spark compiles it when it generates code.
 CREATE TABLE t USING parquet AS SELECT id, string(id) AS s FROM range(0, 4, 1, 1);
 -- error: INVALID_FORMAT.ESC_AT_THE_END
 SELECT s LIKE 'a#' ESCAPE '#' FROM t WHERE id % 7 = 6;

@@ -1,6 +1,7 @@
--- A seeded sample draws Spark's numbers, by the partition's number at its own place in the plan.
+-- A seeded sample picks the same rows as Spark, also above or below a union or a coalesce, which renumber partitions.
 -- all native
 CREATE TABLE t USING parquet AS SELECT id FROM range(0, 9000, 1, 2);
-SELECT * FROM t TABLESAMPLE (3 PERCENT) REPEATABLE (7) UNION ALL SELECT * FROM (SELECT -id FROM t WHERE id % 2 = 0) TABLESAMPLE (1 PERCENT) REPEATABLE (7);
+SELECT * FROM t TABLESAMPLE (3 PERCENT) REPEATABLE (7) UNION ALL SELECT *
+  FROM (SELECT -id FROM t WHERE id % 2 = 0) TABLESAMPLE (1 PERCENT) REPEATABLE (7);
 SELECT * FROM (SELECT id FROM t UNION ALL SELECT -id FROM t) TABLESAMPLE (2 PERCENT) REPEATABLE (1);
 SELECT /*+ COALESCE(1) */ * FROM t TABLESAMPLE (2 PERCENT) REPEATABLE (3);

@@ -1,6 +1,7 @@
 -- Partition values and file metadata arrive as constants beside the columns in the files.
 CREATE TABLE visits (n INT, page STRING, day DATE, site STRING) USING parquet PARTITIONED BY (day, site);
-INSERT INTO visits SELECT id, concat('p', id % 5), DATE'2020-01-01' + CAST(id % 2 AS INT), CASE id % 3 WHEN 0 THEN 'a b/c%' WHEN 1 THEN 'z' END FROM range(0, 40, 1, 1);
+INSERT INTO visits SELECT id, concat('p', id % 5), DATE'2020-01-01' + CAST(id % 2 AS INT),
+  CASE id % 3 WHEN 0 THEN 'a b/c%' WHEN 1 THEN 'z' END FROM range(0, 40, 1, 1);
 -- native
 SELECT * FROM visits;
 -- native

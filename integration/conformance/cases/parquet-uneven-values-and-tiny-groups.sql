@@ -1,7 +1,8 @@
 -- Large values after many small ones, in one huge page and in many, and a file of many tiny row groups.
 CREATE TABLE huge_page USING parquet OPTIONS ('parquet.enable.dictionary' 'false') AS
 SELECT id, s, array(s, NULL, 'a') a FROM (
-  SELECT id, if(id % 9 = 0, NULL, concat(id, repeat(md5(cast(id AS STRING)), if(id < 2000, 0, 4000)))) s FROM range(0, 2120, 1, 1));
+  SELECT id, if(id % 9 = 0, NULL, concat(id, repeat(md5(cast(id AS STRING)), if(id < 2000, 0, 4000)))) s
+  FROM range(0, 2120, 1, 1));
 CREATE TABLE many_pages USING parquet
 OPTIONS ('parquet.page.size.row.check.min' '2', 'parquet.page.size.row.check.max' '2') AS SELECT * FROM huge_page;
 CREATE TABLE tiny_groups USING parquet OPTIONS ('parquet.block.row.count.limit' '3') AS

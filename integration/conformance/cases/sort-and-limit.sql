@@ -1,7 +1,9 @@
 -- Sorts, top-k and limits, at the top of a query and inside it, over several partitions.
 -- all native
-CREATE TABLE sales (shop INT, item STRING, qty INT, price DECIMAL(7, 2), total DECIMAL(30, 4), weight DOUBLE) USING parquet;
-INSERT INTO sales SELECT nullif(id % 7, 6), concat('item ', id % 13), nullif(id % 10, 3), id / 8, id * 1234567.891, id / 3 FROM range(0, 9000, 1, 3);
+CREATE TABLE sales (shop INT, item STRING, qty INT, price DECIMAL(7, 2), total DECIMAL(30, 4),
+  weight DOUBLE) USING parquet;
+INSERT INTO sales SELECT nullif(id % 7, 6), concat('item ', id % 13), nullif(id % 10, 3), id / 8, id * 1234567.891,
+  id / 3 FROM range(0, 9000, 1, 3);
 -- ordered
 SELECT * FROM sales ORDER BY shop DESC NULLS FIRST, item, total;
 -- ordered

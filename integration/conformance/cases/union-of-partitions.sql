@@ -1,4 +1,4 @@
--- A union runs each input on its own partitions, or side by side when it keeps their partitioning.
+-- UNION ALL concatenates its inputs' partitions, or combines them pairwise if the inputs have the same partitioning.
 -- all native
 CREATE TABLE l (k INT, tag STRING, v INT) USING parquet;
 CREATE TABLE r (k INT, tag STRING, w INT) USING parquet;

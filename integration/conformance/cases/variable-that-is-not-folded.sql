@@ -1,4 +1,4 @@
--- A session variable that reaches the physical plan, and a percentile whose digits depend on the JDK.
+-- A session variable that is not folded to a constant, and an approx_percentile whose decimal digits depend on the JDK.
 CREATE TABLE amounts (d DECIMAL(30, 1)) USING parquet;
 INSERT INTO amounts VALUES (-60464225424083021.0);
 DECLARE OR REPLACE step INT DEFAULT 2;

@@ -1,4 +1,4 @@
--- Rows of over a hundred columns, which sorts and exchanges pack into one value.
+-- Sorts and exchanges of over a hundred columns, where Accel packs each row into one binary value.
 CREATE TABLE t USING parquet AS
 SELECT id, array(id, NULL) a, c0, c1, c2, c3,
   c0 c4, c1 c5, c2 c6, c3 c7, c0 c8, c1 c9, c2 c10, c3 c11, c0 c12, c1 c13, c2 c14, c3 c15, c0 c16, c1 c17, c2 c18,

@@ -1,8 +1,10 @@
--- Without ANSI a RANGE bound can wrap around. Neither edge of Spark's frames moves back, and the start stops at the end.
+-- With ANSI off, a RANGE bound can overflow and wrap around. As in Spark, neither end of the frame then moves
+-- backwards, and the frame's start never passes its end.
 CREATE TABLE t (x INT) USING parquet;
 INSERT INTO t SELECT /*+ COALESCE(1) */ * FROM VALUES (2147483647), (2147483646);
 CREATE TABLE u (x INT) USING parquet;
-INSERT INTO u VALUES (NULL), (-2147483648), (-2147483647), (-2147483646), (-2147483644), (0), (1), (2147483643), (2147483645), (2147483646), (2147483647);
+INSERT INTO u VALUES (NULL), (-2147483648), (-2147483647), (-2147483646), (-2147483644), (0), (1), (2147483643),
+  (2147483645), (2147483646), (2147483647);
 SET spark.sql.ansi.enabled=false;
 -- all native
 SELECT x, count(*) OVER (ORDER BY x DESC RANGE BETWEEN 1 PRECEDING AND CURRENT ROW) AS n FROM t;
