@@ -18,7 +18,22 @@ const (
 	groupsPerPartition = 32
 	// A partition's rows are buffered (staged) until they reach either size, and are then written as one frame.
 	stagedRows, stagedBytes = 1024, 32 << 10
+	// The byte sizes above are for rows of up to narrowColumns columns, and grow in proportion for wider rows. Each
+	// column of a write buffer takes at least a page of memory, and each column of a frame has a header.
+	narrowColumns = 8
 )
+
+// widthFactor is the factor by which bytesPerPartition and stagedBytes grow for rows of these types.
+func widthFactor(types []vector.Type) int { return max(1, countVectors(types)/narrowColumns) }
+
+// countVectors counts columns, including the fields and elements of nested ones.
+func countVectors(types []vector.Type) int {
+	n := len(types)
+	for _, t := range types {
+		n += countVectors(t.Children)
+	}
+	return n
+}
 
 // spill frees the table's memory. The memory account calls it when any operator of the fragment, or Spark, needs
 // memory.
@@ -74,7 +89,8 @@ func (a *grouped) spillOutput() error {
 
 func (a *grouped) spillGroups() error {
 	if a.spilling == nil {
-		fanOut := min(int(a.mem.Used()/bytesPerPartition), a.table.Len()/groupsPerPartition, maxFanOut)
+		affordable := int(a.mem.Used()) / (bytesPerPartition * widthFactor(a.bufferSchema))
+		fanOut := min(affordable, a.table.Len()/groupsPerPartition, maxFanOut)
 		a.spilling = a.newPartitionWriters(max(fanOut, minFanOut))
 	}
 	return a.drain(a.bufferSchema, a.set.EmitBuffers, a.spilling.add)
@@ -201,14 +217,14 @@ func (a *grouped) newPartitionWriters(n int) *partitionWriters {
 }
 
 func (p *partitionWriters) add(batch *vector.Batch) error {
-	rowBytes := batch.DeepSize()/batch.Count() + 1
+	rowBytes, factor := batch.DeepSize()/batch.Count()+1, widthFactor(p.schema)
 	for i, rows := range p.partitioner.Split(batch.Columns[:p.keys], batch.Rows, p.level, len(p.parts)) {
 		if len(rows) == 0 {
 			continue
 		}
 		part := &p.parts[i]
 		staged := &part.staged.batch
-		if staged.N+len(rows) > stagedRows || part.bytes+len(rows)*rowBytes > stagedBytes {
+		if staged.N+len(rows) > stagedRows || part.bytes+len(rows)*rowBytes > stagedBytes*factor {
 			if err := p.write(part); err != nil {
 				return err
 			}
@@ -220,7 +236,7 @@ func (p *partitionWriters) add(batch *vector.Batch) error {
 			builder.Append(batch.Columns[j], rows)
 		}
 		staged.N += len(rows)
-		if part.bytes += len(rows) * rowBytes; part.bytes > bytesPerPartition {
+		if part.bytes += len(rows) * rowBytes; part.bytes > bytesPerPartition*factor {
 			if err := p.write(part); err != nil {
 				return err
 			}
