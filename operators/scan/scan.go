@@ -125,7 +125,7 @@ func (s *scan) handleSplitError(file *fileReader, err error) error {
 	case file.storesRowIndex && file.delivered > 0:
 		return fmt.Errorf("the rest of %s cannot be handed to Spark's reader, because %w; the native reader failed: %w",
 			file.split.GetUri(), errStoredRowIndex, err)
-	case s.env.Host != nil && (causedByFile || tooLarge):
+	case s.env.ReadAsSpark && (causedByFile || tooLarge):
 		// Even a file that looks corrupt goes to Spark, because it may only have changed since it was listed.
 		s.env.Metrics["host_splits"]++
 		s.reader = newSparkReader(s, file.index, file.delivered)

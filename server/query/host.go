@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"accel/fault"
 	"accel/memory"
 	"accel/operators/op"
 	"accel/spill"
@@ -36,18 +35,10 @@ type batches func() (*vector.Batch, error)
 
 func (b batches) Next() (*vector.Batch, error) { return b() }
 
-// Input implements transition.Host.
-func (h *host) Input(node int32, split int, schema []vector.Type) transition.Batches {
+// Input implements transition.Host. It is never asked for a split, since only Spark has a second Parquet reader.
+func (h *host) Input(node int32, _ int, schema []vector.Type) transition.Batches {
 	n := h.plan.Nodes[node-1]
-	switch {
-	case split != transition.WholeInput:
-		return batches(func() (*vector.Batch, error) {
-			return nil, &fault.File{
-				URI: n.Splits[split].GetUri(),
-				Err: errors.New("it is corrupt or encrypted, or a column cannot be read as the plan's type"),
-			}
-		})
-	case n.Adapter == nil:
+	if n.Adapter == nil {
 		return boxedRows(vector.NewBuilders(h.mem, schema), n.Rows)
 	}
 	a := &adapter{Adapter: n.Adapter, host: h, importer: arrowio.NewImporter(h.mem, n.Adapter.Row)}
