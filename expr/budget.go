@@ -101,7 +101,7 @@ func (b *Budget) compile(p *program) error {
 }
 
 // FreeScratch frees all scratch memory, which invalidates the latest results. The Budget stays usable.
-func (b *Budget) Release() {
+func (b *Budget) FreeScratch() {
 	b.mem.Close()
 	b.mem, b.stale = b.origin.Memory.NewChild(), true
 }
@@ -187,7 +187,7 @@ func (b *Budget) attempt(piece *vector.Batch, eval func(*vector.Batch) error) er
 	}
 	if b.single = piece.Count() <= 1; !b.single && b.mem.Excess() > budgetBytes {
 		// An earlier single row exceeded the budget, and its scratch memory is still allocated.
-		b.Release()
+		b.FreeScratch()
 	}
 	if err := b.recompile(); err != nil {
 		return err
@@ -199,7 +199,7 @@ func (b *Budget) attempt(piece *vector.Batch, eval func(*vector.Batch) error) er
 		b.root.replays.rewind(b.marks)
 	}
 	if abandoned {
-		b.Release()
+		b.FreeScratch()
 	}
 	return err
 }

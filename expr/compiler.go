@@ -47,8 +47,8 @@ type Compiler struct {
 	// HasVariableSizeResults is set once a List with a Budget of its own computes strings, arrays or maps, whose size
 	// is not known in advance. RowBytes is then the largest average size per row that such a result has had. The code
 	// that feeds the operator reads both to choose a batch size, and may reset RowBytes to zero.
-	Widens   bool
-	RowBytes int
+	HasVariableSizeResults bool
+	RowBytes               int
 	// OutOfOrder is set while compiling expressions that will not see rows in input order. The lambda of aggregate() is
 	// one: it sees the first element of every array, then the second element of every array, and so on.
 	OutOfOrder bool

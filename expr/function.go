@@ -63,12 +63,12 @@ type Binding struct {
 type Body interface{ isBody() }
 
 // Kernel computes the result for inv.Rows, which is never empty.
-type Kernel func(inv *Frame) error
+type Kernel func(inv *Invocation) error
 
 // Selector is the body of a boolean function that never fails and never turns non-null arguments into null. It returns
 // the positions in inv.Rows for which the result is true. It may write them to out, which has one slot for each
 // physical row.
-type Selector func(inv *Frame, out []int32) []int32
+type Selector func(inv *Invocation, out []int32) []int32
 
 // Lazy is the body of a function that compiles its own arguments and chooses the rows that each argument sees. A
 // higher-order function compiles its lambda as a List, and runs that on a batch whose rows are array elements.

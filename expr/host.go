@@ -69,13 +69,13 @@ func isLambda(e substrait.Expr) bool {
 
 // kernel evaluates a host expression that sees rows out of order, and so cannot use a replayBuffer. If the Budget
 // retries an evaluation, Spark is asked for the same rows again.
-func (h *hostCall) kernel(inv *Frame) error {
+func (h *hostCall) kernel(inv *Invocation) error {
 	inv.Out.Reset(inv.Rows.N)
 	return h.overwrite(inv, inv.Rows.Positions())
 }
 
 // overwrite replaces the listed rows of inv.Out with Spark's results.
-func (h *hostCall) overwrite(inv *Frame, rows []int32) error {
+func (h *hostCall) overwrite(inv *Invocation, rows []int32) error {
 	for h.answers.Reset(0); h.answers.Len < len(rows); {
 		if err := h.request(inv.Args, inv.Rows.With(rows[h.answers.Len:]), h.answers); err != nil {
 			return err

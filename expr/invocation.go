@@ -12,7 +12,7 @@ import (
 
 // Invocation holds the arguments, the rows and the result of one run of a Kernel or a Selector. It may have more than
 // vector.MaxRows rows, since the rows of a lambda are the elements of all arrays in a batch.
-type Frame struct {
+type Invocation struct {
 	// Args are the argument vectors, in any form (flat, constant, dictionary or narrow). Read them with Arg.
 	Args []*vector.Vector
 	// Rows are the rows to compute. No argument is null at those rows, unless the function SeesNulls.
@@ -37,18 +37,18 @@ type Frame struct {
 	longString []byte
 }
 
-func newInvocation(mem *memory.Consumer, result vector.Type, args int) Frame {
-	return Frame{
+func newInvocation(mem *memory.Consumer, result vector.Type, args int) Invocation {
+	return Invocation{
 		Out: vector.NewBuilder(mem, result), mem: mem, decoded: make([][]byte, args), converted: make([][]byte, args),
 	}
 }
 
-func (inv *Frame) start(args []*vector.Vector, rows vector.Rows) {
+func (inv *Invocation) start(args []*vector.Vector, rows vector.Rows) {
 	inv.Args, inv.Rows, inv.Result = args, rows, &inv.Out.Vector
 	inv.oversizedWidth, inv.unsure, inv.failure, inv.longString = 0, inv.unsure[:0], nil, nil
 }
 
-func (inv *Frame) finish() {
+func (inv *Invocation) finish() {
 	if inv.oversizedWidth != 0 {
 		convert(inv.Out.Data, inv.Out.Type.Layout().Width(), inv.oversized, inv.oversizedWidth, inv.Rows.Positions())
 	}
@@ -56,11 +56,11 @@ func (inv *Frame) finish() {
 
 // Expect announces bytes that the kernel is about to allocate where the Budget would not notice in time: on Go's heap,
 // or in many small steps. If they exceed the Budget, the kernel is abandoned, and later runs on fewer rows.
-func (inv *Frame) Expect(bytes int) { inv.mem.Expect(int64(bytes)) }
+func (inv *Invocation) Expect(bytes int) { inv.mem.Expect(int64(bytes)) }
 
 // ExpectText calls Expect with the size of each array, map or struct argument. It is for a kernel that formats its
 // arguments as text in a buffer on Go's heap.
-func (inv *Frame) ExpectText() {
+func (inv *Invocation) ExpectText() {
 	for _, arg := range inv.Args {
 		if arg.Type.Nested() {
 			inv.Expect(arg.DeepSize(inv.Rows.Positions()))
@@ -75,7 +75,7 @@ const LongText = 64 << 10
 // StringBuffer returns an empty buffer in which to build one row's string of at most n bytes. For a short string it
 // returns spare. For a string of LongText bytes or more it allocates in the result vector, which saves a copy and
 // counts against the Budget. The kernel must not reuse such a buffer for another row.
-func (inv *Frame) StringBuffer(spare []byte, n int) []byte {
+func (inv *Invocation) StringBuffer(spare []byte, n int) []byte {
 	if n < LongText {
 		return spare[:0]
 	}
@@ -122,7 +122,7 @@ func (o Outcome) Unless(ok bool) Outcome {
 
 // Report records a row's outcome. Out must have been reset before a row is reported as Null. If the outcome is an error
 // condition, Report returns an error, which the kernel must return.
-func (inv *Frame) Report(row int32, outcome Outcome) error {
+func (inv *Invocation) Report(row int32, outcome Outcome) error {
 	switch outcome {
 	case OK:
 	case Null:
@@ -161,7 +161,7 @@ func (o Operand[T]) Ref(row int32) *T { return &o.Values[row&o.mask] }
 // Arg returns the values of argument i, which are valid at inv.Rows. It decodes a dictionary if necessary. T is the Go
 // type of the argument's layout. For integers, dates and decimals, T may also be a wider integer type, up to
 // vector.Int128.
-func Arg[T any](inv *Frame, i int) Operand[T] {
+func Arg[T any](inv *Invocation, i int) Operand[T] {
 	v := inv.Args[i]
 	data, width := v.Data, v.Type.Layout().Width()
 	switch v.Form {
@@ -179,7 +179,7 @@ func Arg[T any](inv *Frame, i int) Operand[T] {
 }
 
 // NarrowArg returns the unscaled values of a decimal argument, and whether they all fit an int64.
-func NarrowArg(inv *Frame, i int) (Operand[int64], bool) {
+func NarrowArg(inv *Invocation, i int) (Operand[int64], bool) {
 	if v := inv.Args[i]; v.Form == vector.Narrow || v.Type.Layout() != vector.LayoutInt128 {
 		return Arg[int64](inv, i), true
 	}
@@ -193,7 +193,7 @@ func NarrowArg(inv *Frame, i int) (Operand[int64], bool) {
 }
 
 // positionsOf returns the indexes to read in argument i: inv.Rows, or just 0 for a constant.
-func (inv *Frame) positionsOf(i int) []int32 {
+func (inv *Invocation) positionsOf(i int) []int32 {
 	if inv.Args[i].Form == vector.Constant {
 		return vector.Iota(1)
 	}
@@ -201,7 +201,7 @@ func (inv *Frame) positionsOf(i int) []int32 {
 }
 
 // resized returns the integers in data, which are width bytes each, as an operand of type T for argument i.
-func resized[T any](inv *Frame, i int, data []byte, width int) Operand[T] {
+func resized[T any](inv *Invocation, i int, data []byte, width int) Operand[T] {
 	if wanted := sizeOf[T](); width != wanted {
 		inv.converted[i] = memory.Resize(inv.mem, inv.converted[i], inv.Rows.N*wanted)
 		convert(inv.converted[i], wanted, data, width, inv.positionsOf(i))
@@ -216,7 +216,7 @@ func resized[T any](inv *Frame, i int, data []byte, width int) Operand[T] {
 // Result resets Out, with no nulls, and returns its values for the kernel to write. T is the Go type of the result's
 // layout. It may also be a wider integer type, whose upper bits are then dropped, or int64 for a decimal of any
 // precision.
-func Result[T any](inv *Frame) []T {
+func Result[T any](inv *Invocation) []T {
 	n, width := inv.Rows.N, inv.Out.Type.Layout().Width()
 	inv.oversizedWidth = 0
 	if inv.Out.Type.Layout() == vector.LayoutInt128 && sizeOf[T]() == 8 {

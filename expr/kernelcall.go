@@ -21,7 +21,7 @@ type kernelCall struct {
 	// steps lists the arguments in the order in which Spark evaluates them.
 	steps      []step
 	args       []*vector.Vector
-	invocation Frame
+	invocation Invocation
 	// host asks Spark for the rows that the kernel reports as Unsure. It is nil if there is no Spark to ask.
 	host       *hostCall
 	dictionary *dictionaryCache
@@ -213,7 +213,7 @@ func (c *kernelCall) describe(failure *fault.Query, args []*vector.Vector) {
 }
 
 // selectorKernel adapts a Selector for a caller that wants a boolean vector.
-func (c *kernelCall) selectorKernel(inv *Frame) error {
+func (c *kernelCall) selectorKernel(inv *Invocation) error {
 	values := Result[bool](inv)
 	clear(values)
 	for _, row := range c.selector(inv, c.selected.Scratch(inv.Rows.N)) {

@@ -37,7 +37,7 @@ func (c *Compiler) Compile(exprs ...substrait.Expr) (*List, error) {
 	}
 	for i, e := range exprs {
 		if c.within == nil && isComputed(e) && !e.Type().FixedSize() {
-			l.unbounded, c.Widens = append(l.unbounded, i), true
+			l.unbounded, c.HasVariableSizeResults = append(l.unbounded, i), true
 		}
 	}
 	l.budget = c.NewBudget()

@@ -53,7 +53,7 @@ func Generator[T int64 | float64](b *Binding, next func() T) Kernel {
 	})
 }
 
-func (r *replayBuffer) kernel(inv *Frame) error {
+func (r *replayBuffer) kernel(inv *Invocation) error {
 	rows := inv.Rows.Positions()
 	for r.values.Len-r.taken < len(rows) {
 		if r.values.Size() > budgetBytes {

@@ -19,7 +19,7 @@ type Value interface {
 
 // Unary makes a kernel from a function of one value that never fails and never gives null.
 func Unary[A, R Value](fn func(A) R) Kernel {
-	return func(inv *Frame) error {
+	return func(inv *Invocation) error {
 		a, out := read[A](inv, 0), write[R](inv)
 		for _, row := range inv.Rows.Positions() {
 			out.set(row, fn(a.at(row)))
@@ -30,7 +30,7 @@ func Unary[A, R Value](fn func(A) R) Kernel {
 
 // Binary is Unary for two arguments.
 func Binary[A, B, R Value](fn func(A, B) R) Kernel {
-	return func(inv *Frame) error {
+	return func(inv *Invocation) error {
 		a, b, out := read[A](inv, 0), read[B](inv, 1), write[R](inv)
 		for _, row := range inv.Rows.Positions() {
 			out.set(row, fn(a.at(row), b.at(row)))
@@ -47,7 +47,7 @@ func Ternary[A, B, C, R Value](fn func(A, B, C) R) Kernel {
 // CheckedUnary makes a kernel from a function of one value that also returns an Outcome, and so may give null, fail, or
 // leave the row to Spark.
 func CheckedUnary[A, R Value](fn func(A) (R, Outcome)) Kernel {
-	return func(inv *Frame) error {
+	return func(inv *Invocation) error {
 		a := read[A](inv, 0)
 		return EachRow(inv, func(row int32) (R, Outcome) { return fn(a.at(row)) })
 	}
@@ -55,7 +55,7 @@ func CheckedUnary[A, R Value](fn func(A) (R, Outcome)) Kernel {
 
 // CheckedBinary is CheckedUnary for two arguments.
 func CheckedBinary[A, B, R Value](fn func(A, B) (R, Outcome)) Kernel {
-	return func(inv *Frame) error {
+	return func(inv *Invocation) error {
 		a, b := read[A](inv, 0), read[B](inv, 1)
 		return EachRow(inv, func(row int32) (R, Outcome) { return fn(a.at(row), b.at(row)) })
 	}
@@ -63,14 +63,14 @@ func CheckedBinary[A, B, R Value](fn func(A, B) (R, Outcome)) Kernel {
 
 // CheckedTernary is CheckedUnary for three arguments.
 func CheckedTernary[A, B, C, R Value](fn func(A, B, C) (R, Outcome)) Kernel {
-	return func(inv *Frame) error {
+	return func(inv *Invocation) error {
 		a, b, c := read[A](inv, 0), read[B](inv, 1), read[C](inv, 2)
 		return EachRow(inv, func(row int32) (R, Outcome) { return fn(a.at(row), b.at(row), c.at(row)) })
 	}
 }
 
 // EachRow builds the result by calling fn for each row. It is for kernels that Unary, Binary and Ternary do not fit.
-func EachRow[R Value](inv *Frame, fn func(row int32) (R, Outcome)) error {
+func EachRow[R Value](inv *Invocation, fn func(row int32) (R, Outcome)) error {
 	out := write[R](inv)
 	for _, row := range inv.Rows.Positions() {
 		value, outcome := fn(row)
@@ -85,7 +85,7 @@ func EachRow[R Value](inv *Frame, fn func(row int32) (R, Outcome)) error {
 }
 
 // Where writes to out the positions in inv.Rows that pass a test, and returns them. It is a helper for Selectors.
-func Where(inv *Frame, out []int32, test func(row int32) bool) []int32 {
+func Where(inv *Invocation, out []int32, test func(row int32) bool) []int32 {
 	n := 0
 	for _, row := range inv.Rows.Positions() {
 		out[n] = row
@@ -96,7 +96,7 @@ func Where(inv *Frame, out []int32, test func(row int32) bool) []int32 {
 
 // IfASCII returns a kernel that runs ascii if every string argument in the batch is ASCII, and general otherwise.
 func IfASCII(ascii, general Kernel) Kernel {
-	return func(inv *Frame) error {
+	return func(inv *Invocation) error {
 		for i, arg := range inv.Args {
 			if arg.Type.Kind == vector.String && !allASCII(Arg[vector.View](inv, i).Values, inv.positionsOf(i)) {
 				return general(inv)
@@ -131,7 +131,7 @@ type reader[T Value] struct {
 	views  Operand[vector.View]
 }
 
-func read[T Value](inv *Frame, i int) *reader[T] {
+func read[T Value](inv *Invocation, i int) *reader[T] {
 	if isBytes[T]() {
 		return &reader[T]{views: Arg[vector.View](inv, i)}
 	}
@@ -149,10 +149,10 @@ func (r *reader[T]) at(row int32) T {
 type writer[T Value] struct {
 	values     []T
 	views      []vector.View
-	invocation *Frame
+	invocation *Invocation
 }
 
-func write[T Value](inv *Frame) *writer[T] {
+func write[T Value](inv *Invocation) *writer[T] {
 	if isBytes[T]() {
 		return &writer[T]{views: Result[vector.View](inv), invocation: inv}
 	}
@@ -169,7 +169,7 @@ func (w *writer[T]) set(row int32, value T) {
 
 // viewOf returns a view of a result string. It first copies the string into the result vector's arena, unless the
 // string fits inside the view or was built in the arena by StringBuffer.
-func (inv *Frame) viewOf(text []byte) vector.View {
+func (inv *Invocation) viewOf(text []byte) vector.View {
 	if len(text) > vector.InlineLen && unsafe.SliceData(text) != unsafe.SliceData(inv.longString) {
 		text = append(inv.Out.Arena.Alloc(len(text))[:0], text...)
 	}

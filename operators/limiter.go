@@ -53,7 +53,7 @@ func copiesInput(rel substrait.Rel) bool {
 }
 
 func (c *byteLimiter) next() (_ *vector.Batch, err error) {
-	if !c.copies && !c.exprs.Widens {
+	if !c.copies && !c.exprs.HasVariableSizeResults {
 		return c.input.Next()
 	}
 	if c.rows.Done() {
@@ -64,7 +64,7 @@ func (c *byteLimiter) next() (_ *vector.Batch, err error) {
 	}
 	left := c.rows.Left()
 	n := len(left)
-	if c.exprs.Widens {
+	if c.exprs.HasVariableSizeResults {
 		c.maxRows = max(min(growthFactor*c.maxRows, vector.MaxBytes/(c.exprs.RowBytes+1), vector.MaxRows), 1)
 		n, c.exprs.RowBytes = min(n, c.maxRows), 0
 	}

@@ -86,7 +86,7 @@ func TestEachFailedCallNamesItsPlace(t *testing.T) {
 		dir := t.TempDir()
 		s := NewStore([]string{dir})
 		calls = 0
-		s.Inject = func() error {
+		s.BeforeIO = func() error {
 			if calls++; calls == failAt {
 				return syscall.ENOSPC
 			}

@@ -15,9 +15,9 @@ import (
 
 // Store owns the spill files of one task.
 type Store struct {
-	// Inject, if set, is called before each I/O operation. If it returns an error, the operation fails with that error.
+	// BeforeIO, if set, is called before each I/O operation, which fails with the error that it returns, if any.
 	// The sidecar uses it to stop the spill of a cancelled task, and tests use it to simulate disk failures.
-	Inject func() error
+	BeforeIO func() error
 
 	dirs []string
 	// nextDir chooses the folder of the next file. It starts at random, so that all disks are used even if
@@ -67,7 +67,7 @@ func (f *File) Write(data []byte) (n int, err error) {
 			return 0, err
 		}
 	}
-	if err = f.store.inject(); err == nil {
+	if err = f.store.beforeIO(); err == nil {
 		n, err = f.file.Write(data)
 	}
 	f.size += int64(n)
@@ -78,7 +78,7 @@ func (f *File) create() error {
 	s := f.store
 	dir := s.dirs[s.nextDir%len(s.dirs)]
 	s.nextDir++
-	err := s.inject()
+	err := s.beforeIO()
 	if err == nil {
 		f.file, err = os.CreateTemp(dir, "accel-spill-*")
 	}
@@ -95,14 +95,14 @@ func (f *File) closeDescriptor() error {
 	if f.file == nil {
 		return nil
 	}
-	err := errors.Join(f.store.inject(), f.file.Close())
+	err := errors.Join(f.store.beforeIO(), f.file.Close())
 	f.file = nil
 	return f.wrap("writing", err)
 }
 
 // ReadAt fills data from the given offset. It is an error if the file ends before data is full.
 func (f *File) ReadAt(data []byte, offset int64) (n int, err error) {
-	if err = f.store.inject(); err == nil && f.file == nil {
+	if err = f.store.beforeIO(); err == nil && f.file == nil {
 		f.file, err = os.Open(f.path)
 	}
 	if err == nil {
@@ -131,9 +131,9 @@ func (f *File) wrap(action string, err error) error {
 	return fmt.Errorf("%s spill file %s: %w", action, f.path, err)
 }
 
-func (s *Store) inject() error {
-	if s.Inject == nil {
+func (s *Store) beforeIO() error {
+	if s.BeforeIO == nil {
 		return nil
 	}
-	return s.Inject()
+	return s.BeforeIO()
 }

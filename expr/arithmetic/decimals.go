@@ -44,7 +44,7 @@ func (op operator) bindDecimals(b *expr.Binding) (expr.Body, error) {
 		}
 		operands[i] = narrowOperand{mem: b.Memory, arg: i, factor: []int64{int64(vector.Pow10[digits].Lo)}}
 	}
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		if x, ok := operands[0].read(inv); ok {
 			if y, ok := operands[1].read(inv); ok && !applyWrapping(op, expr.Result[int64](inv), x, y, inv.Rows) {
 				return nil
@@ -62,7 +62,7 @@ type narrowOperand struct {
 	scaled []int64
 }
 
-func (n *narrowOperand) read(inv *expr.Frame) (values expr.Operand[int64], fit bool) {
+func (n *narrowOperand) read(inv *expr.Invocation) (values expr.Operand[int64], fit bool) {
 	if values, fit = expr.NarrowArg(inv, n.arg); !fit || n.factor[0] == 1 {
 		return values, fit
 	}

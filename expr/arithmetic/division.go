@@ -70,7 +70,7 @@ func division(name, signature string, condition expr.Outcome, kernel divider) ex
 
 func numbers[T expr.Integer | expr.Float](fn func(x, y T) T) divider {
 	return func(_ *substrait.Call, onZero expr.Outcome) expr.Kernel {
-		return func(inv *expr.Frame) error {
+		return func(inv *expr.Invocation) error {
 			a, b, out := expr.Arg[T](inv, 0), expr.Arg[T](inv, 1), expr.Result[T](inv)
 			for _, row := range inv.Rows.Positions() {
 				if y := b.At(row); y != 0 {
@@ -109,7 +109,7 @@ func wholeDecimalsBy(fn decimalFunc) divider {
 		if !mayHaveLongQuotient(call) {
 			return kernel
 		}
-		return func(inv *expr.Frame) error {
+		return func(inv *expr.Invocation) error {
 			err := kernel(inv)
 			xs, ys := expr.Arg[vector.Int128](inv, 0), expr.Arg[vector.Int128](inv, 1)
 			for _, row := range inv.Rows.Positions() {

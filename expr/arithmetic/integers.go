@@ -22,7 +22,7 @@ func (op operator) bindIntegers(b *expr.Binding) (expr.Body, error) {
 
 func integers[T simd.Integer](op operator, call *substrait.Call) expr.Kernel {
 	each := op.eachInteger(call, expr.ArithmeticOverflow)
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		if applyWrapping(op, expr.Result[T](inv), expr.Arg[T](inv, 0), expr.Arg[T](inv, 1), inv.Rows) &&
 			call.Mode != substrait.Legacy {
 			return each(inv)

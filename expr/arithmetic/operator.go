@@ -35,7 +35,7 @@ func init() {
 }
 
 func floats[T expr.Float](op operator) expr.Kernel {
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		a, b, out, rows := expr.Arg[T](inv, 0), expr.Arg[T](inv, 1), expr.Result[T](inv), inv.Rows.Positions()
 		switch op {
 		case add:

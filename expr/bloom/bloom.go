@@ -21,7 +21,7 @@ func init() {
 // number of 64-bit words of bits that follow. All numbers are big-endian.
 const version, headerSize = 2, 16
 
-func mightContain(inv *expr.Frame) error {
+func mightContain(inv *expr.Invocation) error {
 	filters, items := expr.Arg[vector.View](inv, 0), expr.Arg[int64](inv, 1)
 	return expr.EachRow(inv, func(row int32) (bool, expr.Outcome) {
 		return probe(filters.Ref(row).Bytes(), items.At(row))

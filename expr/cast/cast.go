@@ -84,7 +84,7 @@ func holds(t vector.Type, kinds ...vector.Kind) bool {
 	})
 }
 
-func identity(inv *expr.Frame) error {
+func identity(inv *expr.Invocation) error {
 	inv.Result = inv.Args[0]
 	return nil
 }

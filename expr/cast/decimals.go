@@ -67,7 +67,7 @@ func rescale(call *substrait.Call, from int) expr.Kernel {
 		largest = int64(vector.Pow10[precision].Lo) - 1
 	}
 	largest /= factor
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		in, ok := expr.NarrowArg(inv, 0)
 		if !ok {
 			return wide(inv)

@@ -69,7 +69,7 @@ func keepsKeys(from, to vector.Type) bool {
 	return !expr.CanFail(strict) && (from.Kind != vector.Date || to.Kind == vector.String)
 }
 
-func (n *nested) kernel(inv *expr.Frame) error {
+func (n *nested) kernel(inv *expr.Invocation) error {
 	rows := inv.Rows.Positions()
 	values := n.flat.Compact(inv.Args[0], rows)
 	inv.Out.Reset(inv.Rows.N)

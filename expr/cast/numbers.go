@@ -23,7 +23,7 @@ var numberCasts = []expr.Function{
 	checked("double -> integral", expr.InANSI, floatToInteger[float64]),
 }
 
-func convert[From, To expr.Integer | expr.Float](inv *expr.Frame) error {
+func convert[From, To expr.Integer | expr.Float](inv *expr.Invocation) error {
 	in, out := expr.Arg[From](inv, 0).Values, expr.Result[To](inv)
 	for _, row := range inv.Rows.Positions() {
 		out[row] = To(in[row])

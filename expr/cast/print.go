@@ -46,7 +46,7 @@ func bindPrinter(b *expr.Binding, p *printer) (_ expr.Body, err error) {
 		}
 	}
 	flat := vector.NewBuilder(b.Memory, from)
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		inv.ExpectText()
 		values, next := flat.Compact(inv.Args[0], inv.Rows.Positions()), 0
 		return expr.EachRow(inv, func(int32) ([]byte, expr.Outcome) {

@@ -45,7 +45,7 @@ func unlessSmall(arg int, least int32) func(*substrait.Call) bool {
 
 func bindArray(b *expr.Binding) (expr.Body, error) {
 	gather := newGatherer(b.Memory, len(b.Args))
-	return ifTyped(len(b.Args) == 0 || b.Typ.Children[0].Equal(b.Args[0].Type()), func(inv *expr.Frame) error {
+	return ifTyped(len(b.Args) == 0 || b.Typ.Children[0].Equal(b.Args[0].Type()), func(inv *expr.Invocation) error {
 		return gather.arrays(inv, func(row int32) expr.Outcome {
 			for i := range inv.Args {
 				gather.take(i, row)
@@ -63,7 +63,7 @@ func bindNamedStruct(b *expr.Binding) (expr.Body, error) {
 		b.Inputs = append(b.Inputs, b.Args[i])
 	}
 	result := vector.Vector{Type: b.Typ}
-	return ifTyped(b.Typ.Equal(vector.StructOf(substrait.TypesOf(b.Inputs)...)), func(inv *expr.Frame) error {
+	return ifTyped(b.Typ.Equal(vector.StructOf(substrait.TypesOf(b.Inputs)...)), func(inv *expr.Invocation) error {
 		result.Len, result.Children = inv.Rows.N, append(result.Children[:0], inv.Args...)
 		inv.Result = &result
 		return nil
@@ -72,7 +72,7 @@ func bindNamedStruct(b *expr.Binding) (expr.Body, error) {
 
 // checkLengths fails with condition if any row's result would be longer than Spark allows. It also announces the total
 // size of the elements to the Budget, so that a batch that will not fit is abandoned before any array is built.
-func checkLengths(inv *expr.Frame, condition expr.Outcome, length func(row int32) int64) error {
+func checkLengths(inv *expr.Invocation, condition expr.Outcome, length func(row int32) int64) error {
 	var total int64
 	for _, row := range inv.Rows.Positions() {
 		n := length(row)
@@ -87,7 +87,7 @@ func checkLengths(inv *expr.Frame, condition expr.Outcome, length func(row int32
 
 func bindRepeat(b *expr.Binding) (expr.Body, error) {
 	gather := newGatherer(b.Memory, 1)
-	return ifTyped(b.Typ.Children[0].Equal(b.Args[0].Type()), func(inv *expr.Frame) error {
+	return ifTyped(b.Typ.Children[0].Equal(b.Args[0].Type()), func(inv *expr.Invocation) error {
 		counts := expr.Arg[int64](inv, 1)
 		count := func(row int32) int64 { return counts.At(row) * int64(vector.Bit(!inv.Args[1].IsNull(int(row)))) }
 		if err := checkLengths(inv, tooLong, count); err != nil {
@@ -131,7 +131,7 @@ func bindInsert(b *expr.Binding) (expr.Body, error) {
 	// spark.sql.legacy.negativeIndexInArrayInsert is set.
 	afterEnd := int32(vector.Bit(b.Options["legacy_negative_index"] != "true"))
 	gather := newGatherer(b.Memory, 2)
-	return ifTyped(elementOf(b.Args[0]).Equal(b.Args[2].Type()), func(inv *expr.Frame) error {
+	return ifTyped(elementOf(b.Args[0]).Equal(b.Args[2].Type()), func(inv *expr.Invocation) error {
 		spans, places := spansOf(inv.Args[0]), expr.Arg[int32](inv, 1)
 		isNull := func(row int32) bool { return inv.Args[0].IsNull(int(row)) || inv.Args[1].IsNull(int(row)) }
 		if err := checkLengths(inv, growsTooLong, func(row int32) int64 {

@@ -53,7 +53,7 @@ func fromOne(index, n int32, mode substrait.Mode) (int32, expr.Outcome) {
 func bindItem(locate indexing) func(*expr.Binding) (expr.Body, error) {
 	return func(b *expr.Binding) (expr.Body, error) {
 		extractor := newElementExtractor(b.Memory)
-		return ifTyped(b.Typ.Equal(elementOf(b.Args[0])), func(inv *expr.Frame) error {
+		return ifTyped(b.Typ.Equal(elementOf(b.Args[0])), func(inv *expr.Invocation) error {
 			spans, indexes := spansOf(inv.Args[0]), expr.Arg[int64](inv, 1)
 			return extractor.extract(inv, inv.Args[0].Children[0], func(row int32) (int32, expr.Outcome) {
 				span := spans.At(row)
@@ -67,7 +67,7 @@ func bindItem(locate indexing) func(*expr.Binding) (expr.Body, error) {
 func bindMapValue(b *expr.Binding) (expr.Body, error) {
 	extractor, key := newElementExtractor(b.Memory), b.Args[1].Type()
 	typed := order.Orderable(key) && b.Args[0].Type().Equal(vector.MapOf(key, b.Typ))
-	return ifTyped(typed, func(inv *expr.Frame) error {
+	return ifTyped(typed, func(inv *expr.Invocation) error {
 		spans, search := spansOf(inv.Args[0]), searcher(inv.Args[0].Children[0], inv.Args[1])
 		return extractor.extract(inv, inv.Args[0].Children[1], func(row int32) (int32, expr.Outcome) {
 			entry := search(spans.At(row), row)
@@ -81,7 +81,7 @@ func bindMapValue(b *expr.Binding) (expr.Body, error) {
 func withElements(t vector.Type, elements func(arg *vector.Vector) *vector.Vector) expr.Kernel {
 	var result vector.Vector
 	children := make([]*vector.Vector, 1)
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		result, children[0] = *inv.Args[0], elements(inv.Args[0])
 		result.Type, result.Children, inv.Result = t, children, &result
 		return nil
@@ -133,7 +133,7 @@ func bindMapEntries(b *expr.Binding) (expr.Body, error) {
 // bindSize follows Spark's Size, which gives -1 for null if the legacy behavior is on.
 func bindSize(b *expr.Binding) (expr.Body, error) {
 	ofNull := expr.Null.Unless(b.Options["legacy_size_of_null"] == "true")
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		spans := spansOf(inv.Args[0])
 		return expr.EachRow(inv, func(row int32) (int32, expr.Outcome) {
 			if inv.Args[0].IsNull(int(row)) {

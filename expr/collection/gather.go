@@ -98,7 +98,7 @@ func (p *gatherer) build(out *vector.Builder, sources ...*vector.Vector) *vector
 }
 
 // spans resets the result of inv, and calls fill for each row. The row's span covers the elements that fill takes.
-func (p *gatherer) spans(inv *expr.Frame, fill func(row int32) expr.Outcome) error {
+func (p *gatherer) spans(inv *expr.Invocation, fill func(row int32) expr.Outcome) error {
 	p.reset()
 	spans := expr.Result[vector.Span](inv)
 	for _, row := range inv.Rows.Positions() {
@@ -113,7 +113,7 @@ func (p *gatherer) spans(inv *expr.Frame, fill func(row int32) expr.Outcome) err
 }
 
 // arrays builds an array result for inv. Each row's array has the elements that fill takes from sources.
-func (p *gatherer) arrays(inv *expr.Frame, fill func(row int32) expr.Outcome, sources ...*vector.Vector) error {
+func (p *gatherer) arrays(inv *expr.Invocation, fill func(row int32) expr.Outcome, sources ...*vector.Vector) error {
 	err := p.spans(inv, fill)
 	if err == nil {
 		p.build(inv.Out.Child(0), sources...)
@@ -129,7 +129,7 @@ func newElementExtractor(mem *memory.Consumer) *elementExtractor {
 }
 
 func (c *elementExtractor) extract(
-	inv *expr.Frame, source *vector.Vector, find func(row int32) (int32, expr.Outcome),
+	inv *expr.Invocation, source *vector.Vector, find func(row int32) (int32, expr.Outcome),
 ) error {
 	c.to.reset()
 	c.from.reset()

@@ -57,7 +57,7 @@ func makes(b *expr.Binding, key, value vector.Type) bool {
 	return order.Orderable(key) && b.Typ.Equal(vector.MapOf(key, value))
 }
 
-func (m *mapBuilder) build(inv *expr.Frame, keys, values *vector.Vector, next candidates) error {
+func (m *mapBuilder) build(inv *expr.Invocation, keys, values *vector.Vector, next candidates) error {
 	m.duplicateFinder.use(keys)
 	m.values.reset()
 	hasNegativeZero := negativeZeros(keys)
@@ -107,7 +107,7 @@ func bindMap(b *expr.Binding) (expr.Body, error) {
 	}
 	maps, gather, parts := newMapBuilder(b), newGatherer(b.Memory, n), vector.NewBuilders(b.Memory, b.Typ.Children)
 	sources := make([]*vector.Vector, n)
-	return ifTyped(typed, func(inv *expr.Frame) error {
+	return ifTyped(typed, func(inv *expr.Invocation) error {
 		gather.reset()
 		for _, row := range inv.Rows.Positions() {
 			for i := range n {
@@ -135,7 +135,7 @@ func consecutive(length func(row int32) int32) candidates {
 
 func bindFromArrays(b *expr.Binding) (expr.Body, error) {
 	maps := newMapBuilder(b)
-	return ifTyped(makes(b, elementOf(b.Args[0]), elementOf(b.Args[1])), func(inv *expr.Frame) error {
+	return ifTyped(makes(b, elementOf(b.Args[0]), elementOf(b.Args[1])), func(inv *expr.Invocation) error {
 		keys, values := spansOf(inv.Args[0]), spansOf(inv.Args[1])
 		return maps.build(inv, inv.Args[0].Children[0], inv.Args[1].Children[0],
 			func(row int32) (vector.Span, int32, expr.Outcome) {
@@ -148,7 +148,7 @@ func bindFromEntries(b *expr.Binding) (expr.Body, error) {
 	t := elementOf(b.Args[0])
 	maps, flat := newMapBuilder(b), vector.NewBuilder(b.Memory, t)
 	typed := t.Kind == vector.Struct && len(t.Children) == 2 && makes(b, t.Children[0], t.Children[1])
-	return ifTyped(typed, func(inv *expr.Frame) error {
+	return ifTyped(typed, func(inv *expr.Invocation) error {
 		spans, entries := spansOf(inv.Args[0]), inv.Args[0].Children[0]
 		entries = flat.Flatten(entries, vector.All(entries.Len))
 		return maps.build(inv, entries.Children[0], entries.Children[1],
@@ -161,7 +161,7 @@ func bindFromEntries(b *expr.Binding) (expr.Body, error) {
 
 func bindMapConcat(b *expr.Binding) (expr.Body, error) {
 	maps, joined := newMapBuilder(b), newConcatenator(b.Memory, b.Typ, len(b.Args))
-	return ifTyped(order.Orderable(b.Typ.Children[0]), func(inv *expr.Frame) error {
+	return ifTyped(order.Orderable(b.Typ.Children[0]), func(inv *expr.Invocation) error {
 		all := joined.join(inv.Rows, inv.Args...)
 		spans := spansOf(all)
 		return maps.build(inv, all.Children[0], all.Children[1], func(row int32) (vector.Span, int32, expr.Outcome) {
@@ -193,7 +193,7 @@ func bindStrToMap(b *expr.Binding) (expr.Body, error) {
 	put := func(out *vector.Builder, row int, s []byte) {
 		vector.Values[vector.View](&out.Vector)[row] = out.NewView(s)
 	}
-	return ifTyped(makes(b, text, text), func(inv *expr.Frame) error {
+	return ifTyped(makes(b, text, text), func(inv *expr.Invocation) error {
 		texts := expr.Arg[vector.View](inv, 0)
 		count := func(row int32) int32 { return int32(bytes.Count(texts.Ref(row).Bytes(), between) + 1) }
 		keys.Reset(0)

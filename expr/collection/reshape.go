@@ -63,7 +63,7 @@ func (j *concatenator) join(rows vector.Rows, parts ...*vector.Vector) *vector.V
 
 func bindConcat(b *expr.Binding) (expr.Body, error) {
 	joined := newConcatenator(b.Memory, b.Typ, len(b.Args))
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		inv.Result = joined.join(inv.Rows, inv.Args...)
 		return nil
 	}), nil
@@ -71,7 +71,7 @@ func bindConcat(b *expr.Binding) (expr.Body, error) {
 
 func bindReverse(b *expr.Binding) (expr.Body, error) {
 	gather := newGatherer(b.Memory, 1)
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		spans := spansOf(inv.Args[0])
 		return gather.arrays(inv, func(row int32) expr.Outcome {
 			span := spans.At(row)
@@ -85,7 +85,7 @@ func bindReverse(b *expr.Binding) (expr.Body, error) {
 
 func bindFlatten(b *expr.Binding) (expr.Body, error) {
 	gather := newGatherer(b.Memory, 1)
-	return ifTyped(b.Typ.Equal(elementOf(b.Args[0])), func(inv *expr.Frame) error {
+	return ifTyped(b.Typ.Equal(elementOf(b.Args[0])), func(inv *expr.Invocation) error {
 		inner := inv.Args[0].Children[0]
 		outerSpans, innerSpans := spansOf(inv.Args[0]), spansOf(inner)
 		return gather.arrays(inv, func(row int32) expr.Outcome {
@@ -106,7 +106,7 @@ func bindFlatten(b *expr.Binding) (expr.Body, error) {
 // and only Spark knows which of the two would run.
 func bindSlice(b *expr.Binding) (expr.Body, error) {
 	sliced := vector.NewBuilder(b.Memory, b.Typ)
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		spans, starts, lengths := spansOf(inv.Args[0]), expr.Arg[int32](inv, 1), expr.Arg[int32](inv, 2)
 		out, overflows := expr.Result[vector.Span](inv), false
 		for _, row := range inv.Rows.Positions() {
@@ -177,7 +177,7 @@ func bindZip(b *expr.Binding) (expr.Body, error) {
 		fields = append(fields, elementOf(arg))
 	}
 	z := newZipper(b.Memory, len(b.Args))
-	return ifTyped(b.Typ.Children[0].Equal(vector.StructOf(fields...)), func(inv *expr.Frame) error {
+	return ifTyped(b.Typ.Children[0].Equal(vector.StructOf(fields...)), func(inv *expr.Invocation) error {
 		structs := inv.Out.Child(0)
 		structs.Reset(z.zip(inv.Rows, inv.Args, expr.Result[vector.Span](inv)))
 		for i, gather := range z {
@@ -201,7 +201,7 @@ func bindSortArray(b *expr.Binding) (expr.Body, error) {
 // and -1 to put them first.
 func bindSort(b *expr.Binding, direction, nulls int) (expr.Body, error) {
 	gather := newGatherer(b.Memory, 1)
-	return ifTyped(order.Orderable(b.Typ), func(inv *expr.Frame) error {
+	return ifTyped(order.Orderable(b.Typ), func(inv *expr.Invocation) error {
 		spans, elements := spansOf(inv.Args[0]), inv.Args[0].Children[0]
 		ascending, hasNegativeZero := comparator(elements, elements), negativeZeros(elements)
 		compare := withNulls(elements, nulls, func(i, j int32) int { return direction * ascending(i, j) })

@@ -25,7 +25,7 @@ func searchable(b *expr.Binding) bool {
 
 // bindContains follows Spark's ArrayContains, which gives null rather than false if the array has a null element.
 func bindContains(b *expr.Binding) (expr.Body, error) {
-	return ifTyped(searchable(b), func(inv *expr.Frame) error {
+	return ifTyped(searchable(b), func(inv *expr.Invocation) error {
 		spans, elements := spansOf(inv.Args[0]), inv.Args[0].Children[0]
 		search := searcher(elements, inv.Args[1])
 		return expr.EachRow(inv, func(row int32) (bool, expr.Outcome) {
@@ -36,7 +36,7 @@ func bindContains(b *expr.Binding) (expr.Body, error) {
 }
 
 func bindPosition(b *expr.Binding) (expr.Body, error) {
-	return ifTyped(searchable(b), func(inv *expr.Frame) error {
+	return ifTyped(searchable(b), func(inv *expr.Invocation) error {
 		spans, search := spansOf(inv.Args[0]), searcher(inv.Args[0].Children[0], inv.Args[1])
 		return expr.EachRow(inv, func(row int32) (int64, expr.Outcome) {
 			span := spans.At(row)
@@ -47,7 +47,7 @@ func bindPosition(b *expr.Binding) (expr.Body, error) {
 
 func bindRemove(b *expr.Binding) (expr.Body, error) {
 	gather := newGatherer(b.Memory, 1)
-	return ifTyped(searchable(b), func(inv *expr.Frame) error {
+	return ifTyped(searchable(b), func(inv *expr.Invocation) error {
 		spans, elements := spansOf(inv.Args[0]), inv.Args[0].Children[0]
 		compare := comparator(elements, inv.Args[1])
 		return gather.arrays(inv, func(row int32) expr.Outcome {
@@ -65,7 +65,7 @@ func bindRemove(b *expr.Binding) (expr.Body, error) {
 func bindExtreme(sign int) func(*expr.Binding) (expr.Body, error) {
 	return func(b *expr.Binding) (expr.Body, error) {
 		extractor := newElementExtractor(b.Memory)
-		return ifTyped(b.Typ.Equal(elementOf(b.Args[0])) && order.Orderable(b.Typ), func(inv *expr.Frame) error {
+		return ifTyped(b.Typ.Equal(elementOf(b.Args[0])) && order.Orderable(b.Typ), func(inv *expr.Invocation) error {
 			spans, elements := spansOf(inv.Args[0]), inv.Args[0].Children[0]
 			if elements.Type.Layout() == vector.LayoutView && elements.Form == vector.Flat && elements.Nulls == nil {
 				return extractor.extract(inv, elements, func(row int32) (int32, expr.Outcome) {
@@ -103,7 +103,7 @@ func extremeText(views []vector.View, sign int) (best int) {
 func bindJoin(b *expr.Binding) (expr.Body, error) {
 	replaces := len(b.Args) == 3
 	var joined []byte
-	return ifTyped(elementOf(b.Args[0]).Kind == vector.String, func(inv *expr.Frame) error {
+	return ifTyped(elementOf(b.Args[0]).Kind == vector.String, func(inv *expr.Invocation) error {
 		inv.ExpectText()
 		spans, elements, delimiters := spansOf(inv.Args[0]), inv.Args[0].Children[0], expr.Arg[vector.View](inv, 1)
 		texts, replacements := columnOf[vector.View](elements), expr.Arg[vector.View](inv, len(inv.Args)-1)

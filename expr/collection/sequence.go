@@ -104,7 +104,7 @@ func bindSequence(b *expr.Binding) (expr.Body, error) {
 		}
 		plan, advance = progressByMonths, addMonths
 	}
-	return ifTyped(b.Typ.Children[0].Equal(b.Args[0].Type()), func(inv *expr.Frame) error {
+	return ifTyped(b.Typ.Children[0].Equal(b.Args[0].Type()), func(inv *expr.Invocation) error {
 		starts, stops, steps := expr.Arg[int64](inv, 0), expr.Arg[int64](inv, 1), expr.Operand[int64]{}
 		if len(inv.Args) == 3 {
 			steps = expr.Arg[int64](inv, 2)

@@ -60,7 +60,7 @@ func newSets(b *expr.Binding) *sets {
 	}
 }
 
-func (s *sets) load(inv *expr.Frame) {
+func (s *sets) load(inv *expr.Invocation) {
 	joined := inv.Args[0]
 	if len(inv.Args) > 1 {
 		joined = s.concatenator.join(inv.Rows, inv.Args...)
@@ -73,7 +73,7 @@ func (s *sets) load(inv *expr.Frame) {
 func bindSet(operation setOperation) func(*expr.Binding) (expr.Body, error) {
 	return func(b *expr.Binding) (expr.Body, error) {
 		s, gather := newSets(b), newGatherer(b.Memory, 1)
-		return ifTyped(order.Orderable(b.Typ), func(inv *expr.Frame) error {
+		return ifTyped(order.Orderable(b.Typ), func(inv *expr.Invocation) error {
 			s.load(inv)
 			return gather.arrays(inv, func(row int32) expr.Outcome {
 				span := s.joined.At(row)
@@ -94,7 +94,7 @@ func bindSet(operation setOperation) func(*expr.Binding) (expr.Body, error) {
 // of them has a null element.
 func bindOverlap(b *expr.Binding) (expr.Body, error) {
 	s := newSets(b)
-	return ifTyped(order.Orderable(b.Args[0].Type()), func(inv *expr.Frame) error {
+	return ifTyped(order.Orderable(b.Args[0].Type()), func(inv *expr.Invocation) error {
 		s.load(inv)
 		return expr.EachRow(inv, func(row int32) (bool, expr.Outcome) {
 			span, left, found := s.joined.At(row), s.left.At(row).Len, false

@@ -17,7 +17,7 @@ func extreme(name string, beats int) expr.Function {
 				return nil, expr.ErrTypes
 			}
 			buffer := b.NewSelectionBuffer()
-			return expr.Kernel(func(inv *expr.Frame) error {
+			return expr.Kernel(func(inv *expr.Invocation) error {
 				best := inv.Out.Reset(inv.Rows.N)
 				inv.Out.Copy(inv.Rows.Positions(), inv.Args[0], inv.Rows.Positions())
 				for _, arg := range inv.Args[1:] {

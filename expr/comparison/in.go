@@ -106,7 +106,7 @@ func members[T any, K comparable](literals []any, keyOfLiteral func(any) K, keyO
 		keys[i] = keyOfLiteral(literal)
 		set[keys[i]] = true
 	}
-	return func(inv *expr.Frame, out []int32) []int32 {
+	return func(inv *expr.Invocation, out []int32) []int32 {
 		values := expr.Arg[T](inv, 0)
 		if len(keys) <= maxScanned {
 			return expr.Where(inv, out, func(row int32) bool { return slices.Contains(keys, keyOf(values.Ref(row))) })

@@ -24,7 +24,7 @@ func init() {
 	)
 }
 
-func isNaN[T expr.Float](inv *expr.Frame, out []int32) []int32 {
+func isNaN[T expr.Float](inv *expr.Invocation, out []int32) []int32 {
 	values := expr.Arg[T](inv, 0)
 	return expr.Where(inv, out, func(row int32) bool {
 		return math.IsNaN(float64(values.At(row))) && !inv.Args[0].IsNull(int(row))

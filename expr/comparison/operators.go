@@ -54,7 +54,7 @@ func selector(op simd.Op, t vector.Type) (expr.Selector, error) {
 		}
 		return orderedStrings(op), nil
 	}
-	return func(inv *expr.Frame, out []int32) []int32 {
+	return func(inv *expr.Invocation, out []int32) []int32 {
 		return expr.Where(inv, out, func(row int32) bool {
 			return truthTables[op]>>(order.Compare(inv.Args[0], int(row), inv.Args[1], int(row))+1)&1 != 0
 		})
@@ -62,7 +62,7 @@ func selector(op simd.Op, t vector.Type) (expr.Selector, error) {
 }
 
 func integers[T simd.Integer](op simd.Op) expr.Selector {
-	return func(inv *expr.Frame, out []int32) []int32 {
+	return func(inv *expr.Invocation, out []int32) []int32 {
 		return selectSIMD(op, expr.Arg[T](inv, 0), expr.Arg[T](inv, 1), inv.Rows.Sel, out)
 	}
 }
@@ -79,7 +79,7 @@ func selectSIMD[T simd.Integer](op simd.Op, a, b expr.Operand[T], sel, out []int
 
 func wideDecimals(op simd.Op) expr.Selector {
 	wide := byOrder(op, func(x, y *vector.Int128) int { return x.Compare(*y) })
-	return func(inv *expr.Frame, out []int32) []int32 {
+	return func(inv *expr.Invocation, out []int32) []int32 {
 		if a, ok := expr.NarrowArg(inv, 0); ok {
 			if b, ok := expr.NarrowArg(inv, 1); ok {
 				return selectSIMD(op, a, b, inv.Rows.Sel, out)
@@ -90,7 +90,7 @@ func wideDecimals(op simd.Op) expr.Selector {
 }
 
 func floats[T expr.Float](op simd.Op) expr.Selector {
-	return func(inv *expr.Frame, out []int32) []int32 {
+	return func(inv *expr.Invocation, out []int32) []int32 {
 		a, b, truthTable, n := expr.Arg[T](inv, 0), expr.Arg[T](inv, 1), truthTables[op], 0
 		for _, row := range inv.Rows.Positions() {
 			out[n] = row
@@ -100,7 +100,7 @@ func floats[T expr.Float](op simd.Op) expr.Selector {
 	}
 }
 
-func equalStrings(inv *expr.Frame, out []int32) []int32 {
+func equalStrings(inv *expr.Invocation, out []int32) []int32 {
 	a, b, n := expr.Arg[vector.View](inv, 0), expr.Arg[vector.View](inv, 1), 0
 	for _, row := range inv.Rows.Positions() {
 		// A short string lies wholly inside its view, and is compared without a branch on the result. Most unequal long
@@ -117,10 +117,10 @@ func equalStrings(inv *expr.Frame, out []int32) []int32 {
 }
 
 func orderedStrings(op simd.Op) expr.Selector {
-	return func(inv *expr.Frame, out []int32) []int32 { return selectStrings(inv, truthTables[op], out) }
+	return func(inv *expr.Invocation, out []int32) []int32 { return selectStrings(inv, truthTables[op], out) }
 }
 
-func selectStrings(inv *expr.Frame, truthTable int, out []int32) []int32 {
+func selectStrings(inv *expr.Invocation, truthTable int, out []int32) []int32 {
 	a, b, n := expr.Arg[vector.View](inv, 0), expr.Arg[vector.View](inv, 1), 0
 	for _, row := range inv.Rows.Positions() {
 		// The first four bytes decide most rows, without a call and without a branch on the result.
@@ -137,7 +137,7 @@ func selectStrings(inv *expr.Frame, truthTable int, out []int32) []int32 {
 }
 
 func byOrder[T any](op simd.Op, compare func(x, y *T) int) expr.Selector {
-	return func(inv *expr.Frame, out []int32) []int32 {
+	return func(inv *expr.Invocation, out []int32) []int32 {
 		a, b := expr.Arg[T](inv, 0), expr.Arg[T](inv, 1)
 		return expr.Where(inv, out, func(row int32) bool {
 			return truthTables[op]>>(compare(a.Ref(row), b.Ref(row))+1)&1 != 0
@@ -151,7 +151,7 @@ func bindNullSafe(b *expr.Binding) (expr.Body, error) {
 		return nil, err
 	}
 	present, matched := b.NewSelectionBuffer(), b.NewSelectionBuffer()
-	return expr.Selector(func(inv *expr.Frame, out []int32) []int32 {
+	return expr.Selector(func(inv *expr.Invocation, out []int32) []int32 {
 		x, y, rows := inv.Args[0], inv.Args[1], inv.Rows
 		values := present.NonNull(present.NonNull(rows, x), y)
 		if values.Count() == rows.Count() {

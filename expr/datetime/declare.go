@@ -53,7 +53,7 @@ func inZoneOf(
 }
 
 // same is the kernel of a function that keeps each value's bits and changes only the type.
-func same[T int32 | int64](inv *expr.Frame) error {
+func same[T int32 | int64](inv *expr.Invocation) error {
 	copy(expr.Result[T](inv), expr.Arg[T](inv, 0).Values)
 	return nil
 }

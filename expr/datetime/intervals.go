@@ -48,7 +48,7 @@ func init() {
 	expr.Register(intervalType{dayTime, math.MaxInt64}.arithmetic()...)
 }
 
-func makeDayTime(inv *expr.Frame) error {
+func makeDayTime(inv *expr.Invocation) error {
 	counts := [...]expr.Operand[int64]{expr.Arg[int64](inv, 0), expr.Arg[int64](inv, 1), expr.Arg[int64](inv, 2)}
 	seconds := expr.Arg[int64](inv, 3)
 	return expr.EachRow(inv, func(row int32) (int64, expr.Outcome) {

@@ -67,7 +67,7 @@ func bindMakeDate(b *expr.Binding) (expr.Body, error) {
 // minute.
 func makeTimestamp(b *expr.Binding, z *zone.Zone) expr.Kernel {
 	onInvalid, onFraction := fieldOutOfBounds.InMode(b.Mode), invalidFraction.InMode(b.Mode)
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		var fields [6]expr.Operand[int64]
 		for i := range fields {
 			fields[i] = expr.Arg[int64](inv, i)

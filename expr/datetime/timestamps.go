@@ -101,7 +101,7 @@ func bindConvertTimezone(b *expr.Binding) (expr.Body, error) {
 // changeZone returns a kernel that reads the given argument as a local time in the zone from, and gives the local time
 // at the same instant in the zone to.
 func changeZone(arg int, from, to *zone.Zone) expr.Kernel {
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		in := expr.Arg[int64](inv, arg)
 		return expr.EachRow(inv, func(row int32) (int64, expr.Outcome) {
 			instant := from.Instant(calendar.At(in.At(row)))

@@ -66,7 +66,7 @@ func bindDateTrunc(b *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
 			return exactTimestamp(z.Adjust(calendar.At(micros), floor))
 		}
 	}
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		in := expr.Arg[int64](inv, 1)
 		return expr.EachRow(inv, func(row int32) (int64, expr.Outcome) { return truncate(in.At(row)) })
 	}, nil

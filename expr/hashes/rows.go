@@ -35,7 +35,7 @@ func rowHash[H uint32 | uint64](
 				return nil, errors.New("the plan does not give its seed")
 			}
 			var hashes []H
-			return expr.Kernel(func(inv *expr.Frame) error {
+			return expr.Kernel(func(inv *expr.Invocation) error {
 				rows := inv.Rows.Positions()
 				hashes = memory.Resize(b.Memory, hashes, len(rows))
 				vector.Fill(hashes, H(seed))

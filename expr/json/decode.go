@@ -35,7 +35,7 @@ func bindFromJSON(b *expr.Binding) (expr.Body, error) {
 	}
 	d := &decoder{call: b.Call, names: names}
 	read, err := d.reader(b.Typ)
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		return eachDocument(inv, &d.scanner, func(row int) bool {
 			read(inv.Out, row)
 			return true

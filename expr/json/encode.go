@@ -39,7 +39,7 @@ func bindToJSON(b *expr.Binding) (expr.Body, error) {
 	e, flat := &encoder{call: b.Call, names: names}, vector.NewBuilder(b.Memory, b.Args[0].Type())
 	write, err := e.writer(flat.Type)
 	var text []byte
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		inv.ExpectText()
 		v, next := flat.Compact(inv.Args[0], inv.Rows.Positions()), 0
 		return expr.EachRow(inv, func(int32) ([]byte, expr.Outcome) {

@@ -22,7 +22,7 @@ func set[T any](out *vector.Builder, row int, value T) { vector.Values[T](&out.V
 
 // eachDocument builds an array, map or struct result from the JSON document in each row. read fills in one row of
 // inv.Out, and returns false if the row's result is null.
-func eachDocument(inv *expr.Frame, s *scanner, read func(row int) bool) error {
+func eachDocument(inv *expr.Invocation, s *scanner, read func(row int) bool) error {
 	documents := expr.Arg[vector.View](inv, 0)
 	inv.Out.Reset(inv.Rows.N)
 	for _, row := range inv.Rows.Positions() {
@@ -72,7 +72,7 @@ func bindTuple(b *expr.Binding) (expr.Body, error) {
 			}
 		}
 	}
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		documents, spans, tuples := expr.Arg[vector.View](inv, 0), expr.Result[vector.Span](inv), inv.Out.Child(0)
 		tuples.Reset(inv.Rows.N)
 		for i := range names {
@@ -111,7 +111,7 @@ func bindObjectKeys(b *expr.Binding) (expr.Body, error) {
 		return nil, expr.ErrTypes
 	}
 	var s scanner
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		keys := inv.Out.Child(0)
 		return eachDocument(inv, &s, func(row int) bool {
 			if s.peek() != '{' {

@@ -112,7 +112,7 @@ func bindGet(b *expr.Binding) (expr.Body, error) {
 			"and at most one [*], which must not follow an index")
 	}
 	var f finder
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		documents := expr.Arg[vector.View](inv, 0)
 		return expr.EachRow(inv, func(row int32) ([]byte, expr.Outcome) {
 			f.start(documents.Ref(row).Bytes())

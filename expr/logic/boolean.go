@@ -20,7 +20,7 @@ func init() {
 	)
 }
 
-func not(inv *expr.Frame, out []int32) []int32 {
+func not(inv *expr.Invocation, out []int32) []int32 {
 	return simd.SelectBools(expr.Arg[bool](inv, 0).Values, false, inv.Rows.Sel, out)
 }
 

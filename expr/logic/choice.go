@@ -95,7 +95,7 @@ func bindGetField(b *expr.Binding) (expr.Body, error) {
 	if !ok || index < 0 || int(index) >= len(fields) || !fields[index].Equal(b.Typ) {
 		return nil, expr.ErrTypes
 	}
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		inv.Result = inv.Args[0].Children[index] // The fields of a null struct are null already.
 		return nil
 	}), nil

@@ -39,7 +39,7 @@ func bindAtLeast(b *expr.Binding) (expr.Body, error) {
 	}
 	var counts []int32
 	present := b.NewSelectionBuffer()
-	return expr.Selector(func(inv *expr.Frame, out []int32) []int32 {
+	return expr.Selector(func(inv *expr.Invocation, out []int32) []int32 {
 		counts = memory.Resize(b.Memory, counts, inv.Rows.N)
 		clear(counts)
 		for i, arg := range inv.Args {

@@ -15,7 +15,7 @@ func nullTest(name string, test func(*expr.SelectionBuffer, vector.Rows, *vector
 		Name: name, Signature: "any -> boolean", Nulls: expr.SeesNulls,
 		Bind: func(b *expr.Binding) (expr.Body, error) {
 			buffer := b.NewSelectionBuffer()
-			return expr.Selector(func(inv *expr.Frame, _ []int32) []int32 {
+			return expr.Selector(func(inv *expr.Invocation, _ []int32) []int32 {
 				return test(buffer, inv.Rows, inv.Args[0]).Positions()
 			}), nil
 		},

@@ -37,7 +37,7 @@ func init() {
 		return strict.Atan2(y+0, x+0)
 	}))
 	declare("factorial", "int -> bigint", expr.CheckedUnary(factorial))
-	declare("width_bucket", "double, double, double, bigint -> bigint", func(inv *expr.Frame) error {
+	declare("width_bucket", "double, double, double, bigint -> bigint", func(inv *expr.Invocation) error {
 		x, from, to := expr.Arg[float64](inv, 0), expr.Arg[float64](inv, 1), expr.Arg[float64](inv, 2)
 		buckets := expr.Arg[int64](inv, 3)
 		return expr.EachRow(inv, func(row int32) (int64, expr.Outcome) {

@@ -148,7 +148,7 @@ func (mode rounding) decimals(call *substrait.Call, scale int) expr.Kernel {
 		return wide
 	}
 	unit := int64(vector.Pow10[digits].Lo)
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		in, ok := expr.NarrowArg(inv, 0)
 		if !ok {
 			return wide(inv)

@@ -169,7 +169,7 @@ func factorial(n vector.Int128) (vector.Int128, expr.Outcome) {
 
 // single returns the value of a scalar subquery, which is its first argument. It fails if the second argument, the
 // subquery's row count, is more than one.
-func single(inv *expr.Frame) error {
+func single(inv *expr.Invocation) error {
 	if row := inv.Rows.Positions()[0]; expr.Arg[int64](inv, 1).At(row) > 1 {
 		return inv.Report(row, manyRows)
 	}
@@ -185,7 +185,7 @@ var ErrNoRoom = errors.New("out of memory")
 // results are allocated without a reservation, and a client's plan can ask for any count.
 func checkMemory(b *expr.Binding) expr.Kernel {
 	const modest = 16 << 20
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		counts, sizes := expr.Arg[int32](inv, 0), expr.Arg[int32](inv, 1)
 		var total float64
 		for _, row := range inv.Rows.Positions() {

@@ -51,7 +51,7 @@ type casing struct {
 // flipping returns a fast kernel for ASCII. It flips the case of the 26 letters that start at first, which is 'a' or
 // 'A'. If the batch turns out not to be all ASCII, it runs general instead.
 func (c *casing) flipping(first uint64, general expr.Kernel) expr.Kernel {
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		in, out, rows := expr.Arg[vector.View](inv, 0), expr.Result[vector.View](inv), inv.Rows.Positions()
 		c.long = slices.Grow(c.long[:0], len(rows))
 		long, ascii := flipShort(in, out, rows, first, c.long[:len(rows)])

@@ -35,7 +35,7 @@ func substringKernel() expr.Kernel {
 	const longText = 512
 	general := expr.Ternary(substring)
 	short := expr.IfASCII(expr.Ternary(substringOfASCII), general)
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		if inv.Args[0].DeepSize(inv.Rows.Positions()) > longText*inv.Rows.Count() {
 			return general(inv)
 		}

@@ -11,7 +11,7 @@ func init() {
 
 func concat(w *workspace) expr.Kernel {
 	var parts []expr.Operand[vector.View]
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		parts = parts[:0]
 		for i := range inv.Args {
 			parts = append(parts, expr.Arg[vector.View](inv, i))

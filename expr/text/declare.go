@@ -56,13 +56,13 @@ func withWorkspace(name, signature string, kernel func(*workspace) expr.Kernel) 
 
 // workspace provides the buffers in which a kernel builds its result strings.
 type workspace struct {
-	invocation *expr.Frame
+	invocation *expr.Invocation
 	spare      []byte
 }
 
 // bind wraps a kernel so that it can call w.buffer.
 func (w *workspace) bind(kernel expr.Kernel) expr.Kernel {
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		w.invocation = inv
 		return kernel(inv)
 	}

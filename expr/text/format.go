@@ -50,7 +50,7 @@ func bindFormat(b *expr.Binding) (expr.Body, error) {
 	}
 	var out, value []byte
 	printers := make([]printer, len(directives))
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		for i, d := range directives {
 			printers[i] = d.printer(inv)
 		}
@@ -114,7 +114,7 @@ func (d directive) takes(kind vector.Kind) bool {
 // printer appends a row's value, and reports whether Java is certain to print the same.
 type printer func(out []byte, row int32) (_ []byte, sure bool)
 
-func (d directive) printer(inv *expr.Frame) printer {
+func (d directive) printer(inv *expr.Invocation) printer {
 	switch t := inv.Args[d.arg].Type; {
 	case t.Kind == vector.String:
 		return func(out []byte, row int32) ([]byte, bool) {

@@ -44,7 +44,7 @@ func bindConcatWs(b *expr.Binding) (expr.Body, error) {
 	}
 	var out []byte
 	spans := make([]expr.Operand[vector.Span], len(b.Args))
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		inv.ExpectText()
 		for i, arg := range inv.Args {
 			if arg.Type.Kind == vector.List {
@@ -90,7 +90,7 @@ func bindElt(b *expr.Binding) (expr.Body, error) {
 		}
 	}
 	outOfRange := invalidIndex.InMode(b.Mode)
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		numbers := expr.Arg[int32](inv, 0)
 		return expr.EachRow(inv, func(row int32) ([]byte, expr.Outcome) {
 			n := int(numbers.At(row))

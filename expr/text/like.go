@@ -51,7 +51,7 @@ func bindLike(b *expr.Binding) (expr.Body, error) {
 	}
 	if p := literalPattern(b.Call); p != nil && !slices.Contains(p, anyChar) && !slices.Contains(p, utf8.RuneError) {
 		pieces := p.pieces()
-		return expr.Selector(func(inv *expr.Frame, out []int32) []int32 {
+		return expr.Selector(func(inv *expr.Invocation, out []int32) []int32 {
 			texts := expr.Arg[vector.View](inv, 0)
 			return expr.Where(inv, out, func(row int32) bool { return pieces.match(texts.Ref(row).Bytes()) })
 		}), nil

@@ -63,7 +63,7 @@ func limited(b *expr.Binding, re *regex.Regex, kernel expr.Kernel) expr.Kernel {
 		re.Interrupt = func() error { return context.Cause(ctx) }
 	}
 	hasHost := b.Host != nil && b.Site != 0
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		defer re.Trim()
 		if err := kernel(inv); err != nil {
 			return err
@@ -121,7 +121,7 @@ func bindRegexpExtract(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 
 func bindRegexpExtractAll(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 	group, err := groupOf(b, re)
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		return eachList(inv, func(s []byte, _ int32, out stringList) expr.Outcome {
 			for re.Reset(s); re.Find(); {
 				out.add(re.Group(group))

@@ -64,7 +64,7 @@ func reverse(out, s []byte) ([]byte, expr.Outcome) {
 func overlay(typ string, cut func(s []byte, position, count int32) []byte, size func([]byte) int32) expr.Function {
 	return stateful("overlay", "T:"+typ+", T, int, int -> T", func() expr.Kernel {
 		var out []byte
-		return func(inv *expr.Frame) error {
+		return func(inv *expr.Invocation) error {
 			texts, patches := expr.Arg[vector.View](inv, 0), expr.Arg[vector.View](inv, 1)
 			positions, counts := expr.Arg[int32](inv, 2), expr.Arg[int32](inv, 3)
 			return expr.EachRow(inv, func(row int32) ([]byte, expr.Outcome) {
@@ -156,7 +156,7 @@ func bindMask(b *expr.Binding) (expr.Body, error) {
 		}
 	}
 	var out []byte
-	return expr.Kernel(func(inv *expr.Frame) error {
+	return expr.Kernel(func(inv *expr.Invocation) error {
 		texts := expr.Arg[vector.View](inv, 0)
 		return expr.EachRow(inv, func(row int32) ([]byte, expr.Outcome) {
 			if inv.Args[0].IsNull(int(row)) {

@@ -15,7 +15,7 @@ func init() {
 		"endswith":   bytes.HasSuffix,
 		"contains":   func(s, part []byte) bool { return index(s, part) >= 0 },
 	} {
-		selector := func(inv *expr.Frame, out []int32) []int32 {
+		selector := func(inv *expr.Invocation, out []int32) []int32 {
 			s, part := expr.Arg[vector.View](inv, 0), expr.Arg[vector.View](inv, 1)
 			return expr.Where(inv, out, func(row int32) bool { return test(s.Ref(row).Bytes(), part.Ref(row).Bytes()) })
 		}

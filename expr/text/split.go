@@ -21,7 +21,7 @@ func (l stringList) add(s []byte) {
 }
 
 // eachList builds an array of strings from each row's first argument.
-func eachList(inv *expr.Frame, fn func(s []byte, row int32, out stringList) expr.Outcome) error {
+func eachList(inv *expr.Invocation, fn func(s []byte, row int32, out stringList) expr.Outcome) error {
 	texts, spans, elements := expr.Arg[vector.View](inv, 0), expr.Result[vector.Span](inv), inv.Out.Child(0)
 	for _, row := range inv.Rows.Positions() {
 		first := elements.Len
@@ -37,7 +37,7 @@ func eachList(inv *expr.Frame, fn func(s []byte, row int32, out stringList) expr
 // bindSplit follows Spark's UTF8String.split, which splits into single characters if the pattern is empty.
 func bindSplit(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 	pattern, _ := expr.LiteralOf[string](b.Args[1])
-	return func(inv *expr.Frame) error {
+	return func(inv *expr.Invocation) error {
 		limits := expr.Arg[int32](inv, 2)
 		return eachList(inv, func(s []byte, row int32, out stringList) expr.Outcome {
 			// cuts is the number of splits left. A limit of zero or less means no limit: cuts then starts negative, and

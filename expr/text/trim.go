@@ -17,7 +17,7 @@ func init() {
 // trimming says which ends to trim.
 type trimming struct{ left, right bool }
 
-func (t trimming) spaces(inv *expr.Frame) error {
+func (t trimming) spaces(inv *expr.Invocation) error {
 	in, out := expr.Arg[vector.View](inv, 0), expr.Result[vector.View](inv)
 	for _, row := range inv.Rows.Positions() {
 		view := in.Ref(row)

@@ -71,9 +71,9 @@ func TestEachRowIsCountedOnce(t *testing.T) {
 }
 
 // echo registers a function that returns its first argument, with the outcome that spoil gives for the row.
-func echo(name string, spoil func(inv *expr.Frame, value int32) expr.Outcome) {
+func echo(name string, spoil func(inv *expr.Invocation, value int32) expr.Outcome) {
 	expr.Register(expr.Function{Name: name, Signature: "int, string, decimal -> int", Nulls: expr.SeesNulls,
-		Bind: expr.Stateless(expr.Kernel(func(inv *expr.Frame) error {
+		Bind: expr.Stateless(expr.Kernel(func(inv *expr.Invocation) error {
 			values := expr.Arg[int32](inv, 0)
 			return expr.EachRow(inv, func(row int32) (int32, expr.Outcome) {
 				return values.At(row), spoil(inv, values.At(row))
@@ -87,21 +87,21 @@ const echoed = `#0 int = 1 2 3 4
 #3 int `
 
 func TestAFaultInAnySpecialisationIsFound(t *testing.T) {
-	large := func(inv *expr.Frame) bool { return inv.Rows.Count() > 1 }
-	for name, applies := range map[string]func(inv *expr.Frame) bool{
-		"dictionary": func(inv *expr.Frame) bool { return inv.Args[1].Form == vector.Dictionary },
-		"narrow":     func(inv *expr.Frame) bool { return inv.Args[2].Form == vector.Narrow },
-		"constant": func(inv *expr.Frame) bool {
+	large := func(inv *expr.Invocation) bool { return inv.Rows.Count() > 1 }
+	for name, applies := range map[string]func(inv *expr.Invocation) bool{
+		"dictionary": func(inv *expr.Invocation) bool { return inv.Args[1].Form == vector.Dictionary },
+		"narrow":     func(inv *expr.Invocation) bool { return inv.Args[2].Form == vector.Narrow },
+		"constant": func(inv *expr.Invocation) bool {
 			return inv.Args[2].Form == vector.Constant && inv.Args[0].Form == vector.Flat
 		},
-		"no_nulls": func(inv *expr.Frame) bool {
+		"no_nulls": func(inv *expr.Invocation) bool {
 			return large(inv) && inv.Args[1].Form == vector.Flat && inv.Args[1].Nulls == nil
 		},
-		"selected": func(inv *expr.Frame) bool { return inv.Rows.Sel != nil && expr.Dense(inv.Rows) },
-		"sparse":   func(inv *expr.Frame) bool { return !expr.Dense(inv.Rows) },
-		"full":     func(inv *expr.Frame) bool { return inv.Rows.Count() == vector.MaxRows },
+		"selected": func(inv *expr.Invocation) bool { return inv.Rows.Sel != nil && expr.Dense(inv.Rows) },
+		"sparse":   func(inv *expr.Invocation) bool { return !expr.Dense(inv.Rows) },
+		"full":     func(inv *expr.Invocation) bool { return inv.Rows.Count() == vector.MaxRows },
 	} {
-		echo(name, func(inv *expr.Frame, value int32) expr.Outcome {
+		echo(name, func(inv *expr.Invocation, value int32) expr.Outcome {
 			return expr.Null.Unless(value != 1 || !applies(inv))
 		})
 		_, result := runTable(t, name, echoed+name+"(#0, #1, #2) = 1 2 3 4")
@@ -110,7 +110,7 @@ func TestAFaultInAnySpecialisationIsFound(t *testing.T) {
 }
 
 func TestRowsLeftToSparkDoNotPass(t *testing.T) {
-	echo("unsure", func(inv *expr.Frame, value int32) expr.Outcome {
+	echo("unsure", func(inv *expr.Invocation, value int32) expr.Outcome {
 		return expr.Unsure.Unless(value != 1 && (value != 2 || expr.Dense(inv.Rows)))
 	})
 	_, result := runTable(t, "unsure", echoed+"unsure(#0, #1, #2) = 1 2 3 4")

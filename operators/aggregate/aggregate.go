@@ -148,7 +148,7 @@ func (a *grouped) evaluateNext() (err error) {
 			return err
 		}
 		if batch == nil {
-			a.budget.Release()
+			a.budget.FreeScratch()
 			return a.endSource()
 		}
 		a.rows.Start(batch)

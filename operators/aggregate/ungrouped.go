@@ -57,7 +57,7 @@ func (a *ungrouped) Next() (*vector.Batch, error) {
 }
 
 func (a *ungrouped) consume() error {
-	defer a.budget.Release()
+	defer a.budget.FreeScratch()
 	for rows := new(vector.Cursor); ; {
 		if rows.Done() {
 			batch, err := a.input.Next()

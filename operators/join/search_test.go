@@ -22,11 +22,11 @@ var evaluated int
 func init() {
 	expr.Register(expr.Function{
 		Name: "test_divides", Signature: "bigint, bigint -> boolean", Fails: expr.Always,
-		Bind: expr.Stateless(expr.Kernel(func(f *expr.Frame) error {
-			a, b, out := expr.Arg[int64](f, 0), expr.Arg[int64](f, 1), expr.Result[bool](f)
-			for _, row := range f.Rows.Positions() {
+		Bind: expr.Stateless(expr.Kernel(func(inv *expr.Invocation) error {
+			a, b, out := expr.Arg[int64](inv, 0), expr.Arg[int64](inv, 1), expr.Result[bool](inv)
+			for _, row := range inv.Rows.Positions() {
 				if evaluated++; b.At(row) == 0 {
-					return f.Report(row, "DIVIDE_BY_ZERO")
+					return inv.Report(row, "DIVIDE_BY_ZERO")
 				}
 				out[row] = a.At(row)%b.At(row) == 0
 			}

@@ -27,7 +27,7 @@ func (p *slicedInput) next(eval func(*vector.Batch) error) (*vector.Batch, error
 	if p.rows.Done() {
 		batch, err := p.input.Next()
 		if batch == nil || err != nil {
-			p.budget.Release()
+			p.budget.FreeScratch()
 			return nil, err
 		}
 		p.rows.Start(batch)

@@ -113,7 +113,7 @@ func (f *fragment) run(start *accelpb.Start) error {
 		BatchRows:   min(cmp.Or(max(int(start.GetSettings().GetBatchRows()), 0), vector.MaxRows), vector.MaxRows),
 		ReadAsSpark: true,
 	}
-	task.Spill.Inject = func() error { return context.Cause(f.ctx) }
+	task.Spill.BeforeIO = func() error { return context.Cause(f.ctx) }
 	defer task.Spill.Close()
 	f.tree, err = operators.Build(task, root)
 	defer f.tree.Close()

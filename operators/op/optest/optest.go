@@ -126,7 +126,7 @@ func Check(t *testing.T, build func(*Run) op.Operator, check func(t testing.TB, 
 			r := NewRun(t, uint64(batchRows), Unlimited)
 			r.BatchRows = batchRows
 			r.Memory.ForceSpill = func() bool { points++; return spillAt(points) }
-			r.Spill.Inject = func() error {
+			r.Spill.BeforeIO = func() error {
 				if calls++; calls == failAt {
 					return errInjected
 				}
