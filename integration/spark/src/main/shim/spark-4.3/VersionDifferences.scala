@@ -98,7 +98,7 @@ private[accel] object VersionDifferences {
   }
 
   private def comparesValues(e: Expression): Boolean = e match {
-    case _: ArraySetLike | _: ArraysOverlap | _: CollectSet => true
+    case _: ArraySetLike | _: ArraysOverlap | _: CollectSet | _: Mode => true
     case pivot: PivotFirst => hasFloats(pivot.pivotColumn)
     case _ => false
   }

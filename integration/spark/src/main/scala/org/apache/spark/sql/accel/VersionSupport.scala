@@ -11,12 +11,13 @@ import org.apache.spark.sql.execution.SparkPlan
 private[accel] object VersionSupport {
 
   /** The words that all these reasons contain, by which tests recognise them. */
-  val Refusal = s"is not supported on Spark ${SparkLine.Name}"
+  val NotSupported = s"is not supported on Spark ${SparkLine.Name}"
 
   def fallbackReason(node: TreeNode[_]): Option[String] = VersionDifferences.of(node).map(reason)
 
-  def stageObstacle(stage: SparkPlan): Option[String] =
+  def stageFallbackReason(stage: SparkPlan): Option[String] =
     VersionDifferences.ofStage(stage).map(reason)
 
-  private def reason(what: String): String = s"$what $Refusal, which differs there from Spark 4.1"
+  private def reason(what: String): String =
+    s"$what $NotSupported, which differs there from Spark 4.1"
 }

@@ -42,7 +42,7 @@ final case class AccelWriteFilesExec(original: WriteFilesExec)
         nothing.mapPartitionsInternal(batches => Iterator.single(store(batches)))
       } else {
         val pieces =
-          input.extend(Writes.pieces(job), shown)((_, rel) => Right(Writes.ofJob(job, rel)))(
+          input.extend(Writes.outputColumns(job), shown)((_, rel) => Right(Writes.ofJob(job, rel)))(
             identity)
         pieces.outputs(this).consumed(store)(writeOnSpark)
       }

@@ -72,7 +72,7 @@ private object Explanations extends Logging {
     val enabled = planner.conf.getConf(AccelConf.Enabled)
     def walk(node: SparkPlan): Seq[SparkPlan] = node match {
       case adaptive: AdaptiveSparkPlanExec if enabled && !running && !adaptive.isFinalPlan =>
-        walk(planner.rehearse(adaptive.executedPlan))
+        walk(planner.dryRun(adaptive.executedPlan))
       case adaptive: AdaptiveSparkPlanExec => walk(adaptive.executedPlan)
       case stage: QueryStageExec => walk(stage.plan)
       case _: ReusedExchangeExec | _: SubqueryAdaptiveBroadcastExec => Nil

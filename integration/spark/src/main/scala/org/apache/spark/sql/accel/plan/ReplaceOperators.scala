@@ -11,7 +11,7 @@ import org.apache.spark.SparkEnv
 import org.apache.spark.internal.config
 import org.apache.spark.shuffle.sort.SortShuffleManager
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.accel.{AccelConf, VersionSupport, SparkCalls, Spelling}
+import org.apache.spark.sql.accel.{AccelConf, SparkCalls, Spelling, VersionSupport}
 import org.apache.spark.sql.accel.AccelConf.Modes
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.plan.rewrite.{HeldShuffleExec, JoinFilters}
@@ -33,7 +33,7 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
     Spelling.checkKeys(conf.getAllConfs.keys)
     if (!conf.getConf(AccelConf.Enabled) || plan.isInstanceOf[AdaptiveSparkPlanExec]) plan
     else if (plan.exists(_.isInstanceOf[AccelExec])) plan
-    else if (isExplainMode) Explanations.recordDryRun(plan, rehearse(plan))
+    else if (isExplainMode) Explanations.recordDryRun(plan, dryRun(plan))
     else {
       val result = JoinFilters.removeNonNative(replaced(plan, isDryRun = false))
       Explanations.logFallbacks(result)
@@ -48,7 +48,7 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
   /**
    * A dry run: returns what `plan` would become. The result cannot run, and `plan` is unchanged.
    */
-  def rehearse(plan: SparkPlan): SparkPlan = session.withActive {
+  def dryRun(plan: SparkPlan): SparkPlan = session.withActive {
     replaced(ObservedStageExec.Remove(HeldShuffleExec.Unwrap(plan)).clone(), isDryRun = true)
   }
 
@@ -91,7 +91,7 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
   }
 
   private def stage(plan: SparkPlan, isDryRun: Boolean): SparkPlan =
-    VersionSupport.stageObstacle(plan).toLeft(()).flatMap { _ =>
+    VersionSupport.stageFallbackReason(plan).toLeft(()).flatMap { _ =>
       InputFile.resolve(plan).toRight(InputFile.FallbackReason)
     } match {
       case Left(why) => Fallbacks.markAllFallback(plan, why)

@@ -10,7 +10,7 @@ import io.accel.proto.Failure.Kind
 
 import org.apache.spark._
 import org.apache.spark.errors.SparkCoreErrors
-import org.apache.spark.sql.accel.boundary.Site
+import org.apache.spark.sql.accel.boundary.HostExpression
 import org.apache.spark.sql.catalyst.expressions.{Expression, SupportQueryContext, Unevaluable}
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
 import org.apache.spark.sql.errors.QueryExecutionErrors
@@ -47,7 +47,9 @@ private object Failures {
   /** Evaluates Spark's own expression on the failing operands, to get Spark's exact exception. */
   private def raisedBy(site: Expression, failure: Failure): Option[Throwable] = site match {
     case _: Unevaluable | _: AggregateFunction => None
-    case _ => Try(new Site(site, 0).evaluate(failure.getOperandsList.asScala.toSeq)).failed.toOption
+    case _ =>
+      Try(
+        new HostExpression(site, 0).evaluate(failure.getOperandsList.asScala.toSeq)).failed.toOption
   }
 
   /** Builds the exception from its error condition, when no expression of Spark can throw it. */

@@ -15,7 +15,7 @@ import org.apache.hadoop.util.functional.FutureIO
 
 import org.apache.spark.SparkException
 import org.apache.spark.internal.Logging
-import org.apache.spark.sql.accel.boundary.{Adapter, MappedRegion, Site}
+import org.apache.spark.sql.accel.boundary.{Adapter, HostExpression, MappedRegion}
 import org.apache.spark.util.Utils
 
 /** Serves one run's requests for data. Each input is opened when it is first asked for. */
@@ -24,7 +24,7 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
   private val adapters = new OpenByNode[Option[Int], Adapter]
   private val files = new OpenByNode[Int, FSDataInputStream]
   private val frames = new OpenByNode[Unit, Blocks]
-  private val sites = mutable.LongMap.empty[Site]
+  private val sites = mutable.LongMap.empty[HostExpression]
   private lazy val buffer = new Array[Byte](64 << 10)
 
   def serve(request: Request, reply: Reply.Builder): Unit = {
@@ -38,7 +38,7 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
         sites
           .getOrElseUpdate(
             call.getSite,
-            new Site(fragment.sites(call.getSite - 1), task.task.getPartition))
+            new HostExpression(fragment.sites(call.getSite - 1), task.task.getPartition))
           .call(regions(call.getArgumentsRegion), call.getArguments, region, reply)
       case other => throw SparkException.internalError(s"the sidecar sent a request of kind $other")
     }

@@ -26,7 +26,7 @@ private final class Regions(connection: Connection) {
         try MappedRegion(region)
         catch {
           case e: IOException =>
-            throw connection.explain(
+            throw connection.lossOr(
               SparkException.internalError(s"Accel cannot share memory: $e", e))
         }
       slots(region.getSlot) = mapped

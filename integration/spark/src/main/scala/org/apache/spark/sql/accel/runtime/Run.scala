@@ -11,7 +11,7 @@ import io.accel.proto._
 import io.accel.proto.EngineMessage.KindCase
 
 import org.apache.spark.{TaskContext, TaskKilledException}
-import org.apache.spark.sql.accel.sidecar.{Connection, Work}
+import org.apache.spark.sql.accel.sidecar.{ActivePlan, Connection}
 import org.apache.spark.sql.execution.SQLExecution
 
 /**
@@ -49,7 +49,7 @@ private final class Run(
   private var tornDown = false
   private var failure: Throwable = _
 
-  private val work = new Work(
+  private val work = new ActivePlan(
     fragment.plan,
     context.flatMap(task => Option(task.getLocalProperty(SQLExecution.EXECUTION_ROOT_ID_KEY))))
 

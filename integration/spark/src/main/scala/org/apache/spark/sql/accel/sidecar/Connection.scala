@@ -58,7 +58,7 @@ final class Connection private[sidecar] (
   @volatile private var latest = Heartbeat.getDefaultInstance
   @volatile private var spillFolders = Seq.empty[Path]
 
-  private val running = ConcurrentHashMap.newKeySet[Work]()
+  private val running = ConcurrentHashMap.newKeySet[ActivePlan]()
 
   /** The long-lived gRPC stream for heartbeats, and for memory that belongs to no task. */
   private lazy val attendCall: ClientCall[HostMessage, EngineMessage] =
@@ -86,7 +86,7 @@ final class Connection private[sidecar] (
    * that builds an exception, which the task raises if the sidecar has not sent its `Done` message.
    */
   def run(
-      work: Work,
+      work: ActivePlan,
       receive: EngineMessage => Unit,
       closed: (() => Exception) => Unit): ClientCall[HostMessage, EngineMessage] = {
     running.add(work)
@@ -94,13 +94,13 @@ final class Connection private[sidecar] (
   }
 
   /** Notes that `work` has ended. After a loss it stays listed, for `lastWork` to report. */
-  def finished(work: Work): Unit = if (!isLost) running.remove(work)
+  def finished(work: ActivePlan): Unit = if (!isLost) running.remove(work)
 
   /** What the sidecar was doing when it was lost. */
-  private[sidecar] def lastWork: Seq[Work] = running.asScala.toSeq
+  private[sidecar] def lastWork: Seq[ActivePlan] = running.asScala.toSeq
 
   def plan(request: PlanRequest): PlanResponse = {
-    val work = new Work(request.getPlan.toByteArray, query = None)
+    val work = new ActivePlan(request.getPlan.toByteArray, query = None)
     running.add(work)
     val outcome = new CompletableFuture[Either[Status, PlanResponse]]
     val call = rpc.start(Rpc.Plan)(r => outcome.complete(Right(r)), s => outcome.complete(Left(s)))
@@ -115,7 +115,7 @@ final class Connection private[sidecar] (
    * map its shared memory. Returns a `SidecarLostException` if the sidecar is found to be lost
    * within a second, and otherwise `e`.
    */
-  def explain(e: Exception): Exception =
+  def lossOr(e: Exception): Exception =
     if (Try(loss.get(1, TimeUnit.SECONDS)).isSuccess) lostError else e
 
   /** Sends the `Hello` message and waits for the sidecar's first reply. Throws if none comes. */

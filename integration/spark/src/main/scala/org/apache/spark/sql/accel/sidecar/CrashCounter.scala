@@ -5,7 +5,7 @@ import java.util.Arrays
 import scala.concurrent.duration._
 
 /** A plan that a sidecar is checking or running, and the execution id of its query. */
-private[accel] final class Work(plan: Array[Byte], query: Option[String]) {
+private[accel] final class ActivePlan(plan: Array[Byte], query: Option[String]) {
 
   /**
    * Keys that identify the query. Two plans that share a key belong to the same query execution, or
@@ -25,7 +25,7 @@ private final class CrashCounter {
   private var recent = List.empty[Crash]
 
   /** Records a crash that happened during `work`, and returns whether the limit is reached. */
-  def add(work: Seq[Work]): Boolean = {
+  def add(work: Seq[ActivePlan]): Boolean = {
     val queryKeys = work.flatMap(_.queryKeys).toSet
     recent = recent.filter(_.expiry.hasTimeLeft())
     recent ::= Crash(

@@ -5,7 +5,7 @@ import scala.jdk.CollectionConverters._
 import io.accel.proto.Sequence
 import io.substrait.proto.{FetchRel, FilterRel, Rel, SetRel, SortRel}
 
-import org.apache.spark.sql.accel.{VersionSupport, SparkCalls}
+import org.apache.spark.sql.accel.{SparkCalls, VersionSupport}
 import org.apache.spark.sql.accel.boundary.Types
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, Sequence => _, _}
 import org.apache.spark.sql.execution._

@@ -102,7 +102,7 @@ private[accel] object Writes {
    * The output columns of the `ofJob` relation. Each row is a chunk of a Parquet file: the file's
    * partition values, its next bytes, and in its last chunk the number of its rows.
    */
-  def pieces(job: WriteJobDescription): Seq[Attribute] = job.partitionColumns ++
+  def outputColumns(job: WriteJobDescription): Seq[Attribute] = job.partitionColumns ++
     Seq(AttributeReference("bytes", BinaryType)(), AttributeReference("rows", LongType)())
 
   private def detail(

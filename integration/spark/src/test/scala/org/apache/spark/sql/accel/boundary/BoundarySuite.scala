@@ -108,7 +108,7 @@ class BoundarySuite extends AnyFunSuite {
     val arguments = fill(new Adapter(strings("x", null, "y")), from).getBatches(0)
     val repeated = StringRepeat(BoundReference(0, StringType, nullable = true), Literal(50))
     val numbered = Concat(Seq(Cast(MonotonicallyIncreasingID(), StringType), repeated))
-    val site = new Site(numbered, partition = 0)
+    val site = new HostExpression(numbered, partition = 0)
     val (first, second) = (Reply.newBuilder(), Reply.newBuilder())
     site.call(from, arguments, small, first)
     assert(first.getBatchesCount == 0)
@@ -124,7 +124,8 @@ class BoundarySuite extends AnyFunSuite {
     val (from, to) = (newRegion(1024), newRegion(4 << 20))
     val arguments = fill(new Adapter(strings(Seq.fill(20)("x"): _*)), from).getBatches(0)
     val repeated = StringRepeat(BoundReference(0, StringType, nullable = true), Literal(400000))
-    val site = new Site(Concat(Seq(Cast(MonotonicallyIncreasingID(), StringType), repeated)), 0)
+    val site =
+      new HostExpression(Concat(Seq(Cast(MonotonicallyIncreasingID(), StringType), repeated)), 0)
     for (first <- Seq("0", "3")) {
       val reply = Reply.newBuilder()
       site.call(from, arguments, to, reply)

@@ -124,8 +124,8 @@ final class Judge(spark: SparkSession) {
 
 private object Judge {
 
-  /** Marks the reasons that blame a node's input, and not one of its calls. */
-  private val BelowIsSpark = "its input"
+  /** Marks the reasons that blame the cost of converting a node's input, and none of its calls. */
+  private val BelowIsSpark = "format would cost more"
 
   /** Marks the reason of a stage that Spark ran because Accel's planner has a bug. */
   private val PlanningFailed = "planning failed"

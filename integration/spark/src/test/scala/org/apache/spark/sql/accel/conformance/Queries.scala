@@ -84,7 +84,7 @@ private final class Queries(
 
   /** Whether an aggregate's template, which may start with `[[`, depends on the order of rows. */
   private def seesOrder(call: String) =
-    call.matches("(?s)\\[*(first|last|m.._by|collect_list|approx_percentile).*")
+    call.matches("(?s)\\[*(first|last|m.._by|collect_list|listagg|approx_percentile).*")
 
   /** Two relations with the columns id, k1, k2, v and w, of which k1, k2 and v can be compared. */
   private def sides: (Sql, Sql) = {

@@ -71,7 +71,7 @@ class MixedPlanSuite extends AccelSuite {
     val path = tempPath()
     orders.write.csv(path)
     val plan = checkAnswer(spark.read.schema(orders.schema).csv(path).groupBy("name").sum("id"))
-    assert(plan.reasons == Seq("Scan csv: the file format CSVFileFormat is not supported"), plan)
+    assert(plan.reasons == Seq("Scan csv: the file format csv is not supported"), plan)
     assert(plan.all[AccelAdapterExec].size == 1)
   }
 

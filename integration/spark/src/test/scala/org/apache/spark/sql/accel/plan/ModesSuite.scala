@@ -27,7 +27,7 @@ class ModesSuite extends AccelSuite {
     WHERE b.k < (SELECT max(k) FROM sales) GROUP BY 1"""
   private val Shouted = "SELECT shout(name) AS s, count(*) FROM sales GROUP BY name"
   private val Fickle = "SELECT fickle(id) + 1 AS f FROM sales"
-  private val HostCall = "Spark evaluates part of HashAggregate: the expression shout is not"
+  private val HostCall = "Spark evaluates part of HashAggregate: the function shout is not"
 
   private def bothWays(body: => Unit): Unit =
     for (adaptive <- Seq("true", "false")) withConf("spark.sql.adaptive.enabled" -> adaptive)(body)

@@ -5,7 +5,7 @@ import java.nio.file.{Files, Path}
 import scala.jdk.CollectionConverters._
 
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.accel.{AccelConf, VersionSupport, SparkLine}
+import org.apache.spark.sql.accel.{AccelConf, SparkLine, VersionSupport}
 
 /** A file of SQL statements, in the format that `integration/conformance/README.md` describes. */
 final case class SqlCase(statements: Seq[SqlCase.Statement]) {
@@ -55,7 +55,7 @@ object SqlCase {
       if (SparkLine.Name == "4.1") error else Answers.conditionOf(spark.sql(sql))
 
     private def needsAnotherSparkVersion(plan: ExecutedPlan): Boolean =
-      (plan.reasons ++ plan.hostCalls).exists(_.contains(VersionSupport.Refusal))
+      (plan.reasons ++ plan.hostCalls).exists(_.contains(VersionSupport.NotSupported))
 
     /**
      * Stages above a failed one are never planned, so after a failure only recorded reasons count.

@@ -40,7 +40,8 @@ private[translate] final case class AggregateEntry[T <: AggregateFunction](
 
   /**
    * Declares that the result is an array of input values, and that aggregating the elements of
-   * several such arrays gives the result for all of their rows. `PartialLists` relies on this.
+   * several such arrays gives the result for all of their rows. The rewrite
+   * `CollectListAsArrays` relies on this.
    */
   def listOfInput: AggregateEntry[T] = copy(isListOfInput = true)
 

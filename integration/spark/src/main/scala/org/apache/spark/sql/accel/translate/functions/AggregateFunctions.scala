@@ -15,7 +15,7 @@ import org.apache.spark.sql.types.DoubleType
  * expr/aggregates/builtin) and, optionally, an `OrderDependence`. `AggregateEntry` has the other
  * things that a line can declare.
  */
-private[translate] object AggregateFunctions extends Family {
+private[translate] object AggregateFunctions extends FunctionTable {
   private val declarations: Seq[AggregateEntry[_ <: AggregateFunction]] = Seq(
     aggregate[Sum]("sum", Independent).incidentalIf(_.dataType == DoubleType),
     aggregate[Average]("avg", Independent).incidentalIf(_.dataType == DoubleType),

@@ -6,7 +6,7 @@ import org.apache.spark.sql.internal.{LegacyBehaviorPolicy, SQLConf}
 import org.apache.spark.sql.types._
 
 /** Conversions between types. */
-private[functions] object CastFunctions extends Family {
+private[functions] object CastFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
     converting(plain[Cast]("cast"))
       .when(

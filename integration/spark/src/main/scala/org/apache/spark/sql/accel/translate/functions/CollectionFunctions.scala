@@ -7,7 +7,7 @@ import org.apache.spark.sql.internal.SQLConf
 /**
  * Functions of arrays, maps and structs. `concat`, which also takes arrays, is in `TextFunctions`.
  */
-private[functions] object CollectionFunctions extends Family {
+private[functions] object CollectionFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
     plain[CreateArray]("array").ignoring("useStringTypeWhenEmpty"),
     plain[CreateNamedStruct]("named_struct"),

@@ -4,7 +4,7 @@ import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
 
 /** Arithmetic, comparison and logic. */
-private[functions] object CoreFunctions extends Family {
+private[functions] object CoreFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
     plain[Add]("add"),
     plain[Subtract]("subtract"),

@@ -8,7 +8,7 @@ import org.apache.spark.sql.types.{CalendarIntervalType, StringType}
 import org.apache.spark.unsafe.types.CalendarInterval
 
 /** Functions of dates, timestamps and intervals. */
-private[functions] object DatetimeFunctions extends Family {
+private[functions] object DatetimeFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
     // Fields of dates and timestamps
     plain[Year]("year"),

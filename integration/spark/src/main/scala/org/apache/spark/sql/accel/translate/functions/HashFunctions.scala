@@ -3,7 +3,7 @@ package org.apache.spark.sql.accel.translate.functions
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 
 /** Hashes and checksums. */
-private[functions] object HashFunctions extends Family {
+private[functions] object HashFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
     plain[Murmur3Hash]("hash"),
     plain[XxHash64]("xxhash64"),

@@ -10,7 +10,7 @@ import org.apache.spark.sql.internal.{LegacyBehaviorPolicy, SQLConf}
 import org.apache.spark.sql.types._
 
 /** Functions that read and write JSON. */
-private[translate] object JsonFunctions extends Family {
+private[translate] object JsonFunctions extends FunctionTable {
   private val NotOrdinary = "its schema has a default value, or has a date or a timestamp while " +
     s"${SQLConf.LEGACY_TIME_PARSER_POLICY.key} is LEGACY"
 

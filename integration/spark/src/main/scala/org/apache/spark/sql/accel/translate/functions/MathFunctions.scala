@@ -9,7 +9,7 @@ import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
  * `Math`, which the HotSpot JVM implements differently on each kind of processor. The last bit may
  * differ from `StrictMath`, so those functions have no entry, and Spark evaluates them.
  */
-private[functions] object MathFunctions extends Family {
+private[functions] object MathFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
     plain[Round]("round"),
     plain[BRound]("bround"),

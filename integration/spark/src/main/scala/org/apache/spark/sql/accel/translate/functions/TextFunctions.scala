@@ -14,7 +14,7 @@ import org.apache.spark.sql.types.StringType
 import org.apache.spark.unsafe.types.{ByteArray, UTF8String}
 
 /** Functions of strings and binary values. */
-private[functions] object TextFunctions extends Family {
+private[functions] object TextFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
     plain[Like]("like"),
     plain[StartsWith]("startswith"),

@@ -6,7 +6,7 @@ import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
  * Functions that exist only over a window. The ranking functions get no arguments, because their
  * children in Spark (`RankLike`) merely repeat the window's ORDER BY.
  */
-private[functions] object WindowFunctions extends Family {
+private[functions] object WindowFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
     plain[RowNumber]("row_number"),
     plain[Rank]("rank").arguments(_ => Nil),

@@ -17,7 +17,7 @@ import org.apache.spark.sql.catalyst.expressions.objects.{Invoke, StaticInvoke}
  * If several entries, in any tables, are for the same class, the first whose `when` tests pass is
  * used.
  */
-private[functions] trait Family {
+private[functions] trait FunctionTable {
   def entries: Seq[Entry[_]]
 
   /**

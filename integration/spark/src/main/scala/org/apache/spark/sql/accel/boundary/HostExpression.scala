@@ -19,7 +19,7 @@ import org.apache.spark.sql.vectorized.{ColumnarBatch, ColumnVector}
  * host expressions, which have no native form, and lets Spark raise its own exception for a native
  * call that failed.
  */
-final class Site(expression: Expression, partition: Int) {
+final class HostExpression(expression: Expression, partition: Int) {
   private val arguments = expression.collect { case b: BoundReference =>
     b.ordinal -> b.dataType
   }.toMap
@@ -72,7 +72,8 @@ final class Site(expression: Expression, partition: Int) {
         columns(i) = new RegionVector(from, batch.getColumns(i), dataType, batch.getRows)
       }
       val rows = new ColumnarBatch(columns, batch.getRows).rowIterator()
-      while (rows.hasNext && writer.roughSize < Site.MaxResultBytes && append(rows.next())) {}
+      while (rows.hasNext && writer.roughSize < HostExpression.MaxResultBytes && append(
+          rows.next())) {}
     }
     if (writer.size > to.size) reply.setNeedBytes(writer.size)
     else if (writer.rows > 0) writer.moveTo(to, 0, reply.addBatchesBuilder())
@@ -107,7 +108,7 @@ final class Site(expression: Expression, partition: Int) {
     }
 }
 
-private object Site {
+private object HostExpression {
 
   /** Limits one reply's results, which each running task buffers on the JVM's heap. */
   val MaxResultBytes = 1 << 20
