@@ -4,7 +4,7 @@
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 .PHONY: dist wheel demo bench venv clean test test-go test-race test-spark test-one test-python \
-	lint lint-generated lint-go lint-spark lint-python
+	format lint lint-generated lint-go lint-spark lint-python
 
 PYTHON ?= python3
 # The Spark of demo, bench and test-spark: 4.1 or 4.3.
@@ -141,6 +141,11 @@ test-python: dist $(WHEEL) $(PYSPARK_4.3)
 	$(PIP) install --force-reinstall --no-deps $(WHEEL)
 	$(QUICK_JVM) .venv/bin/python -m pytest
 	$(QUICK_JVM) PYTHONPATH=$(CURDIR)/$(PYSPARK_4.3) .venv/bin/python -m pytest integration/python -k 'native or tab'
+
+format: $(VENV)
+	gofmt -w $(GO_FOLDERS)
+	$(MVN) -q spotless:apply
+	.venv/bin/ruff format
 
 lint: lint-generated lint-go lint-spark lint-python
 
