@@ -26,7 +26,7 @@ func callCanFail(call *substrait.Call) bool {
 }
 
 // callIsVolatile is Volatile for one call, ignoring its arguments. A host expression is deterministic, because the
-// plugin gives no call site to a nondeterministic one.
+// plugin gives no call site (substrait.Call.Site) to a nondeterministic one.
 func callIsVolatile(call *substrait.Call) bool {
 	f := lookup(call)
 	return f != nil && f.Volatile

@@ -67,7 +67,7 @@ type Kernel func(inv *Invocation) error
 
 // Selector is the body of a boolean function that never fails and never turns non-null arguments into null. It returns
 // the positions in inv.Rows for which the result is true. It may write them to out, which has one slot for each
-// physical row.
+// physical row (active or not).
 type Selector func(inv *Invocation, out []int32) []int32
 
 // Lazy is the body of a function that compiles its own arguments and chooses the rows that each argument sees. A

@@ -136,14 +136,15 @@ func (inv *Invocation) Report(row int32, outcome Outcome) error {
 	return nil
 }
 
-// Operand holds an argument's values: either one for each physical row, or a single value for all rows.
+// Operand holds an argument's values: either one for each row of the batch, active or not, or a single value for all
+// rows.
 type Operand[T any] struct {
 	Values []T
 	// mask is ANDed with a row to give an index into Values: all ones for a column, and zero for a scalar.
 	mask int32
 }
 
-// Column returns an operand with a value for each physical row.
+// Column returns an Operand that has a value for each row of the batch, active or not.
 func Column[T any](values []T) Operand[T] { return Operand[T]{values, -1} }
 
 // Scalar returns an operand whose first value stands for all rows.

@@ -197,8 +197,8 @@ func (c *kernelCall) run(args []*vector.Vector, rows vector.Rows) (*vector.Vecto
 	return inv.Result, nil
 }
 
-// describe adds the call site and the failing row's operands to an error. Spark repeats the call on those operands in
-// order to raise its own exception.
+// describe adds the call's number in the plan (substrait.Call.Site) and the failing row's operands to an error. Spark
+// repeats the call on those operands in order to raise its own exception.
 func (c *kernelCall) describe(failure *fault.Query, args []*vector.Vector) {
 	failure.Site = c.call.Site
 	for i, arg := range c.call.Args {

@@ -59,8 +59,9 @@ func (l *List) compile(scope *Scope) (err error) {
 	return nil
 }
 
-// Eval returns one vector for each expression, in any form and aligned with b's physical rows. The vectors may refer to
-// b's memory, and are valid until the next Eval. An error that Spark would raise too is a *fault.Query.
+// Eval returns one vector for each expression, in any encoding (vector.Form) and aligned with b's physical rows (active
+// or not). The vectors may refer to b's memory, and are valid until the next Eval. An error that Spark would raise too
+// is a *fault.Query.
 //
 // If evaluating all rows at once exceeds the Budget, Eval works in pieces and copies their results together. It never
 // makes a memory consumer spill.

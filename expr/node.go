@@ -18,7 +18,7 @@ type Node struct {
 	sel    []int32
 }
 
-// Eval returns the values of the given rows of b, in any form.
+// Eval returns the values of the given rows of b, in any encoding (vector.Form).
 func (n *Node) Eval(b *vector.Batch, rows vector.Rows) (_ *vector.Vector, err error) {
 	if rows.Count() == 0 {
 		if n.null == nil {

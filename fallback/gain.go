@@ -61,8 +61,8 @@ func gainOf(rel substrait.Rel) gain {
 	return lowGain
 }
 
-// keepsWideDecimal reports whether a measure's state is a decimal of more than 18 digits. Spark is slow on those,
-// because it allocates a new object for the state on every row.
+// keepsWideDecimal reports whether an aggregate function's state is a decimal of more than 18 digits. Spark is slow on
+// those, because it allocates a new object for the state on every row.
 func keepsWideDecimal(m substrait.Measure) bool {
 	state := m.Call.Typ
 	if m.ToBuffer && len(state.Children) > 0 {

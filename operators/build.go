@@ -47,7 +47,8 @@ type Tree struct {
 	meters []*meter
 	// running is the meter of the operator that is executing, which is the innermost call of Next.
 	running *meter
-	// switched is when running last changed, and reported is when Progress was last called.
+	// switched is the time at which the current operator took over from another. reported is the time of the last call
+	// of Progress.
 	switched, reported time.Time
 }
 
@@ -182,7 +183,7 @@ func (t *Tree) newOperator(env *op.Env, rel substrait.Rel, inputs []op.Operator)
 	case *substrait.Write:
 		return write.New(env, rel, inputs[0])
 	}
-	return nil, fmt.Errorf("the engine has no %s operator for this position in a plan", kindOf(rel))
+	return nil, fmt.Errorf("the engine cannot run this %s below another native operator", kindOf(rel))
 }
 
 // orAllColumns returns needed, or if that is nil, a true flag for every column of rel.

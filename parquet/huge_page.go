@@ -27,7 +27,8 @@ type hugePage struct {
 	length int
 }
 
-// left returns the number of entries after the current part. p may be nil, which gives 0.
+// left returns how many of the page's entries (values and nulls) follow the part that is being read. p may be nil,
+// which gives 0.
 func (p *hugePage) left() int {
 	if p == nil {
 		return 0

@@ -99,8 +99,8 @@ func isCall(e substrait.Expr) bool {
 	return ok
 }
 
-// belowExpand restates a measure in terms of the expand's input. same is false if the projections give the measure
-// different arguments or filters.
+// belowExpand restates a measure (a call of an aggregate function) in terms of the expand's input. same is false if the
+// projections give the measure different arguments or filters.
 func belowExpand(m substrait.Measure, expand *substrait.Expand) (_ substrait.Measure, same bool) {
 	first := expand.Projections[0]
 	for _, other := range expand.Projections[1:] {

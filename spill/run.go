@@ -17,7 +17,8 @@ func (s *Store) NewWriter(mem *memory.Consumer, types []vector.Type) *Writer {
 	return &Writer{encoder: frame.NewEncoder(mem), run: Run{file: s.NewFile(), types: types}}
 }
 
-// Write appends the active rows of a batch, whose vectors may have any form. It skips a batch with no active rows.
+// Write appends the active rows of a batch, whose vectors may have any encoding (vector.Form). It skips a batch with no
+// active rows.
 func (w *Writer) Write(b *vector.Batch) error {
 	if b.Count() == 0 {
 		return nil

@@ -96,7 +96,8 @@ type Measure struct {
 	Filter Expr
 }
 
-// Aggregate outputs its keys and then its measures. With no keys it outputs exactly one row.
+// Aggregate outputs its keys and then its measures, which are its calls of aggregate functions. With no keys it outputs
+// exactly one row.
 type Aggregate struct {
 	Node
 	Keys     []Expr

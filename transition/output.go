@@ -7,8 +7,8 @@ import (
 	"accel/proto/accelpb"
 )
 
-// maxFillTime is how long Batches keeps collecting output before it returns a region that is not full. Spark
-// may need only the first few rows, as under a LIMIT, and should not wait long for them.
+// maxFillTime is how long Batches keeps collecting output before it returns a shared memory region that is not full.
+// Spark may need only the first few rows, as under a LIMIT, and should not wait long for them.
 const maxFillTime = 20 * time.Millisecond
 
 // Transition passes a fragment's output to the JVM, one shared memory region at a time.

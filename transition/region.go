@@ -69,7 +69,8 @@ func (s *slot) reuse() {
 	}
 }
 
-// ensure gives the slot a region of at least n bytes. If the region has to be replaced, its contents are lost.
+// ensure makes sure that s holds a shared memory region of at least n bytes. If the region has to be replaced, its
+// contents are lost.
 func (s *slot) ensure(n int) error {
 	if s.region != nil && n <= len(s.data) {
 		return nil

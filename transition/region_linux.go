@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// createShared creates the file behind a region, and returns it with the path by which the JVM can open it.
+// createShared creates the file behind a shared memory region, and returns it with the path by which the JVM can open
+// it.
 func createShared(dir string, size int64) (*os.File, string, error) {
 	if dir != "" {
 		return createFile(dir, size)

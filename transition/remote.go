@@ -5,12 +5,13 @@ import (
 	"accel/vector"
 )
 
-// Remote implements Host for a JVM in another process. It sends requests, and moves the data through regions.
+// Remote implements Host for a JVM in another process. It sends requests, and moves the data through regions of shared
+// memory.
 type Remote struct {
 	regions *Regions
 	ask     func(*accelpb.Request) (*accelpb.Reply, error)
-	// byNode has one slot for each input node of the plan. A node reads one stream at a time, such as one
-	// split, so all its streams can use the same region.
+	// byNode holds a shared memory region for each input node of the plan. A node reads one stream at a time, such as
+	// one split, so all its streams can use the same region.
 	byNode             map[int32]*slot
 	ranges             *slot
 	arguments, results *slot
@@ -25,7 +26,7 @@ func NewRemote(regions *Regions, ask func(*accelpb.Request) (*accelpb.Reply, err
 	}
 }
 
-// fill sends a request for data, which the JVM writes into the slot's region. If the JVM replies that the
+// fill sends a request for data, which the JVM writes into the slot's shared memory region. If the JVM replies that the
 // region is too small, fill makes a larger one and repeats the request.
 func (r *Remote) fill(into *slot, size int, request *accelpb.Request) (*accelpb.Reply, error) {
 	into.reuse()

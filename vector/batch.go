@@ -1,7 +1,8 @@
 package vector
 
 const (
-	// MaxRows is the most physical rows in a batch. A nested vector's children may have more.
+	// MaxRows is the most physical rows in a batch, which counts both active and inactive ones. A nested vector's
+	// children may have more.
 	MaxRows = 4096
 	// TargetBytes is the size at which an operator should stop adding rows to a batch, even if it has few rows.
 	TargetBytes = 1 << 20

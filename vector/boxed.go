@@ -14,7 +14,7 @@ import "fmt"
 // Entries is a boxed map.
 type Entries struct{ Keys, Values []any }
 
-// Value boxes one row of a vector in any form.
+// Value boxes one row of a vector in any encoding (Form).
 func (v *Vector) Value(row int) any {
 	if v.IsNull(row) {
 		return nil

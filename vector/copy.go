@@ -61,11 +61,11 @@ func (b *Builder) Gather(src *Vector, rows []int32) *Vector {
 	return &b.Vector
 }
 
-// Append adds the listed rows of src, in any form, to a flat vector. The copy is deep: it outlives src.
+// Append adds the listed rows of src, in any encoding (Form), to a flat vector. The copy is deep: it outlives src.
 func (b *Builder) Append(src *Vector, rows []int32) { b.append(src, rows, true) }
 
-// Copy sets row to[i] of a flat vector to row from[i] of src, which may be in any form. The copy is shallow: long
-// strings stay in src's memory. Lists that share their elements in src may share them in the copy too.
+// Copy sets row to[i] of a flat vector to row from[i] of src, which may be in any encoding (Form). The copy is shallow:
+// long strings stay in src's memory. Lists that share their elements in src may share them in the copy too.
 func (b *Builder) Copy(to []int32, src *Vector, from []int32) {
 	if len(to) > 0 {
 		b.copy(target{rows: to}, src, from, false)

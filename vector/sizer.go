@@ -1,7 +1,7 @@
 package vector
 
-// MaxBytes is the largest deep size of a batch that is handed to an operator that copies its rows. A larger batch is
-// split first.
+// MaxBytes is the largest size, as Batch.DeepSize measures it, of a batch that is handed to an operator that copies its
+// rows. A larger batch is split first.
 const MaxBytes = 4 * TargetBytes
 
 // Sizer finds how many rows of a batch can be copied at once. A batch may be small and its deep copy huge: a constant
@@ -15,8 +15,8 @@ type longestEntry struct {
 	length int
 }
 
-// Fit returns a number n, at least 1, such that the first n of the listed rows have a deep size within MaxBytes or are
-// a single row.
+// Fit returns a number n, at least 1, such that the first n of the listed rows have a DeepSize within MaxBytes or are a
+// single row.
 func (s *Sizer) Fit(columns []*Vector, rows []int32) int {
 	if s.fitsByEstimate(columns, rows) {
 		return len(rows)
@@ -37,8 +37,8 @@ func (s *Sizer) Fit(columns []*Vector, rows []int32) int {
 	return max(n, 1)
 }
 
-// fitsByEstimate reports whether a quick upper bound on the deep size is within MaxBytes. It reads single rows only for
-// string columns that are flat or have a large dictionary, and it gives up on nested columns.
+// fitsByEstimate reports whether a quick upper bound on the rows' DeepSize is within MaxBytes. It reads single rows
+// only for string columns that are flat or have a large dictionary, and it gives up on nested columns.
 func (s *Sizer) fitsByEstimate(columns []*Vector, rows []int32) bool {
 	if len(s.dictionaries) < len(columns) {
 		s.dictionaries = make([]longestEntry, len(columns))

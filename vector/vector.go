@@ -41,8 +41,8 @@ type Vector struct {
 	// Two vectors have the same DictID only if their Dicts hold the same values. So a result that was computed for each
 	// entry can be reused for later batches with that DictID.
 	DictID uint64
-	// Children, in any form, hold a list's elements, a map's keys and values, or a struct's
-	// fields. The fields of a null struct are null.
+	// Children, in any encoding (Form), hold a list's elements, a map's keys and values, or a struct's fields. The
+	// fields of a null struct are null.
 	Children []*Vector
 }
 
@@ -58,7 +58,7 @@ func Values[T any](v *Vector) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(v.Data))), len(v.Data)/int(unsafe.Sizeof(value)))
 }
 
-// IsNull reports whether a row is null, in a vector of any form. A hot loop should read Nulls directly.
+// IsNull reports whether a row is null, in a vector of any encoding (Form). A hot loop should read Nulls directly.
 func (v *Vector) IsNull(row int) bool {
 	if v.Form == Constant {
 		row = 0

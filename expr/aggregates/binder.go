@@ -12,7 +12,9 @@ import (
 	"accel/vector"
 )
 
-// Binder is what Function.Bind uses to build one call from arguments, selections, state and update steps.
+// Binder is passed to Function.Bind, which uses it to set up one call of an aggregate function. Through it, Bind gets
+// the call's arguments, chooses the rows that count (a Selection), creates the state of each group, and registers the
+// code that updates that state for each batch (OnUpdate).
 type Binder struct {
 	*substrait.Call
 	set   *Set

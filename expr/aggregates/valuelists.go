@@ -98,7 +98,8 @@ func (g *ValueLists) AddStrings(ids []int32, strs *vector.Vector, rows []int32) 
 	return nil
 }
 
-// gatherViews sets out to the strings in the listed rows, which must not be null. The vector may be in any form.
+// gatherViews sets out to the strings in the listed rows, which must not be null. The vector may be in any encoding
+// (vector.Form).
 func gatherViews(out []vector.View, strs *vector.Vector, rows []int32) {
 	if strs.Form == vector.Flat {
 		views := vector.Values[vector.View](strs)

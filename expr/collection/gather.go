@@ -4,7 +4,7 @@
 // An array or map vector holds one vector.Span for each row: the offset and length of the row's elements in the child
 // vectors. Few functions need to look at the element values. Most only work out which elements make up the result,
 // record their positions in a gatherer, and copy them all once per batch. That works for elements of any type and in
-// any form.
+// any encoding (vector.Form).
 package collection
 
 import (

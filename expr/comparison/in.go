@@ -63,7 +63,7 @@ func boolean(name string, args ...substrait.Expr) substrait.Expr {
 func bindEqualities(b *expr.Binding) (expr.Body, error) {
 	value := b.Args[0]
 	if b.Volatile(value) {
-		return nil, errors.New("the tested value is nondeterministic and the list is not made of simple constants")
+		return nil, errors.New("the tested value is nondeterministic, and Accel would have to evaluate it twice")
 	}
 	var equalities []substrait.Expr
 	for _, candidate := range b.Args[1:] {

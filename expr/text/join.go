@@ -23,7 +23,7 @@ func init() {
 	)
 }
 
-// textAt returns one row's string from a vector in any form, and false if the row is null.
+// textAt returns one row's string from a vector in any encoding (vector.Form), and false if the row is null.
 func textAt(v *vector.Vector, row int32) (s []byte, present bool) {
 	switch {
 	case v.IsNull(int(row)):

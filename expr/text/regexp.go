@@ -34,8 +34,8 @@ func init() {
 	)
 }
 
-// withRegex declares a function whose second argument is a regular expression, which must be a constant. A call can
-// fail only if it is not supported natively, and Spark evaluates it.
+// withRegex declares a function whose second argument is a regular expression, which must be a constant. A call is
+// treated as able to fail only if the engine rejects it, since Spark then evaluates it and may raise an error.
 func withRegex(name, signature string, bind func(*expr.Binding, *regex.Regex) (expr.Kernel, error)) expr.Function {
 	body := func(b *expr.Binding) (expr.Body, error) {
 		pattern, ok := expr.LiteralOf[string](b.Args[1])

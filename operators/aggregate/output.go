@@ -57,8 +57,8 @@ func (a *grouped) emitKeys(groups []int32, out []*vector.Builder) int {
 	for _, builder := range out {
 		builder.Reset(0)
 	}
-	// Keys vary in size, so the size is checked after each step of about a sixteenth of a batch, judged by the
-	// average size of a group.
+	// Keys vary in size, so they are built a few at a time, and their total size is checked in between. step is the
+	// number of groups of average size that would take a sixteenth of vector.TargetBytes.
 	step := int(vector.TargetBytes/16*int64(a.table.Len())/a.mem.Used()) + 1
 	done := 0
 	for size := 0; done < len(groups) && size < vector.TargetBytes; {

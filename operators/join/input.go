@@ -31,8 +31,9 @@ type input struct {
 	// preserved says that a row without a match is output.
 	preserved bool
 
-	// projected has an expression over the schema for each projected column, and types has their types. The keys that
-	// must be computed come first, and the rest are plain column references.
+	// The projected columns are the ones that the join works with. projected has the expression that computes each from
+	// the child's output, and types has their types. The keys that must be computed come first, and the rest are plain
+	// column references.
 	projected []substrait.Expr
 	types     []vector.Type
 	computed  *expr.List

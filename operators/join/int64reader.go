@@ -12,8 +12,8 @@ type int64Reader struct {
 	wide []int64
 }
 
-// of returns the values, indexed by physical row. Only those of active rows are set. They are valid until the next
-// call.
+// of returns the values, indexed by each row's position in the batch. Only those of active rows are set. They are valid
+// until the next call.
 func (w *int64Reader) of(v *vector.Vector, rows vector.Rows) []int64 {
 	if v.Form != vector.Flat {
 		if w.flat == nil {

@@ -224,7 +224,8 @@ func (j *join) start() {
 	j.pass = j.firstPass()
 }
 
-// nextResult returns the next batch of the needed columns. It runs the passes one after another.
+// nextResult returns the next batch of the output columns that the parent reads. It runs the join's passes one after
+// another: first the one over the inputs and, if that spills, one for each pair of spilled partitions.
 func (j *join) nextResult() (*vector.Batch, error) {
 	for j.pass != nil {
 		if b, err := j.pass.next(); b != nil || err != nil {

@@ -11,7 +11,7 @@ import (
 // many spare elements.
 const unrolledPairs = 8
 
-// advance drops the first n hits.
+// advance drops the first n hits, which are probe rows whose keys are in the table.
 func (p *prober) advance(n int) {
 	if p.ends != nil {
 		p.ends = p.ends[n:]
@@ -20,8 +20,8 @@ func (p *prober) advance(n int) {
 	p.visitedOfFirst *= int32(vector.Bit(n == 0))
 }
 
-// candidates takes up to a batch of pairs off the hits. Pair i is the probe row rows[i] with the table row
-// tableRows[i]. The caller may overwrite both lists.
+// candidates returns the next pairs of rows with equal keys, at most a batch of them, and advances p.hits past them.
+// Pair i is the probe row rows[i] with the table row tableRows[i]. The caller may overwrite both lists.
 func (p *prober) candidates() (rows, tableRows []int32) {
 	limit := p.safePairs
 	// Measuring the true size of a pair costs a cache miss. That pays only if assuming the worst size would leave the

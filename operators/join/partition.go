@@ -24,7 +24,7 @@ const (
 )
 
 // rowProgress records how far the join had got with a row when the row was spilled. It is stored in an int64 column
-// after the projected columns.
+// after the row's own columns (input.projected).
 //
 //	bit 0      the row has had a match
 //	bit 1      a search has met an error on the row (failedBit)
@@ -89,9 +89,9 @@ func (r *run) add(columns []*vector.Vector, rows []int32) error {
 	return nil
 }
 
-// writeInPlace writes rows that are large enough to make frames by themselves, without copying them to the pending
-// chunk. A copy would leave every run holding the memory of its largest rows, and would repeat a large value for each
-// row that shares it.
+// writeInPlace writes rows straight to the run's spill file, without first copying them to the buffer in which small
+// rows are collected. It is for rows that are large enough to make frames by themselves. A copy would leave every run
+// holding the memory of its largest rows, and would repeat a large value for each row that shares it.
 func (r *run) writeInPlace(columns []*vector.Vector, rows []int32) error {
 	progress := columns[len(columns)-1]
 	r.resumed = r.resumed || slices.ContainsFunc(rows, func(row int32) bool {

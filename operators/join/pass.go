@@ -84,8 +84,8 @@ type pass struct {
 	// Each source is set to nil once it has ended.
 	sources [2]source
 	readers [2]*spill.Reader
-	// buffers hold the rows of each side that were read before the table was built. The probe side's buffer is probed
-	// before its source, and replayed is the chunk of that buffer that the prober is working on.
+	// buffers hold the rows of each side that were read before the table was built. The probe side's buffered rows are
+	// probed first, and then the rest of its input. replayed is the chunk of buffered rows that is being probed.
 	buffers  [2]buffer
 	replayed *chunk
 	// coalesced merges the probe side's small batches. It is nil unless the table is larger than cacheBytes.
@@ -307,8 +307,9 @@ func (p *pass) freeReplayed() {
 	}
 }
 
-// nextBlock drops the table and makes the rescan run the probe side. If that run is empty, the remaining blocks are
-// read only if their unmatched rows are output.
+// nextBlock moves a block nested-loop join on to the next block of build rows. It drops the current block's table, and
+// the probe rows that were saved in p.rescan become the new probe side. If no rows were saved, the remaining blocks are
+// read only if the join outputs build rows that have no match.
 func (p *pass) nextBlock() error {
 	probe := other(p.build)
 	p.dropTable()

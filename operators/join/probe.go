@@ -19,8 +19,8 @@ type prober struct {
 	// paired with the row store's null row.
 	padded bool
 
-	// batch is the current probe batch, or nil between batches. matched and progress are indexed by its physical rows.
-	// progress is nil unless the batch was read from a spill.
+	// batch is the current probe batch, or nil between batches. matched and progress are indexed by its physical rows
+	// (active or not). progress is nil unless the batch was read from a spill.
 	batch    *vector.Batch
 	matched  []bool
 	progress []rowProgress
@@ -40,7 +40,8 @@ type prober struct {
 	operandBatch, out            vector.Batch
 }
 
-// lists holds the buffers behind a prober's lists of rows.
+// lists holds the scratch arrays of row numbers that a prober reuses for every batch. For example, it lists the probe
+// rows whose keys are in the table in lists.hits. Each array has room for a full batch.
 type lists struct{ hits, firsts, ends, bounds, rows, tableRows, sel []int32 }
 
 func (l *lists) all() []*[]int32 {

@@ -28,13 +28,13 @@ type rowStore struct {
 	from   *buffer
 	rows   []byte
 	stride int
-	// fields is indexed by projected column, and is nil for a column that is not stored.
+	// fields is indexed like input.projected, and is nil for a column that is not stored.
 	fields []*field
 	// widest is an upper bound on the out-of-line bytes of one row.
 	widest int
 	// zeroCopy says that the output refers to the table's long strings and merged columns, and does not copy them.
 	zeroCopy bool
-	// copied counts the bytes of wide rows that have been copied to the output.
+	// copied counts the bytes that have been copied to the output. It is kept only if a row may exceed wideRow bytes.
 	copied int64
 }
 
@@ -101,7 +101,8 @@ func (s *rowStore) fill(tableRows []int32, keyAt []int) {
 	}
 }
 
-// mergeWide merges each nested column that has a value larger than wideRow, so that the output need not copy it.
+// mergeWide looks for nested columns that have a value of more than wideRow bytes. It puts all the values of such a
+// column in one vector, field.merged, so that the output can refer to them and need not copy them.
 func (s *rowStore) mergeWide(tableRows []int32, keyAt []int) error {
 	for at, f := range s.fields {
 		if f != nil && f.typ.Nested() && f.widest > wideRow {
@@ -172,8 +173,8 @@ func valueAt[T any](s *rowStore, offset int, tableRow int32) *T {
 // gatherRequest says which table rows to copy to which rows of an output batch.
 type gatherRequest struct {
 	tableRows []int32
-	// to has the output row for each of tableRows, or is nil for rows 0, 1, 2 and so on. n is the number of physical
-	// rows in the output.
+	// Table row tableRows[i] is copied to output row to[i], or to output row i if to is nil. n is the number of rows in
+	// the output batch, active or not.
 	to []int32
 	n  int
 	// unmatched says that tableRows may include the null row.
@@ -189,7 +190,7 @@ func (g *gatherRequest) rows() []int32 {
 	return g.to
 }
 
-// gather builds, in out, the requested rows of the stored column whose projected index is at.
+// gather builds, in out, the requested rows of the stored column whose index in input.projected is at.
 func (s *rowStore) gather(at int, g *gatherRequest, out *vector.Builder) *vector.Vector {
 	f := s.fields[at]
 	switch {

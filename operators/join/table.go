@@ -33,7 +33,7 @@ type table struct {
 	hashed *hashtable.Table
 	// starts[id] is the first table row of a key. It is nil if all keys are unique: the table row is then the key id.
 	starts []int32
-	// tableRows has the table row of each row of the buffer.
+	// tableRows[i] is the position in the table of the i-th buffered input row. The table orders its rows by key id.
 	tableRows []int32
 	store     *rowStore
 }

@@ -25,8 +25,9 @@ type Operator interface {
 // join makes one from the keys of its finished build side, and a top-k makes one from its current last row. Whether a
 // filter accepts null never changes.
 type KeyFilter interface {
-	// Keep writes to out the positions of the selected rows whose value in v may be wanted, and returns them. v may
-	// have any form. out has room for rows.N positions, and may be rows.Sel itself.
+	// Keep writes to out the positions of the selected rows whose value in v passes the filter, and returns them. It
+	// may also keep rows that the operator further up turns out not to need. v may have any encoding (vector.Form). out
+	// has room for rows.N positions, and may be rows.Sel itself.
 	Keep(v *vector.Vector, rows vector.Rows, out []int32) []int32
 	// Bounds returns the inclusive bounds of the wanted non-null values, as boxed values. A nil bound is unlimited. The
 	// bounds may become tighter between calls.

@@ -42,7 +42,8 @@ func (b *buffer) compare(i, j int) int { return sortkey.Compare(b.ordering, b.va
 
 func (b *buffer) rows() int { return b.keys.Len }
 
-// growth returns the number of bytes to reserve before adding n rows whose deep size is size.
+// growth returns the number of bytes to reserve before adding n rows that take size bytes, including their strings and
+// nested values.
 func (b *buffer) growth(n, size int) int64 {
 	// Allow half as much again, since a large value gets a buffer of its own, rounded up to a size class.
 	need, largest := int64(size+size/2), 0

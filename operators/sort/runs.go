@@ -21,7 +21,7 @@ const (
 // run is a file of sorted rows.
 type run struct {
 	*spill.Run
-	// largest is the deep size of the run's largest batch.
+	// largest is the number of bytes in the run's largest batch, including its strings and nested values.
 	largest int
 }
 

@@ -46,7 +46,8 @@ type frameAggregator struct {
 	maxGroups int
 	// severalGroups says that more than one group is being computed, so maxFrameBytes applies.
 	severalGroups bool
-	// last is the most recent step. Its result is still in results, and its group's state is still in set.
+	// last is the step that computed the most recent window frame. Its result is still in the field results, and its
+	// aggregate state is still in the field set, so that the next rows can reuse them.
 	last step
 
 	steps []step
@@ -59,7 +60,7 @@ type frameAggregator struct {
 	bytes                 int
 }
 
-// step adds the rows numbered from from up to to to a group, whose frames all begin at the row start.
+// step adds the rows in the range [from, to) to a group, whose frames all begin at the row start.
 type step struct {
 	start, from, to int64
 	group, result   int32

@@ -12,8 +12,8 @@ import (
 	"accel/vector"
 )
 
-// A row's boundary says how it relates to the row before it. A greater value is a stronger boundary, and implies
-// the lesser ones.
+// A row's boundary says whether the row starts a new window partition, a new group of peers (rows with equal order
+// keys), or neither. A greater value is called a stronger boundary: a new partition also starts a new group of peers.
 const (
 	samePeerGroup int8 = iota // the same partition and the same order key
 	newPeerGroup              // the same partition, but different order keys
@@ -89,7 +89,8 @@ func (c *keyChanges) detect(batch *vector.Batch, boundaries []int8, boundary int
 	return nil
 }
 
-// firstAtLeast returns the first row that has the given boundary or a stronger one, or -1 if there is none.
+// firstAtLeast returns the first row that has the given boundary, or -1 if there is none. A new partition also counts
+// as a new group of peers.
 func firstAtLeast(boundaries []int8, boundary int8) int {
 	return slices.IndexFunc(boundaries, func(m int8) bool { return m >= boundary })
 }

@@ -106,8 +106,9 @@ func (w *window) rangeBound(value substrait.Expr, upper bool) (boundFunc, error)
 	var keys []vector.View
 	return func(b *block, limits []int64) ([]int64, error) {
 		targets, err := bounds.of(b.Batch)
-		// Spark does not evaluate a row's bound once the search has reached its limit, so that row cannot raise an
-		// overflow. After an error, the bounds are therefore evaluated again one row at a time.
+		// The search for row i's bound moves forward through the partition, up to limits[i]. Once it is there, Spark
+		// does not evaluate the bound's expression, so that row cannot raise an overflow. After an error, the bounds
+		// are therefore evaluated again one row at a time.
 		oneByOne := isQueryError(err)
 		if err != nil && !oneByOne {
 			return nil, err

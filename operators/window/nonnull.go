@@ -103,7 +103,8 @@ func (s *nonNulls) fromEnd(_, end int64) (_ int64, err error) {
 	return s.tail.at, err
 }
 
-// pass moves a scan forward by one row. If that row is not null, it adds sign to the count.
+// pass moves a scan forward by one row. If that row is not null, it adds sign to s.count, the number of non-null rows
+// from s.tail up to s.head. So sign is 1 for the head and -1 for the tail.
 func (s *nonNulls) pass(scan *nullScan, sign int64) error {
 	nonNull, err := scan.nonNull()
 	scan.at, s.count = scan.at+1, s.count+sign*nonNull

@@ -135,8 +135,8 @@ func (w *window) bind(call substrait.WindowCall) (function, error) {
 	return w.aggregate(call)
 }
 
-// newCursor returns a cursor that the operator unpins after each block, so that its chunk can be spilled or
-// dropped.
+// newCursor returns a cursor over the buffered input. A cursor keeps the batch that it is on in memory. The operator
+// releases that batch after each block of output rows, so that it can be spilled or dropped.
 func (w *window) newCursor() *cursor {
 	c := &cursor{buffer: w.buffer}
 	w.cursors = append(w.cursors, c)
@@ -274,9 +274,9 @@ func (b *block) fillEnds(ends []int64, boundary int8, end int64) {
 	}
 }
 
-// endAfter returns the first row, at or after the given one, that has the given boundary or a stronger one. The
-// given row must be the first of a chunk. It reads as much input as it needs to, and the end of the input counts as
-// a boundary.
+// endAfter returns the first row, at or after the given one, that has the given boundary. A new partition also counts
+// as a new group of peers. The given row must be the first of a buffered batch. endAfter reads as much input as it
+// needs to, and the end of the input counts as a boundary.
 func (w *window) endAfter(row int64, boundary int8) (int64, error) {
 	for i := w.buffer.find(row); w.ends[boundary] < row; i++ {
 		if i == len(w.buffer.chunks) {

@@ -19,7 +19,7 @@ const (
 	minRunBits = 32
 )
 
-// widthOf returns the number of bits that are needed for values from 0 to greatest.
+// widthOf returns the number of bits that are needed for values from 0 to greatest. It is at least 1.
 func widthOf(greatest int32) int { return max(bits.Len32(uint32(greatest)), 1) }
 
 // hybridBound returns the most bytes that appendHybrid needs for n values of the given bit width.

@@ -62,7 +62,7 @@ func storageOf(t vector.Type, timestamps accelpb.ParquetWrite_Timestamps) (stora
 	return storages[t.Layout()], a
 }
 
-// plainSize returns the size of the listed rows of v in the PLAIN encoding. v may have any form.
+// plainSize returns the size of the listed rows of v in the PLAIN encoding. v may have any vector.Form.
 func (s *storage) plainSize(v *vector.Vector, rows []int32) int {
 	size := len(rows) * s.width
 	switch {

@@ -1452,8 +1452,8 @@ type Failure struct {
 	// KIND_QUERY: Spark's error condition and the parameters of its message.
 	Condition  string            `protobuf:"bytes,3,opt,name=condition,proto3" json:"condition,omitempty"`
 	Parameters map[string]string `protobuf:"bytes,4,rep,name=parameters,proto3" json:"parameters,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// KIND_QUERY: the site of the call that failed (0 for none) and the values of its arguments. The plugin evaluates
-	// Spark's own expression on those values, so that the exception is exactly Spark's.
+	// KIND_QUERY: the number that the plan gave to the call that failed (its site, or 0 for none) and the values of its
+	// arguments. The plugin evaluates Spark's own expression on those values, so that the exception is exactly Spark's.
 	Site     int32                             `protobuf:"varint,5,opt,name=site,proto3" json:"site,omitempty"`
 	Operands []*substraitpb.Expression_Literal `protobuf:"bytes,6,rep,name=operands,proto3" json:"operands,omitempty"`
 	// KIND_FETCH: the node that read the block, and Block.id.
@@ -1570,7 +1570,7 @@ type Request struct {
 	//	*Request_Ranges
 	//	*Request_Call
 	Kind isRequest_Kind `protobuf_oneof:"kind"`
-	// The region into which the plugin writes the requested data. Each node has its own region.
+	// The shared memory region into which the plugin writes the requested data. Each node has its own region.
 	Region        *Region `protobuf:"bytes,7,opt,name=region,proto3" json:"region,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1880,10 +1880,10 @@ func (x *RangesRequest) GetRanges() []*RangesRequest_Range {
 	return nil
 }
 
-// CallRequest asks Spark to evaluate the expression at a site on one batch of arguments. The reply has batches of one
-// column with the results for the leading rows, which may be fewer than all the rows. A reply without rows means that
-// the first row threw an exception. If the fragment fails because of that, its Failure has the condition
-// HOST_CALL_FAILED, and the plugin throws the exception that it saved for the site.
+// CallRequest asks Spark to evaluate an expression on one batch of arguments. site is the expression's number in the
+// plan. The reply has batches of one column with the results for the leading rows, which may be fewer than all the
+// rows. A reply without rows means that the first row threw an exception. If the fragment fails because of that, its
+// Failure has the condition HOST_CALL_FAILED, and the plugin throws the exception that it saved for the site.
 type CallRequest struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
 	Site            int32                  `protobuf:"varint,1,opt,name=site,proto3" json:"site,omitempty"`

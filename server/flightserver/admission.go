@@ -21,8 +21,9 @@ const (
 	idleBufferLifetime = time.Second
 )
 
-// admission is the server's admission control. It starts queries in order of arrival, each as soon as a slot and
-// MinQueryMemory are free, and divides the remaining memory among the running queries.
+// admission is the server's admission control. It starts queries in order of arrival, each as soon as a slot (one of
+// the limited places for running queries) and MinQueryMemory are free, and divides the remaining memory among the
+// running queries.
 type admission struct {
 	limit int64
 	slots int
@@ -129,7 +130,7 @@ func (s *share) change(n int64) {
 	s.granted += n
 }
 
-// close returns the query's slot and all its memory.
+// close gives up the query's place among the running queries, and all its memory.
 func (s *share) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

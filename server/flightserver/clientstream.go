@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// stallLimit is how long a query waits for a client that neither reads nor writes. The query holds a slot and
-	// memory while it waits.
+	// stallLimit is how long a query waits for a client that neither reads nor writes. While it waits, the query keeps
+	// its memory and its place among the running queries.
 	stallLimit = 5 * time.Minute
 	// Once a send has been blocked for backlogDelay, the client's input is buffered on disk, up to maxBacklogBytes.
 	backlogDelay    = 200 * time.Millisecond

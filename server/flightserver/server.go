@@ -129,7 +129,7 @@ func (f *Server) Stop(ctx context.Context) {
 	f.grpc.GracefulStop()
 }
 
-// authenticate checks the bearer token before any message of the call is read.
+// authenticate checks the bearer token before any message of the call is read. Health checks need no token.
 func (f *Server) authenticate(ctx context.Context, call *tap.Info) (context.Context, error) {
 	if !strings.HasPrefix(call.FullMethodName, "/grpc.health.") && !f.authorized(call.Header.Get("authorization")) {
 		return ctx, status.Error(codes.Unauthenticated,

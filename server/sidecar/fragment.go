@@ -173,7 +173,8 @@ func (f *fragment) produce(out *transition.Transition) (output *accelpb.Output, 
 	return out.Batches(f.tree.Rows)
 }
 
-// reportProgress ignores a failure to send. If the stream is broken, the next essential message fails too.
+// reportProgress sends the current metrics to the plugin. It ignores a failure to send: if the stream is broken, the
+// next message that the task depends on fails too.
 func (f *fragment) reportProgress() {
 	_ = f.stream.Send(&accelpb.EngineMessage{
 		Kind: &accelpb.EngineMessage_Progress{Progress: &accelpb.Progress{Metrics: f.tree.Metrics()}},

@@ -10,8 +10,8 @@ import (
 	"accel/vector"
 )
 
-// aggregates has the aggregate functions by name, which can also be used as window functions. Each lowers to an
-// expression over one or more of the engine's measures, such as sum / count for a decimal avg.
+// aggregates maps names to the aggregate functions, which can also be used as window functions. Each is translated to
+// an expression over one or more of the engine's own aggregate functions, such as sum / count for a decimal avg.
 var aggregates = map[string]function{
 	"count": {0, many, func(c *call) substrait.Expr {
 		c.cannotOverflow()

@@ -34,8 +34,9 @@ var bareNames = map[string]string{
 	"bitwise_shift_left": "shift_left", "bitwise_shift_right": "shift_right",
 }
 
-// call is a call of a standard function that is being lowered. The function's lower consumes the enumerations, options
-// and lambda that it understands. If any of them is left over, the call is refused.
+// call is a call of one of Substrait's standard functions, while it is being lowered (translated to the engine's own
+// functions). The callback function.lower consumes the enumerations, options and lambda that it understands. If any of
+// them is left over, the call is refused.
 type call struct {
 	*scope
 	name string

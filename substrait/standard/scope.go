@@ -86,14 +86,14 @@ func (s *scope) used(exprs ...substrait.Expr) []substrait.Expr {
 	return exprs
 }
 
-// mayNeedSpark lists the functions whose kernels hand unusual rows to Spark to evaluate. A call's site is its
-// function's position in this list, counted from 1.
+// mayNeedSpark lists the functions whose kernels hand unusual rows to Spark to evaluate. A kernel can do so only if its
+// call has a number, substrait.Call.Site. Here that number is the function's position in this list, counted from 1.
 var mayNeedSpark = []string{
 	"like", "rlike", "regexp_extract", "regexp_extract_all", "split", "replace", "repeat", "lpad", "rpad", "cast",
 }
 
-// Unanswered returns the error for a row that the call at a site tried to hand to Spark. A standalone query has no
-// Spark to evaluate it.
+// Unanswered returns the error for a row that the call with the given substrait.Call.Site tried to hand to Spark. A
+// standalone query has no Spark to evaluate it.
 func Unanswered(site int32) error {
 	return fmt.Errorf("the function %s cannot evaluate a row: a value is malformed, too long or too costly to match",
 		mayNeedSpark[site-1])

@@ -26,7 +26,7 @@ func NewEncoder(mem *memory.Consumer) *Encoder {
 }
 
 // Encode returns a frame of the listed rows, in the order listed. There must be from 1 to vector.MaxRows of them. The
-// columns may be in any form. The frame is valid until the next call.
+// columns may be in any encoding (vector.Form). The frame is valid until the next call.
 func (e *Encoder) Encode(columns []*vector.Vector, rows []int32) ([]byte, error) {
 	e.out, e.tooLarge = memory.Resize(e.mem, e.out, HeaderSize), false
 	for _, column := range columns {

@@ -17,7 +17,7 @@ import (
 const Seed = 42
 
 // Update mixes one more column into the hashes of some rows: it sets hashes[i] to the hash of row rows[i] of v, with
-// the old hashes[i] as the seed. v may be in any form. A null leaves the hash unchanged.
+// the old hashes[i] as the seed. v may be in any encoding (vector.Form). A null leaves the hash unchanged.
 func Update(hashes []uint32, v *vector.Vector, rows []int32) {
 	hashes = hashes[:len(rows)]
 	switch layout, flat := v.Type.Layout(), v.Form == vector.Flat; {

@@ -18,8 +18,9 @@ const (
 	ValueMarker = 2
 )
 
-// AppendKey appends the binary key of one row of a vector in any form. bytes.Compare orders the keys of one type as
-// Compare orders the values. No key is a prefix of another, so the keys of several columns can be concatenated.
+// AppendKey appends the binary key of one row of a vector in any encoding (vector.Form). bytes.Compare orders the keys
+// of one type as Compare orders the values. No key is a prefix of another, so the keys of several columns can be
+// concatenated.
 //
 // A key is a marker byte and then, unless the value is null, a body:
 //

@@ -32,8 +32,8 @@ func Orderable(t vector.Type) bool {
 	return t.Kind != vector.Map && !slices.ContainsFunc(t.Children, holdsMap)
 }
 
-// Compare returns -1, 0 or 1 as row i of v is less than, equal to or greater than row j of w. The vectors have the
-// same Orderable type, and may each be in any form.
+// Compare returns -1, 0 or 1 as row i of v is less than, equal to or greater than row j of w. The vectors have the same
+// Orderable type, and may each be in any encoding (vector.Form).
 func Compare(v *vector.Vector, i int, w *vector.Vector, j int) int {
 	if vNull, wNull := v.IsNull(i), w.IsNull(j); vNull || wNull {
 		return vector.Bit(wNull) - vector.Bit(vNull)

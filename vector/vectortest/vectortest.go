@@ -71,7 +71,7 @@ func Print(rows [][]any) []string {
 }
 
 // Batch builds a batch whose active rows are the given ones, of which there may be at most vector.MaxRows. At random,
-// it puts inactive rows between them, and gives each column any form that its values allow.
+// it puts inactive rows between them, and gives each column any encoding (vector.Form) that its values allow.
 func Batch(r *rand.Rand, mem *memory.Consumer, types []vector.Type, rows [][]any) *vector.Batch {
 	b := &vector.Batch{Rows: vector.All(len(rows))}
 	if r.IntN(2) == 0 {

@@ -24,7 +24,7 @@ type bin struct {
 type histograms struct {
 	tables   *aggregates.BytesState
 	distinct *aggregates.FixedState[int32]
-	// words is the size of a slot, in int64s.
+	// words is the size of one slot of a group's hash table, in int64s.
 	words   int
 	scratch *memory.Consumer
 }

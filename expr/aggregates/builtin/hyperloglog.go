@@ -52,7 +52,7 @@ func bindHyperLogLog(b *aggregates.Binder) (aggregates.Outputs, error) {
 	h := &hyperLogLog{p: p, estimates: numbers(b.Options["estimates"]), biases: numbers(b.Options["biases"])}
 	threshold, words := numbers(b.Options["threshold"]), 1<<p/registersPerWord+1
 	if len(threshold) != 1 || len(h.estimates) == 0 || len(h.biases) < len(h.estimates) {
-		return aggregates.Outputs{}, errors.New("the plan lacks the bias tables of approx_count_distinct")
+		return aggregates.Outputs{}, errors.New("approx_count_distinct was sent without its HyperLogLog++ bias tables")
 	}
 	if !b.HasArgumentCount(1, words) || b.Args[0].Type().Nested() || b.Merging && !b.AllOfKind(vector.Int64) {
 		return b.Unsupported()

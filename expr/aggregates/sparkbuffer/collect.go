@@ -28,7 +28,7 @@ func (c CollectCodec) Size(list List) int {
 	return size
 }
 
-// Encode appends the buffer of a list to buf, which must be empty.
+// Encode serializes a list as Spark's aggregation buffer, and appends the bytes to buf, which must be empty.
 func (c CollectCodec) Encode(buf []byte, list List) []byte {
 	row, array := rowOf(1), arrayOf(list.ValueSize, list.Len)
 	buf = appendZeros(buf, row.data+array.data)
@@ -55,7 +55,7 @@ func (c CollectCodec) Encode(buf []byte, list List) []byte {
 	return buf
 }
 
-// Decode yields the values of a buffer, in order. They point into the buffer.
+// Decode yields the values in a serialized aggregation buffer, in order. They point into that buffer.
 func (c CollectCodec) Decode(buffer []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		data := rowOf(1).value(buffer, 0, 0)
@@ -79,8 +79,8 @@ func (c CollectCodec) CanEncodeSingletons() bool {
 	return !c.BinaryAsArray && (FixedSize(c.Element) > 0 || c.Element.Layout() == vector.LayoutView)
 }
 
-// EncodeSingletons builds, for each active row, the buffer of a list that holds just that row's value. None of those
-// values may be null.
+// EncodeSingletons builds, for each active row, the aggregation buffer of a list that holds just that row's value. None
+// of those values may be null.
 func (c CollectCodec) EncodeSingletons(out *vector.Builder, values *vector.Vector, rows vector.Rows) *vector.Vector {
 	size := FixedSize(c.Element)
 	views, outer, array := vector.Values[vector.View](out.Reset(rows.N)), rowOf(1), arrayOf(size, 1)

@@ -61,7 +61,7 @@ func (CountsCodec) AppendEnd(buf []byte) []byte {
 // MaxEntries is an upper bound on the number of entries in a buffer.
 func (CountsCodec) MaxEntries(buffer []byte) int { return len(buffer) / (4 + rowOf(2).data) }
 
-// Decode yields the byte offset of each entry of a buffer, in order, for use with Entry.
+// Decode yields the byte offset of each entry of a serialized aggregation buffer, in order, for use with Entry.
 func (CountsCodec) Decode(buffer []byte) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for offset := 0; ; {

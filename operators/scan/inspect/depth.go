@@ -29,10 +29,11 @@ func depthsOf(groups []parquet.Stats) []int64 {
 	for i, s := range groups {
 		depth := len(groups)
 		if s.Min != nil {
-			// Subtract the row groups that lie wholly below this one, and those that lie wholly above it.
+			// Subtract the row groups that do not overlap this one: those whose maximum is at most its minimum, and
+			// those whose minimum is at least its maximum.
 			depth -= countUpTo(highs, s.Min) + len(lows) - countBelow(lows, s.Max)
 			if parquet.Compare(s.Min, s.Max) == 0 {
-				// Each row group that holds only this same value was subtracted twice, as below and as above.
+				// Each row group that holds only this same value was subtracted twice, once under each of those rules.
 				// Undo one of the two, and count this row group itself.
 				depth += countUpTo(points, s.Min) - countBelow(points, s.Min) + 1
 			}

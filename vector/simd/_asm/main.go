@@ -17,7 +17,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The values of simd's level.
+// These are values of the variable level in package simd, which says which instruction set to use.
 const (
 	avx2   = 1
 	avx512 = 2

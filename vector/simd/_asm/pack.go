@@ -50,8 +50,8 @@ func pack(v variant) {
 	lowHalves, lowWords := q.shr(ones, 32), v.do(ternary(VPSRLDQ), Imm(8), ones)
 	pairBits, nibble := q.add(width, width), q.shr(q.shl(width, 63), 61)
 	pairRest, nibbleRest := q.sub(sixtyFour, pairBits), q.sub(sixtyFour, nibble)
-	// shared is the VPSHUFB control that extracts the byte that the two groups share. A control byte with its top bit
-	// set gives zero, so nothing is extracted for an even width.
+	// shared is the VPSHUFB control that extracts the byte in which the first four packed values end and the next four
+	// begin. A control byte with its top bit set gives zero, so nothing is extracted for an even width.
 	control, index := GP64(), GP64()
 	MOVQ(I32(-1), control)
 	LEAQ(Mem{Base: middle, Disp: -256}, index)

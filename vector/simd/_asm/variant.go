@@ -21,9 +21,9 @@ type variant struct {
 	row reg.GPVirtual
 }
 
-// Constant tables. ascending holds the int32s from 0 to 15. compaction holds, for each 8-bit mask, the numbers of the
-// lanes that are set. paired holds the permutation that puts lanes back in order after VSHUFPS has interleaved two
-// registers; its key is variant.zmm.
+// These are tables of constants. ascending holds the int32s from 0 to 15. compaction holds, for each 8-bit mask, the
+// numbers of the lanes that are set. paired holds the permutation that puts lanes back in order after VSHUFPS has
+// interleaved two registers. It has one permutation for 512-bit registers (the key true) and one for 256-bit registers.
 var ascending, compaction Mem
 var paired = map[bool]Mem{}
 

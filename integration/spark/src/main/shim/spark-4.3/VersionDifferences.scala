@@ -56,17 +56,17 @@ private[accel] object VersionDifferences {
     // it cannot, so these calls are native only if their positions are small constants.
     // substring(X'010203', -2147483647, -2147483645) was X'01020300000000', and is empty.
     case e: Substring if e.dataType == BinaryType && !Seq(e.pos, e.len).forall(isSmall(_)) =>
-      "substring of a binary value with a position or length that is not a small constant"
+      "substring of BINARY with a position or length that is not a constant from -2^29 to 2^29"
     // overlay('abc', 'x', 2, 2147483647) was 'axabc', and is 'ax'.
     case e: Overlay if !Seq(e.pos, e.len).forall(isSmall(_)) =>
-      "overlay with a position or length that is not a small constant"
+      "overlay with a position or length that is not a constant from -2^29 to 2^29"
     // Inside a lambda, slice(array(1, 2, 3), 2, 2147483647) was [], and is [2, 3].
     case e: Slice if !Seq(e.start, e.length).forall(isSmall(_)) =>
-      "slice with a start or length that is not a small constant"
+      "slice with a start or length that is not a constant from -2^29 to 2^29"
     // array_insert(array(1), -2147483648, 2) crashed the JVM. From Spark 4.2 on it is a
     // COLLECTION_SIZE_LIMIT_EXCEEDED error.
     case e: ArrayInsert if !isSmall(e.posExpr) =>
-      "array_insert with a position that is not a small constant"
+      "array_insert with a position that is not a constant from -2^29 to 2^29"
 
     // Spark 4.3 changed the error for an overflow. timestamp_seconds(1e20BD) threw a plain
     // java.lang.ArithmeticException, and is a DATETIME_OVERFLOW error.

@@ -19,5 +19,5 @@ private[accel] object VersionSupport {
     VersionDifferences.ofStage(stage).map(reason)
 
   private def reason(what: String): String =
-    s"$what $NotSupported, which differs there from Spark 4.1"
+    s"$what $NotSupported, because Accel follows Spark 4.1, which behaves differently"
 }

@@ -29,8 +29,9 @@ final class Adapter(source: Source) extends AutoCloseable {
   private var position = 0
 
   /**
-   * Writes the next batches into `region`, and describes them in `reply`. An empty reply means that
-   * the source has ended. If not even one batch fits, the reply asks for a larger region.
+   * Writes the next batches into the shared-memory `region`, and describes them in `reply`. An
+   * empty reply means that the source has ended. If not even one batch fits, the reply asks for a
+   * larger region.
    */
   def fill(region: MappedRegion, reply: Reply.Builder): Unit = {
     val batchBytes = MaxBatchBytes.min(region.size / 2).max(1)

@@ -15,9 +15,9 @@ import org.apache.spark.sql.catalyst.expressions.{
 import org.apache.spark.sql.vectorized.{ColumnarBatch, ColumnVector}
 
 /**
- * Evaluates the Spark expression of one call site on values that the sidecar sends. That serves
- * host expressions, which have no native form, and lets Spark raise its own exception for a native
- * call that failed.
+ * Evaluates the Spark expression of one call site (a numbered function call in the plan) on values
+ * that the sidecar sends. That serves host expressions, which have no native form, and lets Spark
+ * raise its own exception for a native call that failed.
  */
 final class HostExpression(expression: Expression, partition: Int) {
   private val arguments = expression.collect { case b: BoundReference =>
@@ -57,8 +57,8 @@ final class HostExpression(expression: Expression, partition: Int) {
 
   /**
    * Evaluates the expression on a batch, and adds the results to `reply`. If they do not fit into
-   * `to`, it asks for a larger region and keeps them for the repeated request, because the
-   * expression may have state or side effects and must not run twice.
+   * `to`, it asks for a larger shared-memory region and keeps them for the repeated request,
+   * because the expression may have state or side effects and must not run twice.
    *
    * It stops early when the results are large, and before a row that throws. The sidecar then asks
    * for the remaining rows, and takes a reply with no results to mean that the first of them

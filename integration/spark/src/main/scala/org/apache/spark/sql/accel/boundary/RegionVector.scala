@@ -13,7 +13,7 @@ import org.apache.spark.unsafe.types.UTF8String
 
 /**
  * A column that Spark reads directly from shared memory, without a copy. The vector, and the
- * strings that it returns, are valid only until the region is next written.
+ * strings that it returns, are valid only until the shared-memory region is next written.
  */
 final class RegionVector(region: MappedRegion, column: Column, columnType: DataType, rows: Int)
     extends ColumnVector(columnType) {
@@ -82,7 +82,7 @@ final class RegionVector(region: MappedRegion, column: Column, columnType: DataT
 
   override def getChild(ordinal: Int): ColumnVector = children(ordinal)
 
-  /** There is nothing to free: the running fragment owns the region, and unmaps it. */
+  /** There is nothing to free: the running fragment owns the shared memory, and unmaps it. */
   override def close(): Unit = ()
 
   private def length(row: Int): Int = {

@@ -123,7 +123,8 @@ object AccelBroadcastExchangeExec {
   private val MaxRows = 512000000L
 
   /**
-   * An object instead of a lambda, for which Spark's `ClosureCleaner` would parse the class file.
+   * Collects the frames of one partition. This is an object because, for a lambda, Spark's
+   * `ClosureCleaner` would spend time parsing the class file.
    */
   private object CollectFrames
       extends ((TaskContext, Iterator[Array[Byte]]) => Array[Array[Byte]])

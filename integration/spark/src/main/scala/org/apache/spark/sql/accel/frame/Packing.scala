@@ -21,7 +21,10 @@ private final class Packing private (types: IndexedSeq[DataType], packed: Indexe
 
   val storedTypes: Seq[DataType] = kept.map(types) :+ BinaryType
 
-  /** Converts a row of the original types to a row of `storedTypes`. */
+  /**
+   * Converts a row to what a frame stores: its nested values, and then one binary value that holds
+   * all its flat values.
+   */
   def pack(row: InternalRow): InternalRow = {
     val (nulls, values) = (new Array[Byte](bitmapBytes), new ByteArrayOutputStream)
     def number(value: Long, bytes: Int) =
@@ -43,7 +46,9 @@ private final class Packing private (types: IndexedSeq[DataType], packed: Indexe
     InternalRow.fromSeq(kept.map(i => row.get(i, types(i))) :+ blob)
   }
 
-  /** Converts columns of `storedTypes` back to the original columns. */
+  /**
+   * Restores the original columns from a frame's columns, the last of which has the packed values.
+   */
   def unpack(stored: Seq[FrameVector], rows: Int): Seq[FrameVector] = {
     val blobs = stored.last
     val in = ByteBuffer.wrap(blobs.text).order(ByteOrder.LITTLE_ENDIAN)

@@ -115,7 +115,7 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
   private def shuffleFallbackReason: Option[String] = {
     val storage = config.SHUFFLE_IO_PLUGIN_CLASS
     if (SparkCalls.shuffleManager.getClass != classOf[SortShuffleManager]) {
-      Some("a native shuffle needs Spark's sort shuffle, but spark.shuffle.manager names another")
+      Some("a native shuffle needs spark.shuffle.manager to be sort, which is its default")
     } else {
       val isDefault = storage.defaultValue.contains(SparkEnv.get.conf.get(storage))
       Option.unless(isDefault)(

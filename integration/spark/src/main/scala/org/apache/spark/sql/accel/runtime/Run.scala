@@ -102,8 +102,8 @@ private final class Run(
           context.foreach(metrics.addToTask(_, memory.peak))
         }
       }
-      // If another thread is still reading, it may be using the regions and inputs. Then they are
-      // left for that thread to close, or for the garbage collector.
+      // If another thread is still reading, it may be using the shared-memory regions and the
+      // inputs. They are then left for that thread to close, or for the garbage collector.
       if (reader == Thread.currentThread || !reader.isAlive) {
         regions.unmap()
         inputs.close()

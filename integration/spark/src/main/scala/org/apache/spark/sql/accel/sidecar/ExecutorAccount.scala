@@ -21,8 +21,8 @@ private[sidecar] final class ExecutorAccount(env: SparkEnv) {
   private def manager: MemoryManager = env.memoryManager
 
   /**
-   * Spark cannot evict this memory as it evicts cached blocks, so half of the off-heap pool is kept
-   * for running tasks.
+   * The most that this account may hold. Spark cannot evict the sidecar's memory as it evicts
+   * cached blocks, so the other half of the off-heap pool is kept for running tasks.
    */
   private def limit: Long = env.conf.get(config.MEMORY_OFFHEAP_SIZE) / 2
 

@@ -55,7 +55,10 @@ private[exec] final class RescuedMapTask(
     } finally temporary.delete()
   }
 
-  /** Writes the next run, and returns the number of bytes that each partition has in it. */
+  /**
+   * Writes the next few megabytes of rows, ordered by partition, and returns the number of bytes
+   * that it wrote for each partition.
+   */
   private def writeRun(out: OutputStream, checksumRows: Boolean): Array[Int] = {
     val gathered = Array.fill(partitions)(new ArrayBuffer[UnsafeRow](0))
     var held = 0L

@@ -8,7 +8,10 @@ import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, MergingSessi
 import org.apache.spark.sql.execution.exchange.{ENSURE_REQUIREMENTS, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins.{BaseJoinExec, ShuffledJoin}
 
-/** Traces the keys of a join down to the shuffles that they come from, to find filter sites. */
+/**
+ * Traces the keys of a join down to the shuffles that they come from, to find the places where a
+ * filter on those keys is safe.
+ */
 private object KeyLineage {
 
   /** A column of a shuffle. `shuffle` is an exchange, or the query stage that it has become. */
