@@ -16,7 +16,8 @@ const (
 	// full batch of ordinary rows stay below it, and sixteen tasks with a few operators each fit in the smallest usual
 	// memory pool.
 	budgetBytes = 8 << 20
-	// maxBackoff is the largest number of pieces that must succeed in a row before the piece size is doubled again.
+	// maxBackoff is the most successful evaluations in a row that a Budget waits for, before it again doubles the
+	// number of rows that it evaluates at once.
 	maxBackoff = 64
 )
 
@@ -43,13 +44,14 @@ type Budget struct {
 	replays  replayBuffers
 	marks    []int
 	programs []*program
-	// stale is set when the scratch memory has been freed, so that the programs must be compiled again. recompiling is
-	// set while that happens.
+	// stale is set when the scratch memory has been freed, so that the expressions (b.programs) must be compiled again.
+	// The field recompiling is set while that happens.
 	stale, recompiling bool
 	sizer              pieceSizer
 
-	// single is set while the piece has one row, which may exceed the budget. maySpill is set if a reservation for such
-	// a row may make other consumers spill. admitter is the method value b.admit, allocated once.
+	// single is set while just one row is being evaluated, which may exceed the budget. maySpill is set if a
+	// reservation for such a row may make other memory consumers spill. admitter is the method value b.admit, allocated
+	// once.
 	single, maySpill bool
 	refusedBytes     int64
 	admitter         func(int64) error
@@ -62,7 +64,7 @@ type program struct {
 	outOfOrder  bool
 }
 
-// NewBudget returns a Budget for expressions that an operator evaluates together, on the same piece of a batch.
+// NewBudget returns a Budget for expressions that an operator evaluates together, on the same range of a batch's rows.
 func (c *Compiler) NewBudget() *Budget {
 	b := &Budget{origin: c, mem: c.Memory.NewChild(), sizer: pieceSizer{rows: math.MaxInt32, backoff: 1}}
 	if b.root, b.admitter = b, b.admit; c.within != nil {
@@ -133,13 +135,14 @@ func (b *Budget) Next(rows *vector.Cursor, eval func(*vector.Batch) error) (*vec
 	}
 }
 
-// Expect lets the callback of Next announce bytes that its operator will need for the piece, such as for a deep copy of
-// the results. If they exceed the budget, the callback is abandoned just as it would be by an allocation.
+// Expect lets the callback of Next announce bytes that its operator will need for the rows being evaluated, such as for
+// a deep copy of the results. If they exceed the budget, the callback is abandoned just as it would be by an
+// allocation.
 func (b *Budget) Expect(bytes int) { b.mem.Expect(int64(bytes)) }
 
-// each calls eval and then keep on every piece of the cursor's batch. keep is also given the position in the batch of
-// the piece's first row. each never makes a consumer spill. The row number in a query error is relative to the whole
-// batch.
+// each splits the cursor's batch into pieces (ranges of rows) that fit in the budget, and calls the functions eval and
+// then keep on every piece. keep is also given the position in the batch of the piece's first row. No memory consumer
+// is made to spill. The row number in a query error is relative to the whole batch.
 func (b *Budget) each(
 	rows *vector.Cursor, eval func(*vector.Batch) error, keep func(piece *vector.Batch, first int32) error,
 ) error {
@@ -150,8 +153,8 @@ func (b *Budget) each(
 				failure.Row += first
 			}
 			if b == b.root {
-				// The caller may continue with different rows, as a join does after a pair of rows fails. Those rows
-				// must not get the results that were buffered for these.
+				// The caller may continue with different rows, as a join does after a pair of rows fails. The new rows
+				// must not get the results of rand or a UDF that were saved for a retry of this batch.
 				b.replays.discard()
 			}
 			return err
@@ -164,8 +167,9 @@ func (b *Budget) each(
 	return nil
 }
 
-// fit evaluates the largest piece at the cursor that fits in the budget and has no more than most physical rows. It
-// returns the piece and the position of its first row in the batch, and does not move the cursor.
+// fit calls eval on a range of rows that starts at the cursor, and shrinks the range until it fits in the budget. The
+// parameter most limits its physical rows. fit returns the range as a batch, and the position of its first row in the
+// cursor's batch. It does not move the cursor.
 func (b *Budget) fit(rows *vector.Cursor, most int, eval func(*vector.Batch) error) (*vector.Batch, int32, error) {
 	for {
 		piece, first := rows.Peek(min(most, b.sizer.rows))
@@ -218,7 +222,7 @@ func (b *Budget) recompile() error {
 	return nil
 }
 
-// admit decides whether the running attempt may allocate more bytes.
+// admit decides whether the evaluation in progress may allocate more bytes.
 func (b *Budget) admit(bytes int64) error {
 	switch {
 	case b.mem.Excess()+bytes <= budgetBytes:
@@ -232,14 +236,17 @@ func (b *Budget) admit(bytes int64) error {
 	return b.mem.Overdraw(bytes)
 }
 
-// pieceSizer chooses the number of rows in a piece. After a piece exceeds the budget, the size is divided by at least
-// four. After pieces succeed, it doubles. Whenever a doubling leads to another failure, the wait before the next
-// doubling doubles too (exponential backoff), so little work is thrown away while the rows stay large.
+// pieceSizer chooses the number of rows in a piece, the part of a batch that is evaluated at once. After a piece
+// exceeds the budget, the size is divided by at least four. After pieces succeed, it doubles. Whenever a doubling leads
+// to another failure, the wait before the next doubling doubles too (exponential backoff), so little work is thrown
+// away while the rows stay large.
 type pieceSizer struct {
 	rows int
-	// failedAt is the size of the last piece that exceeded the budget, or zero once a piece that large has succeeded.
+	// failedAt is the number of rows in the last evaluation that exceeded the budget, or zero once one that large has
+	// succeeded.
 	failedAt int
-	// streak counts the pieces that have succeeded since rows last changed. rows doubles when streak reaches backoff.
+	// streak counts the successful evaluations since the field rows last changed. That field doubles when streak
+	// reaches the field backoff.
 	streak, backoff int
 	doubled         bool
 }

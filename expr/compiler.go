@@ -44,16 +44,17 @@ type Compiler struct {
 	Host      transition.Host
 	// HostReasons collects one reason for each call that was compiled as a host expression.
 	HostReasons []string
-	// HasVariableSizeResults is set once a List with a Budget of its own computes strings, arrays or maps, whose size
-	// is not known in advance. RowBytes is then the largest average size per row that such a result has had. The code
-	// that feeds the operator reads both to choose a batch size, and may reset RowBytes to zero.
+	// HasVariableSizeResults is set once a compiled List computes strings, arrays or maps, whose size is not known in
+	// advance, unless that List shares an operator's memory Budget. RowBytes is then the largest average size per row
+	// that such a result has had. The code that feeds the operator reads both to choose a batch size, and may reset
+	// RowBytes to zero.
 	HasVariableSizeResults bool
 	RowBytes               int
 	// OutOfOrder is set while compiling expressions that will not see rows in input order. The lambda of aggregate() is
 	// one: it sees the first element of every array, then the second element of every array, and so on.
 	OutOfOrder bool
 
-	// within is the Budget of the expression that is being compiled. shared, if set, is an operator's Budget, which new
-	// Lists and Predicates use instead of making their own.
+	// within is the memory Budget of the expression that is being compiled. The field shared, if set, is an operator's
+	// Budget, which new Lists and Predicates use instead of making their own.
 	within, shared *Budget
 }

@@ -14,10 +14,12 @@ const entriesPerRow = 2
 // It is used only if the call cannot fail and all its other arguments are literals.
 type dictionaryCache struct {
 	arg int
-	// source is the DictID of the argument's latest dictionary, and rows counts the rows seen with that dictionary.
+	// source identifies the argument's latest dictionary (its Vector.DictID), and the field rows counts the rows seen
+	// with that dictionary.
 	source uint64
 	rows   int
-	// id is the DictID under which entries is handed out, or 0 until entries has been computed.
+	// id is the Vector.DictID of the output's dictionary, or 0 until that has been computed. That dictionary is the
+	// field entries, which holds the call's result for each entry of the argument's dictionary.
 	id      uint64
 	entries *vector.Builder
 

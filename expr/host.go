@@ -23,7 +23,7 @@ type hostCall struct {
 	answers  *vector.Builder
 	sizer    vector.Sizer
 	// most is the largest number of rows to send in one request. Spark may answer only the first rows of a request when
-	// results are large, so most adapts to twice the number of rows that Spark answered.
+	// results are large, so the limit adapts to twice the number of rows that Spark answered.
 	most int
 }
 
@@ -67,8 +67,9 @@ func isLambda(e substrait.Expr) bool {
 	return ok && call.Name == substrait.Lambda
 }
 
-// kernel evaluates a host expression that sees rows out of order, and so cannot use a replayBuffer. If the Budget
-// retries an evaluation, Spark is asked for the same rows again.
+// kernel evaluates a host expression that sees rows out of order, as in the lambda of aggregate(). Its results cannot
+// be queued for a retry (see replayBuffer), so if the Budget retries an evaluation with fewer rows, Spark is asked for
+// the same rows again.
 func (h *hostCall) kernel(inv *Invocation) error {
 	inv.Out.Reset(inv.Rows.N)
 	return h.overwrite(inv, inv.Rows.Positions())
@@ -85,8 +86,8 @@ func (h *hostCall) overwrite(inv *Invocation, rows []int32) error {
 	return nil
 }
 
-// request appends to out Spark's results for a prefix of rows that has at least one row. Neither the arguments nor the
-// results of one request are much larger than vector.MaxBytes, unless a single row is.
+// request asks Spark to evaluate the first few of the given rows, at least one, and appends the results to out. Neither
+// the arguments nor the results of one request are much larger than vector.MaxBytes, unless a single row is.
 func (h *hostCall) request(args []*vector.Vector, rows vector.Rows, out *vector.Builder) error {
 	if h.host == nil {
 		return errors.New("an expression must be evaluated by Spark, but this query does not run in a Spark task")

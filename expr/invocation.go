@@ -27,8 +27,8 @@ type Invocation struct {
 	// decoded and converted hold two buffers for each argument: one for values decoded from a dictionary, and one for
 	// values converted to another integer width.
 	decoded, converted [][]byte
-	// oversized holds the results of a kernel that computes in a wider integer than the result type. Each takes
-	// oversizedWidth bytes, and finish truncates them into Out.
+	// oversized holds the results of a kernel that computes in a wider integer than the result type. Each result takes
+	// oversizedWidth bytes, and the method finish truncates them into Out.
 	oversized      []byte
 	oversizedWidth int
 	unsure         []int32

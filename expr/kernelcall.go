@@ -78,8 +78,8 @@ func compileKernelCall(b *Binding, function *Function, body Body) (Lazy, error) 
 			columns = append(columns, i)
 		}
 	}
-	// A dictionary cache does not get smaller when a piece has fewer rows. So a call that is compiled again, after its
-	// Budget has freed the scratch memory, does without one.
+	// A cache of results for a whole dictionary does not shrink when fewer rows are evaluated at once. So a call that
+	// is compiled again, after its memory Budget has freed the scratch memory, does without the cache.
 	if len(columns) == 1 && function.Nulls != SeesNulls && !callCanFail(b.Call) && !b.within.recompiling {
 		c.dictionary = newDictionaryCache(b.Memory, b.Typ, columns[0])
 	}

@@ -17,7 +17,8 @@ type List struct {
 	// budget is nil if the list uses an operator's Budget, or if all its expressions are column references.
 	budget *Budget
 	rows   vector.Cursor
-	// combined holds the results of the latest batch if that was evaluated in several pieces, and is nil otherwise.
+	// combined holds the results of the latest batch, if the memory Budget made it be evaluated a few rows at a time.
+	// It is nil otherwise.
 	combined    []*vector.Builder
 	combinedMem *memory.Consumer
 	targets     []int32
@@ -63,8 +64,8 @@ func (l *List) compile(scope *Scope) (err error) {
 // or not). The vectors may refer to b's memory, and are valid until the next Eval. An error that Spark would raise too
 // is a *fault.Query.
 //
-// If evaluating all rows at once exceeds the Budget, Eval works in pieces and copies their results together. It never
-// makes a memory consumer spill.
+// If evaluating all rows at once exceeds the Budget, Eval works on one range of rows at a time, and copies the results
+// together. It never makes a memory consumer spill.
 func (l *List) Eval(b *vector.Batch) ([]*vector.Vector, error) {
 	if l.budget == nil {
 		return l.results, l.eval(b)
@@ -106,7 +107,8 @@ func (l *List) eval(b *vector.Batch) (err error) {
 	return nil
 }
 
-// combine copies the results of a piece, which starts at row first of b, into l.combined.
+// combine copies the results for piece, a range of b's rows that starts at position first, into l.combined, which
+// collects the results for all of b.
 func (l *List) combine(b, piece *vector.Batch, first int32) error {
 	fresh := l.combined == nil
 	if fresh {
@@ -136,8 +138,9 @@ func (l *List) combine(b, piece *vector.Batch, first int32) error {
 	return err
 }
 
-// admitCombined decides whether l.combined may grow. The combined results of a lambda count against the Budget of the
-// enclosing call. Any other results, beyond budgetBytes, must be covered by the task's memory account.
+// admitCombined decides whether l.combined, which collects the results of a batch that is evaluated a few rows at a
+// time, may grow. The combined results of a lambda count against the Budget of the enclosing call. Any other results,
+// beyond budgetBytes, must be covered by the task's memory account.
 func (l *List) admitCombined(bytes int64) error {
 	total := l.combinedMem.Used() + bytes
 	if outer := l.budget.origin.within; outer != nil {

@@ -11,7 +11,8 @@ type Node struct {
 	mem  *memory.Consumer
 	typ  vector.Type
 	body Lazy
-	// shared is set if a later occurrence of the same subexpression reuses result. Select must then fill result too.
+	// shared is set if a later occurrence of the same subexpression reuses the field result. Select must then store a
+	// boolean vector there too, and not only return the rows.
 	shared bool
 	result *vector.Vector
 	null   *constant

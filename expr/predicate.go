@@ -16,7 +16,7 @@ type Predicate struct {
 	// budget is nil if the predicate runs inside an operator's Budget.
 	budget *Budget
 	rows   vector.Cursor
-	// combined collects the passing rows of a batch that is evaluated in several pieces.
+	// combined collects the passing rows of a batch that, to bound memory, is evaluated a few rows at a time.
 	combined *SelectionBuffer
 }
 

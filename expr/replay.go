@@ -18,13 +18,13 @@ type replayBuffer struct {
 	produce producer
 }
 
-// producer appends to out the results for a prefix of rows that has at least one row.
+// producer computes a call's results for the first few of the given rows, at least one, and appends them to out.
 type producer func(args []*vector.Vector, rows vector.Rows, out *vector.Builder) error
 
 // replayBuffers holds the buffers of one outermost Budget, in the order in which their calls are compiled.
 type replayBuffers struct {
 	all []*replayBuffer
-	// next is the index in all of the buffer for the next call to be compiled.
+	// next is the index, in the slice named all, of the buffer that the next call to be compiled will get.
 	next int
 }
 
@@ -95,7 +95,8 @@ func (rs *replayBuffers) discard() {
 	}
 }
 
-// forgetTaken drops the results of finished rows from each buffer of which they make up at least half.
+// forgetTaken drops the results that have been handed out to finished rows, since no retry can need them. It skips a
+// buffer in which they are less than half of the results.
 func (rs *replayBuffers) forgetTaken() {
 	for _, r := range rs.all {
 		if r.taken > 0 && 2*r.taken >= r.values.Len {

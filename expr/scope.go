@@ -15,7 +15,8 @@ import (
 type Scope struct {
 	*Compiler
 	outer *Scope
-	// nodes has the calls that were compiled in this scope, by properties.id.
+	// nodes has the calls that were compiled in this scope, keyed by a number that equal expressions share
+	// (properties.id).
 	nodes map[int]*Node
 	// analysis is shared by a scope and all its branches.
 	analysis *analysis

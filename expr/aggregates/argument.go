@@ -35,7 +35,8 @@ func (x *Argument) set(v *vector.Vector) {
 	x.Vector, x.flattened, x.hasInts, x.hasFloats = v, nil, false, false
 }
 
-// PassThrough is the Output.PassThrough of a column that, for a group of one row, equals the argument.
+// PassThrough returns the argument's values unchanged. It serves as the Output.PassThrough (the fast path that treats
+// each row as a group of its own) of a buffer column that, for one row, equals the argument, as that of max does.
 func (x *Argument) PassThrough(*vector.Builder) *vector.Vector { return x.Vector }
 
 // Flat returns the values in Flat or Narrow form.

@@ -24,8 +24,9 @@ type Binder struct {
 	Merging bool
 }
 
-// Share returns the part that an earlier call with the same FILTER clause has built under the same key. If there is
-// none, it calls build. Keys are compared by their printed form.
+// Share lets an operator's aggregate calls reuse each other's state and selections, so that sum(x) and avg(x) add x up
+// only once. It returns what an earlier call with the same FILTER clause has built under the same key, or else the
+// result of the function build. Keys are compared by their printed form.
 func Share[T any](b *Binder, build func() T, key ...any) T {
 	name := b.nameOf(key...)
 	if part, ok := b.set.shared[name]; ok {
@@ -91,7 +92,7 @@ func (b *Binder) Unsupported() (Outputs, error) {
 		b.Name, vector.TypeList(substrait.TypesOf(b.Args)))
 }
 
-// Config says where the call runs.
+// Config returns the settings of the operator that runs the call, such as whether it has a GROUP BY.
 func (b *Binder) Config() *Config { return &b.set.config }
 
 // Scratch is the memory for buffers that do not grow with the number of groups. They are freed with the operator.
@@ -117,9 +118,9 @@ func (b *Binder) Arguments() []*Argument {
 	return args
 }
 
-// EachValue adds an update step that calls take for each row in which the first argument is not null. The value is
-// in the form of sparkbuffer.AppendValue, and is valid only during that call. If the call merges a serialized
-// buffer, the value is that buffer.
+// EachValue adds an update step (see OnUpdate) that calls the function take for each row in which the first argument is
+// not null. The value has the bytes that it would have in an UnsafeRow (sparkbuffer.AppendValue), and is valid only
+// until take returns. If the aggregate call merges a serialized buffer, the value is that buffer.
 func (b *Binder) EachValue(take func(group, row int32, value []byte) error) {
 	x := b.Argument(0)
 	f, isText := b.NonNull(x), x.Type.Layout() == vector.LayoutView

@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// largeString is the capacity from which a string gets its own allocation, which is freed when the string
-	// moves. Smaller strings live in the arena.
+	// largeString is the capacity from which a group's bytes get their own allocation, which is freed when they outgrow
+	// it. Smaller ones share an arena, which is freed only as a whole.
 	largeString = 32 << 10
-	// smallString is the capacity below which a string grows fourfold, not twofold, since each move costs a cache
-	// miss.
+	// smallString is the capacity below which a group's bytes grow fourfold, not twofold, since each move to a larger
+	// place costs a cache miss.
 	smallString = 512
 	// MaxGroupBytes is the most bytes that one group's state may take. A JVM array has about the same limit.
 	MaxGroupBytes = math.MaxInt32 - 16
@@ -55,9 +55,9 @@ func NewBytesState(b *Binder, incoming func() int) *BytesState {
 	return s
 }
 
-// IncomingBytes returns a function that bounds the bytes needed to store the arguments' values in the current
-// batch. An argument that ArgumentAt evaluates in an update step counts as zero, because its values are not known
-// in time.
+// IncomingBytes returns a function that bounds the bytes needed to store the arguments' values in the current batch. An
+// argument that is evaluated on only some rows (Binder.ArgumentAt) may count as zero, because its values are computed
+// during the update, after the memory has been reserved.
 func IncomingBytes(args ...*Argument) func() int {
 	return func() (size int) {
 		for _, x := range args {
@@ -133,8 +133,8 @@ func (s *BytesState) freeLarge(b *byteString) {
 	}
 }
 
-// growth is the number of bytes to reserve for a batch. It assumes the worst: that every row makes a string move,
-// and that the arena needs a new chunk.
+// growth is the number of bytes to reserve for a batch. It assumes the worst: that every row makes its group's bytes
+// move to a larger place, and that the arena which holds the small ones needs a new chunk.
 func (s *BytesState) growth(rows int) int64 {
 	incoming := s.incoming()
 	return int64(2*incoming + 2*min(s.totalCapacity, rows*s.largest) +

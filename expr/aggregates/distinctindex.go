@@ -67,8 +67,9 @@ func (x *distinctIndex) makeRoom() {
 	memory.Free(x.lists.mem, old)
 }
 
-// growth estimates the batch's new values as one for every 8 incoming bytes. For values of variable size, a few
-// long ones would then count as millions, so the estimate is capped at 16 for each row of a full batch.
+// growth is the number of bytes to reserve in case the current batch makes the hash table grow. It assumes one new
+// value for every 8 bytes that the batch brings. For values of variable size, a few long ones would then count as
+// millions, so the estimate is capped at 16 for each row of a full batch.
 func (x *distinctIndex) growth(int) int64 {
 	if x.slots == nil {
 		return 0

@@ -32,7 +32,8 @@ type Function struct {
 	// order its rows are added and its buffers are merged. If it is nil, the order always matters.
 	OrderIndependent func(call *substrait.Call) bool
 
-	// Running returns the running form of a call that has one argument, or nil if it has none for that type.
+	// Running returns a fast way to compute a one-argument call over a growing window frame, as for a running total. It
+	// returns nil if there is none for the argument's type.
 	Running func(call *substrait.Call) *RunningForm
 
 	// PicksRow says that the result is the argument's value in the first or last row. Over a window, the operator
@@ -47,8 +48,9 @@ type Function struct {
 // RunningForm computes a function over a window frame that grows from the start of its partition, such as a
 // running total, with one word of state. A word is an integer of any width, an unscaled decimal, or a double's bits.
 type RunningForm struct {
-	// Step adds a value that is not null. The state starts as zero, and first is true for a partition's first
-	// value. If Step returns false, as on overflow, the operator uses the function's Bind from there on.
+	// Step adds a value that is not null. The state starts as zero, and first is true for a partition's first value. If
+	// Step returns false, as on overflow, the window operator switches to the general implementation, from
+	// Function.Bind, for the remaining rows.
 	Step func(state, value int64, first bool) (next int64, ok bool)
 	// CountsRows says that Step does not look at the value, and that a frame without values gives 0, not null.
 	CountsRows bool

@@ -17,7 +17,7 @@ type filteredInput struct {
 	predicate *expr.Predicate
 	args      []*Argument
 	list      *expr.List
-	// batch is the current batch, narrowed to the rows that pass the filter. The selection all lists those rows.
+	// batch is the current batch, narrowed to the rows that pass the filter. The field all lists those rows.
 	batch vector.Batch
 	all   *Selection
 }

@@ -45,8 +45,8 @@ func (s *Set) newSelection(name string, choose func(buf []int32) []int32) *Selec
 	return f
 }
 
-// NewStatefulSelection is NewSelection for rows that depend on the state, such as "each row that is a new maximum".
-// Here choose runs as an update step, when the rows' groups are known.
+// NewStatefulSelection is NewSelection for rows that depend on the state, such as "each row that is a new maximum". The
+// function choose therefore runs during Set.Update, when the rows' groups are known.
 func (b *Binder) NewStatefulSelection(name string, choose func(buf []int32) []int32) *Selection {
 	f := &Selection{set: b.set, name: name, choose: choose}
 	b.OnUpdate(func() error { f.refresh(); return nil })
@@ -117,7 +117,8 @@ func (f *Selection) ByGroup() ([]GroupRows, bool) {
 	if s.groups > 1 && (s.groups > fewGroups || len(f.Rows) < minSplitRows) {
 		return nil, false
 	}
-	// Selections that hold all the rows are equal, so they share one split.
+	// Selections that hold all the rows are equal, so only the first of them is split by group, and the others reuse
+	// its result.
 	if first := s.selections[0]; f != first && f.hasAllRows() && first.hasAllRows() {
 		return first.ByGroup()
 	}
@@ -133,7 +134,8 @@ func (f *Selection) ByGroup() ([]GroupRows, bool) {
 }
 
 func (f *Selection) splitRows() {
-	// The padding keeps the ends of the groups' lists, which are all written in turn, in different CPU cache sets.
+	// Each group's rows are listed in its own stretch of f.split, and the lists grow side by side. The 80 extra
+	// positions in each stretch keep the lists' ends in different CPU cache sets.
 	stride := len(f.Rows) + 80
 	f.split = memory.Resize(f.set.scratch(), f.split, fewGroups*stride)
 	var ends [fewGroups]int

@@ -10,7 +10,7 @@ import (
 	"accel/vector"
 )
 
-// Config says where a Set runs.
+// Config holds what a Set of aggregate calls needs from the operator that runs it.
 type Config struct {
 	// Exprs compiles arguments and filters. Its Memory holds the buffers whose size is bounded by one batch.
 	Exprs *expr.Compiler
@@ -140,9 +140,9 @@ func (s *Set) Merger(firstColumn int) (*Set, error) {
 	return NewSet(s.config, measures)
 }
 
-// Evaluate computes the filters and arguments for a batch, which must stay valid until it is updated or passed
-// through. With a Config.Budget, it may make any operator spill, and it gives up on a batch whose values are too
-// large to hold at once.
+// Evaluate computes the FILTER clauses and arguments for a batch. The batch must stay valid until Update or a
+// PassThrough method has consumed it. If Config.Budget is set, Evaluate may make any operator spill, and is abandoned
+// if the values are too large to hold at once, so that the Budget can retry with fewer rows.
 func (s *Set) Evaluate(batch *vector.Batch) error {
 	s.batch = batch
 	for _, l := range s.inputs {
@@ -246,15 +246,16 @@ func (s *Set) GrowsWithInput() bool { return s.growsWithInput }
 // first(1 / x), a second row would become a first row.
 func (s *Set) HasConditionalArguments() bool { return len(s.conditionalInputs) > 0 }
 
-// CanPassThrough reports whether rows may skip the grouping. That must not raise new errors, and a one-row group's
-// buffers must be small enough for it to be worthwhile.
+// CanPassThrough reports whether a partial aggregate may skip grouping, and emit each row as a group of its own. That
+// must not raise errors that Spark would not (see HasConditionalArguments), and the buffers must have few enough
+// columns for it to be worthwhile.
 func (s *Set) CanPassThrough() bool {
 	return !s.HasConditionalArguments() && len(s.buffers) <= vector.TargetBytes/vector.MaxRows/2
 }
 
-// PassThroughOutputs replaces Update in a Set that has no groups. It treats each row of the evaluated batch as a
-// group of its own, and returns the output columns at the batch's row positions. They may refer to the batch and to
-// out.
+// PassThroughOutputs is called instead of Update by a partial aggregate that has stopped grouping, and whose Set is
+// empty. It treats each row of the evaluated batch as a group of its own, and returns the output columns at the batch's
+// row positions. They may refer to the batch and to out.
 func (s *Set) PassThroughOutputs(out []*vector.Builder) ([]*vector.Vector, error) {
 	return s.passThrough(s.columns, out)
 }
@@ -299,7 +300,8 @@ func (s *Set) Clear() {
 
 func (s *Set) scratch() *memory.Consumer { return s.config.Exprs.Memory }
 
-// mergingMeasure returns the call that merges m's buffers, given the expressions that read the buffer's columns.
+// mergingMeasure returns the aggregate call (a "measure" in Substrait) that merges the buffers of the call m, given the
+// expressions that read the buffer's columns.
 func mergingMeasure(m substrait.Measure, buffer []substrait.Expr) substrait.Measure {
 	call := *m.Call
 	call.Args = slices.Clone(buffer)

@@ -12,11 +12,13 @@ const countSize = 8
 // ValueCounts is state that counts how often each distinct value occurs in each group. Values are in the form of
 // sparkbuffer.AppendValue, and are equal when their bytes are. A group's values stay in order of first appearance.
 type ValueCounts struct {
-	// lists stores the values and finds them again. Here each of its entries is followed by a count.
+	// lists stores each group's distinct values, and has a hash index to find them. Each stored value is followed by
+	// its count.
 	lists *ValueLists
 }
 
-// NewValueCounts returns state that counts values of the given type. For incoming, see NewValueLists.
+// NewValueCounts returns state that counts values of the given type. The function incoming bounds the bytes that the
+// current batch can add, as for NewValueLists.
 func NewValueCounts(b *Binder, element vector.Type, incoming func() int) ValueCounts {
 	return ValueCounts{NewValueLists(b, element, incoming)}
 }

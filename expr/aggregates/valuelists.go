@@ -122,7 +122,8 @@ func (g *ValueLists) AddDistinct(group int32, value []byte) error {
 	return nil
 }
 
-// addAtSlot adds a value for which find has just returned an empty slot.
+// addAtSlot appends a new value to its group's list, and records it in the empty hash table slot that g.index.find has
+// just returned for it.
 func (g *ValueLists) addAtSlot(slot *distinctSlot, value []byte) error {
 	slot.after = int32(len(g.Get(slot.group))) + 1
 	g.index.used++

@@ -21,7 +21,8 @@ func init() {
 		division("divide", decimals, divideByZero, decimalsBy(decimal.Divide)),
 
 		division("div", "T:bigint, T -> T", divideByZero, divIntegers),
-		// Spark's IntegralDivide checks for overflow only when it divides bigints, so these two wrap around.
+		// Spark's IntegralDivide checks for overflow only when it divides bigints, so div of either kind of interval
+		// wraps around.
 		division("div", "interval_year_to_month, interval_year_to_month -> bigint", divideByZero,
 			numbers(func(x, y int64) int64 { return int64(int32(x / y)) })),
 		division("div", "interval_day_to_second, interval_day_to_second -> bigint", divideByZero,
@@ -102,7 +103,8 @@ func mayHaveLongQuotient(call *substrait.Call) bool {
 	return dividend.Precision+divisor.Scale-dividend.Scale > javaQuotientDigits
 }
 
-// wholeDecimalsBy is like decimalsBy, but leaves to Spark the rows whose integer quotient has more than 38 digits.
+// wholeDecimalsBy builds the kernel of a decimal division from fn, as decimalsBy does, but leaves to Spark the rows
+// whose integer quotient has more than 38 digits.
 func wholeDecimalsBy(fn decimalFunc) divider {
 	return func(call *substrait.Call, onZero expr.Outcome) expr.Kernel {
 		kernel, dividend, divisor := eachDecimal(call, fn, onZero), call.Args[0].Type(), call.Args[1].Type()

@@ -30,8 +30,8 @@ func NewParser(text string) (Parser, error) {
 		"Accel cannot parse with the datetime pattern %q, which has an unsupported, repeated or ambiguous field", text)
 	set := ""
 	// When numbers follow each other with no separator, as in yyyyMMdd, a variable-width number must leave enough
-	// digits for the fixed-width numbers after it. java.time calls this adjacent value parsing. variable is the
-	// variable-width number that starts the current run.
+	// digits for the fixed-width numbers after it. java.time calls this adjacent value parsing. The token named
+	// variable is the variable-width number that starts the current series of adjacent numbers.
 	var variable *token
 	for i := range p {
 		t := &p[i]

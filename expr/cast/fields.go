@@ -80,8 +80,8 @@ func (f fields) appendNames(text []byte) []byte {
 	return text
 }
 
-// parse accepts the text that append produces, or just the part between the quotes, if the first field has at most six
-// digits. Spark accepts more forms, so the caller leaves any other text to Spark.
+// parse reads an interval as Spark prints it, such as INTERVAL '1 02' DAY TO HOUR, or just the part between the quotes,
+// if the first field has at most six digits. Spark accepts more forms, so the caller leaves any other text to Spark.
 func (f fields) parse(text []byte) (value int64, ok bool) {
 	s := calendar.Scanner(text)
 	quoted := s.SkipWord("INTERVAL '")

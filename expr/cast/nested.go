@@ -37,7 +37,8 @@ func partsFail(call *substrait.Call) bool {
 type nested struct {
 	parts []*expr.ElementCall
 	flat  *vector.Builder
-	// cast has the same offsets and lengths as flat, and the results of the inner casts as its children.
+	// cast is the result. It has the offsets and lengths of the flattened input (the field flat), and its children are
+	// the converted elements or fields.
 	cast   vector.Vector
 	unsure []int32
 }

@@ -67,8 +67,8 @@ func withNulls(v *vector.Vector, nulls int, compare func(i, j int32) int) func(i
 	}
 }
 
-// searcher returns a function that finds the first element in a span that equals the given row of needles. That row
-// must not be null. The function returns the element's position, or -1.
+// searcher returns a function that searches one array (a span of the vector elements) for the value in a row of the
+// vector needles, which must not be null. The function returns the position of the first match, or -1.
 func searcher(elements, needles *vector.Vector) func(span vector.Span, row int32) int32 {
 	if elements.Type.Layout() == vector.LayoutView {
 		x, y := columnOf[vector.View](elements), columnOf[vector.View](needles)
@@ -100,9 +100,9 @@ func hasNull(v *vector.Vector, span vector.Span) bool {
 	return v.Nulls != nil && slices.Contains(v.Nulls[span.Offset:][:span.Len], true)
 }
 
-// negativeZeros returns a function that reports whether a span of v contains -0.0. Whether Spark treats -0.0 and 0.0 as
-// equal in a set operation, a map or a sort depends on details of its plan (compare SQLOpenHashSet with
-// SQLOrderingUtil). Callers therefore leave such rows to Spark.
+// negativeZeros returns a function that reports whether a range of v's rows, such as one array's elements, contains
+// -0.0. Whether Spark treats -0.0 and 0.0 as equal in a set operation, a map or a sort depends on details of its plan
+// (compare SQLOpenHashSet with SQLOrderingUtil). Callers therefore leave such rows to Spark.
 func negativeZeros(v *vector.Vector) func(vector.Span) bool {
 	switch v.Type.Kind {
 	case vector.Float32:
@@ -125,15 +125,16 @@ func holdsBits[T uint32 | uint64](v *vector.Vector, bits T) func(vector.Span) bo
 	}
 }
 
-// duplicateFinder finds the equal elements within a span. Nulls equal each other.
+// duplicateFinder finds the equal elements within a span, the range of a child vector that holds one array. Nulls equal
+// each other.
 type duplicateFinder struct {
 	mem            *memory.Consumer
 	compare        func(i, j int32) int
 	firsts, sorted []int32
 }
 
-// mostPairwise is the longest span for which match compares all pairs. At this length that takes about as long as
-// sorting.
+// mostPairwise is the longest array in which duplicateFinder.match finds duplicates by comparing all pairs. At this
+// length that takes about as long as sorting.
 const mostPairwise = 24
 
 func (m *duplicateFinder) use(v *vector.Vector) { m.compare = withNulls(v, -1, comparator(v, v)) }

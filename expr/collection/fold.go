@@ -76,16 +76,18 @@ func bindQuantifier(decisive bool) func(*expr.Binding) (expr.Body, error) {
 type folder struct {
 	*elementList
 	merge *lambda
-	// states holds the accumulators of the unfinished rows. Rounds alternate between the two builders, because the
-	// result of the previous round may still refer to the other one.
+	// states holds the accumulators of the arrays that have elements left. Each round merges one element of every such
+	// array. Rounds alternate between the two builders, because the result of the previous round may still refer to the
+	// other one.
 	states [2]*vector.Builder
-	// finals holds the accumulators of the finished rows.
+	// finals holds the accumulators of the arrays whose elements have all been merged.
 	finals                        *vector.Builder
 	finished, open, ending, going positions
 }
 
-// fold runs all rounds. state has the initial accumulator of each row of batch. Afterwards f.finals has the final
-// accumulators, and f.finished has the row that each belongs to.
+// fold merges every element of each row's array into that row's accumulator. The vector state has the initial
+// accumulator of each row of batch. Afterwards f.finals has the final accumulators, and f.finished has the row that
+// each belongs to.
 func (f *folder) fold(batch *vector.Batch, rows vector.Rows, arrays, state *vector.Vector) (err error) {
 	f.finals.Reset(0)
 	f.finished.reset()
@@ -128,8 +130,9 @@ func bindAggregate(b *expr.Binding) (expr.Body, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The start value gets a scope of its own. In the call's scope it would be compiled before the array but evaluated
-	// after it, so the array could reuse a subexpression that has not been computed yet.
+	// The initial accumulator is compiled separately, so that it shares no common subexpressions with the array
+	// argument. It is compiled before the array but evaluated after it, so the array could otherwise reuse a
+	// subexpression that has not been computed yet.
 	zero, err := b.Compiler.Compile(b.Args[1])
 	if err != nil {
 		return nil, err

@@ -97,7 +97,8 @@ func (p *gatherer) build(out *vector.Builder, sources ...*vector.Vector) *vector
 	return &out.Vector
 }
 
-// spans resets the result of inv, and calls fill for each row. The row's span covers the elements that fill takes.
+// spans resets the result of inv, and calls the function fill for each row, which records that row's elements in p. It
+// then sets the row's offset and length (its vector.Span) to cover those elements.
 func (p *gatherer) spans(inv *expr.Invocation, fill func(row int32) expr.Outcome) error {
 	p.reset()
 	spans := expr.Result[vector.Span](inv)
@@ -112,7 +113,8 @@ func (p *gatherer) spans(inv *expr.Invocation, fill func(row int32) expr.Outcome
 	return nil
 }
 
-// arrays builds an array result for inv. Each row's array has the elements that fill takes from sources.
+// arrays builds an array result for inv. For each row, the function fill records in p which elements of the source
+// vectors make up the array.
 func (p *gatherer) arrays(inv *expr.Invocation, fill func(row int32) expr.Outcome, sources ...*vector.Vector) error {
 	err := p.spans(inv, fill)
 	if err == nil {

@@ -58,7 +58,8 @@ func compileSteps(b *expr.Binding, arg int, parameters ...vector.Type) (*lambda,
 	return compileLambda(b, arg, parameters...)
 }
 
-// apply evaluates the body once for each row of args. owners gives the row of outer that each of those belongs to.
+// apply evaluates the lambda once for each row of args, the vectors of its parameters. Row i of args belongs to row
+// owners[i] of the batch outer, from which the lambda reads any other columns.
 func (l *lambda) apply(outer *vector.Batch, owners []int32, args ...*vector.Vector) (*vector.Vector, error) {
 	l.batch.Rows, l.batch.Columns = vector.All(len(owners)), append(l.batch.Columns[:0], args...)
 	for i, column := range l.captured {
@@ -76,7 +77,8 @@ func (l *lambda) apply(outer *vector.Batch, owners []int32, args ...*vector.Vect
 
 // elementList lists the array elements or map entries that a lambda is to be applied to.
 type elementList struct {
-	// For each listed element, owners has the row of its collection, and from has its position in the child vectors.
+	// For each listed element, the field owners has the row of its array or map, and the field from has its position in
+	// the child vectors.
 	owners, from positions
 	parts        []*vector.Builder
 }

@@ -79,8 +79,8 @@ func (m *mapBuilder) build(inv *expr.Invocation, keys, values *vector.Vector, ne
 }
 
 func (m *mapBuilder) put(keys *vector.Vector, span vector.Span, firstValue int32) expr.Outcome {
-	// slots[i] starts as the index of the first key that equals key i. Once such a first key has been added, its slot
-	// is overwritten with its position in the result, where a later duplicate can replace the value.
+	// slots[i] starts as the index of the first key that equals key i. Once a first occurrence i has been added,
+	// slots[i] is overwritten with its position in the result, so that a later duplicate can replace its value.
 	slots := m.duplicateFinder.match(span)
 	for i := range span.Len {
 		switch first := slots[i]; {
@@ -124,7 +124,8 @@ func bindMap(b *expr.Binding) (expr.Body, error) {
 	})
 }
 
-// consecutive returns the candidates for rows whose entries are stored one row after another, with no gaps.
+// consecutive returns a function that locates each row's keys and values, for entries that are stored one row after
+// another, with no gaps.
 func consecutive(length func(row int32) int32) candidates {
 	var span vector.Span
 	return func(row int32) (vector.Span, int32, expr.Outcome) {

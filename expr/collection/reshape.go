@@ -149,7 +149,8 @@ func newZipper(mem *memory.Consumer, arrays int) zipper {
 	return z
 }
 
-// zip writes each row's span in the result to zipped, and returns the total number of elements.
+// zip records which elements, and which padding nulls, make up each row of arrays_zip. It writes each result array's
+// offset and length to the slice zipped, and returns the total number of elements.
 func (z zipper) zip(rows vector.Rows, arrays []*vector.Vector, zipped []vector.Span) int {
 	spans := make([]expr.Operand[vector.Span], len(z))
 	for i, gather := range z {

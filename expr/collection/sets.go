@@ -16,9 +16,9 @@ func init() {
 	)
 }
 
-// setOperation chooses the elements of a set function's result. firsts is the result of duplicateFinder.match for the
-// two arrays concatenated, and left is the length of the first array. Afterwards, firsts[i] == i for exactly the
-// elements that belong to the result.
+// setOperation chooses the elements of a set function's result. The two arrays are concatenated, and firsts[i] is the
+// index of the first element that equals element i. The parameter left is the length of the first array. Afterwards,
+// firsts[i] == i for exactly the elements that belong to the result.
 type setOperation func(firsts []int32, left int32)
 
 const dropped = -1

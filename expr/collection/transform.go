@@ -39,7 +39,8 @@ func newMapping(b *expr.Binding) (_ *mapping, err error) {
 	return m, err
 }
 
-// apply returns a vector with the lambda's value for every element, and writes each row's span in it to results.
+// apply returns a vector with the lambda's value for every element, and sets results[row] to the range of that vector
+// that belongs to the row.
 func (m *mapping) apply(
 	batch *vector.Batch, rows vector.Rows, collection *vector.Vector, results []vector.Span,
 ) (*vector.Vector, error) {

@@ -24,7 +24,8 @@ func init() {
 func bindIn(b *expr.Binding) (expr.Body, error) {
 	value, candidates := b.Args[0], b.Args[1:]
 	if set, ok := candidates[0].(*substrait.Set); ok {
-		// The second candidate is a null, which makes the result null for a value that is not in the set.
+		// An argument after the set stands for a NULL in the IN list, which makes the result null for a value that is
+		// not in the set.
 		if len(candidates) > 1 {
 			return b.Alias(boolean("or", boolean(substrait.In, value, set), unknown))
 		}
@@ -99,7 +100,8 @@ func floatMembers[T expr.Float](literals []any) expr.Selector {
 	return members(literals, func(x any) uint64 { return bits(x.(T)) }, func(x *T) uint64 { return bits(*x) })
 }
 
-// members returns a selector for the rows whose value has the same key as one of the literals.
+// members returns a selector for the rows whose value is one of the literals. The functions keyOf and keyOfLiteral
+// convert both to a Go type that == can compare.
 func members[T any, K comparable](literals []any, keyOfLiteral func(any) K, keyOf func(*T) K) expr.Selector {
 	keys, set := make([]K, len(literals)), make(map[K]bool, len(literals))
 	for i, literal := range literals {

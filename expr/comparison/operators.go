@@ -103,8 +103,9 @@ func floats[T expr.Float](op simd.Op) expr.Selector {
 func equalStrings(inv *expr.Invocation, out []int32) []int32 {
 	a, b, n := expr.Arg[vector.View](inv, 0), expr.Arg[vector.View](inv, 1), 0
 	for _, row := range inv.Rows.Positions() {
-		// A short string lies wholly inside its view, and is compared without a branch on the result. Most unequal long
-		// strings differ in the length or the prefix in the view, which saves the call.
+		// A short string lies wholly inside its vector.View, the fixed-size header of a string, and is compared without
+		// a branch on the result. A long string's header has its length and first bytes, which tell most unequal
+		// strings apart without a call of Equal.
 		x, y := a.Ref(row), b.Ref(row)
 		out[n] = row
 		if y.Inline() {

@@ -77,8 +77,8 @@ func bindParser(b *expr.Binding, z *zone.Zone, unit int64) (expr.Kernel, error) 
 	parser, err := calendar.NewParser(source)
 	onInvalid, keepsOffset := cannotParse.InMode(b.Mode), b.Typ.Kind != vector.TimestampNTZ
 	if policyOf(b.Call) == "EXCEPTION" {
-		// Under this policy, Spark's error depends on whether its legacy parser accepts the text
-		// (DateTimeFormatterHelper.checkParsedDiff).
+		// With spark.sql.legacy.timeParserPolicy=EXCEPTION, Spark's error depends on whether its legacy parser accepts
+		// the text (DateTimeFormatterHelper.checkParsedDiff).
 		onInvalid = expr.Unsure
 	}
 	return expr.CheckedUnary(func(text []byte) (int64, expr.Outcome) {

@@ -31,8 +31,8 @@ func bindAnd(b *expr.Binding) (expr.Body, error) {
 		return nil, err
 	}
 	body := expr.Lazy{Eval: connective(b, nodes, false)}
-	// Spark's And still evaluates the next term after a null. Passing on only the true rows would hide that term's
-	// errors, so this shortcut is used only if no later term can fail.
+	// Spark's And still evaluates the next term after a null. SelectAll gives each term only the rows for which the
+	// earlier ones were true, which would hide that term's errors. So it is used only if no later term can fail.
 	if !slices.ContainsFunc(terms[1:], b.CanFail) {
 		body.Select = func(batch *vector.Batch, rows vector.Rows) (vector.Rows, error) {
 			return expr.SelectAll(nodes, batch, rows)
@@ -78,8 +78,8 @@ func termsOf(name string, args, terms []substrait.Expr) []substrait.Expr {
 
 func notBoolean(e substrait.Expr) bool { return e.Type().Kind != vector.Bool }
 
-// connective returns the evaluator of AND (decisive is false) or OR (decisive is true). Once a term has the value
-// decisive for a row, that is the row's result, and later terms skip the row.
+// connective returns the evaluator of AND (if the parameter decisive is false) or OR (if it is true). Once a term
+// equals that parameter for a row, that is the row's result, and later terms skip the row.
 func connective(
 	b *expr.Binding, terms []*expr.Node, decisive bool,
 ) func(*vector.Batch, vector.Rows) (*vector.Vector, error) {

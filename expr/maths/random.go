@@ -36,8 +36,8 @@ func seeded(name string, next func(*XORShift) float64) expr.Function {
 			if _, ok := b.Args[0].(*substrait.Literal); !ok {
 				return nil, errors.New("its seed is not a constant")
 			}
-			// The seed is an int or a bigint, so at most one of these is nonzero. Spark's RDG takes a null seed as
-			// zero, and Rand and Randn add the partition index.
+			// The seed is an int or a bigint, so at most one of the variables short and long is nonzero. Spark's RDG
+			// takes a null seed as zero, and Rand and Randn add the partition index.
 			short, _ := expr.LiteralOf[int32](b.Args[0])
 			long, _ := expr.LiteralOf[int64](b.Args[0])
 			random := NewXORShift(int64(short) + long + int64(b.Partition))

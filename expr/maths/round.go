@@ -164,8 +164,8 @@ func (mode rounding) decimals(call *substrait.Call, scale int) expr.Kernel {
 // roundFloats rounds the decimal digits that Double.toString prints, as Spark's RoundBase does, rather than the exact
 // binary value. So 2.675 rounds to 2.68, though the double is slightly below 2.675. A zero result is never -0.0.
 func roundFloats[T expr.Float](mode rounding) func(*substrait.Call, int) expr.Kernel {
-	// A double whose lowBits equal halfFloat lies exactly between two floats. Converting it to a float would round
-	// twice, so such a result takes the slow path.
+	// A double whose low 29 bits (the mask lowBits) equal the constant halfFloat lies exactly between two floats.
+	// Converting it to a float would round twice, so such a result takes the slow path.
 	const lowBits, halfFloat = 1<<29 - 1, 1 << 28
 	return func(call *substrait.Call, scale int) expr.Kernel {
 		bits, unit := 8*call.Typ.Layout().Width(), math.Pow10(scale)
@@ -173,9 +173,9 @@ func roundFloats[T expr.Float](mode rounding) func(*substrait.Call, int) expr.Ke
 		return expr.CheckedUnary(func(value T) (T, expr.Outcome) {
 			x := math.Abs(float64(value))
 			result, outcome := 0.0, expr.OK
-			// The fast path compares x with the double nearest to the halfway point. If that point has at most 15
-			// digits, it is exactly what Double.toString prints for that double, so the comparison agrees with rounding
-			// the digits.
+			// The fast path compares x with the double nearest to the point halfway between the two possible results.
+			// If that point has at most 15 digits, it is exactly what Double.toString prints for that double, so the
+			// comparison agrees with rounding the digits.
 			quick := exactUnit && x*unit < 1e14
 			if quick {
 				whole := int64(x * unit)

@@ -34,10 +34,11 @@ type instruction struct {
 	*node
 	literal      []byte
 	target, slot int
-	// loop numbers, from 1, the forks of repeated groups, whose failures Regex.seen memoizes. It is 0 for other forks.
+	// loop identifies the opFork (branch) of a repeated group such as (ab)*, so that Regex.seen can remember where it
+	// has failed. Such forks are numbered from 1, and other forks have 0.
 	loop int
-	// members has the bytes with which a character of the set can start. If bytewise is set, members has exactly the
-	// bytes of the set's characters, so the text can be scanned without decoding UTF-8.
+	// members has the bytes with which a character of the instruction's character class can start. If bytewise is set,
+	// members has exactly the bytes of those characters, so the text can be scanned without decoding UTF-8.
 	members  byteSet
 	bytewise bool
 	// starts has every byte at which a match from this instruction on can begin. It lets the matcher skip hopeless
@@ -64,8 +65,8 @@ func Compile(pattern string) (*Regex, error) {
 
 type compiler struct {
 	*Regex
-	// sealed is the position of the latest jump target. A character must not be merged into an opLiteral before that
-	// position, since the jump would skip it.
+	// sealed is the index of the latest instruction that a jump targets. A character must not be merged into a literal
+	// instruction (opLiteral) before that index, since the jump would skip the character.
 	sealed int
 	err    error
 }
@@ -74,7 +75,8 @@ type compiler struct {
 type context struct {
 	// inner is set inside a lookaround or an atomic group, and behind inside a lookbehind.
 	inner, behind bool
-	// direct is set if the node is the body of a repetition, and looped if it is nested more deeply in one.
+	// direct is set if the node is itself the body of a repetition. The field looped is set if the node is nested more
+	// deeply in such a body.
 	looped, direct bool
 }
 
@@ -190,8 +192,9 @@ func (c *compiler) repetition(n *node, within context) {
 	c.patchJumps(exits...)
 }
 
-// analyse computes each instruction's starts. It then makes an opChars possessive where backtracking into it could
-// never help, as with \d+ followed by a comma.
+// analyse computes the bytes at which a match from each instruction can begin (instruction.starts). It then makes a
+// repeated character class (opChars) possessive where backtracking into it could never help, as with \d+ followed by a
+// comma.
 func (re *Regex) analyse() {
 	anything, lineEnd := charSet{}.negate().firstBytes(), lineTerminators.firstBytes()
 	anything[endOfText], lineEnd[endOfText] = true, true

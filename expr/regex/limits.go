@@ -6,11 +6,12 @@ const (
 	// maxBacktrackPoints bounds the backtracking stack to 4 MiB. Only a repeated group, as in (a|b)*, makes the stack
 	// grow with the text. Java recurses for most such groups, and overflows its own stack far sooner.
 	maxBacktrackPoints = 128 << 10
-	// maxVisited bounds the bitmap that memoizes failed iterations to 4 MiB.
+	// maxVisited bounds to 4 MiB the bitmap that records at which text positions each repeated group has failed.
 	maxVisited = 32 << 20
 	// keptEntries is the largest stack or bitmap, in elements, that Trim keeps for reuse.
 	keptEntries = 4 << 10
-	// checkEvery is the number of matching attempts, weighted as in spend, between two calls of Regex.Interrupt.
+	// checkEvery is the number of matching attempts between two checks for cancellation (Regex.Interrupt). An attempt
+	// on a long text counts as several: see Regex.spend.
 	checkEvery = 16 << 10
 )
 

@@ -162,8 +162,9 @@ func (re *Regex) Find() bool {
 	return false
 }
 
-// scan passes over at most limit characters of the instruction's set, and returns the end position and their count. If
-// limit is unbounded and in.min is at most 1, the count may be of bytes, since callers only compare it with in.min.
+// scan passes over at most limit characters that are in the instruction's character class, and returns the end position
+// and their count. If limit is unbounded and in.min is at most 1, the count may be of bytes, since callers only compare
+// it with in.min.
 func (re *Regex) scan(in *instruction, at, limit int) (end, count int) {
 	text, members := re.text[at:], &in.members
 	if re.ascii || in.bytewise && (limit == unbounded && in.min <= 1 || !members[utf8.RuneSelf]) {
@@ -188,8 +189,8 @@ func (re *Regex) scan(in *instruction, at, limit int) (end, count int) {
 	return at + end, count
 }
 
-// run returns the end of the first match of the program from pc on, or -1. Unless goal is negative,
-// the match must end there.
+// run matches the compiled instructions, from index pc on, against the text from the position at. It returns the end of
+// the first match, or -1. Unless the position goal is negative, the match must end exactly there.
 func (re *Regex) run(pc, at, goal int) int {
 	text, base := re.text, len(re.stack)
 	for {
@@ -240,9 +241,9 @@ func (re *Regex) run(pc, at, goal int) int {
 	}
 }
 
-// consume runs the opChars instruction in, and returns the position after it. next is the following instruction. If the
-// repetition could end at several positions, consume pushes a backtrackPoint and returns false, so that backtrack tries
-// those positions in Java's order.
+// consume matches a repeated character class such as \d+ (an opChars instruction), and returns the text position after
+// it. The parameter next is the index of the following instruction. If the repetition could end at several positions,
+// consume pushes a backtrackPoint and returns false, so that backtrack tries those positions in Java's order.
 func (re *Regex) consume(in *instruction, next, at int) (int, bool) {
 	if in.greed == possessive {
 		end, count := re.scan(in, at, in.max)
@@ -271,7 +272,7 @@ func (re *Regex) consume(in *instruction, next, at int) (int, bool) {
 }
 
 // backtrack pops the stack, and returns the instruction and the position from which to continue. pc is negative if no
-// alternative is left above base.
+// alternative is left above the stack depth base.
 func (re *Regex) backtrack(base int) (pc, at int) {
 	if !re.spend() {
 		re.stack = re.stack[:base]
@@ -295,9 +296,9 @@ func (re *Regex) backtrack(base int) (pc, at int) {
 	return -1, 0
 }
 
-// nextEnd returns the next position at which the repetition of r can end and the rest of the pattern can start, or -1.
-// more reports whether further positions remain. A negative r.limit marks a reluctant repetition such as .*?, whose
-// last possible end has not been searched for.
+// nextEnd returns the next position at which the repeated character class that pushed r can end and the rest of the
+// pattern can start, or -1. The result more reports whether further positions remain. A negative r.limit marks a
+// reluctant repetition such as .*?, whose last possible end has not been searched for.
 func (re *Regex) nextEnd(r *backtrackPoint) (end int, more bool) {
 	text, starts, at := re.text, &re.program[r.pc].starts, r.at
 	if r.limit < 0 {
@@ -349,7 +350,8 @@ func (re *Regex) runInner(in *instruction, body, at int) (int, bool) {
 	return at, in.negated
 }
 
-// seen reports whether this search has already reached the loop at this position, and so has already failed from there.
+// seen reports whether this search has already reached the given repeated group at this text position, and so has
+// already failed from there.
 func (re *Regex) seen(loop, at int) bool {
 	positions := len(re.text) + 1
 	if re.iterations++; re.iterations < memoizeAfter+positions {

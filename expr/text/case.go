@@ -40,16 +40,16 @@ func init() {
 
 // casing changes the case of strings as ICU does in its root locale, which has no language-specific rules.
 type casing struct {
-	// root is set if Spark maps case the same way (see CollationSupport). Otherwise every non-ASCII string is left to
-	// Spark.
+	// root is set if Spark maps case as ICU's root locale does (see CollationSupport). Otherwise every non-ASCII string
+	// is left to Spark.
 	root                bool
 	upper, lower, title caseTable
 	workspace
 	long []int32
 }
 
-// flipping returns a fast kernel for ASCII. It flips the case of the 26 letters that start at first, which is 'a' or
-// 'A'. If the batch turns out not to be all ASCII, it runs general instead.
+// flipping returns a fast kernel for ASCII. It flips the case of the 26 letters from the parameter first on, which is
+// 'a' or 'A'. If the batch turns out not to be all ASCII, it runs the kernel general instead.
 func (c *casing) flipping(first uint64, general expr.Kernel) expr.Kernel {
 	return func(inv *expr.Invocation) error {
 		in, out, rows := expr.Arg[vector.View](inv, 0), expr.Result[vector.View](inv), inv.Rows.Positions()
@@ -62,8 +62,9 @@ func (c *casing) flipping(first uint64, general expr.Kernel) expr.Kernel {
 	}
 }
 
-// flipShort converts the strings that are stored inside their views, without branching on the length. It returns the
-// rows of the longer strings, listed in scratch, and whether all bytes that it saw were ASCII.
+// flipShort flips the case of the strings that are short enough to be stored inside their vector.View, without
+// branching on the length. It returns the rows of the longer strings, listed in scratch, and whether all bytes that it
+// saw were ASCII.
 func flipShort(
 	in expr.Operand[vector.View], out []vector.View, rows []int32, first uint64, scratch []int32,
 ) (long []int32, ascii bool) {
@@ -79,8 +80,8 @@ func flipShort(
 	return scratch[:n], seen&highBits == 0
 }
 
-// flipLong converts the strings that are not stored inside their views, eight bytes at a time. It stops and returns
-// false at the first string that is not ASCII.
+// flipLong flips the case of the strings that are too long to be stored inside their vector.View, eight bytes at a
+// time. It stops and returns false at the first string that is not ASCII.
 func flipLong(
 	in expr.Operand[vector.View], out []vector.View, rows []int32, first uint64, arena *memory.Arena,
 ) (ascii bool) {

@@ -18,9 +18,10 @@ func init() {
 	)
 }
 
-// likeMany declares one of Spark's LikeAny, LikeAll, NotLikeAny and NotLikeAll, for constant patterns. The function
-// gives result as soon as the match against one pattern equals decisive. If none does, it gives the opposite, or null
-// if the option "has_null" says that the list also had a null pattern.
+// likeMany declares one of Spark's LikeAny, LikeAll, NotLikeAny and NotLikeAll, for constant patterns. As soon as the
+// outcome of one match equals the parameter decisive (true for LikeAny, for example), the function returns the
+// parameter result. If no outcome does, it returns !result, or null if the option "has_null" says that the list also
+// had a null pattern.
 func likeMany(name string, decisive, result bool) expr.Function {
 	bind := func(b *expr.Binding) (expr.Body, error) {
 		var matchers []func([]byte) bool

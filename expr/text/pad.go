@@ -34,7 +34,8 @@ func init() {
 	)
 }
 
-// repeat returns prefix followed by count copies of s, in a buffer that has capacity for more further bytes.
+// repeat returns prefix followed by count copies of s, in a buffer whose spare capacity is at least the number of bytes
+// in the parameter more.
 func (w *workspace) repeat(prefix, s []byte, count int32, more int) ([]byte, expr.Outcome) {
 	size := max(int(count), 0) * len(s)
 	if size > maxResult {

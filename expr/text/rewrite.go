@@ -33,8 +33,8 @@ func init() {
 func (w *workspace) replace(s, old, replacement []byte) ([]byte, expr.Outcome) {
 	size := len(s)
 	if growth := len(replacement) - len(old); growth > 0 && len(old) > 0 {
-		// size first assumes as many matches as could fit. Counting the real matches takes another pass, which pays
-		// only if the result might be long.
+		// The estimate of the result's size first assumes as many matches as could fit. Counting the real matches takes
+		// another scan of s, which pays only if the result might be long.
 		if size += len(s) / len(old) * growth; size >= expr.LongText {
 			size = len(s) + bytes.Count(s, old)*growth
 		}

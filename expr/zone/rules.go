@@ -63,8 +63,8 @@ func cached(rules string) (z *Zone, err error) {
 const (
 	// mostRules is the limit that Java's ZoneRules puts on the number of yearly rules.
 	mostRules = 16
-	// furthestChange is the latest allowed change of offset, about 2,000 years after 1970. It bounds the size of
-	// Zone.index.
+	// furthestChange is the latest time, in seconds, at which a zone may list a change of its UTC offset: about 2,000
+	// years after 1970. It bounds the size of the lookup table Zone.index.
 	furthestChange = 1 << 36
 )
 
@@ -145,8 +145,8 @@ func (r yearly) in(year int) int64 {
 	return days*calendar.Day + r.time
 }
 
-// unroll expands the yearly rules into periods. It covers one whole 400-year cycle after the change at last, plus spare
-// years at both ends.
+// unroll expands the yearly daylight saving rules into periods of constant offset. It covers one whole 400-year cycle
+// after the last listed change, whose time is the parameter last, plus spare years at both ends.
 func (z *Zone) unroll(recurring []yearly, last int64) error {
 	if len(recurring) == 0 {
 		return nil

@@ -13,8 +13,8 @@ import (
 type Zone struct {
 	// periods are in time order. The last one never ends, and is the only one in a zone with a fixed offset.
 	periods []period
-	// index speeds up find. It divides the time after the first period into steps of 2^stepBits seconds, and holds the
-	// period that is in force at the start of each step.
+	// index speeds up Zone.find, the search for an instant's period of constant offset. It divides the time after the
+	// first period into steps of 2^stepBits seconds, and holds the period that is in force at the start of each step.
 	index []int32
 	// cycleEnd is the second from which the offsets repeat those of 400 years earlier. The Gregorian calendar repeats
 	// every 400 years, weekdays included, so yearly daylight saving rules do too.

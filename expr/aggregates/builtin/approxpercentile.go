@@ -49,7 +49,8 @@ type summaryState struct {
 type summaries struct {
 	relativeError float64
 	state         *aggregates.FixedState[summaryState]
-	// head buffers a group's newest values, as their totalOrder, until they are inserted into its samples.
+	// samples holds each group's summary. The field head buffers the group's newest values until they are inserted into
+	// the summary. It stores them as integers that sort as the doubles do (see totalOrder).
 	samples, head *aggregates.BytesState
 	scratch       *memory.Consumer
 	work          []sample
@@ -67,7 +68,8 @@ func bindApproxPercentile(b *aggregates.Binder) (aggregates.Outputs, error) {
 		return b.Unsupported()
 	}
 	if typ.Kind == vector.Decimal && (typ.Precision-typ.Scale > 15 || typ.Scale > 20) {
-		// Spark converts the result to a decimal through Double.toString, whose digits for such values vary by JDK.
+		// Spark converts the result to a decimal through Double.toString, whose digits vary by JDK for the very large
+		// or very small values that this type can hold.
 		return aggregates.Outputs{}, fmt.Errorf(
 			"approx_percentile of %s is not supported, because Spark's result depends on the Java version", typ)
 	}

@@ -14,8 +14,9 @@ func init() {
 	aggregates.Register(aggregates.Function{
 		Name: "avg", Arguments: "number or interval", Bind: bindAvg,
 		Summary: "The mean of the values, or null if there are none. In TRY mode it is try_avg.",
-		// Unlike sum, avg does not accept an unscaled decimal here. It adds those in a double, whose rounding above
-		// 2^53 would show in the result.
+		// Spark's optimizer may replace a decimal argument with its unscaled bigint. sum is then still independent of
+		// the row order, but avg is not: it adds bigints in a double, whose rounding above 2^53 would show in the
+		// result.
 		OrderIndependent: func(call *substrait.Call) bool { return addsExactly(call.Args[0].Type()) },
 	})
 }
@@ -45,8 +46,8 @@ func bindAvg(b *aggregates.Binder) (aggregates.Outputs, error) {
 	default:
 		return b.Unsupported()
 	}
-	// When merging, a sum of 38 digits does not reveal the input's precision, so the result's precision is taken
-	// from the plan.
+	// When buffers are merged, the input's precision is known only from the type of the sum, which has ten more digits
+	// but at most 38. A sum of 38 digits does not reveal it, so the result's precision is taken from the plan.
 	if mean.Type.Kind == vector.Decimal && b.Typ.Kind == vector.Decimal {
 		mean.Type.Precision = b.Typ.Precision
 	}

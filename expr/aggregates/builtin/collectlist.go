@@ -97,8 +97,8 @@ func singletonLists(out *vector.Builder, values *vector.Vector, rows vector.Rows
 	return &out.Vector
 }
 
-// copyStrings sets n elements, starting at first, to the strings in the Data of a sparkbuffer.List. It copies all
-// the entries in one piece, and then points the elements into the copy.
+// copyStrings sets n array elements, starting at index first, to the length-prefixed strings in entries (the Data of a
+// sparkbuffer.List). It copies all of entries at once, and then points each element into the copy.
 func copyStrings(elements *vector.Builder, first, n int, entries []byte) {
 	entry := unsafe.Pointer(unsafe.SliceData(append(elements.Arena.Alloc(len(entries))[:0], entries...)))
 	views := vector.Values[vector.View](&elements.Vector)[first:][:n]

@@ -38,7 +38,8 @@ func bindCollectSet(b *aggregates.Binder) (aggregates.Outputs, error) {
 		return b.Unsupported()
 	}
 	element := b.OriginalArgs()[0].Type()
-	// Whether Spark finds two such nested values equal depends on the JVM class that happens to hold them.
+	// Whether Spark finds two nested values equal, if they hold floats, binaries or maps, depends on the JVM class that
+	// happens to hold them.
 	unstable := func(t vector.Type) bool { return isFloating(t) || t.Kind == vector.Binary || t.Kind == vector.Map }
 	if element.Nested() && containsType(element, unstable) {
 		return aggregates.Outputs{}, fmt.Errorf("collect_set of %s is not supported, because Spark has no "+

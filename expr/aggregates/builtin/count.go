@@ -71,7 +71,8 @@ func newRowCounter(b *aggregates.Binder, f *aggregates.Selection) *rowCounter {
 				if len(f.Rows) == len(b.AllRows().Rows) {
 					return nil
 				}
-				// The counter for all rows has already counted this batch, so take it out of the copy.
+				// This is the first batch in which the selection skips a row, so start from a copy of the counts of all
+				// rows. Those already include this batch, so subtract it again.
 				copy(c.own.Allocate(), c.all.own.Values)
 				addPerRow(c.own.Values, b.AllRows(), -1)
 			}

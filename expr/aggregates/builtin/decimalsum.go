@@ -23,12 +23,12 @@ type decimalSum struct {
 	typ          vector.Type
 	checkedAtEnd bool
 	low, high    *aggregates.FixedState[int64]
-	// wraparounds counts how often a sum has wrapped around 128 bits, upwards less downwards. It is kept only if
-	// checkedAtEnd is set.
+	// wraparounds counts how often a sum has wrapped around 128 bits: +1 for each time upwards, and -1 downwards. It is
+	// kept only if checkedAtEnd is set, where Spark lets a sum overflow and come back into range.
 	wraparounds *aggregates.FixedState[int64]
 	overflowed  overflowFlags
-	// nearLimit says that some group's sum has reached a tenth of its limit, so that even 64-bit values must be
-	// checked.
+	// nearLimit says that some group's sum has reached a tenth of the most that its precision allows. From then on,
+	// even additions of 64-bit values must be checked for overflow.
 	nearLimit bool
 }
 

@@ -9,7 +9,8 @@ import (
 	"accel/vector/simd"
 )
 
-// firstSlots is the number of slots in a group's first table. Every later table doubles it.
+// firstSlots is the initial number of slots in a group's hash table of distinct values. It doubles whenever the table
+// grows.
 const firstSlots = 4
 
 // bin is one distinct value and its count. The value is held as order, an integer that sorts as the value does.
@@ -39,7 +40,7 @@ func newHistograms(b *aggregates.Binder, t vector.Type) *histograms {
 
 func (h *histograms) table(group int32) []int64 { return memory.Cast[int64](h.tables.Get(group)) }
 
-// add adds a bin's count to that of its value in a group.
+// add records b.count more occurrences of b's value in a group.
 func (h *histograms) add(group int32, b bin) error {
 	if b.count == 0 {
 		return nil

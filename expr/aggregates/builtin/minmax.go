@@ -121,9 +121,10 @@ func (d direction) newExtremes(b *aggregates.Binder, x *aggregates.Argument, tie
 	}, name)
 }
 
-// newNumberExtremes is newExtremes for values that map to an int64. It needs no flag for a group without rows,
-// whose state is the worst key: no float has that key, and integers come here only with ties set, so a first row
-// always wins.
+// newNumberExtremes selects the rows that set a new maximum or minimum (see newExtremes), for values that map to a
+// 64-bit key. A new group's state is the worst possible key, and needs no flag to say that it is empty, because its
+// first row always wins: no float maps to that key, and integers come here only with ties set, which also selects a row
+// that equals the best.
 func (d direction) newNumberExtremes(b *aggregates.Binder, x *aggregates.Argument, ties bool) func([]int32) []int32 {
 	f, best, flip := b.NonNull(x), aggregates.NewFixedState[uint64](b, 1), d.flip()
 	return func(buf []int32) []int32 {
@@ -151,8 +152,9 @@ func (d direction) newNumberExtremes(b *aggregates.Binder, x *aggregates.Argumen
 	}
 }
 
-// newBytesExtremes is newExtremes for strings, which it compares as bytes, and for wide decimals and nested values,
-// which it compares by order.AppendKey. A selection cannot return an error, so it stores one in err.
+// newBytesExtremes selects the rows that set a new maximum or minimum (see newExtremes). It compares strings as bytes,
+// and wide decimals and nested values by their sort keys (order.AppendKey). The function that it returns has no error
+// result, and so stores any error in *err.
 func (d direction) newBytesExtremes(
 	b *aggregates.Binder, x *aggregates.Argument, ties bool, err *error,
 ) func(buf []int32) []int32 {

@@ -84,8 +84,8 @@ func (m *mode) canonical(value []byte) []byte {
 	return value
 }
 
-// iterationOrder returns the numbers 0 to n-1 in the order in which Spark's map yields those values, if they were
-// inserted in ascending order.
+// iterationOrder returns the indices 0 to n-1 in the order in which Spark's OpenHashMap would iterate over value(0) to
+// value(n-1), had they been inserted in that sequence.
 func (m *mode) iterationOrder(n int, value func(i int) []byte) []int32 {
 	if m.hashMap == nil {
 		return vector.Iota(n)

@@ -65,8 +65,8 @@ func (s overflowFlags) setNulls(out *vector.Builder, groups []int32) {
 	}
 }
 
-// passAs returns an Output.PassThrough that yields the argument's values as type t. If t is not the argument's own
-// type, data supplies the values in t's layout.
+// passAs returns an Output.PassThrough, the fast path that treats each row as a group of its own. It yields the values
+// of x as type t. If t is not x's own type, the function data supplies the values in t's layout.
 func passAs(
 	t vector.Type, data func() (vector.Form, []byte), x *aggregates.Argument,
 ) func(*vector.Builder) *vector.Vector {
@@ -225,8 +225,9 @@ func (t *floatSum) update(f *aggregates.Selection) {
 	}
 }
 
-// output returns the sum, which is zero for a group without values. A -0.0 that is passed through differs from
-// Spark's 0.0 + -0.0, but becomes 0.0 when it is merged.
+// output returns the sum, which is zero for a group without values. When a partial aggregate skips grouping
+// (Output.PassThrough), a row's -0.0 stays -0.0, whereas Spark's 0.0 + -0.0 is 0.0. That is harmless, since the next
+// stage adds it to 0.0.
 func (t *floatSum) output() aggregates.Output {
 	typ := vector.Float64.Type()
 	widened := func() (vector.Form, []byte) { return vector.Flat, memory.Cast[byte](t.x.Float64s()) }

@@ -133,7 +133,7 @@ func (h percentile) order(value []byte) vector.Int128 {
 	return vector.Int128Of(sparkbuffer.Integer(value))
 }
 
-// appendValue is the inverse of order.
+// appendValue turns a sortable integer from the method order back into its value, and appends the value's bytes to buf.
 func (h percentile) appendValue(buf []byte, order vector.Int128) []byte {
 	switch {
 	case h.typ.Kind == vector.Float32:

@@ -67,7 +67,8 @@ func sumOverflow(mode substrait.Mode, acc *decimalSum) func(group int32) error {
 	}
 }
 
-// safePrecision is the highest precision of a decimal whose sum still gets its full ten extra digits.
+// safePrecision is the highest precision of a decimal for which Spark can give the sum ten more digits without passing
+// the limit of 38.
 const safePrecision = vector.MaxPrecision - 10
 
 // addsExactly reports whether sums of a type come out the same in any order. Floats round differently in another
@@ -76,8 +77,9 @@ func addsExactly(t vector.Type) bool {
 	return isIntegral(t) && t.Kind != vector.Int64 || t.Kind == vector.Decimal && t.Precision <= safePrecision
 }
 
-// sumIsExact reports whether a call of sum gives the same result in any order. That includes a sum of unscaled
-// decimals, a bigint that Spark's rule DecimalAggregates uses only where it has ten digits to spare.
+// sumIsExact reports whether a call of sum gives the same result in any order. That includes a sum of
+// unscaled_value(decimal), though it is a bigint: Spark's rule DecimalAggregates writes it only where a bigint has ten
+// more digits than the decimal.
 func sumIsExact(call *substrait.Call) bool {
 	inner, _ := call.Args[0].(*substrait.Call)
 	return addsExactly(call.Args[0].Type()) || inner != nil && inner.Name == "unscaled_value"

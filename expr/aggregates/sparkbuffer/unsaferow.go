@@ -25,8 +25,8 @@ var le = binary.LittleEndian
 // wideDecimalSize is the space that a row gives a decimal of more than 18 digits, however short its value is.
 const wideDecimalSize = 16
 
-// FixedSize is the size of a type's values if they lie in their slots, and zero if they lie in the variable-length
-// data.
+// FixedSize is the size in bytes of a type's values, if an UnsafeRow stores them in its fixed-length part. It is zero
+// for a type whose values lie in the variable-length data.
 func FixedSize(t vector.Type) int {
 	switch t.Layout() {
 	case vector.LayoutInt128, vector.LayoutView, vector.LayoutSpan:
@@ -63,7 +63,7 @@ func arrayOf(size, n int) layout {
 
 func (c layout) slot(whole []byte, i int) []byte { return whole[c.slots+i*c.slotSize:][:c.slotSize] }
 
-// point makes slot i refer to a value in the variable-length data.
+// point writes the offset and size of a variable-length value to the fixed-length slot of field or element i.
 func (c layout) point(whole []byte, i, offset, size int) {
 	le.PutUint64(c.slot(whole, i), uint64(offset)<<32|uint64(size))
 }

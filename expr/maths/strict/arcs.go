@@ -13,7 +13,8 @@ func arcsineTerm(t float64) float64 {
 			7.70381505559019352791e-02)
 }
 
-// halfAngle returns s = sqrt((1-|x|)/2), the amount by which the exact root exceeds head(s), and asin(s) - s.
+// halfAngle returns three terms from which Asin and Acos are computed for large |x|: s = sqrt((1-|x|)/2); tail, by
+// which the exact root exceeds s with its lower 32 bits cleared; and excess = asin(s) - s.
 func halfAngle(x float64) (s, tail, excess float64) {
 	t := mul(1-math.Abs(x), 0.5)
 	s = math.Sqrt(t)

@@ -14,7 +14,7 @@ func Pow(x, y float64) float64 {
 		return x
 	case y == -1:
 		return 1 / x
-	// Java gives NaN for a base of 1 or -1 here, where Go's math.Pow can give 1.
+	// Java gives NaN for a NaN exponent, and for 1 or -1 to an infinite power, where Go's math.Pow can give 1.
 	case math.IsNaN(y) || a == 1 && math.IsInf(y, 0):
 		return math.NaN()
 	case y == 0.5 || a == 1 || !positiveFinite(a) || math.IsInf(y, 0):
@@ -74,7 +74,7 @@ func log2(x float64) (high, low float64) {
 	seriesHigh := head(3 + square + r)
 	u, v := mul(sHigh, seriesHigh), mul(sLow, seriesHigh)+mul(r-((seriesHigh-3)-square), s)
 
-	// The series must still be multiplied by 2/(3 ln 2).
+	// u + v is 3/2 of a natural logarithm, so multiplying it by 2/(3 ln 2) gives the logarithm in base 2.
 	const factor, factorHigh, factorLow = 0x1.ec709dc3a03fdp-1, 0x1.ec709ep-1, -0x1.e2fe0145b01f5p-28
 	p := head(u + v)
 	u, v = mul(factorHigh, p), mul(factorLow, p)+mul(v-(p-u), factor)+centreLow
