@@ -27,7 +27,7 @@ func NewParser(text string) (Parser, error) {
 		return Parser{}, err
 	}
 	unsupported := fmt.Errorf(
-		"Accel cannot parse with the datetime pattern %q, which has an unsupported, repeated or ambiguous field", text)
+		"the datetime pattern %q has a field that is repeated, ambiguous or not supported for parsing", text)
 	set := ""
 	// When numbers follow each other with no separator, as in yyyyMMdd, a variable-width number must leave enough
 	// digits for the fixed-width numbers after it. java.time calls this adjacent value parsing. The token named

@@ -96,7 +96,7 @@ func (d *decoder) reader(t vector.Type) (reader, error) {
 	case vector.Struct:
 		return d.structReader(t)
 	}
-	return nil, fmt.Errorf("Accel does not read values of the type %s from JSON", t)
+	return nil, fmt.Errorf("values of the type %s cannot be read from JSON natively", t)
 }
 
 func integerReader[T expr.Integer](d *decoder) reader {

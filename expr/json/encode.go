@@ -112,7 +112,7 @@ func (e *encoder) writer(t vector.Type) (writer, error) {
 	case vector.Struct:
 		return e.structWriter(t)
 	}
-	return nil, fmt.Errorf("Accel does not write values of the type %s as JSON", t)
+	return nil, fmt.Errorf("values of the type %s cannot be written as JSON natively", t)
 }
 
 func (e *encoder) float(out []byte, x float64, bits int) []byte {
@@ -163,7 +163,7 @@ func (e *encoder) keyWriter(t vector.Type) (writer, error) {
 		return quoting(write), nil
 	}
 	if t.Kind != vector.String {
-		return nil, fmt.Errorf("Accel does not write map keys of the type %s as JSON", t)
+		return nil, fmt.Errorf("map keys of the type %s cannot be written as JSON natively", t)
 	}
 	return e.writer(t)
 }

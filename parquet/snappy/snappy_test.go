@@ -94,7 +94,8 @@ func TestAgreesWithTheLibraryOnSoundAndDamagedBlocks(t *testing.T) {
 
 // A copy with offset 0 is corrupt in Snappy, although S2, a superset of the format, reads it as "the previous offset".
 func TestAZeroOffsetIsCorrupt(t *testing.T) {
-	block := []byte{10, 1<<2 | literal, 'a', 'b', copy1, 2, copy1, 0}
+	const twoByteLiteral = 1 << 2
+	block := []byte{10, twoByteLiteral, 'a', 'b', copy1, 2, copy1, 0}
 	require.ErrorIs(t, Decode(make([]byte, 10), block), ErrCorrupt)
 	agrees(t, block, fenced(t), fenced(t))
 }
