@@ -26,7 +26,8 @@ func deferColumns(root substrait.Rel, settings *accelpb.Settings) substrait.Rel 
 	return bottomUp(root, func(rel substrait.Rel) substrait.Rel { return deferInputColumns(rel, settings) })
 }
 
-// deferInputColumns moves the deferrable columns of rel's input into rel, or above it.
+// deferInputColumns takes the columns that a projection below rel computes and that can fail or contain a host
+// expression, and moves their computation into rel, or above it.
 func deferInputColumns(rel substrait.Rel, settings *accelpb.Settings) substrait.Rel {
 	if !slices.ContainsFunc(rel.Common().Inputs, func(input substrait.Rel) bool { return deferrable(input) != nil }) {
 		return rel
@@ -44,9 +45,9 @@ func deferInputColumns(rel substrait.Rel, settings *accelpb.Settings) substrait.
 	return rel
 }
 
-// intoProject inlines each deferrable column that the projection uses once. If that use is in one branch of a CASE,
-// only the rows that take the branch compute the column. A column that is used twice is computed beforehand, as Spark's
-// ProjectExec.usedInputs has it.
+// intoProject inlines each input column that can fail or contains a host expression, if the projection uses it once. If
+// that use is in one branch of a CASE, only the rows that take the branch compute the column. A column that is used
+// twice is computed beforehand, as Spark's ProjectExec.usedInputs has it.
 func intoProject(rel *substrait.Project, settings *accelpb.Settings) substrait.Rel {
 	input := rel.Inputs[0]
 	used, now := readBy(input), readBy(input)
@@ -82,9 +83,9 @@ func intoProject(rel *substrait.Project, settings *accelpb.Settings) substrait.R
 	return merged
 }
 
-// pastFilter splits a filter so that each deferrable column is computed just before the first conjunct that reads it.
-// As in Spark's FilterExec, an IS NOT NULL check on such a column runs together with that conjunct, or last if no other
-// conjunct reads the column.
+// pastFilter splits a filter so that each input column that can fail or contains a host expression is computed just
+// before the first conjunct that reads it. As in Spark's FilterExec, an IS NOT NULL check on such a column runs
+// together with that conjunct, or last if no other conjunct reads the column.
 func pastFilter(rel *substrait.Filter) substrait.Rel {
 	input := rel.Inputs[0]
 	pending := deferrable(input)
@@ -142,8 +143,8 @@ func pastFetch(rel *substrait.Fetch) substrait.Rel {
 	return s.above(fetch, s.columns)
 }
 
-// pastJoin moves the deferrable columns of a broadcast join's probe side above the join, except for the columns that
-// the join's keys or condition read.
+// pastJoin takes the columns of a broadcast join's probe side that can fail or contain a host expression, and computes
+// them above the join instead, except for the columns that the join's keys or condition read.
 func pastJoin(rel *substrait.Join) substrait.Rel {
 	side := substrait.Left
 	if rel.Build == substrait.Left {

@@ -11,12 +11,12 @@ import (
 // #0, #1, #2`, and the columns `#0` and `#1 / #2` for some relation further up to compute.
 type split struct {
 	lower substrait.Rel
-	// columns has the original projection's columns in terms of lower's. Each is a column reference or a deferred
-	// expression.
+	// columns has the original projection's columns, as expressions over the output of the field lower. Each is a
+	// column reference, or an expression whose evaluation is deferred to a relation further up.
 	columns []substrait.Expr
 }
 
-// whole returns the split of a relation in which nothing is deferred.
+// whole returns a split that leaves all of rel's columns to be computed by rel itself, and none further up the plan.
 func whole(rel substrait.Rel) split { return split{rel, substrait.Fields(rel.Common().Schema)} }
 
 // deferrable flags the columns of a projection that should be computed as late as possible, because they can fail or
@@ -37,10 +37,12 @@ func deferrable(rel substrait.Rel) []bool {
 	return later
 }
 
-// deferring splits a relation. Its deferrable columns are deferred, except for those that now flags.
+// deferring splits a relation so that the columns that the function deferrable picks are computed further up the plan.
+// A column i for which now[i] is set stays where it is.
 func deferring(rel substrait.Rel, now []bool) split { return deferringOnly(rel, now, nil) }
 
-// deferringOnly is like deferring, but also drops the columns that used does not flag. A nil used keeps every column.
+// deferringOnly is like the function deferring, but also drops each column i for which used[i] is false. If the slice
+// used is nil, it keeps every column.
 func deferringOnly(rel substrait.Rel, now, used []bool) split {
 	later := deferrable(rel)
 	for i := range later {
@@ -88,7 +90,8 @@ func (s split) pipelinedWith(consumer substrait.Rel) bool {
 	return s.lower.Common().Pipelined && consumer.Common().Pipelined
 }
 
-// above returns a projection that computes columns on top of consumer, as a part of consumer's plan node.
+// above returns a projection of the given columns over the relation consumer. The projection belongs to the same plan
+// node as that relation.
 func (s split) above(consumer substrait.Rel, columns []substrait.Expr) *substrait.Project {
 	upper := project(consumer.Common(), consumer, columns)
 	upper.Pipelined = s.pipelinedWith(consumer)

@@ -63,8 +63,9 @@ func inTwoSteps(rel *substrait.Aggregate) *substrait.Aggregate {
 	return merge
 }
 
-// keysOfSets sets finest.Keys to all the input columns that any grouping set groups by, and returns each set's keys in
-// terms of finest's output. It returns nil unless one of the sets groups by all those columns.
+// keysOfSets sets the keys of finest, the new aggregate below the expand, to all the input columns that any grouping
+// set groups by. It returns each set's keys in terms of that aggregate's output, or nil unless one of the sets groups
+// by all those columns.
 func keysOfSets(
 	rel *substrait.Aggregate, expand *substrait.Expand, finest *substrait.Aggregate,
 ) (sets [][]substrait.Expr) {
@@ -114,8 +115,9 @@ func belowExpand(m substrait.Measure, expand *substrait.Expand) (_ substrait.Mea
 	return m, true
 }
 
-// mergesInAnyOrder reports whether a measure turns input rows into a buffer, and has the same result however those rows
-// are grouped and ordered. A sum of doubles does not, for example, because it rounds differently in each order.
+// mergesInAnyOrder reports whether an aggregate call turns input rows into an aggregation buffer, and has the same
+// result however those rows are grouped and ordered. A sum of doubles does not, for example, because it rounds
+// differently in each order.
 func mergesInAnyOrder(m substrait.Measure) bool {
 	return !m.FromBuffer && m.ToBuffer && aggregates.IsOrderIndependent(m.Call)
 }

@@ -43,7 +43,8 @@ func (a fieldSet) union(b fieldSet) fieldSet {
 
 func (a fieldSet) ordinals() []int { return slices.Sorted(maps.Keys(a)) }
 
-// narrow returns the type of the part of a value. An unread value keeps its type, since a struct needs some field.
+// narrow returns the type t with only the struct fields in the set. A value of which nothing is read keeps its whole
+// type, since a struct needs some field.
 func (a fieldSet) narrow(t vector.Type) vector.Type {
 	if len(a) == 0 {
 		return t
@@ -59,11 +60,13 @@ func (a fieldSet) narrow(t vector.Type) vector.Type {
 // prunedColumns describes the output of a pruned relation.
 type prunedColumns struct {
 	schema []vector.Type
-	// kept has the part of each original column that is left. It is nil or empty for a column whose type is unchanged.
+	// kept has, for each column, the struct fields that pruning has left in it. An element is nil or empty for a column
+	// whose type is unchanged.
 	kept []fieldSet
 }
 
-// pruneFields prunes the scans below rel, given the part of each of rel's columns that is read above.
+// pruneFields removes unread struct fields from the scans below rel. wanted[i] has the fields of rel's column i that
+// are read above rel.
 func pruneFields(rel substrait.Rel, wanted []fieldSet) (substrait.Rel, prunedColumns) {
 	rel = clone(rel)
 	node := rel.Common()
@@ -166,12 +169,13 @@ func pointersTo(exprs []substrait.Expr) (pointers []*substrait.Expr) {
 	return pointers
 }
 
-// nothingOf returns an empty set for each column of rel.
+// nothingOf returns an empty fieldSet for each column of rel, which says that none of the column is read.
 func nothingOf(rel substrait.Rel) []fieldSet {
 	return slices.Repeat([]fieldSet{{}}, len(rel.Common().Schema))
 }
 
-// markFields adds to read the parts of the input columns that are needed to compute the given part of e.
+// markFields records, in the slice read, the struct fields of each input column that are needed to compute e. The
+// argument part says which fields of e's own value are wanted.
 func markFields(read []fieldSet, e substrait.Expr, part fieldSet) {
 	switch e := e.(type) {
 	case *substrait.Field:
@@ -187,7 +191,8 @@ func markFields(read []fieldSet, e substrait.Expr, part fieldSet) {
 	}
 }
 
-// renumber restates e over the pruned columns. It also returns the part of e's original value that is left.
+// renumber rewrites e's struct field accesses to use the ordinals that the fields have after pruning. It also returns
+// the fields that are left in e's own value.
 func (p prunedColumns) renumber(e substrait.Expr) (substrait.Expr, fieldSet) {
 	switch e := e.(type) {
 	case *substrait.Field:

@@ -25,7 +25,8 @@ func pushDownFilters(root substrait.Rel, _ *accelpb.Settings) substrait.Rel {
 	})
 }
 
-// filtered returns input with the conjuncts applied as low in it as they can go. New filters belong to the node id.
+// filtered returns input with the conjuncts applied as low in it as they can go. Each new filter gets id as the id of
+// its plan node.
 func filtered(input substrait.Rel, conjuncts []substrait.Expr, id int32) substrait.Rel {
 	if len(conjuncts) == 0 {
 		return input
@@ -36,7 +37,7 @@ func filtered(input substrait.Rel, conjuncts []substrait.Expr, id int32) substra
 			return substrait.WithInputs(below, filtered(below.Inputs[0], substituteAll(conjuncts, below.Exprs), id))
 		}
 	case *substrait.Filter:
-		// Some producers put the same condition both in a read and in a filter above that read.
+		// Some producers of Substrait plans put the same condition both in a scan and in a filter above that scan.
 		input, conjuncts = below.Inputs[0], distinct(slices.Concat(substrait.Conjuncts(below.Condition), conjuncts))
 	}
 	if join, ok := input.(*substrait.Join); ok {
@@ -80,7 +81,8 @@ func pushIntoJoin(join *substrait.Join, conjuncts []substrait.Expr, id int32) (s
 	}
 	join = substrait.WithInputs(join, filtered(left, onLeft, id), filtered(right, shifted(onRight, -width), id))
 	if len(onBoth) > 0 {
-		// SplitCondition appends to the keys, whose arrays the original join still uses.
+		// SplitCondition appends to join.Keys. Clipping makes it copy them, since the original join shares their
+		// arrays.
 		join.Keys = [2][]substrait.Expr{slices.Clip(join.Keys[substrait.Left]), slices.Clip(join.Keys[substrait.Right])}
 		join.SplitCondition(substrait.And(append(onBoth, substrait.Conjuncts(join.Residual)...)), width)
 	}

@@ -54,7 +54,8 @@ var passes = []pass{
 
 	{name: "GroupBeforeExpand", origins: Spark | Standalone, apply: groupBeforeExpand},
 
-	// These passes record facts about the final shape of the plan, so a pass that moves relations belongs above them.
+	// The passes from here on record facts about the final shape of the plan, so a pass that moves relations must come
+	// earlier in this list.
 	{name: "UnorderedExpand", origins: Spark | Standalone, apply: unorderedExpand},
 	{name: "PushFilterIntoScan", origins: Spark | Standalone, apply: pushFilterIntoScan},
 	{name: "PruneColumns", origins: Spark | Standalone, apply: pruneColumns},

@@ -76,19 +76,20 @@ type grouped struct {
 	keyTypes     []vector.Type
 	bufferSchema []vector.Type
 
-	// source is what is being read: the operator's input at level 0, or a spilled partition at a higher level,
-	// which counts how often its rows have been partitioned. It is nil when it is exhausted. Above level 0, set
-	// merges buffers and keyExprs is not used.
+	// source is what is being read, or nil once that is exhausted. The field level counts how often its rows have been
+	// partitioned: the source is the operator's input at level 0, and a spilled partition above that. Above level 0,
+	// the field set merges aggregation buffers, and keyExprs is not used.
 	source   op.Operator
 	level    int
 	keyExprs *expr.List
 	set      *aggregates.Set
-	// rows is the rest of the source's current batch, which is evaluated in pieces small enough for budget.
+	// rows is the rest of the source's current batch. It is evaluated a few rows at a time if need be, so that the
+	// computed keys and arguments stay within the memory that the field budget allows.
 	rows   vector.Cursor
 	budget *expr.Budget
 	sizer  vector.Sizer
-	// evaluated is a piece whose keys and arguments have been computed, but which has not been added to the table
-	// yet.
+	// evaluated holds the input rows whose grouping keys and aggregate arguments have been computed, but which have not
+	// been added to the hash table yet.
 	evaluated *vector.Batch
 	keys      []*vector.Vector
 	ids       []int32
@@ -107,7 +108,7 @@ type grouped struct {
 	unmerged      []spilledPartition
 	spilledOutput []*runReader
 
-	// out holds the emitted groups, and passed holds the rows that pass through without being grouped.
+	// out holds the emitted groups, and the field passed holds the rows that are output without being grouped.
 	out, passed *output
 }
 
@@ -140,7 +141,8 @@ func (a *grouped) Next() (batch *vector.Batch, err error) {
 	return batch, nil
 }
 
-// evaluateNext computes the keys and arguments of the source's next piece.
+// evaluateNext computes the grouping keys and aggregate arguments of the source's next rows, as many as a.budget has
+// memory for, and sets a.evaluated to those rows.
 func (a *grouped) evaluateNext() (err error) {
 	if a.rows.Done() {
 		batch, err := a.source.Next()
@@ -170,8 +172,8 @@ func (a *grouped) evaluate(piece *vector.Batch) (err error) {
 	return a.set.Evaluate(piece)
 }
 
-// insertEvaluated adds the evaluated piece to the table, or passes it through. If reserving memory for the piece
-// has produced output, the piece waits until that output has been returned.
+// insertEvaluated adds the rows in a.evaluated to the hash table, or passes them through ungrouped. If reserving memory
+// for them has flushed groups to the output, the rows wait until that output has been returned.
 func (a *grouped) insertEvaluated() (*vector.Batch, error) {
 	if !a.monitor.passingThrough() {
 		if err := a.reserve(); err != nil || a.emitting || len(a.spilledOutput) > 0 {
@@ -193,8 +195,8 @@ func (a *grouped) insertEvaluated() (*vector.Batch, error) {
 	return nil, a.set.Update(a.ids)
 }
 
-// reserve reserves memory for the evaluated piece. If there is not enough, a partial aggregate starts to flush its
-// groups, which is cheaper than making any operator spill.
+// reserve reserves memory to add the rows in a.evaluated to the hash table. If there is not enough, a partial aggregate
+// starts to flush its groups, which is cheaper than making any operator spill.
 func (a *grouped) reserve() error {
 	need := func() int64 {
 		return a.table.Growth(a.keys, a.evaluated.Rows) + a.set.Growth(a.table.Len()+a.evaluated.Count())

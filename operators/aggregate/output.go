@@ -26,7 +26,8 @@ func (o *output) free() {
 	o.groups = nil
 }
 
-// emitter is Set.Emit or Set.EmitBuffers.
+// emitter writes the listed groups to out, as final results (aggregates.Set.Emit) or as Spark's aggregation buffers
+// (aggregates.Set.EmitBuffers).
 type emitter func(groups []int32, out []*vector.Builder) error
 
 // emitNext builds a batch of the next groups, and clears the table after the last.

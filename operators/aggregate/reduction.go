@@ -31,7 +31,7 @@ type reductionMonitor struct {
 	// that did not reduce its input, because keys that repeat in a long cycle look unique until the cycle comes
 	// round.
 	minGroups int
-	// nextSample is the number of groups at which to sample again.
+	// nextSample is the number of groups at which to sample again how often an input row finds an existing group.
 	nextSample    int
 	sampled, hits int
 }
@@ -60,8 +60,8 @@ func (m *reductionMonitor) shouldFlush(ids []int32, rows vector.Rows, groups int
 	if m.sampled += rows.Count(); m.sampled < sampleRows {
 		return false
 	}
-	// If keys are drawn evenly from n distinct ones, then hits/sampled is about groups/n. This tests whether that
-	// estimate of n exceeds maxDistinctKeys.
+	// If keys are drawn evenly from n distinct ones, the share of sampled rows that find an existing group
+	// (m.hits/m.sampled) is about groups/n. This tests whether that estimate of n exceeds maxDistinctKeys.
 	flush := m.hits*maxDistinctKeys < m.sampled*groups
 	m.nextSample, m.sampled, m.hits = groups+groups/2, 0, 0
 	return flush

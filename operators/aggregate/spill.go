@@ -126,7 +126,8 @@ func (a *grouped) endSource() error {
 	return nil
 }
 
-// spilledPartition is a spill run of buffers. No other run has any rows of its groups.
+// spilledPartition is a spill run of grouping keys and their aggregation buffers. No other run has any rows of its
+// groups.
 type spilledPartition struct {
 	run   *spill.Run
 	level int

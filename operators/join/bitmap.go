@@ -17,8 +17,9 @@ func suitsBitmap(b hashtable.Bounds, rows int) bool {
 // bitmapIndex indexes an integer key with a bit for each integer in the key's range. The id of a key is its rank: the
 // number of smaller keys in the set. For the keys 10, 12 and 15, base is 10, bits 0, 2 and 5 are set, and 15 has id 2.
 //
-// With the counts it takes two bits for each integer, so it stays in the cache where a hash table would not. And if the
-// probe keys are sorted, both the bitmap and the table's rows are read sequentially.
+// With a count of earlier keys in each word (see bitmapWord), the index takes two bits for each integer, so it stays in
+// the cache where a hash table would not. And if the probe keys are sorted, both the bitmap and the table's rows are
+// read sequentially.
 type bitmapIndex struct {
 	base int64
 	// The last of the words is empty, and stands for every integer outside the range.
@@ -38,7 +39,8 @@ func (x *bitmapIndex) add(values []int64, rows []int32) {
 	}
 }
 
-// assignIDs fills in the counts after the last call to add, and returns the number of distinct keys.
+// assignIDs sets each word's count of the keys in earlier words, from which key ids are computed. It must follow the
+// last call to x.add, and returns the number of distinct keys.
 func (x *bitmapIndex) assignIDs() int {
 	n := 0
 	for i := range x.words {

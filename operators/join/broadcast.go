@@ -17,8 +17,8 @@ type sharedTable struct {
 }
 
 // useSharedTable starts probing the executor's shared table if the build side is a broadcast, and builds that table if
-// no task has yet. If the shared table does not fit in memory, or another task takes too long to build it, the pass
-// stays in the building state. It then builds a table of its own, which can spill.
+// no task has yet. If the shared table does not fit in memory, or another task takes too long to build it, this task
+// goes on to build a table of its own, which can spill.
 func (p *pass) useSharedTable() error {
 	in, probe := p.inputs[p.build], p.inputs[other(p.build)]
 	from, ok := in.operator.(broadcast)

@@ -8,8 +8,9 @@ import (
 	"accel/vector"
 )
 
-// load reads the build side, or its next block, and builds the table. If the build side is not chosen yet, load reads
-// from whichever input has buffered less so far. The input that ends first is the smaller, and is built.
+// load reads the build side (in a block nested-loop join, only its next block of rows) and builds the table. If the
+// build side is not chosen yet, load reads from whichever input has buffered less so far. The input that ends first is
+// the smaller, and becomes the build side.
 func (p *pass) load() error {
 	if p.level == 0 && p.build != substrait.EitherSide {
 		if err := p.useSharedTable(); err != nil || p.state != building {
@@ -53,8 +54,8 @@ func (p *pass) newTable(rows buffer) *table {
 	return &table{buffer: rows, keyAt: p.inputs[p.build].keyAt, keysOnly: p.keysOnly(p.build)}
 }
 
-// buildTable builds the table from the buffered build side, and starts probing. The first pass also offers runtime
-// filters to the probe input.
+// buildTable builds the table from the buffered build side, and starts probing. If it is joining the operator's inputs
+// rather than spilled partitions, it also offers runtime filters to the probe input.
 func (p *pass) buildTable() error {
 	in, probe := p.inputs[p.build], p.inputs[other(p.build)]
 	t := p.newTable(p.buffers[p.build])
@@ -81,7 +82,7 @@ func (p *pass) buildTable() error {
 	return err
 }
 
-// matchFlagBytes is what startProbing may allocate for a table of so many rows.
+// matchFlagBytes returns the most bytes that startProbing allocates to record which rows of a table have had a match.
 func (p *pass) matchFlagBytes(rows int) int64 {
 	if !p.tracksMatches(p.build) {
 		return 0
@@ -89,8 +90,8 @@ func (p *pass) matchFlagBytes(rows int) int64 {
 	return memory.Footprint(rows+1) + memory.Footprint(4*rows*vector.Bit(p.searches()))
 }
 
-// startProbing enters the probing state. If no build row can match and the probe side is not preserved, the first pass
-// does not read the probe input at all.
+// startProbing enters the probing state. If no build row can match and unmatched probe rows are not output, a join that
+// has not spilled reads no more of its probe input.
 func (p *pass) startProbing() {
 	probe := other(p.build)
 	if p.tracksMatches(p.build) {

@@ -11,9 +11,10 @@ type chunk struct {
 	builders []*vector.Builder
 	vector.Batch
 	bytes int
-	// stringData holds the bytes of the long strings in top-level columns. They are kept outside the builders because a
-	// table frees the builders and still needs the strings. Each buffer is allocated to size, where an arena would
-	// leave up to two thirds unused. spare is the unused end of the last buffer.
+	// stringData holds the bytes of the top-level columns' strings that are too long to fit inside a vector.View. They
+	// are kept outside the column builders because building a join table frees the builders and still needs the
+	// strings. Each buffer is allocated to size, where a builder's growing arena would leave up to two thirds unused.
+	// The field spare is the unused end of the last buffer.
 	stringData [][]byte
 	spare      []byte
 }
@@ -38,7 +39,8 @@ func (c *chunk) add(columns []*vector.Vector, rows []int32, bytes int) {
 	c.bytes += bytes
 }
 
-// ownStrings copies the long strings of the rows just added to b into stringData, and points their views there.
+// ownStrings copies into c.stringData the strings just added to b that are too long to fit inside their vector.View,
+// and points those views at the copies.
 func (c *chunk) ownStrings(b *vector.Builder) {
 	views, left := vector.Values[vector.View](&b.Vector)[c.N:], 0
 	for i := range views {

@@ -9,7 +9,8 @@ import (
 	"accel/vector"
 )
 
-// This file decides when an error of the residual is raised.
+// This file decides when a join raises an error from its residual, the part of its condition that is not an equality of
+// keys.
 //
 // Under a LIMIT, Spark stops once it has enough rows, and never raises the errors of the pairs that it has not reached.
 // So that Accel does not fail where Spark succeeds, the join postpones an error until it has output every row that
@@ -19,7 +20,8 @@ import (
 //   - In a shuffled join on keys, Spark may go in order of key, so any row may come first. The error waits for the
 //     end of the join.
 
-// maxPostponed is the most errors that a join continues past. Each one costs another evaluation of a whole batch.
+// maxPostponed is the most errors of the join condition that a join continues past, in case a LIMIT ends the query
+// before Spark would reach them. Each one costs another evaluation of a whole batch.
 const maxPostponed = 256
 
 // isQueryError reports whether err comes from the query's data, such as a division by zero. Spark raises such an error
@@ -45,9 +47,10 @@ func (j *join) postpone(err error) bool {
 	return j.failure == nil
 }
 
-// testPostponing evaluates the residual like test, but postpones the error of a failing pair and leaves that pair out.
-// If the join must stop at the failing probe row, it drops the later hits, and n is the number of pairs up to the end
-// of that row. Otherwise n is the number of all the pairs.
+// testPostponing evaluates the non-key join condition on pairs of a probe row and a build row, like p.test, but
+// postpones the error of a failing pair and leaves that pair out. If the join must stop at the failing probe row, it
+// drops the later probe rows from p.hits, and n is the number of pairs up to the end of that row. Otherwise n is the
+// number of all the pairs.
 func (p *prober) testPostponing(rows, tableRows []int32, active vector.Rows) (passed vector.Rows, n int, err error) {
 	for n = len(rows); ; {
 		passed, err = p.test(rows, tableRows, active)

@@ -37,7 +37,8 @@ type input struct {
 	projected []substrait.Expr
 	types     []vector.Type
 	computed  *expr.List
-	// nullKeys gives a null in place of each computed key. See computeKeys.
+	// nullKeys evaluates to a null for each computed key. An anti join whose right side is empty uses it in place of
+	// the real keys, since Spark then evaluates no key and so raises no error from one.
 	nullKeys *expr.List
 	keys     []substrait.Expr
 	// keyAt has the index of each key among the projected columns.
@@ -53,7 +54,7 @@ type input struct {
 	// An input that has ended is not read again. If it ended with a failure, next returns that error from then on.
 	ended   bool
 	failure error
-	// peeked is a batch that unneeded has read ahead, and that next has yet to return.
+	// peeked is a batch that in.unneeded has read ahead, and that in.next has yet to return.
 	peeked *vector.Batch
 
 	nonNull nullKeyFilter
@@ -128,7 +129,8 @@ func (in *input) project(e substrait.Expr) int {
 	return at
 }
 
-// storeColumn makes a column of the schema projected and stored. It returns its index among the projected columns.
+// storeColumn adds a column of the child's output to in.projected, the columns that the join works with, and to
+// in.stored, those that a table of this input keeps. It returns the column's index in in.projected.
 func (in *input) storeColumn(index int) int {
 	at := in.project(&substrait.Field{Index: index, Typ: in.schema[index]})
 	if !slices.Contains(in.stored, at) {

@@ -54,19 +54,20 @@ type join struct {
 	// outputs are the columns that the parent operator needs, and outputAt has the index of each in the schema.
 	outputs  []column
 	outputAt []int
-	// residual is nil if the join has none. It is evaluated on a batch whose columns are the operands.
+	// residual is the part of the join condition that is not an equality of keys, or nil if there is none. It is
+	// evaluated on a batch of just the columns that it reads, which the field operands lists.
 	residual *expr.Predicate
 	operands []column
-	// postponed is an error of the residual that the join will raise later, and failure is an error that it must raise
-	// at its next step. See failure.go.
+	// postponed is an error of the join condition that the join will raise later, unless a LIMIT ends the query first.
+	// The field failure is an error that the join must raise at its next step. See failure.go.
 	postponed, failure error
 	postponedCount     int
 
-	// spillable accounts for the tables and buffered rows, which a spill frees. fixed accounts for what cannot spill:
-	// runtime filters, and the table of a pass that works in blocks.
+	// spillable accounts for the memory of the tables and buffered rows, which a spill frees. The field fixed accounts
+	// for what cannot spill: runtime filters, and a table that holds one bounded block of a spilled partition.
 	spillable, fixed *memory.Consumer
 	pass             *pass
-	// queue is a stack of the spilled partitions that still need a pass.
+	// queue is a stack of the pairs of spilled partitions that have yet to be joined.
 	queue  []partitionPair
 	prober *prober
 	// busy forbids a spill while the prober reads the table. A host expression in the residual calls Spark, and Spark
@@ -123,7 +124,8 @@ func (j *join) locate(index int) (*input, int) {
 	return j.inputs[left], index
 }
 
-// compileResidual rewrites the residual to read a batch of only the columns that it uses, and compiles it.
+// compileResidual rewrites the non-key part of the join condition to read a batch of only the columns that it uses, and
+// compiles it.
 func (j *join) compileResidual() (err error) {
 	if j.rel.Residual == nil {
 		return nil
@@ -169,12 +171,12 @@ func equalMeansIdentical(t vector.Type) bool {
 // never a pair of rows.
 func (j *join) outputsLeftOnly() bool { return j.rel.Type >= substrait.LeftSemi }
 
-// searches reports whether the join evaluates the residual on a left row's candidates only until one of them matches.
-// See search.go.
+// searches reports whether this is a semi, anti or existence join with a non-key condition. Such a join tests the right
+// rows that have a left row's key only until one passes. See search.go.
 func (j *join) searches() bool { return j.outputsLeftOnly() && j.residual != nil }
 
-// searchCanFail reports whether the join searches with a residual that can raise an error. Such a join must build on
-// the right to decide whether an error counts; see searchLeft.
+// searchCanFail reports whether this is a semi, anti or existence join whose non-key condition can raise an error. The
+// error counts only for a left row with no match, and the join must build on the right to tell; see searchLeft.
 func (j *join) searchCanFail() bool { return j.searches() && expr.CanFail(j.rel.Residual) }
 
 // tracksMatches reports whether the output depends on which rows of a side have had a match.

@@ -6,8 +6,8 @@ import (
 	"accel/vector"
 )
 
-// nestedRef says where a nested value lies: in a row of one of the buffer's chunks or, once the column is merged, in a
-// row of the merged vector.
+// nestedRef says where a build row's array, map or struct value lies: in a row of one of the buffered build batches
+// (chunks) or, once rowStore.merge has moved the column into one vector, in a row of that vector.
 type nestedRef struct{ chunk, row int32 }
 
 // nested returns the vector that holds a table row's nested value, and a one-element list with its row in that vector.
@@ -21,9 +21,9 @@ func (s *rowStore) nested(at int, tableRow int32) (*vector.Vector, []int32) {
 	return s.from.chunks[o.chunk].Columns[at], row
 }
 
-// merge moves a nested column out of the chunks into one vector, if there is enough memory. The lists of an output
-// column must all have their elements in one vector, so only a merged column can be output without a copy. The merged
-// vector ends with a null, for the null row.
+// merge moves a nested column out of the buffered build batches into one vector, if there is enough memory. The lists
+// of an output column must all have their elements in one vector, so only a merged column can be output without a copy.
+// The merged vector ends with a null, which an outer join outputs for a probe row that has no match.
 func (s *rowStore) merge(at int, tableRows []int32, isKey bool) error {
 	f, bytes := s.fields[at], 0
 	var parts []*vector.Vector
@@ -70,7 +70,8 @@ func presize(b *vector.Builder, parts []*vector.Vector) {
 	}
 }
 
-// referenceNested builds an output column that refers to the elements of a merged column, without copying them.
+// referenceNested builds an output column of nested values without copying their elements. It refers to f.merged, the
+// one vector that holds all of the build column's values.
 func (s *rowStore) referenceNested(f *field, g *gatherRequest, out *vector.Builder) {
 	var room [vector.MaxRows]int32
 	rows := room[:g.n]

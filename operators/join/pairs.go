@@ -7,8 +7,8 @@ import (
 	"accel/vector/simd"
 )
 
-// unrolledPairs is how many pairs expand writes in one step, even for a hit with fewer candidates. The lists have that
-// many spare elements.
+// unrolledPairs is how many (probe row, table row) pairs the function expand writes in one step, even for a probe row
+// that has fewer. The arrays that it writes to therefore have that many spare elements.
 const unrolledPairs = 8
 
 // advance drops the first n hits, which are probe rows whose keys are in the table.
@@ -24,8 +24,8 @@ func (p *prober) advance(n int) {
 // Pair i is the probe row rows[i] with the table row tableRows[i]. The caller may overwrite both lists.
 func (p *prober) candidates() (rows, tableRows []int32) {
 	limit := p.safePairs
-	// Measuring the true size of a pair costs a cache miss. That pays only if assuming the worst size would leave the
-	// batch less than a quarter full.
+	// p.safePairs assumes that every build row is as large as the largest. Looking up the true size of each costs a
+	// cache miss, which pays only if that assumption would leave the batch less than a quarter full.
 	if 4*limit < p.env.BatchRows {
 		limit = p.pairsThatFit()
 	}
@@ -47,8 +47,9 @@ func (p *prober) candidates() (rows, tableRows []int32) {
 	return rows[:n], tableRows[:n]
 }
 
-// expand writes out the pairs of the first hits, and stops before a hit whose pairs would pass limit. It returns the
-// number of pairs written and the number of hits that they cover.
+// expand pairs each probe row hits[i] with the table rows from firsts[i] up to ends[i], and writes the pairs to rows
+// and tableRows. It stops before a probe row whose pairs would exceed limit. It returns the number of pairs written and
+// the number of probe rows that they cover.
 func expand(hits, firsts, ends, rows, tableRows []int32, limit int) (n, whole int) {
 	const twice, step = 1<<32 + 1, 2<<32 + 2
 	firsts, ends = firsts[:len(hits)], ends[:len(hits)]
@@ -69,7 +70,8 @@ func expand(hits, firsts, ends, rows, tableRows []int32, limit int) (n, whole in
 	return n, len(hits)
 }
 
-// pairsThatFit measures the next pairs, and returns how many of them fill a batch, by rows or by bytes.
+// pairsThatFit adds up the sizes of the next pairs of a probe row and a build row, and returns how many of them fill an
+// output batch, by rows or by bytes.
 func (p *prober) pairsThatFit() int {
 	n, bytes, store := 0, 0, p.table.store
 	limit := p.pairsOf(store.stride)
@@ -88,7 +90,8 @@ func (p *prober) pairsThatFit() int {
 	return n
 }
 
-// match takes the next pairs, sets the match flags for those that pass the residual, and returns the pairs to output.
+// match takes the next pairs of a probe row and a build row with equal keys, and tests the rest of the join condition
+// on them. It flags the rows that have matched, and returns the pairs to output.
 func (p *prober) match() (rows, tableRows []int32, err error) {
 	rows, tableRows = p.candidates()
 	passed := vector.All(len(rows))
@@ -116,7 +119,8 @@ func (p *prober) match() (rows, tableRows []int32, err error) {
 	return rows, tableRows, nil
 }
 
-// test evaluates the residual on the active pairs, and returns those that pass.
+// test evaluates the non-key join condition on the active pairs of a probe row and a build row, and returns the pairs
+// that pass.
 func (p *prober) test(rows, tableRows []int32, active vector.Rows) (vector.Rows, error) {
 	g := gatherRequest{tableRows: tableRows, n: len(tableRows)}
 	for i, operand := range p.operands {
@@ -137,8 +141,9 @@ func (p *prober) test(rows, tableRows []int32, active vector.Rows) (vector.Rows,
 	return p.residual.Select(&p.operandBatch)
 }
 
-// keepOrPad returns the pairs to output for a preserved probe side. Those are the pairs that passed the residual, and a
-// pair with the null row for each probe row that has visited its last candidate without a match.
+// keepOrPad returns the pairs of rows to output when the probe side is the outer side of an outer join. It keeps the
+// pairs that passed the join condition. A probe row that has tried its last build row without a match is paired with
+// the table's row of nulls.
 func (p *prober) keepOrPad(rows, tableRows, passed []int32) (_, _ []int32) {
 	nullRow, lastBlock, n := p.table.store.nullRow(), p.pass.rescan == nil, 0
 	unfinishedRow := int32(-1)
@@ -160,7 +165,8 @@ func (p *prober) keepOrPad(rows, tableRows, passed []int32) (_, _ []int32) {
 	return rows[:n], tableRows[:n]
 }
 
-// nextPairs returns the output for the next candidates, or nil if they give none.
+// nextPairs joins the next probe rows with the build rows that have their keys. It returns the output, or nil if there
+// is none.
 func (p *prober) nextPairs() (*vector.Batch, error) {
 	rows, tableRows, err := p.match()
 	if len(rows) == 0 {
@@ -189,9 +195,9 @@ func (p *prober) nextPairs() (*vector.Batch, error) {
 	return &p.out, nil
 }
 
-// filterBatch finishes a probe batch of a semi, anti or existence join whose matches are recorded. It returns the
-// output, or nil if there is none. If another block of the build side follows, it also returns the rows without a
-// match, which that block may still match.
+// filterBatch finishes a probe batch of a semi, anti or existence join, once p.matched says which rows have a match. It
+// returns the output, or nil if there is none. If the build side is loaded in blocks and another follows, it also
+// returns the rows without a match, which that block may still match.
 func (p *prober) filterBatch() (out *vector.Batch, undecided []int32) {
 	b, matched, lastBlock := p.batch, p.matched[:p.batch.N], p.pass.rescan == nil
 	if !lastBlock {

@@ -17,9 +17,9 @@ const (
 	fanOut = 16
 	// frameBytes is how many bytes of rows a run collects before it writes them as a frame.
 	frameBytes = 64 << 10
-	// The join spills only if it holds at least minSpillBytesPerRow times the rows of a batch (2 MiB by default). The
-	// partitions' own buffers take about that much, so a smaller spill would free nothing, and would still send the
-	// whole probe side to disk.
+	// The join spills only if it holds at least minSpillBytesPerRow bytes for each row of a full batch (2 MiB in all,
+	// by default). The partitions' own buffers take about that much, so a smaller spill would free nothing, and would
+	// still send the whole probe side to disk.
 	minSpillBytesPerRow = 512
 )
 
@@ -27,8 +27,8 @@ const (
 // after the row's own columns (input.projected).
 //
 //	bit 0      the row has had a match
-//	bit 1      a search has met an error on the row (failedBit)
-//	bits 2-63  for a probe row, how many of its candidates it has already visited
+//	bit 1      the condition of a semi, anti or existence join has raised an error on the row (failedBit)
+//	bits 2-63  for a probe row, how many of the build rows with its key it has already been tested against
 //
 // The build rows of one key never change their order, so the count means the same in the table of the next pass.
 type rowProgress int64
@@ -55,7 +55,8 @@ type run struct {
 	file    *spill.Run
 	rows    int
 	bytes   int64
-	// resumed says that some row has already visited part of its candidates, so this run must stay the probe side.
+	// resumed says that some row was spilled partway through the build rows that have its key. To continue from there,
+	// this run must stay the probe side.
 	resumed bool
 }
 
@@ -155,7 +156,8 @@ type partitionPair struct {
 	runs [2]*run
 	// level is the number of times that these rows have been partitioned.
 	level int
-	// failedSplits counts the consecutive splits that left over three quarters of both sides in this partition.
+	// failedSplits counts how many times in a row repartitioning has left over three quarters of both sides' rows in
+	// this partition, as a hot key does.
 	failedSplits int
 }
 
@@ -233,8 +235,8 @@ func (p *partitions) each(side substrait.Side, do func(*run) error) error {
 	return nil
 }
 
-// pairs returns the pairs of finished runs that can give output, and deletes the other runs. failedSplits is the count
-// of the pair that was split.
+// pairs returns each partition's left and right runs if joining them can give output, and deletes the other runs. The
+// argument is the partitionPair.failedSplits of the partition that was split into these.
 func (p *partitions) pairs(failedSplits int) (pairs []partitionPair) {
 	var totals [2]int
 	var byPartition [][2]*run

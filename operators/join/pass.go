@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// blockBatches is the most batches in a block of the build side. A block also ends at about vector.TargetBytes.
+	// blockBatches is the most batches in a block, the part of the build side that a block nested-loop join holds in
+	// memory at once. A block also ends at about vector.TargetBytes.
 	blockBatches = 8
 	// maxFailedSplits is how many times in a row partitioning may fail to shrink a pair of partitions before the join
 	// gives up on partitioning it. It is more than one because two hot keys may share a partition by chance.
@@ -26,7 +27,8 @@ const (
 	cacheBytes = 2 << 20
 )
 
-// errSpilled abandons a step during which the pass was spilled. It never reaches the join's caller.
+// errSpilled tells the code that was building or probing to stop, because a spill has just moved its rows to disk. It
+// never reaches the join's caller.
 var errSpilled = errors.New("the join has spilled")
 
 // passState says what a pass does in its next step.
@@ -79,7 +81,7 @@ type pass struct {
 	partitionPair
 	state passState
 	mem   *memory.Consumer
-	// build is the build side. It is EitherSide while load is still finding out which input is the smaller.
+	// build is the build side. It is EitherSide while p.load is still finding out which input is the smaller.
 	build substrait.Side
 	// Each source is set to nil once it has ended.
 	sources [2]source
@@ -95,7 +97,8 @@ type pass struct {
 	// shared says that the table belongs to the executor, not to this task. See broadcast.go.
 	shared bool
 	// tableMatched says for each table row whether it has had a match. It is nil if the output does not depend on that.
-	// The table rows before scanned have been through scanningTable.
+	// After probing, the scanningTable state outputs table rows by these flags, and has dealt with those below
+	// p.scanned.
 	tableMatched []bool
 	scanned      int32
 	// skips has, for a matched table row, how many of the next rows are known to be matched too. See skipMatched.
@@ -107,7 +110,8 @@ type pass struct {
 	inBlocks bool
 	unread   int
 	rescan   *run
-	// rescanFailure is the latest error that a search has met on a row in rescan.
+	// rescanFailure is the latest error that the condition of a semi, anti or existence join has raised on a row saved
+	// in p.rescan. It is raised for any such row that finds no match in any block of the build side.
 	rescanFailure error
 
 	// parts receives the rows of both sides once the pass has spilled.
@@ -116,8 +120,9 @@ type pass struct {
 	retained retainedMemory
 }
 
-// firstPass returns the pass that reads the join's inputs. It builds on the side that the plan names, or else on the
-// side that size hints show to be much smaller. Without either, load decides.
+// firstPass returns the pass (one round of building and probing) that reads the join's inputs. It builds on the side
+// that the plan names, or else on the side that size hints show to be much smaller. Without either, pass.load builds on
+// the input that ends first.
 func (j *join) firstPass() *pass {
 	p := &pass{join: j, mem: j.spillable, build: j.rel.Build}
 	for side, in := range j.inputs {
@@ -137,14 +142,15 @@ func (j *join) firstPass() *pass {
 	return p
 }
 
-// newPass returns the pass for a pair of spilled partitions. It builds on the smaller one, unless a partition has rows
-// that are part of the way through their candidates and so must stay on the probe side.
+// newPass returns the pass (one round of building and probing) that joins a pair of spilled partitions. It builds on
+// the smaller one, unless that has probe rows that were spilled partway through their matches, and so must stay the
+// probe side.
 func (j *join) newPass(pair partitionPair) *pass {
 	p := &pass{join: j, partitionPair: pair, mem: j.spillable, build: right}
 	l, r := pair.runs[left], pair.runs[right]
 	unsplittable := pair.failedSplits >= maxFailedSplits || pair.level >= maxLevels || len(j.rel.Keys[left]) == 0
-	// A semi, anti or existence join is done with a left row at its first match. If it builds a hot key on the right,
-	// the first block may match all the left rows, and the other blocks need not be read.
+	// A semi, anti or existence join is done with a left row at its first match. So a hot key is best built on the
+	// right: the first block of right rows may match all the left rows, and the other blocks need not be read.
 	mustBeRight := l.resumed || unsplittable && j.outputsLeftOnly() || j.searchCanFail()
 	if r.resumed || !mustBeRight && l.bytes < r.bytes {
 		p.build = left

@@ -15,8 +15,8 @@ type prober struct {
 	pass       *pass
 	table      *table
 	hashProber *hashtable.Prober
-	// padded says that the probe side is the preserved side of an outer join. A probe row with no match is then output
-	// paired with the row store's null row.
+	// padded says that the probe side is the outer side of an outer join. A probe row with no match is then output
+	// paired with a row of nulls, which the table keeps after its last row.
 	padded bool
 
 	// batch is the current probe batch, or nil between batches. matched and progress are indexed by its physical rows
@@ -24,12 +24,13 @@ type prober struct {
 	batch    *vector.Batch
 	matched  []bool
 	progress []rowProgress
-	// hits lists the probe rows that still have candidates to visit. Those of hits[i] are the table rows from firsts[i]
-	// up to ends[i]; ends is nil if every hit has exactly one. An output batch can fill up in the middle of a hit, and
-	// visitedOfFirst is then how many candidates hits[0] has already visited.
+	// hits lists the probe rows that have yet to be paired with all the table rows of their key. For hits[i], the table
+	// rows that remain are those from firsts[i] up to ends[i]; ends is nil if each probe row has exactly one. An output
+	// batch can fill up partway through hits[0], and visitedOfFirst then counts the table rows that it has been paired
+	// with.
 	hits, firsts, ends []int32
 	visitedOfFirst     int32
-	// safePairs is the number of pairs that fit in one batch even if all of them are as large as the largest.
+	// safePairs is the number of joined rows that fit in one output batch even if each has the table's largest row.
 	safePairs int
 
 	lists                        lists
@@ -125,8 +126,8 @@ func (p *prober) inPlace() bool {
 	return p.table.starts == nil && p.table.store.stride*p.batch.N <= 2*vector.TargetBytes
 }
 
-// pairsOf returns how many pairs make a full batch if each pair copies the given number of bytes from the table. Of the
-// probe row it counts only the fixed-width part, because strings and list elements are referenced, not copied.
+// pairsOf returns how many joined rows make a full batch if each copies the given number of bytes from the table. Of
+// the probe row it counts only the fixed-width part, because strings and list elements are referenced, not copied.
 func (p *prober) pairsOf(bytes int) int {
 	if !p.inPlace() {
 		for _, v := range p.batch.Columns {
@@ -146,7 +147,8 @@ func (p *prober) loadProgress(column *vector.Vector) {
 	}
 }
 
-// find sets hits to the rows whose keys are in the table, and firsts to the ids of those keys.
+// find sets p.hits to the probe rows whose keys are in the table, and p.firsts to the ids that the table's index gives
+// those keys.
 func (p *prober) find(keys []*vector.Vector, rows vector.Rows) {
 	t, hits, ids := p.table, p.lists.hits[:0], p.lists.firsts
 	switch {
@@ -177,8 +179,8 @@ func dropAbsent(ids, rows, out []int32) []int32 {
 	return out[:n]
 }
 
-// findSpans turns the key ids in firsts into ranges of table rows. For a spilled batch, it skips the candidates that
-// each row had visited before the spill.
+// findSpans replaces each key id in p.firsts by the range of table rows that have that key, from p.firsts[i] up to
+// p.ends[i]. For a batch read from a spill, it skips the table rows that each probe row had visited before the spill.
 func (p *prober) findSpans() {
 	t, firsts, ends := p.table, p.firsts, p.lists.ends[:len(p.firsts)]
 	for i, id := range firsts {
@@ -201,7 +203,8 @@ func (p *prober) findSpans() {
 	p.hits, p.firsts, p.ends = p.hits[:n], firsts[:n], ends[:n]
 }
 
-// pad adds the active rows that are not hits to hits, each with the null row as its only candidate.
+// pad adds to p.hits the active probe rows whose keys are not in the table. It pairs each with the table's row of
+// nulls, so that an outer join outputs it.
 func (p *prober) pad() {
 	rows, nullRow := p.batch.Positions(), p.table.store.nullRow()
 	hits, firsts, ends := p.hits, p.firsts[:len(rows)], p.lists.ends[:len(rows)]

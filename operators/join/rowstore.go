@@ -9,11 +9,11 @@ import (
 )
 
 const (
-	// maxZeroCopyBytes is the most bytes of strings and nested values that a table lets its output refer to from the
-	// start. A spill cannot free such bytes until the next batch, so a table with more copies its values to the output.
-	// countCopied makes an exception.
+	// maxZeroCopyBytes is the most bytes of strings and nested values that a table may hold and still let its output
+	// point to them instead of copying them. A spill cannot free such bytes until the next batch, so a table with more
+	// copies its values, until rowStore.countCopied finds that it is copying the same ones again and again.
 	maxZeroCopyBytes = 1 << 20
-	// wideRow is the size in bytes past which copying a row's values is the main cost of a pair.
+	// wideRow is the size in bytes past which copying a build row's values is the main cost of outputting a joined row.
 	wideRow = 1 << 10
 	// maxDictionaryRows is the most rows in a table that outputs its string columns as dictionary vectors.
 	maxDictionaryRows = 1024
@@ -30,9 +30,10 @@ type rowStore struct {
 	stride int
 	// fields is indexed like input.projected, and is nil for a column that is not stored.
 	fields []*field
-	// widest is an upper bound on the out-of-line bytes of one row.
+	// widest is an upper bound on the bytes of one row's long strings and nested values, which lie outside the row.
 	widest int
-	// zeroCopy says that the output refers to the table's long strings and merged columns, and does not copy them.
+	// zeroCopy says that the output points to the table's long strings, and to the nested columns that have been put in
+	// one vector (field.merged), and does not copy them.
 	zeroCopy bool
 	// copied counts the bytes that have been copied to the output. It is kept only if a row may exceed wideRow bytes.
 	copied int64
@@ -44,12 +45,13 @@ type field struct {
 	offset, width int
 	// nullAt is the offset of the null flag, or negative if the row has none for this column.
 	nullAt int
-	// widest is an upper bound on the out-of-line bytes of one value.
+	// widest is an upper bound on the bytes that one long string or nested value of this column takes outside its row.
 	widest int
 	// dict has the string of each table row, if the column is output as a dictionary vector.
 	dict   *vector.Vector
 	dictID uint64
-	// merged has all the values of a nested column in one vector, in input order. It is nil until merge has run.
+	// merged has all the values of a nested column in one vector, in input order, so that the output can refer to them
+	// without a copy. It is nil until rowStore.merge has built it.
 	merged *vector.Builder
 }
 
@@ -72,8 +74,8 @@ func (s *rowStore) nullRow() int32 { return int32(s.from.rows) }
 
 func (s *rowStore) size() int64 { return memory.Footprint((s.from.rows + 1) * s.stride) }
 
-// fill copies each row of the buffer to its table row. It frees the buffer's columns as it goes, apart from the keys
-// and the nested columns.
+// fill copies the i-th buffered build row to row tableRows[i] of the store. It frees the buffered columns as it goes,
+// apart from the keys and the nested columns.
 func (s *rowStore) fill(tableRows []int32, keyAt []int) {
 	s.rows = memory.Make[byte](s.from.mem, (s.from.rows+1)*s.stride+1)
 	clear(s.rows[s.from.rows*s.stride:])
@@ -124,12 +126,13 @@ func (s *rowStore) countCopied(bytes int) {
 	}
 }
 
-// copies reports whether gather copies the out-of-line bytes of a field to the output.
+// copies reports whether s.gather copies a column's long strings or nested values to the output, instead of pointing to
+// them.
 func (s *rowStore) copies(f *field, outlivesTable bool) bool {
 	return f.typ.Nested() && f.merged == nil || outlivesTable && !s.zeroCopy
 }
 
-// widestCopy returns an upper bound on the bytes that gather copies for one row.
+// widestCopy returns an upper bound on the bytes that s.gather copies to the output for one row.
 func (s *rowStore) widestCopy(outlivesTable bool) int {
 	widest := 0
 	for _, f := range s.fields {
@@ -238,7 +241,7 @@ func copyStrings(b *vector.Builder, rows []int32) {
 	}
 }
 
-// copyWidth returns the number of out-of-line bytes that gather copies for one table row.
+// copyWidth returns the bytes of long strings and nested values that s.gather copies to the output for one table row.
 func (s *rowStore) copyWidth(tableRow int32, outlivesTable bool) int {
 	width := 0
 	for at, f := range s.fields {
@@ -254,7 +257,7 @@ func (s *rowStore) copyWidth(tableRow int32, outlivesTable bool) int {
 	return width
 }
 
-// widestValue returns an upper bound on the out-of-line bytes of any one value in a chunk's column.
+// widestValue returns the size in bytes of the largest string or nested value in v, or 0 for a fixed-width type.
 func widestValue(v *vector.Vector) int {
 	widest := 0
 	switch {

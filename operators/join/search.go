@@ -7,8 +7,8 @@ import (
 	"accel/vector"
 )
 
-// This file runs the semi, anti and existence joins that have a residual. Such a join searches the candidates of each
-// left row for one match.
+// This file runs the semi, anti and existence joins that have a residual (a condition beyond the equality of keys). For
+// each left row, such a join searches the right rows with the same key, its candidates, for one match.
 //
 // Spark stops at the first match (HashJoin.semiJoin, SortMergeJoinExec), so it neither spends time on the later pairs
 // nor raises their errors. But which pair comes first depends on its join strategy. A sort-merge or nested-loop join
@@ -16,12 +16,13 @@ import (
 // input order itself can differ from ours. So here a match anywhere wins over an error, and an error is raised only for
 // a row that has no match. Spark fails on such a row in any order.
 
-// The two ends of a hit's range of candidates.
+// The two ends from which the range of table rows with a probe row's key can be searched.
 const front, back = 0, 1
 
-// searchRight searches a table of right rows for a match of each hit. It works in rounds, which take candidates from
-// the front and from the back of each range in turn: 1, 1, 2, 2, 4, 4 and so on, for each row that has no match yet. A
-// row thus costs at most four times what it would cost Spark, whichever end Spark starts from.
+// searchRight looks for one match for each left row in p.hits, among the range of right rows in the table that have its
+// key (its candidates). It works in rounds, which take candidates from the front and from the back of each range in
+// turn: 1, 1, 2, 2, 4, 4 and so on, for each row that has no match yet. A row thus costs at most four times what it
+// would cost Spark, whichever end Spark starts from.
 //
 // If a round raises an error, the failing pair may lie beyond a match. So that end is tried again with one candidate
 // for each row. If that fails too, the search goes on from the other end only.
@@ -46,7 +47,8 @@ func (p *prober) searchRight() error {
 	return nil
 }
 
-// dropDecided drops the hits that have a match or no more candidates, and reports whether any is left.
+// dropDecided drops from p.hits the probe rows that have a match or no more table rows to try, and reports whether any
+// probe row is left.
 func (p *prober) dropDecided() bool {
 	hits, firsts, ends, n := p.hits, p.firsts, p.ends, 0
 	for i, row := range hits {
@@ -57,8 +59,9 @@ func (p *prober) dropDecided() bool {
 	return n > 0
 }
 
-// searchRound tests up to quota candidates of each hit, from one end, and removes them from the hit's range. After an
-// error, the hits that the failing evaluation covered keep their ranges.
+// searchRound tests each probe row in p.hits against up to quota table rows, from one end of the range that has its
+// key, and shrinks the range by those rows. After an error, the probe rows that the failing evaluation covered keep
+// their ranges, so that they can be tried again.
 func (p *prober) searchRound(end int, quota int32) error {
 	from, to := p.firsts, p.ends
 	if bounds := p.lists.bounds; end == front {
@@ -87,8 +90,8 @@ func (p *prober) searchRound(end int, quota int32) error {
 	return nil
 }
 
-// flagPassing evaluates the residual on the first n pairs in p.lists. For each pair i that passes, it sets
-// flags[flagIndex[i]].
+// flagPassing evaluates the non-key join condition on the first n (probe row, table row) pairs in p.lists. For each
+// pair i that passes, it sets flags[flagIndex[i]].
 func (p *prober) flagPassing(n int, flags []bool, flagIndex []int32) error {
 	if p.env.Context.Err() != nil {
 		return context.Cause(p.env.Context)
@@ -103,8 +106,9 @@ func (p *prober) flagPassing(n int, flags []bool, flagIndex []int32) error {
 	return nil
 }
 
-// searchRowByRow finishes a search that has met errors at both ends, one left row at a time. A row that has an error
-// and no match fails, unless a later block of the build side may still match it.
+// searchRowByRow looks for matches one left row at a time. It takes over when testing many rows at once has raised
+// errors from both ends of their ranges of right rows. A row that has an error and no match fails, unless the build
+// side is loaded in blocks and a later block may still match it.
 func (p *prober) searchRowByRow() error {
 	for i, row := range p.hits {
 		switch err := p.searchRow(row, p.firsts[i], p.ends[i]); {
@@ -121,9 +125,9 @@ func (p *prober) searchRowByRow() error {
 	return nil
 }
 
-// searchRow searches the candidates of one row. It returns nil if one matches, and otherwise the first error, if any.
-// After an error it halves the number of pairs that it tests at once until the failing pair is alone, and then goes on
-// after that pair.
+// searchRow tests one left row against a range of the table's right rows. It returns nil if one matches, and otherwise
+// the first error, if any. After an error it halves the number of right rows that it tests at once until the failing
+// one is alone, and then goes on after that one.
 func (p *prober) searchRow(row, first, end int32) (failure error) {
 	for width := 1; first < end; {
 		n := min(width, int(end-first))
@@ -146,7 +150,8 @@ func (p *prober) searchRow(row, first, end int32) (failure error) {
 	return failure
 }
 
-// failRescanned runs in the last block. It fails the rows that had an error in an earlier block and a match in none.
+// failRescanned applies when the build side is loaded one block at a time, and the last block has been searched. It
+// fails the probe rows on which the join condition raised an error in an earlier block, and that matched in none.
 func (p *prober) failRescanned() {
 	if p.pass.rescanFailure == nil || p.pass.rescan != nil {
 		return
@@ -158,12 +163,12 @@ func (p *prober) failRescanned() {
 	}
 }
 
-// searchLeft is the search for a table of left rows. It tests each hit, a right row, against those of its candidates
-// that have no match yet.
+// searchLeft runs a semi, anti or existence join whose table holds the left rows. It tests each right row in p.hits
+// against the left rows that have its key and no match yet.
 //
 // An error counts only if its left row never finds a match, which is known only after the last right row. A query whose
-// pairs all fail would take very long to get that far. So the first error spills the pass, and the later passes build
-// on the right.
+// pairs all fail would take very long to get that far. So the first error makes the join spill, and the spilled
+// partitions are joined with the right side as the build side.
 func (p *prober) searchLeft() error {
 	for len(p.hits) > 0 {
 		n := p.unmatchedCandidates()
@@ -180,7 +185,8 @@ func (p *prober) searchLeft() error {
 	return nil
 }
 
-// unmatchedCandidates writes the next pairs whose table row has no match yet to p.lists, and returns their number.
+// unmatchedCandidates pairs the next probe rows with the table rows that have their key and no match yet. It writes the
+// pairs to p.lists, and returns their number.
 func (p *prober) unmatchedCandidates() int {
 	rows, tableRows, tableMatched, n := p.lists.rows, p.lists.tableRows, p.pass.tableMatched, 0
 	for i, row := range p.hits {
@@ -202,9 +208,9 @@ func (p *prober) unmatchedCandidates() int {
 	return n
 }
 
-// skipMatched starts at a matched table row and returns the next unmatched one, or else end, where the rows of its key
-// end. It records the distances in skips (path compression), so that a hot key whose rows have nearly all matched is
-// not walked again for each right row.
+// skipMatched returns the first unmatched table row after the matched row tableRow. If there is none it returns the
+// argument end, where the rows of that key end. It records the distances in p.skips (path compression), so that a hot
+// key whose rows have nearly all matched is not walked again for each right row.
 func (p *pass) skipMatched(tableRow, end int32) int32 {
 	if tableRow+1 == end {
 		return end

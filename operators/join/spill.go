@@ -8,8 +8,8 @@ import (
 	"accel/vector"
 )
 
-// spill writes all the rows that the pass holds to partitions, and frees their memory. It may be called from within a
-// read of an input, so it reads nothing itself: partitionRest does that at the pass's next step.
+// spill writes all the build and probe rows that are in memory to partitions, and frees their memory. It may be called
+// from within a read of an input, so it reads nothing itself: p.partitionRest later partitions the unread rows.
 func (p *pass) spill() error {
 	if p.state == partitioning || p.inBlocks || p.shared {
 		return nil
@@ -40,8 +40,8 @@ func (p *pass) spill() error {
 	return nil
 }
 
-// spillTable writes the table's rows to the partitions in their input order, each with its match flag. It leaves out
-// the rows that scanningTable has already dealt with.
+// spillTable writes the table's rows to the partitions in their input order, each with a flag that says whether it has
+// had a match. It leaves out the rows that the final scan of the table, after probing, has already output or rejected.
 func (p *pass) spillTable() error {
 	t, in := p.table, p.inputs[p.build]
 	builders := vector.NewBuilders(p.env.Scratch, in.spilledTypes())

@@ -85,8 +85,8 @@ func (t *table) bounds(b *buildScratch, key int) hashtable.Bounds {
 	return bounds
 }
 
-// build indexes the buffered rows, and copies the stored columns to the row store. It reserves extra bytes more than it
-// needs, so that the caller can allocate those afterwards with no risk of a spill.
+// build indexes the buffered rows, and copies the columns listed in stored to the table's rowStore. Its reservation
+// includes the given number of extra bytes, so that the caller can allocate those afterwards with no risk of a spill.
 func (t *table) build(b *buildScratch, stored []int, extra int64) error {
 	if t.rows > hashtable.MaxLen {
 		// The index cannot hold so many rows. A reservation that cannot be granted forces a spill.
@@ -114,8 +114,8 @@ func (t *table) build(b *buildScratch, stored []int, extra int64) error {
 	return store.mergeWide(t.tableRows, t.keyAt)
 }
 
-// index builds the index, and returns the number of distinct keys. It leaves the key id of each matchable row in
-// tableRows, for assignTableRows.
+// index builds the index from keys to key ids, and returns the number of distinct keys. For each row with no null key,
+// it leaves the key id in t.tableRows, for assignTableRows.
 func (t *table) index(b *buildScratch) (int, error) {
 	if len(t.keyAt) == 0 || t.matchable == 0 {
 		return min(t.matchable, 1), nil
@@ -178,12 +178,14 @@ func (t *table) indexByHash(b *buildScratch) (int, error) {
 	return t.hashed.Len(), nil
 }
 
-// assignTableRows replaces each key id in tableRows by the row's table row, and fills starts. It is a counting sort.
+// assignTableRows orders the build rows by key id, with a counting sort. It replaces each row's key id in t.tableRows
+// by the row's position in that order, and sets t.starts to the first position of each key.
 func (t *table) assignTableRows(b *buildScratch, distinct int) {
 	if distinct < t.matchable {
-		// Each entry of starts serves as a key's write cursor, and must end up as a key's start. Filling forwards
-		// leaves a cursor at the start of the next key, so the counts go two entries up and the cursors one. Filling
-		// backwards (latestFirst) leaves a cursor at its own key's start, so neither is shifted.
+		// Each entry of starts first counts a key's rows, then serves as a write cursor, and must end up as a key's
+		// start. Filling forwards leaves a cursor at the start of the next key, so key id is counted in starts[id+2]
+		// and has its cursor in starts[id+1]. Filling backwards (t.latestFirst) leaves a cursor at its own key's start,
+		// so both use starts[id].
 		back := int32(vector.Bit(t.latestFirst))
 		counted, placed, step := 2-2*back, 1-back, 1-2*back
 		starts := memory.MakeZeroed[int32](t.mem, distinct+2)
@@ -219,7 +221,7 @@ func (t *table) assignTableRows(b *buildScratch, distinct int) {
 	})
 }
 
-// span returns the range of table rows that have a key id.
+// span returns the range of table rows whose key has the given id.
 func (t *table) span(id int32) (first, end int32) {
 	if t.starts == nil {
 		return id, id + 1

@@ -15,16 +15,18 @@ type buffer struct {
 	mem     *memory.Consumer
 	columns []*vector.Builder
 	keys    *vector.Builder
-	// values has the stored column of each key in ordering.
+	// ordering lists the sort keys, and the field values has the buffered column that holds each key's values.
 	ordering []substrait.SortKey
 	values   []*vector.Vector
-	// threshold is the row whose key is a top-k's threshold, or -1 if that row is not in this buffer.
+	// threshold is the index of the k-th best row that a top-k has seen, which later rows must beat. It is -1 if that
+	// row is not in this buffer.
 	threshold int
 	sizer     vector.Sizer
 	// entries always has two elements for each row, one to sort and one as scratch space, so that a spill can sort
 	// without allocating.
 	entries []entry
-	// order lists the rows in sorted order, once sort has run. It reuses the scratch half of entries.
+	// order lists the rows in sorted order, once b.sort has run. It reuses the memory of the half of b.entries that is
+	// scratch space.
 	order []int32
 	// previousRows is the number of rows that the buffer had when it was last freed.
 	previousRows int
@@ -60,9 +62,9 @@ func (b *buffer) growth(n, size int) int64 {
 	return need + int64(largest)
 }
 
-// presize grows a buffer that has just been spilled straight back to its previous capacity, if that memory and size
-// more bytes can be reserved without another spill. This saves copying each array a dozen times for each run as it
-// doubles, and reuses the same pooled buffers.
+// presize grows a buffer that has just been spilled straight back to its previous capacity, if that memory, plus the
+// bytes given by the argument size, can be reserved without another spill. This saves copying each array a dozen times
+// for each run as it doubles, and reuses the same pooled buffers.
 func (b *buffer) presize(size int) error {
 	n := b.previousRows
 	if b.previousRows = 0; n == 0 {
@@ -80,7 +82,7 @@ func (b *buffer) presize(size int) error {
 
 func (b *buffer) builders() []*vector.Builder { return append(slices.Clip(b.columns), b.keys) }
 
-// add copies the listed rows of columns, and their binary keys, which are the rows keyRows of keys.
+// add appends the listed rows of columns to the buffer. The binary sort key of rows[i] is element keyRows[i] of keys.
 func (b *buffer) add(columns []*vector.Vector, rows []int32, keys *vector.Vector, keyRows []int32) {
 	for i, column := range columns {
 		b.columns[i].Append(column, rows)

@@ -17,12 +17,12 @@ type cursor struct {
 	encoder  *sortkey.Encoder
 	batch    *vector.Batch
 	keys     []vector.View
-	// values are the columns of the batch that the keys were made from.
+	// values are the batch's ORDER BY columns, from which its binary sort keys were made.
 	values []*vector.Vector
 	// rowBytes is the mean size of the batch's rows.
 	rowBytes int
-	// next is the row of batch that the merge compares next. The rows from taken up to next have been chosen for the
-	// current output batch, and targets has their output rows.
+	// next is the row of c.batch that the merge compares next. The rows in the range [c.taken, c.next) have been chosen
+	// for the current output batch, and c.targets has their positions in that batch.
 	taken, next int
 	targets     []int32
 }

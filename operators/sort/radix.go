@@ -28,8 +28,8 @@ const (
 // row's entry and sorts the entries by that word. Only rows whose words tie go on to the next eight bytes. Bits that
 // all the rows of a group have in common are skipped.
 type radixSorter struct {
-	// keys come from a prefix encoder, so their length, and with it the depth of recursion, is bounded. compare orders
-	// two rows by their values, for keys that were cut short and are equal.
+	// keys are cut to sortkey.PrefixBytes, which bounds the depth of recursion. The field compare orders two rows by
+	// their values, for keys that were cut short and are equal.
 	keys    []vector.View
 	compare func(i, j int) int
 	// Once ctx is cancelled, the sorter leaves large groups unsorted so that it returns soon.

@@ -34,9 +34,9 @@ func (s *sorter) keepTopK() error {
 	return nil
 }
 
-// belowThreshold selects the rows that sort before the threshold, and so may still be among the top k. It returns their
-// indices in keys and their physical rows. A row that ties with the threshold is dropped, because it comes later in the
-// input. If both binary keys were cut short, the values decide.
+// belowThreshold selects the rows that sort before the threshold (the k-th best row so far), and so may still be among
+// the top k. It returns their indices in the slice keys, and their physical rows. A row that ties with the threshold is
+// dropped, because it comes later in the input. If two equal binary keys were cut to a prefix, the rows' values decide.
 func (s *sorter) belowThreshold(keys []vector.View, values []*vector.Vector, positions []int32) (_, rows []int32) {
 	if s.threshold == nil {
 		return vector.Iota(len(keys)), positions

@@ -17,7 +17,8 @@ import (
 // more.
 const maxFrameBytes = 8 << 20
 
-// errTooManyGroups abandons an attempt that has exceeded maxFrameBytes. It is then repeated with fewer groups.
+// errTooManyGroups abandons an attempt to aggregate several window frames together, when their state and results exceed
+// maxFrameBytes. The attempt is then repeated with fewer frames.
 var errTooManyGroups = errors.New("the window frames that are computed together take too much memory")
 
 // frameAggregator runs any aggregate function over each row's frame, adding the rows in the same order as Spark.
@@ -32,7 +33,8 @@ var errTooManyGroups = errors.New("the window frames that are computed together 
 type frameAggregator struct {
 	env   *op.Env
 	frame frameFunc
-	// set has the groups. emptySet never gets a row, and gives the function's result for an empty frame.
+	// set holds the aggregate's state, with one group for the window frames that start at the same row. The field
+	// emptySet never gets a row, and gives the function's result for an empty frame.
 	set, emptySet *aggregates.Set
 	state         *memory.Consumer
 	groups        int
@@ -41,26 +43,29 @@ type frameAggregator struct {
 	// added.
 	reads    []int
 	gathered []*vector.Builder
-	// maxGroups is how many groups to compute together. It shrinks when their state is large, and grows when it is
-	// small.
+	// maxGroups is how many aggregate states (one for each distinct start of a window frame) to compute together. It
+	// shrinks when the states are large, and grows when they are small.
 	maxGroups int
-	// severalGroups says that more than one group is being computed, so maxFrameBytes applies.
+	// severalGroups says that window frames with different starts are being aggregated together, so the memory limit
+	// maxFrameBytes applies.
 	severalGroups bool
 	// last is the step that computed the most recent window frame. Its result is still in the field results, and its
 	// aggregate state is still in the field set, so that the next rows can reuse them.
 	last step
 
 	steps []step
-	// round lists the steps of the current round. resultOf gives each row's step, or -1 for an empty frame, until
-	// gatherResults replaces that with the row's index in results. from and ids list the chunk's rows that are
-	// about to be added, and their groups.
+	// round lists the steps that run together next, at most one for each aggregate state. A step extends a state to the
+	// end of one window frame. f.resultOf gives each output row's step, or -1 for an empty frame, until gatherResults
+	// replaces that with the row's index in f.results. f.from lists the rows of the current buffered batch that are
+	// about to be aggregated, and f.ids has the state (group) of each.
 	round, resultOf, from, ids []int32
-	// results collects the steps' results, whose size is bytes.
+	// results collects the aggregate's result for each distinct window frame, and the field bytes is their total size.
 	results, emitted, out *vector.Builder
 	bytes                 int
 }
 
-// step adds the rows in the range [from, to) to a group, whose frames all begin at the row start.
+// step extends one aggregate state (a group) to the end of a window frame, by adding the rows in the range [from, to).
+// All the frames of that group begin at the row numbered start.
 type step struct {
 	start, from, to int64
 	group, result   int32
@@ -129,9 +134,9 @@ func (f *frameAggregator) compute(b *block, from int) (*vector.Vector, error) {
 	}
 }
 
-// repeats counts the leading rows whose frame is the same as the last step's, so that its result can be reused. It
-// returns zero if that frame is so small that computing it again is cheaper than a short output batch of just those
-// rows.
+// repeats counts the leading rows whose window frame is the one most recently computed, so that its result can be
+// reused. It returns zero if that frame is so small that computing it again is cheaper than a short output batch of
+// just those rows.
 func (f *frameAggregator) repeats(starts, ends []int64) int {
 	n := 0
 	for n < len(starts) && starts[n] == f.last.start && ends[n] == f.last.to {
@@ -141,8 +146,9 @@ func (f *frameAggregator) repeats(starts, ends []int64) int {
 	return n * vector.Bit(size > 0 && (n == len(starts) || size > int64(f.env.BatchRows)))
 }
 
-// plan makes a step for each distinct frame, for as many rows as f.maxGroups allows. It puts each group's first
-// step in the round.
+// plan fills f.steps with a step for each distinct window frame. Frames with the same start form a group that shares
+// one aggregate state, and plan stops at the row that would exceed f.maxGroups groups. It puts each group's first step
+// in f.round, the steps to run next.
 func (f *frameAggregator) plan(starts, ends []int64) {
 	n, mem := len(starts), f.env.Scratch
 	f.steps, f.round = memory.Resize(mem, f.steps, n)[:0], memory.Resize(mem, f.round, n)[:0]
@@ -173,8 +179,9 @@ func (f *frameAggregator) plan(starts, ends []int64) {
 	}
 }
 
-// takeSteps runs the planned steps. A single group stops early when its results fill a batch or when a step fails,
-// and f.steps is then cut to the steps that were completed.
+// takeSteps runs f.steps, each of which computes the result of one window frame. If all the frames share one aggregate
+// state (groups is 1), it stops early when the results fill a batch or when a step fails, and f.steps is then cut to
+// the steps that were completed.
 func (f *frameAggregator) takeSteps(groups int) error {
 	f.results.Reset(0)
 	f.bytes, f.last, f.severalGroups = 0, step{}, groups > 1
@@ -214,7 +221,8 @@ func (f *frameAggregator) takeRound() error {
 	return f.emit(f.set, f.ids)
 }
 
-// gatherResults returns the values of the rows whose steps have been taken.
+// gatherResults returns the aggregate's value for each output row, up to the first whose window frame has not been
+// computed yet.
 func (f *frameAggregator) gatherResults() (*vector.Vector, error) {
 	empty := int32(f.results.Len)
 	if slices.Contains(f.resultOf, -1) {
@@ -234,7 +242,8 @@ func (f *frameAggregator) gatherResults() (*vector.Vector, error) {
 	return f.out.Gather(&f.results.Vector, f.resultOf), nil
 }
 
-// addRows adds the rows of the round's steps to their groups, visiting each chunk of the buffer once.
+// addRows adds to each aggregate state the range of input rows that its step in f.round names. It visits each buffered
+// batch once for all the states.
 func (f *frameAggregator) addRows() error {
 	mem := f.env.Scratch
 	f.from, f.ids = memory.Resize(mem, f.from, vector.MaxRows)[:0], memory.Resize(mem, f.ids, vector.MaxRows)[:0]
@@ -248,8 +257,8 @@ func (f *frameAggregator) addRows() error {
 		}
 		for _, index := range pending {
 			s := &f.steps[index]
-			// A group that continues from the previous block may need later rows than the groups after it, whose
-			// rows are then in an earlier chunk.
+			// An aggregate state that is carried over from the previous batch of output has already taken in its early
+			// rows. It may thus need a later buffered batch than the states after it.
 			if s.from >= f.source.end || s.from < f.source.start {
 				break
 			}
@@ -269,7 +278,7 @@ func (f *frameAggregator) addRows() error {
 	return nil
 }
 
-// update adds the listed rows of the source's chunk to their groups.
+// update adds the rows f.from, of the buffered batch that f.source is on, to the aggregate states f.ids.
 func (f *frameAggregator) update() error {
 	if len(f.from) == 0 || f.env.Context.Err() != nil {
 		return context.Cause(f.env.Context)

@@ -22,7 +22,7 @@ const (
 
 // boundaryDetector finds the rows of sorted input at which a new partition or a new group of peers begins.
 type boundaryDetector struct {
-	// keys watches the order keys and then the partition keys.
+	// keys[0] detects changes in the order keys, and keys[1] in the partition keys.
 	keys    [2]*keyChanges
 	out     *vector.Builder
 	started bool

@@ -16,7 +16,8 @@ import (
 type rowBuffer struct {
 	env *op.Env
 	mem *memory.Consumer
-	// types are those of the input's columns, followed by that of the column of boundaries.
+	// types are those of the input's columns, and then that of an extra column, which says whether each row starts a
+	// new partition or a new group of rows with equal order keys.
 	types  []vector.Type
 	chunks []*chunk
 	// end is the number of rows added so far.
@@ -26,10 +27,10 @@ type rowBuffer struct {
 // chunk is a copy of the active rows of one input batch. They have the numbers from start up to end.
 type chunk struct {
 	start, end int64
-	// first gives, for each kind of boundary, the chunk's first row that has it or a stronger one, or -1 if no row
-	// does.
+	// first[newPartition] is the chunk's first row that starts a partition, and first[newPeerGroup] is its first row
+	// that starts a partition or has new order keys. Each is -1 if there is no such row.
 	first [newPartition + 1]int
-	// columns is nil once the chunk has been spilled. It is then in run, at offset.
+	// columns is nil once the chunk has been spilled. The fields run and offset then say where it is on disk.
 	columns []*vector.Builder
 	run     *spill.Run
 	offset  int64

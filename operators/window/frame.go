@@ -8,13 +8,13 @@ import (
 	"accel/vector"
 )
 
-// frameFunc computes a call's frame for each row of a block, as the number of the frame's first row and the number
-// just past its last row. Both lie within the partition, and neither decreases from one row to the next. A frame is
-// empty if its start is not before its end.
+// frameFunc computes a call's window frame for each row of the batch being output (the block), as the number of the
+// frame's first row and the number just past its last row. Both lie within the partition, and neither decreases from
+// one row to the next. A frame is empty if its start is not before its end.
 type frameFunc func(*block) (starts, ends []int64, err error)
 
-// boundFunc computes either the starts or the ends of the frames of a block's rows. If it has to search for a row's
-// bound, it searches no further than that row's entry in limits.
+// boundFunc computes either the starts or the ends of the window frames for the batch being output (the block). If it
+// has to search for a row's bound, as in a RANGE frame, it searches no further than that row's entry in limits.
 type boundFunc func(b *block, limits []int64) ([]int64, error)
 
 // newFrame follows Spark's SlidingWindowFunctionFrame, in which a frame's start never moves past its end. That
@@ -35,8 +35,8 @@ func (w *window) newFrame(call substrait.WindowCall) (frameFunc, error) {
 	}), err
 }
 
-// oncePerBlock caches the frames of the current block. A frameFunc's search positions only move forward, so it
-// cannot compute the same block twice.
+// oncePerBlock wraps f to cache the window frames of the batch being output (the block). A frameFunc's search positions
+// only move forward, so it cannot compute the same block twice.
 func oncePerBlock(f frameFunc) frameFunc {
 	var starts, ends []int64
 	computedFor := int64(-1)
@@ -106,9 +106,9 @@ func (w *window) rangeBound(value substrait.Expr, upper bool) (boundFunc, error)
 	var keys []vector.View
 	return func(b *block, limits []int64) ([]int64, error) {
 		targets, err := bounds.of(b.Batch)
-		// The search for row i's bound moves forward through the partition, up to limits[i]. Once it is there, Spark
-		// does not evaluate the bound's expression, so that row cannot raise an overflow. After an error, the bounds
-		// are therefore evaluated again one row at a time.
+		// The search for row i's bound moves forward through the partition, up to limits[i]. If the search has already
+		// reached that limit, Spark does not evaluate the bound's expression, so row i cannot raise an overflow. After
+		// an error, the bounds are therefore evaluated again one row at a time.
 		oneByOne := isQueryError(err)
 		if err != nil && !oneByOne {
 			return nil, err

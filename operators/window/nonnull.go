@@ -36,8 +36,9 @@ func (s *nullScan) nonNull() (int64, error) {
 	return int64(vector.Bit(!s.values.IsNull(int(s.at - s.source.start)))), nil
 }
 
-// nonNulls finds the n-th non-null row in each of a series of frames, for IGNORE NULLS. There are count non-null
-// rows from tail up to head. Neither scan ever moves back, so a partition costs two passes.
+// nonNulls finds the n-th non-null row in each of a series of window frames, for IGNORE NULLS. The fields tail and head
+// are two positions in the input, and the field count is the number of non-null rows from the one up to the other.
+// Neither position ever moves back, so a partition is read twice.
 type nonNulls struct {
 	tail, head nullScan
 	n, count   int64

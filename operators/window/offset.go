@@ -13,17 +13,17 @@ import (
 // rowLookup computes lead, lag, nth_value, first and last. Each output row takes its value from one other row, or
 // takes a default if that row does not exist.
 type rowLookup struct {
-	// The row to look up is skip rows after the start of the frame, if the frame is that long.
+	// The row to look up is at the start of the window frame plus the field skip, if the frame is that long.
 	frame               frameFunc
 	skip                int64
 	value, defaultValue *expr.List
 	source              *cursor
 	mem                 *memory.Consumer
-	// picked holds one copy of each value that was looked up, and bytes is their size.
+	// picked holds one copy of each value that was looked up, and the field bytes is their total size.
 	picked, out *vector.Builder
 	bytes       int
-	// from lists the rows of the source's chunk that are yet to be copied to picked. missing lists the block's rows
-	// that take the default. pickOf gives each output row's index in picked.
+	// from lists the rows of the current buffered batch whose values are yet to be copied to the field picked. The
+	// field missing lists the output rows that take the default, and pickOf gives each output row's index in picked.
 	from, missing, pickOf []int32
 }
 
@@ -106,8 +106,8 @@ func (w *window) offsetFrame(call substrait.WindowCall, distance int64) (_ frame
 	return f, 0, err
 }
 
-// pick looks up the values for the block's rows, starting at from. A value that consecutive rows share is copied
-// only once. It stops early when the values fill a batch.
+// pick looks up the values for the rows of b, the batch being output, starting at the index from. A value that
+// consecutive rows share is copied only once. It stops early when the values fill a batch.
 func (p *rowLookup) pick(b *block, from int) (*vector.Vector, error) {
 	starts, ends, err := p.frame(b)
 	if err != nil {
@@ -165,7 +165,7 @@ func (p *rowLookup) addDefaults(b *block, from int) error {
 	return nil
 }
 
-// flush copies the values that were picked from the source's chunk.
+// flush appends to p.picked the values of the rows p.from, in the buffered batch that p.source is on.
 func (p *rowLookup) flush() error {
 	if len(p.from) == 0 {
 		return nil

@@ -8,25 +8,28 @@ import (
 	"accel/vector"
 )
 
-// running computes an aggregates.RunningForm, such as a running sum, in one loop. It is a fast path for frames that
-// grow from the start of their partition, for which frameAggregator would need one round for each row.
+// running computes an aggregates.RunningForm, such as a running sum, in one loop. It is a fast path for window frames
+// that grow from the start of their partition, for which frameAggregator would update and read the aggregate's state
+// separately for each row.
 type running struct {
 	frame frameFunc
 	form  *aggregates.RunningForm
 	rows  nullScan
-	// words holds the argument's values, as int64, for the chunk whose first row is loaded.
+	// words holds the argument's values, as int64, for one buffered batch. The field loaded is the number of that
+	// batch's first row.
 	words     []int64
 	loaded    int64
 	mem       *memory.Consumer
 	flat, out *vector.Builder
-	// total is the state so far for the partition that begins at the row start. empty says that it has had no value
-	// yet.
+	// total is the aggregate's state so far for the current partition, and the field start is the number of that
+	// partition's first row. The field empty says that the partition has had no value yet.
 	start, total int64
 	empty        bool
 }
 
-// runningOr returns a function that uses the call's running form, or general if there is none that applies. At the
-// first overflow it switches to general for good, since only that handles an overflow as Spark does.
+// runningOr returns a function that computes the call in one loop, with its aggregates.RunningForm. If no such form
+// applies, it returns the argument general. At the first overflow the loop hands over to general for good, since only
+// that function handles an overflow as Spark does.
 func (w *window) runningOr(general function, frame frameFunc, call substrait.WindowCall) (_ function, err error) {
 	r := &running{frame: frame, form: aggregates.RunningFormOf(call.Call), mem: w.env.Scratch, start: -1, loaded: -1}
 	if r.form == nil || !call.Lower.Unbounded || call.Upper.Unbounded || expr.CanFail(call.Call.Args[0]) {
@@ -76,7 +79,7 @@ func (r *running) compute(b *block) (ok bool, err error) {
 	return true, nil
 }
 
-// word returns the argument's value in the scan's current row.
+// word returns, as an int64, the value of the aggregate's argument in the row that r.rows is on.
 func (r *running) word() int64 {
 	if r.form.CountsRows {
 		return 0

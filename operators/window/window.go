@@ -25,12 +25,12 @@ import (
 	"accel/vector"
 )
 
-// function computes one window function's values for the rows of the current block, starting at the row from. It
-// may stop early, after at least one row, and is then called again for the remaining rows.
+// function computes one window function's values for the rows of b, the batch being output, starting at the index from.
+// It may stop early, after at least one row, and is then called again for the remaining rows.
 type function func(b *block, from int) (*vector.Vector, error)
 
-// column is one output column: a function, and the values that it has computed for the block's rows from from up to
-// to.
+// column is one output column: a window function, and the values that it has computed for the rows in the range [from,
+// to) of the batch being output.
 type column struct {
 	function function
 	values   *vector.Vector
@@ -83,14 +83,15 @@ type window struct {
 	current *cursor
 	ended   bool
 	block   block
-	// done counts the block's rows that have been output. When a batch takes only some of the block's rows, parts
-	// holds copies of their input columns.
+	// done counts the rows of the current buffered batch (the block) that have been output. When an output batch takes
+	// only some of the block's rows, the field parts holds copies of their input columns.
 	done  int
 	parts []*vector.Builder
-	// next is the number of the first row after the block. partitionStart and peerStart are those of the block's
-	// last row.
+	// next is the number of the first row after the batch being output. For that batch's last row, partitionStart is
+	// the first row of its partition, and peerStart is the first row there with the same order keys.
 	next, partitionStart, peerStart int64
-	// ends caches the last result of endAfter for each kind of boundary.
+	// ends caches the last results of w.endAfter: the next row that starts a partition, and the next that starts a
+	// group of rows with equal order keys.
 	ends [newPartition + 1]int64
 }
 
@@ -165,8 +166,8 @@ func (w *window) Next() (*vector.Batch, error) {
 	return out, nil
 }
 
-// compute makes sure that every column has values starting at the block's row from. It returns the row up to which
-// all the columns have them.
+// compute makes sure that every window function has values starting at the index from, in the batch being output. It
+// returns the index up to which all the functions have them.
 func (w *window) compute(from int) (to int, err error) {
 	b := &w.block
 	to = b.N
@@ -198,7 +199,7 @@ func slice(v *vector.Vector, from, to int, out *vector.Builder) *vector.Vector {
 	return out.Gather(v, vector.Iota(to)[from:])
 }
 
-// advance moves to the next block, and reports whether there is one.
+// advance makes the next buffered batch the one to output, and reports whether there is one.
 func (w *window) advance() (bool, error) {
 	w.unpinCursors()
 	if w.needsPartition {
