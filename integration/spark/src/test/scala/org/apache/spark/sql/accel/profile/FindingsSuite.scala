@@ -59,7 +59,7 @@ class FindingsSuite extends AccelSuite {
     val query = "SELECT slow(id) FROM t WHERE id < 10"
     assert(found("costly_fallback", query).contains("Spark evaluates part of Project"))
     withConf(AccelConf.HostExpressions.key -> "false") {
-      assert(found("costly_fallback", query).contains("Spark runs Project: the expression slow"))
+      assert(found("costly_fallback", query).contains("Spark runs Project: the function slow"))
     }
   }
 
