@@ -9,11 +9,11 @@ import (
 const (
 	// minChunk is the smallest request that an account makes of its Source, since each may be a round trip to Spark.
 	minChunk = 8 << 20
-	// DefaultGrace is how far an account may exceed its grant once nothing is left to spill, so that
-	// a few batches in flight never fail a task that Spark would finish.
+	// DefaultGrace is how far an account may exceed its grant (the bytes that Spark has allowed it) once nothing is
+	// left to spill, so that a few batches in flight never fail a task that Spark would finish.
 	DefaultGrace = 32 << 20
-	// DefaultLeastSpill avoids tiny spill files: an account that is over its grant by less than its grace spills only
-	// if it has at least this many bytes that can be spilled.
+	// DefaultLeastSpill avoids tiny spill files: an account that exceeds its granted memory by no more than
+	// Account.Grace spills only if it has at least this many bytes that can be spilled.
 	DefaultLeastSpill = 2 << 20
 )
 
@@ -52,8 +52,9 @@ func NewAccount(source Source) *Account {
 // Used is the number of bytes allocated.
 func (a *Account) Used() int64 { return a.used }
 
-// Settle brings the grant in line with the bytes in use, and is called between batches. It reserves whatever was
-// allocated without a reservation, which may make any consumer spill, and returns a large unused grant to the Source.
+// Settle brings the bytes that the Source has granted in line with the bytes in use, and is called between batches. It
+// reserves whatever was allocated without a reservation, which may make any consumer spill, and returns a large unused
+// grant to the Source.
 func (a *Account) Settle() error {
 	if a.granted-a.used > 4*a.chunk() {
 		a.releaseSurplus(a.chunk())
@@ -82,7 +83,7 @@ func (a *Account) Close() {
 	a.Trim()
 }
 
-// Trim releases all of the grant that is unused.
+// Trim releases to the Source all the bytes that it granted and that are not in use.
 func (a *Account) Trim() { a.releaseSurplus(0) }
 
 func (a *Account) releaseSurplus(keep int64) {
@@ -119,7 +120,8 @@ func (a *Account) reserve(who string, need func() int64) error {
 	if fits, err := a.acquire(need()); fits || err != nil {
 		return err
 	}
-	// If memory that cannot be spilled already exceeds the grant, spilling here would write a tiny file for each batch.
+	// Tolerate a small shortfall while there is little to spill. Otherwise, once memory that cannot be spilled exceeds
+	// what was granted, every batch would cause a tiny spill file.
 	if a.used+need()-a.granted <= a.Grace && a.spillable() < a.LeastSpill {
 		return nil
 	}

@@ -5,7 +5,8 @@ const (
 	maxArenaChunk = 2 << 20
 )
 
-// Arena is a bump allocator, for example for the bytes of strings. What it allocates never moves, and is freed at once.
+// Arena is a bump allocator, for example for the bytes of strings. What it allocates never moves, and is freed all
+// together, by Reset or Free.
 type Arena struct {
 	owner  *Consumer
 	chunks [][]byte
@@ -13,7 +14,8 @@ type Arena struct {
 	size   int
 }
 
-// NewArena returns an empty arena. After the owner's FreeAll it must be replaced, not reused.
+// NewArena returns an empty arena that allocates from owner. owner.FreeAll frees the arena's memory without telling it,
+// so the arena must then be replaced, not reused.
 func NewArena(owner *Consumer) Arena { return Arena{owner: owner} }
 
 // Alloc returns n unaligned bytes of arbitrary contents.

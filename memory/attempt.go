@@ -17,8 +17,8 @@ func (c *Consumer) Close() {
 	c.parent.children = slices.DeleteFunc(c.parent.children, func(child *Consumer) bool { return child == c })
 }
 
-// Exempt returns a child whose allocations c's Attempt does not check. It is for buffers that would be no smaller with
-// fewer rows, such as those of a constant.
+// Exempt returns a child consumer whose allocations c.Attempt never refuses. A refusal makes the caller retry with
+// fewer rows, so the child is for buffers that would be no smaller then, such as those of a constant.
 func (c *Consumer) Exempt() *Consumer {
 	if c.exempt == nil {
 		c.exempt = c.NewChild()
@@ -26,14 +26,14 @@ func (c *Consumer) Exempt() *Consumer {
 	return c.exempt
 }
 
-// Excess is Used without the first page of each buffer. Even a buffer for one row takes a page, so this is the most
-// that the consumer could save by working on fewer rows.
+// Excess returns the bytes that the consumer holds, not counting the first 4 KiB page of each buffer. Even a buffer for
+// one row takes a page, so this is the most that the consumer could save by working on fewer rows.
 func (c *Consumer) Excess() int64 { return c.used - int64(len(c.mappings))<<pageBits }
 
-// Attempt runs work, and asks admit before each of c's allocations of more than a page. If admit returns an error, work
-// is abandoned on the spot, before the memory is mapped, and Attempt returns that error. This spares every loop that
-// allocates a check of its own. Whatever holds c's buffers is then in an unknown state: the caller must drop it and
-// free them all.
+// Attempt calls the function work, and calls the function admit before each of c's allocations of more than a page. If
+// admit returns an error, work is abandoned on the spot, before the memory is mapped, and Attempt returns that error.
+// Loops that allocate therefore need no checks of their own. After work is abandoned, any object that uses c's buffers
+// is in an unknown state: the caller must drop those objects and free all the buffers.
 func (c *Consumer) Attempt(admit func(bytes int64) error, work func() error) (abandoned bool, err error) {
 	c.admit = admit
 	defer func() {
@@ -46,8 +46,8 @@ func (c *Consumer) Attempt(admit func(bytes int64) error, work func() error) (ab
 	return false, work()
 }
 
-// Expect lets the running Attempt refuse n bytes that the caller is about to allocate outside the pool, for example
-// on Go's heap. The bytes are not charged to the consumer.
+// Expect lets the call of Consumer.Attempt that is in progress, if any, refuse n bytes that the caller is about to
+// allocate outside the pool, for example on Go's heap. The bytes are not charged to the consumer.
 func (c *Consumer) Expect(n int64) {
 	if c.admit == nil || n <= 1<<pageBits {
 		return
@@ -58,8 +58,8 @@ func (c *Consumer) Expect(n int64) {
 }
 
 // Overdraw is like Reserve, for a caller that is in the middle of a batch and so cannot let any consumer spill. If the
-// Source grants too little, the account exceeds its grant until the next Settle spills. Overdraw fails if even
-// spilling everything would leave the account beyond its grace.
+// Source grants too little, the account uses more than it was granted until Account.Settle spills between batches.
+// Overdraw fails if even spilling everything would leave the account more than Account.Grace bytes over.
 func (c *Consumer) Overdraw(n int64) error {
 	a := c.account
 	if fits, err := a.acquire(n); fits || err != nil {

@@ -2,7 +2,8 @@ package memory
 
 import "unsafe"
 
-// Consumer owns buffers. They are freed one by one, all at once, or with the Account.
+// Consumer owns the buffers of one operator, and counts their bytes in an Account. The buffers are freed one by one,
+// all at once, or when the Account is closed.
 type Consumer struct {
 	account    *Account
 	name       string
@@ -13,7 +14,8 @@ type Consumer struct {
 	// root is the top of the chain of parents that NewChild makes. A consumer with no parent is its own root.
 	root, parent, exempt *Consumer
 	children             []*Consumer
-	// admit is the check of the running Attempt, if any. refused is the error with which it refused an allocation.
+	// While Consumer.Attempt runs, the field admit is the function that approves each allocation. The field refused is
+	// the error with which that function refused one.
 	admit   func(bytes int64) error
 	refused error
 }
@@ -62,7 +64,7 @@ func (c *Consumer) Charge(n int64) {
 	c.account.used += n
 }
 
-// FreeAll frees every buffer and charge. The consumer stays usable.
+// FreeAll frees every buffer, and removes the bytes that Charge added. The consumer stays usable.
 func (c *Consumer) FreeAll() {
 	for _, child := range c.children {
 		child.FreeAll()
@@ -75,8 +77,8 @@ func (c *Consumer) FreeAll() {
 	c.Charge(-c.used)
 }
 
-// Make allocates n elements of a pointer-free type, with arbitrary contents. The slice is aligned
-// to a page and has the capacity of its size class.
+// Make allocates n elements of a pointer-free type, with arbitrary contents. The slice is aligned to a page and its
+// capacity is rounded up to one of the pool's buffer sizes (see Footprint).
 func Make[T any](c *Consumer, n int) []T {
 	s, _ := allocate[T](c, n)
 	return s
@@ -91,7 +93,8 @@ func MakeZeroed[T any](c *Consumer, n int) []T {
 	return s
 }
 
-// Free frees a slice that Make, Resize or Grow returned, at any length. A nil slice is ignored.
+// Free frees a slice that Make, Resize or Grow returned, even if its length has since been changed. A nil slice is
+// ignored.
 func Free[T any](c *Consumer, s []T) {
 	if s == nil {
 		return

@@ -49,14 +49,16 @@ func sizeClass(n int) (class, size int) {
 	return 2*log - 1, 1 << (log + pageBits)
 }
 
-// Footprint is n bytes rounded up to their size class. That is what an allocation is charged, and so what to reserve.
+// Footprint rounds n bytes up to the next buffer size that the pool offers. That is what an allocation is charged, and
+// so what to reserve.
 func Footprint(n int) int64 {
 	_, size := sizeClass(n)
 	return int64(size)
 }
 
-// pool keeps freed buffers for reuse, since the page faults of freshly mapped memory are 15 times slower than a copy.
-// The length of a buffer's mapping is the size of its size class, and its capacity includes the padding for Slack.
+// pool keeps freed buffers for reuse, since page faults make writing to freshly mapped memory 15 times slower than a
+// plain copy. Each buffer is a slice whose length is one of the sizes that sizeClass gives. The slice's capacity also
+// covers the padding after it, which SIMD loops may overrun (see Slack).
 type pool struct {
 	mu               sync.Mutex
 	free             [classes][][]byte
@@ -66,8 +68,9 @@ type pool struct {
 
 var buffers = pool{limit: 1 << 62, idleLimit: 1 << 30}
 
-// SetPoolLimit makes the pool unmap idle buffers whenever the idle and the used ones together would exceed limit.
-// Idle buffers alone may take half of limit, which is enough to keep what one of two tasks frees when it spills.
+// SetPoolLimit makes the pool unmap idle buffers whenever the idle and the used ones together would exceed limit. Idle
+// buffers alone may take half of limit, so that when two tasks share the memory and one spills, all that it frees can
+// be kept for reuse.
 func SetPoolLimit(limit int64) {
 	buffers.mu.Lock()
 	defer buffers.mu.Unlock()
@@ -134,8 +137,9 @@ func (p *pool) trim(keep int64) {
 	}
 }
 
-// mapAnonymous pads the mapping to give Slack. Linux aligns a mapping for huge pages only when its
-// length is a multiple of their size; untouched padding costs nothing.
+// mapAnonymous maps size bytes, followed by padding that SIMD loops may overrun (see Slack). A large mapping is padded
+// to a multiple of the huge page size, because Linux aligns it for huge pages only then. Untouched padding costs
+// nothing.
 func mapAnonymous(size int) []byte {
 	length := size + 1<<pageBits
 	if size >= hugePage {

@@ -23,9 +23,9 @@ type smallBuffers struct {
 	free  [maxSmallBits + 1][][]byte
 }
 
-// reserve reserves n bytes for a buffer whose size comes from the file. Once the reader holds a lot of
-// memory, it asks for some headroom as well. The reader cannot spill, so it should rather fail, which hands
-// the split to Spark's reader, than take the memory that the operators above it need.
+// reserve reserves n bytes for a buffer whose size comes from the file. Once the reader holds a lot of memory, it asks
+// for some headroom as well. The reader cannot spill, so it must not take the memory that the operators above it need.
+// It is better for the reservation to fail, which hands the split to Spark's reader.
 func (f *File) reserve(n int64) error {
 	held := f.mem.Used()
 	switch {

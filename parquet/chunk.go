@@ -35,7 +35,7 @@ type groupIndex struct {
 	starts []int
 }
 
-// loadChunk parses and validates the metadata of the leaf's column chunk in a row group.
+// loadChunk parses and validates the metadata of this primitive column's chunk in a row group.
 func (l *leaf) loadChunk(group RowGroup) error {
 	f, e := l.file, l.element
 	data, err := f.footer.view(group.offset, group.length)
@@ -54,7 +54,8 @@ func (l *leaf) loadChunk(group RowGroup) error {
 		c.entries < c.rows || e.rep == 0 && c.entries != c.rows {
 		return refuse("the metadata of column %q in row group %d is malformed", e.name, group.Index)
 	}
-	// name and statistics point into the footer's read buffer, which will be overwritten, so they cannot be kept.
+	// c.name and c.statistics point into the footer's read buffer, which will be overwritten. So drop the name, and
+	// copy the statistics.
 	c.name, c.statistics = nil, append(l.chunk.statistics[:0], c.statistics...)
 	l.chunk = c
 	return nil

@@ -7,7 +7,8 @@ type Column struct {
 	file   *File
 	root   *node
 	leaves []*leaf
-	// selected holds the selected rows of a nested column. It is nil for a primitive column.
+	// A nested column is decoded for all rows, and those that Read was asked for are then copied into the field
+	// selected. It is nil for a primitive column.
 	selected *vector.Builder
 }
 
@@ -65,8 +66,9 @@ func (c *Column) Extents(visit func(offset, size int64) error) error {
 	return nil
 }
 
-// Read decodes the n rows of the row group that start at first. Reads only move forward: first must lie after all the
-// rows of earlier calls. If sel is not nil, the result has only the rows that it lists, where 0 means the row first.
+// Read decodes the n rows of the row group that start at the row index `first`. Reads only move forward: that row must
+// lie after all the rows of earlier calls. If sel is not nil, the result has only the rows that sel lists, as positions
+// among the n rows.
 //
 // The vector is valid until the column is next used. After an error, the column must not be used again.
 func (c *Column) Read(first int64, n int, sel []int32) (*vector.Vector, error) {

@@ -27,8 +27,8 @@ type converter func(dst, src []byte) bool
 
 // conversion describes how to read the values of a primitive Parquet column as a given Spark type.
 type conversion struct {
-	// rawWidth is the size of a value before conversion. That is its PLAIN encoding, except that a boolean
-	// takes a byte and a byte array is a vector.View.
+	// rawWidth is the size of a value before conversion. That is the size of its PLAIN encoding, except that a boolean
+	// takes a byte, and a byte array is a vector.View (the fixed-size handle by which a vector holds a string).
 	rawWidth int
 	// views is set if the raw values are vector.Views. fixedLength is their length if that is fixed, and otherwise 0.
 	views       bool
@@ -148,7 +148,7 @@ func fromInt64(e *element, t vector.Type, mode RebaseMode) (conversion, bool) {
 	return c, false
 }
 
-// then appends a step to the conversion. The step modifies the already converted values in place.
+// then is a method that appends a step to the conversion. The step modifies the already converted values in place.
 func (c *conversion) then(step converter) {
 	first := c.convert
 	if c.convert = step; first != nil {
@@ -194,9 +194,10 @@ func (c *conversion) rebaseMicros(t vector.Type, mode RebaseMode) {
 	}
 }
 
-// julianSwitchDays lists the days, counted from 1970-01-01, on which the difference between the Julian and
-// the proleptic Gregorian calendar changes. Rebasing adds 2 to a day from the first entry (0001-01-01) on,
-// and one less after each further entry. From the last entry (1582-10-15) on it changes nothing.
+// julianSwitchDays lists the days, counted from 1970-01-01, on which the difference between the Julian and the
+// proleptic Gregorian calendar changes. From the first entry (0001-01-01) on, rebasing a date adds 2 days to it. At
+// each further entry the amount drops by one, to 1, 0, -1 and so on. From the last entry (1582-10-15) on, rebasing
+// changes nothing.
 var julianSwitchDays = []int32{-719164, -682945, -646420, -609895, -536845, -500320, -463795, -390745, -354220,
 	-317695, -244645, -208120, -171595, -141427}
 

@@ -77,15 +77,16 @@ type File struct {
 	size    int64
 	mem     *memory.Consumer
 	options Options
-	// footer locates the metadata of each row group. group locates that of each chunk in the latest row group.
+	// The field footer locates the metadata of each row group. The field group locates the metadata of each column
+	// chunk in the row group that a column last moved to.
 	footer footer
 	group  groupIndex
 	root   *element
 	// columns is the number of primitive columns in the file's schema.
 	columns int
 	hasIDs  bool
-	// tail caches the end of the file, which was read to find the footer. fetched caches the start of each of
-	// the current row group's chunks, for a remote file.
+	// The field tail caches the end of the file, which was read to find the footer. For a remote file, the field
+	// fetched caches the start of each column chunk of the current row group.
 	tail    extent
 	fetched []extent
 	scratch scratch

@@ -7,14 +7,14 @@ import (
 	"accel/vector"
 )
 
-// RowsThatFit returns how many of the n rows that start at first can be read as one batch without using too
-// much memory. The result is at least 1. Like Read, it moves the column forward: first must lie after all the
-// rows read so far, and no row before first may be read afterwards.
+// RowsThatFit returns how many of the n rows that start at the row index `first` can be read as one batch without using
+// too much memory. The result is at least 1. Like Read, it moves the column forward: that row must lie after all the
+// rows read so far, and no row before it may be read afterwards.
 //
-// The caller chooses n from RowBytes, but that is an average, which hides a thousand huge strings among a
-// million short ones. RowsThatFit looks at the pages that hold these particular rows. It allows each
-// primitive column twice its average size, plus a share of spare bytes. It reads only page headers, unless a
-// page is huge (see hugePage) or the column lies in a list or a map.
+// The caller chooses n from RowBytes, but that is an average, which hides a thousand huge strings among a million short
+// ones. RowsThatFit looks at the pages that hold these particular rows. It allows each primitive column twice its
+// average size, plus an equal share of the bytes in the argument spare. It reads only page headers, unless a page is
+// huge (see hugePage) or the column lies in a list or a map.
 func (c *Column) RowsThatFit(first int64, n, spare int) (_ int, err error) {
 	for _, l := range c.leaves {
 		allowed := 2*float64(n)*l.rowBytes() + float64(spare)/float64(len(c.leaves))
@@ -31,7 +31,8 @@ func (c *Column) RowsThatFit(first int64, n, spare int) (_ int, err error) {
 	return n, nil
 }
 
-// pageCost estimates the memory that a page of strings adds to a batch. entryBytes is the average for each entry.
+// pageCost estimates the memory that a page of strings adds to a batch. entryBytes is the average for each value or
+// null.
 type pageCost struct {
 	entryBytes float64
 	// alone is set if the page is, or may decode to be, so large that a batch must not span it and another page.
@@ -45,8 +46,8 @@ func costOf(h *header) pageCost {
 	}
 }
 
-// fitStrings is RowsThatFit for a string column outside any list or map. It adds up the sizes in the headers
-// of the pages that hold the rows, until they exceed allowed.
+// fitStrings is RowsThatFit for a string column outside any list or map. It adds up the sizes in the headers of the
+// pages that hold the rows, until the sum exceeds the allowed number of bytes.
 func (l *leaf) fitStrings(first int64, n int, allowed float64) (int, error) {
 	l.endBatch()
 	h, err := l.advance(first)
@@ -73,9 +74,9 @@ func (l *leaf) fitStrings(first int64, n int, allowed float64) (int, error) {
 	}
 }
 
-// fitRepeated is RowsThatFit for a column within a list or a map. It works out how many entries of the
-// current page fit in allowed bytes, and counts the rows that start among them. It never looks past the
-// current page, because a page header does not tell how many entries each row has.
+// fitRepeated is RowsThatFit for a column within a list or a map. It works out how many entries (values, nulls or empty
+// lists) of the current page fit in the allowed number of bytes, and counts the rows that start among them. It never
+// looks past the current page, because a page header does not tell how many entries each row has.
 func (l *leaf) fitRepeated(first int64, n int, allowed float64) (int, error) {
 	if err := l.seekRepeated(first); err != nil {
 		return 0, err
@@ -92,8 +93,8 @@ func (l *leaf) fitRepeated(first int64, n int, allowed float64) (int, error) {
 	return max(rows, 1), err
 }
 
-// countRows looks ahead through the page's repetition levels, without consuming them. It stops after the
-// given number of entries, or after the given number of complete rows. It returns how many entries it
+// countRows looks ahead through the page's repetition levels, without consuming them. It stops after the given number
+// of entries (values, nulls or empty lists), or after the given number of complete rows. It returns how many entries it
 // covered, and how many rows start among them.
 func (l *leaf) countRows(rows, entries int) (n, started int, err error) {
 	s, ahead := &l.file.scratch, l.reps

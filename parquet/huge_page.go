@@ -9,18 +9,19 @@ import (
 	"accel/vector"
 )
 
-// A page of PLAIN byte arrays counts as huge if it decompresses to at least hugePageBytes, and its entries
+// A page of PLAIN byte arrays counts as huge if it decompresses to at least hugePageBytes, and its values and nulls
 // average at least hugeEntryBytes.
 const hugePageBytes, hugeEntryBytes = 8 << 20, 1 << 10
 
-// hugePage is the unread rest of a page that is too large to decompress at once. A leaf reads such a page in
-// parts of about vector.TargetBytes, and treats each part as a page.
+// hugePage is the unread rest of a page that is too large to decompress at once. The column's reader (leaf) reads such
+// a page in parts of about vector.TargetBytes, and treats each part as a page.
 //
 // Such pages exist because writers check a page's size only now and then: parquet-mr as seldom as every 10,000 rows.
 // Long strings that follow short ones can therefore make a page that is larger than the task's memory.
 type hugePage struct {
 	stream *pageStream
-	// entries is the number of entries after the current part. defs and reps decode the levels of those entries.
+	// The field entries counts the page's values and nulls that follow the part being read. defs and reps decode their
+	// definition and repetition levels.
 	entries    int
 	defs, reps hybrid
 	// length is the length of the next value, if its length prefix has already been read. Otherwise it is -1.
@@ -41,7 +42,8 @@ func (l *leaf) isHuge(h *header) bool {
 		h.decodedSize >= hugePageBytes && h.decodedSize/h.entries >= hugeEntryBytes
 }
 
-// loadHuge starts reading a huge page. It loads all of the page's levels, and the first part of its values.
+// loadHuge starts reading a page that is too large to decompress at once. It loads all of the page's repetition and
+// definition levels, and the first part of its values.
 func (l *leaf) loadHuge(h *header) error {
 	stream := l.pages.stream(h)
 	l.huge = &hugePage{stream: stream, entries: h.entries, length: -1}
@@ -73,8 +75,8 @@ func (l *leaf) loadHuge(h *header) error {
 	return l.nextPart()
 }
 
-// nextPart makes the next part of a huge page the current page. A part has as many entries as fit in
-// vector.TargetBytes, and at least one.
+// nextPart decompresses the next part of a page that is too large to decompress at once, and treats that part as the
+// current page. A part has as many values and nulls as fit in vector.TargetBytes, and at least one.
 func (l *leaf) nextPart() error {
 	l.setAsidePinned()
 	p := l.huge
@@ -107,8 +109,8 @@ func (l *leaf) nextPart() error {
 	return nil
 }
 
-// addValue appends the huge page's next value to the current part. It returns false, and leaves the value for
-// the next part, if the part already has values and this one does not fit.
+// addValue appends the huge page's next value to the part of that page that is being decompressed. It returns false,
+// and leaves the value for the next part, if the part already has values and this one does not fit.
 func (l *leaf) addValue() (fits bool, err error) {
 	p, at := l.huge, len(l.buffer)
 	if p.length < 0 {

@@ -13,8 +13,8 @@ type hybrid struct {
 	// data is the encoded bytes that follow the current run. width is the number of bits in each value.
 	data  []byte
 	width int
-	// left is the number of values left in the current run. In an RLE run, packed is nil and they all equal
-	// value. In a bit-packed run, they are the values of packed from index at on.
+	// The field left counts the values that remain in the current run. In an RLE run, h.packed is nil and they all
+	// equal h.value. In a bit-packed run, they are the values in h.packed, starting with the one at index h.at.
 	left   int
 	value  int32
 	packed []byte

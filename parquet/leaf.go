@@ -26,25 +26,26 @@ type leaf struct {
 	// opened is set once we have checked whether the chunk starts with a dictionary page.
 	opened     bool
 	dictionary dictionary
-	// row is the row, within the row group, of the next entry. left is the number of entries left in the current page.
+	// The field row is the row, within the row group, of the next entry (a value, a null or an empty list). The field
+	// left counts the entries that remain in the current page.
 	row  int64
 	left int
 
-	// These fields describe the current page. Its remaining values are in indices if the page is
-	// dictionary-encoded, and otherwise in plain.
+	// These fields describe the current page. Its remaining values are in the field indices if the page is
+	// dictionary-encoded, and otherwise in the field plain.
 	defs, reps, indices hybrid
 	dictEncoded         bool
 	plain               []byte
 	buffer, spare       []byte
 	huge                *hugePage
 	pageCost            pageCost
-	// pinned is set while the output batch has strings that point into buffer. If the batch continues in
-	// another page, the buffer moves to pinnedBuffers, and is freed when the next batch starts.
+	// pinned is set while the output batch has strings that point into the current page's buffer. If the batch
+	// continues in another page, the buffer moves to pinnedBuffers, and is freed when the next batch starts.
 	pinned        bool
 	pinnedBuffers [][]byte
 
 	out output
-	// For a nested column, these are the levels of the entries in the latest batch.
+	// For a nested column, these are the definition and repetition levels of the latest batch.
 	defLevels, repLevels []int32
 }
 
@@ -139,7 +140,8 @@ func (l *leaf) peekData() (header, error) {
 // advance skips the pages that end before the given row. The column must not lie in a list or a map.
 //
 // If the page that holds the row has yet to be loaded, advance returns its header. If that page is already the current
-// one, it returns a header with 0 entries. advance itself loads a huge page, to find the right part of it.
+// one, it returns a header with 0 entries. A page that is too large to decompress at once is loaded by advance itself,
+// which must find the part that holds the row.
 func (l *leaf) advance(row int64) (header, error) {
 	if err := l.open(); err != nil {
 		return header{}, err

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// levelBytes is the decoded size of one entry's repetition level and definition level together.
+	// levelBytes is the decoded size of one repetition level and one definition level together.
 	levelBytes = 8
 	// levelStep is how many repetition or definition levels are decoded at a time.
 	levelStep = 1024
@@ -29,13 +29,15 @@ const (
 // node lies within the levels {rep: 1, def: 2}, so only the first two entries are rows of its vector.
 type node struct {
 	within listLevels
-	// A row of this node is null if its definition level is below def. elements are the levels that the
-	// children lie within; they differ from within only for a list or a map.
+	// A row of this node is null if its definition level is below the field def. The field elements holds the levels of
+	// the innermost list or map around the node's children. Unless the node is itself a list or a map, it equals the
+	// field within, which holds the same for the node.
 	def      int32
 	elements listLevels
 	children []*node
-	// leaf supplies the node's levels. It is the node's own column if the node is primitive, and otherwise
-	// the first primitive column below it. It is nil for a field that the file lacks.
+	// The field leaf is the column that supplies the node's repetition and definition levels. It is the node's own
+	// column if the node is primitive, and otherwise the first primitive column below it. It is nil for a field that
+	// the file lacks.
 	leaf *leaf
 	// levelSource is set for a struct of which the file has none of the wanted fields. It is another column
 	// of the struct, which is read only because its levels tell which structs are null.
@@ -46,9 +48,9 @@ type node struct {
 	vector  vector.Vector
 }
 
-// listLevels are the repetition and definition levels of the innermost repeated group around a node. Both are
-// 0 if the node is not in a list or a map. An entry starts a row of the node if it repeats no deeper than
-// rep, and is defined at least down to def.
+// listLevels are the repetition and definition levels of the innermost repeated group around a node. Both are 0 if the
+// node is not in a list or a map. An entry (a value, a null or an empty list) starts a row of the node's vector if its
+// repetition level is at most rep, and its definition level is at least def.
 type listLevels struct{ rep, def int32 }
 
 func (s listLevels) startedBy(rep, def int32) bool { return rep <= s.rep && def >= s.def }
@@ -156,8 +158,8 @@ func (c *Column) bindLevelSource(n *node, group *element) error {
 	return err
 }
 
-// assemble builds the node's vector from the levels and values that its leaves have read. rows is the length
-// that the parent expects.
+// assemble builds the node's vector from the levels and values that the primitive columns below the node have read.
+// rows is the length that the parent expects.
 func (n *node) assemble(rows int) (*vector.Vector, error) {
 	switch {
 	case n.leaf == nil:
@@ -228,8 +230,9 @@ func (n *node) shape(rows int) (childRows int, ok bool) {
 	return childRows, row+1 == rows
 }
 
-// readNested reads the levels and values of the n rows that start at first, for a leaf of a nested column.
-// within gives the levels of the innermost list or map around the leaf.
+// readNested reads the levels and values of the n rows that start at the row index `first`, for one primitive column
+// within a nested column. The argument within gives the levels of the innermost list or map around that primitive
+// column.
 func (l *leaf) readNested(first int64, n int, within listLevels) error {
 	seek := l.seekRepeated
 	if l.element.rep == 0 {
@@ -321,8 +324,9 @@ func (l *leaf) readEntries(rows int, within listLevels) error {
 	return nil
 }
 
-// readLevels appends the levels of up to levelStep entries of the page to the batch. It stops before more than the
-// given number of rows would start. It returns the number of entries, and of rows that start among them.
+// readLevels appends the repetition and definition levels of up to levelStep entries (values, nulls or empty lists) of
+// the page to the batch. It stops before more than the given number of rows would start. It returns the number of
+// entries, and of rows that start among them.
 func (l *leaf) readLevels(rows int) (n, started int, err error) {
 	mem, at := l.file.mem, len(l.defLevels)
 	n = min(l.left, levelStep)
@@ -352,8 +356,8 @@ func (l *leaf) readLevels(rows int) (n, started int, err error) {
 	return n, started, nil
 }
 
-// appendEntries appends a value or a null to the output for each entry. It leaves out the entries that stand
-// for an empty or null list around the leaf, since those have no element.
+// appendEntries appends a value or a null to the output for each definition level in defs. It leaves out the levels
+// that stand for an empty or null list around this primitive column, since those have no element.
 func (l *leaf) appendEntries(defs []int32, within listLevels) error {
 	nulls := l.extendNulls(len(defs))
 	rows, values := 0, 0
@@ -366,7 +370,7 @@ func (l *leaf) appendEntries(defs []int32, within listLevels) error {
 	return l.appendValues(values, nil, values, nulls[:rows])
 }
 
-// read makes every leaf below the node read the given number of rows, starting at first.
+// read makes every primitive column below the node read the given number of rows, starting at the row index `first`.
 func (n *node) read(first int64, rows int) error {
 	if n.builder == nil {
 		return n.leaf.readNested(first, rows, n.within)

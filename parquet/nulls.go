@@ -8,8 +8,8 @@ import (
 	"accel/vector/simd"
 )
 
-// nullBits is a bitmap with a bit set for each null, for up to vector.MaxRows rows. It has a spare word at
-// the end, so that read can always write two words.
+// nullBits is a bitmap with a bit set for each null, for up to vector.MaxRows rows. It has a spare word at the end, so
+// that nullBits.read can always write two words.
 type nullBits [vector.MaxRows/64 + 2]uint64
 
 // read fills the bitmap from the next n definition levels, which must be 1 bit wide. It returns the number of nulls.

@@ -99,7 +99,8 @@ type pages struct {
 	offset, end int64
 	readBuffer  extent
 	ahead       int64
-	// If only some rows of the row group are wanted, locations holds the offset index, which tells their pages.
+	// If only some rows of the row group are wanted, locations holds the offset index, which tells which pages hold
+	// those rows.
 	locations []location
 	wanted    RowRanges
 }
@@ -129,8 +130,9 @@ func (p *pages) countWanted(pages []location) (n int64) {
 
 func (p *pages) exhausted() bool { return p.offset >= p.end }
 
-// jump uses the offset index to move straight to the page that holds row, and returns that page's first row.
-// If there is no index, or that page does not start after the row current, it stays put and returns current.
+// jump uses the offset index to move straight to the page that holds the given row, and returns that page's first row.
+// The argument current is the row at which the reader stands. If there is no index, or that page does not start after
+// that row, jump stays put and returns it.
 func (p *pages) jump(current, row int64) int64 {
 	i := sort.Search(len(p.locations), func(i int) bool { return p.locations[i].firstRow > row }) - 1
 	if i < 0 || p.locations[i].firstRow <= current {

@@ -79,7 +79,8 @@ type element struct {
 	// rep and def are the node's maximum repetition and definition levels.
 	rep, def int32
 	children []*element
-	// byName indexes the children by File.fold of their names. It is built on first use.
+	// byName indexes the children by name, in lower case unless matching is case-sensitive (see File.fold). It is built
+	// on first use.
 	byName map[string][]*element
 
 	// column is the index of a primitive node among the file's primitive columns. It is -1 for a group.

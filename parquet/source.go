@@ -136,8 +136,9 @@ func (f *File) PrepareRead(columns []*Column, wanted RowRanges) error {
 	return nil
 }
 
-// aheadBudget returns how many bytes the columns of a remote file may read ahead in all. It halves remoteBudget until
-// twice that much can be reserved, because the bytes also pass through the memory shared with the JVM.
+// aheadBudget returns how many bytes the columns of a remote file may read ahead in all. Starting from remoteBudget, it
+// halves the amount until twice that much can be reserved, or the amount is down to largeBytes. The factor of two is
+// needed because the bytes also pass through the memory shared with the JVM.
 func (f *File) aheadBudget() (int64, error) {
 	budget := int64(remoteBudget)
 	for ; f.options.Remote && budget > largeBytes; budget /= 2 {

@@ -15,7 +15,7 @@ import (
 // says nothing.
 type Stats struct {
 	// Min and Max bound the values, and are boxed as in package vector. They need not be values of the column. Either
-	// both are nil or neither is. They ignore NaN, so a floating-point column may hold NaN in any case.
+	// both are nil or neither is. They ignore NaN, so a floating-point column may hold NaN whatever its bounds are.
 	Min, Max any
 	// NoNulls and OnlyNulls are true only if the metadata proves it. False means "unknown".
 	NoNulls, OnlyNulls bool
@@ -58,7 +58,7 @@ func integerOf(value any) int64 {
 // IsNaN reports whether a boxed value is a floating-point NaN.
 func IsNaN(value any) bool { return value != value } //nolint:staticcheck // Only NaN differs from itself.
 
-// flat returns the leaf of a primitive column, or nil for a nested column.
+// flat returns the page reader (leaf) of a primitive column, or nil for a nested column.
 func (c *Column) flat() *leaf {
 	if c.selected != nil {
 		return nil
@@ -145,7 +145,7 @@ func keepsOrder(meta *metadata.FileMetaData, e *element) bool {
 }
 
 // bounds converts a stored minimum and maximum into boxed values. It returns nils if either cannot be converted or is
-// NaN, or if the minimum is greater. That happens, for example, when unsigned values are read as signed.
+// NaN, or if the minimum is greater. The minimum can be greater, for example, when unsigned values are read as signed.
 func (l *leaf) bounds(rawMin, rawMax []byte) (lowest, highest any) {
 	lowest, highest = l.box(rawMin), l.box(rawMax)
 	if lowest == nil || highest == nil || IsNaN(lowest) || IsNaN(highest) || Compare(lowest, highest) > 0 {

@@ -21,17 +21,18 @@ const (
 
 var errNoStream = errors.New("the page cannot be decompressed in parts")
 
-// pageStream decompresses one huge page incrementally, using little memory. If that fails at any point, it
+// pageStream decompresses one very large page incrementally, using little memory. If that fails at any point, it
 // decompresses the whole page in the usual way. Streaming therefore never rejects a page that is valid.
 type pageStream struct {
 	pages  *pages
 	header header
-	// done is the number of decompressed bytes that fill has returned so far.
+	// done is the number of decompressed bytes that pageStream.fill has returned so far.
 	done    int
 	stored  storedReader
 	decoder io.Reader
 	zstd    *zstd.Decoder
-	// in and out are the input and output buffers for Snappy. unread is the end of out that has not been returned yet.
+	// The fields in and out are the input and output buffers for Snappy. The field unread is the end of the output that
+	// has not been returned yet.
 	in, out, unread []byte
 	whole           []byte
 }

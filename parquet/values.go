@@ -13,10 +13,10 @@ import (
 // unpacking all of them.
 const sparseRatio = 12
 
-// output is the vector that a leaf is filling, page by page.
+// output is the vector that the reader of a primitive column is filling, page by page.
 type output struct {
 	vector.Vector
-	// dictEncoded is set while data holds dictionary indices instead of values. A string column is output
+	// dictEncoded is set while the field data holds dictionary indices instead of values. A string column is output
 	// that way as long as all the pages of the batch are dictionary-encoded.
 	dictEncoded bool
 	// data holds the values or indices. nulls is the null mask, with a byte for each row, and is valid if hasNulls.
@@ -156,8 +156,8 @@ func (l *leaf) extendNulls(n int) []bool {
 	return memory.Cast[bool](o.nulls)[o.Len:]
 }
 
-// appendValues consumes the next n stored values of the page. It outputs those that sel lists, or all if sel
-// is nil; count is their number. If nulls is not nil, it is a mask from extendNulls, and the values are
+// appendValues consumes the next n stored values of the page. It outputs those that sel lists, or all if sel is nil;
+// count is how many it outputs. If nulls is not nil, it is the null mask of the new output rows, and the values are
 // spread over the rows that are not null.
 func (l *leaf) appendValues(n int, sel []int32, count int, nulls []bool) error {
 	o := &l.out
@@ -336,7 +336,8 @@ func gather(dst, src []byte, width int, indices []int32) bool {
 		return simd.Gather(memory.Cast[vector.View](dst), memory.Cast[vector.View](src), indices)
 	}
 	for i, index := range indices {
-		// Only raw values, such as INT96, have other widths. Their indices are a selection vector, which is in range.
+		// Only unconverted Parquet values, such as the 12 bytes of an INT96, have a width that the switch above lacks.
+		// Their indices come from a selection vector and not from the file, so they need no range check.
 		copy(dst[i*width:][:width], src[int(index)*width:])
 	}
 	return true

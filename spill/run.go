@@ -64,7 +64,8 @@ type Reader struct {
 	file    *File
 	mem     *memory.Consumer
 	decoder *frame.Decoder
-	// offset is the position in the file of the next frame. buffer, unless it is nil, starts with that frame's header.
+	// offset is the position in the file of the next frame. The field buffer, unless it is nil, starts with that
+	// frame's header.
 	buffer []byte
 	offset int64
 }

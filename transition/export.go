@@ -13,14 +13,16 @@ const alignment = 16
 // exporter writes batches into a shared memory region, in the layout that accelpb.Batch describes.
 type exporter struct {
 	builders []*vector.Builder
-	// columns are the vectors of the prepared batch. They hold only active rows, and they and their children are flat.
+	// The field columns holds the vectors of the batch last passed to exporter.prepare. They hold only active rows, and
+	// they and their children are flat.
 	columns []*vector.Vector
 	rows    int
 	data    []byte
 	used    int
 }
 
-// prepare compacts and flattens a batch for write, and returns the most bytes that write will need.
+// prepare compacts and flattens a batch for exporter.write, and returns the most bytes of shared memory that writing it
+// will take.
 func (e *exporter) prepare(mem *memory.Consumer, b *vector.Batch) int {
 	e.columns, e.rows = e.columns[:0], b.Count()
 	size := 0
@@ -59,7 +61,8 @@ func exportedSize(v *vector.Vector, rows int) int {
 	return size
 }
 
-// write appends the prepared batch to data, after the bytes used so far, and returns where its buffers lie.
+// write appends the batch last passed to e.prepare to the shared memory in e.data, after the bytes used so far. It
+// returns where the batch's buffers lie.
 func (e *exporter) write() *accelpb.Batch {
 	batch := &accelpb.Batch{Rows: int32(e.rows), Columns: make([]*accelpb.Column, len(e.columns))}
 	for i, column := range e.columns {
@@ -98,7 +101,8 @@ func (e *exporter) writeStrings(column *accelpb.Column, v *vector.Vector, offset
 		switch view := &views[i]; {
 		case v.Nulls != nil && v.Nulls[i]:
 		case view.Inline():
-			// A fixed-size copy is inlined, unlike copy(). The next string overwrites the excess bytes.
+			// The compiler turns a fixed-size copy into a few moves, while copy() would be a call. The next string
+			// overwrites the excess bytes.
 			*(*[vector.InlineLen]byte)(out[end:]) = *(*[vector.InlineLen]byte)(unsafe.Add(unsafe.Pointer(view), 4))
 			end += view.Len()
 		default:

@@ -15,7 +15,8 @@ const maxFillTime = 20 * time.Millisecond
 type Transition struct {
 	slot     *slot
 	exporter exporter
-	// pendingBytes is the size of a prepared batch that did not fit in the previous region, or -1 if there is none.
+	// pendingBytes is the size of a batch that is ready for output but did not fit in the previous region, or -1 if
+	// there is none.
 	pendingBytes int
 	ended        bool
 	err          error

@@ -42,8 +42,8 @@ func (r *Regions) Close() {
 	}
 }
 
-// slot holds the current region for one purpose, such as the fragment's output or one adapter's input. The
-// region is created on first use, and replaced when it is too small.
+// slot holds the current shared memory region for one purpose, such as the fragment's output or one adapter's input.
+// The region is created on first use, and replaced when it is too small.
 type slot struct {
 	owner   *Regions
 	number  int32
@@ -62,7 +62,8 @@ func (r *Regions) newSlot() *slot {
 	return s
 }
 
-// reuse is called when the region's contents are no longer needed. It frees a large region after enough uses.
+// reuse is called when the contents of the shared memory region are no longer needed. It frees a region of more than
+// largeRegionBytes once that has been used more than largeRegionUses times.
 func (s *slot) reuse() {
 	if s.uses++; s.uses > largeRegionUses && len(s.data) > largeRegionBytes {
 		s.free()

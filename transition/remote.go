@@ -26,8 +26,8 @@ func NewRemote(regions *Regions, ask func(*accelpb.Request) (*accelpb.Reply, err
 	}
 }
 
-// fill sends a request for data, which the JVM writes into the slot's shared memory region. If the JVM replies that the
-// region is too small, fill makes a larger one and repeats the request.
+// fill sends a request for data, which the JVM writes into the shared memory region that the argument `into` holds. If
+// the JVM replies that the region is too small, fill makes a larger one and repeats the request.
 func (r *Remote) fill(into *slot, size int, request *accelpb.Request) (*accelpb.Reply, error) {
 	into.reuse()
 	for {

@@ -15,7 +15,7 @@ type BroadcastWriter struct {
 	out     []byte
 }
 
-// NewBroadcastWriter returns the writer of an Exchange that broadcasts.
+// NewBroadcastWriter returns the writer for a substrait.Exchange relation that broadcasts its input.
 func NewBroadcastWriter(env *op.Env, rel *substrait.Exchange, input op.Operator) (*BroadcastWriter, error) {
 	return &BroadcastWriter{input: newWriterInput(env, rel, input), encoder: frame.NewEncoder(env.Scratch)}, nil
 }
@@ -60,7 +60,7 @@ func appendBytes(mem *memory.Consumer, to, data []byte) []byte {
 // BroadcastReader decodes the frames of a BroadcastWriter back into batches.
 type BroadcastReader struct{ reader }
 
-// NewBroadcastReader returns the operator of a BroadcastInput.
+// NewBroadcastReader returns the operator for a BroadcastInput, the relation by which a plan reads a broadcast.
 func NewBroadcastReader(env *op.Env, schema []vector.Type) *BroadcastReader {
 	r := &BroadcastReader{newReader(env, schema)}
 	r.Rewind()

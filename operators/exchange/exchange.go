@@ -52,5 +52,6 @@ func (in *writerInput) next() (_ bool, err error) {
 	return true, nil
 }
 
-// packed returns the columns of the current batch in the form that frames store (see package packing).
+// packed returns the columns of the current batch as they are to be serialized. If there are very many, each row is
+// packed into one value (see package packing).
 func (in *writerInput) packed() []*vector.Vector { return in.packer.Pack(in.columns, in.batch.Rows) }

@@ -108,7 +108,8 @@ type rangeBounds struct {
 	order    []substrait.SortKey
 	keys     []vector.View
 	prefixes []uint64
-	// values holds the bounds before encoding. They settle a tie between long sort keys that were truncated.
+	// The field values holds the range partitioning's bounds before they are encoded as sort keys. They settle a tie
+	// between long sort keys that were truncated.
 	values []*vector.Vector
 }
 
@@ -118,7 +119,8 @@ func (r *rangeBounds) encode(mem *memory.Consumer, encoder *sortkey.Encoder, typ
 		views := vector.Values[vector.View](builder.Reset(len(bounds)))
 		for row, bound := range bounds {
 			if text, ok := bound[i].(string); ok {
-				// The view points into the plan, which outlives the task, so a long string needs no copy.
+				// The vector.View (a string's length and address) points at the string in the plan, which outlives the
+				// task, so a long string needs no copy.
 				views[row] = vector.ViewOf(unsafe.Slice(unsafe.StringData(text), len(text)))
 			} else {
 				builder.SetValue(row, bound[i])

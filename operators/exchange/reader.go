@@ -19,11 +19,12 @@ type reader struct {
 	// maxRows is the most rows in a batch.
 	maxRows int
 	chunks  transition.Chunks
-	// wrapError turns a decoding error in a block into the error that Next returns.
+	// wrapError turns a decoding error in the given shuffle block into the error that Next returns.
 	wrapError func(block int64, err error) error
 	ended     bool
 
-	// chunk is the unread part of the latest chunk. partialFrame collects a frame that spans several chunks.
+	// The field chunk is the unread part of the bytes that the input stream last delivered. partialFrame collects a
+	// frame that spans several chunks.
 	chunk, partialFrame []byte
 	block               int64
 	// pendingFrame has been read but not decoded, because its rows did not fit in the previous batch.
@@ -69,7 +70,8 @@ func (r *reader) Next() (*vector.Batch, error) {
 	return &r.out, nil
 }
 
-// nextPacked returns the next batch in the form that frames store, before any packed rows are unpacked.
+// nextPacked returns the next batch as it was serialized. If the schema has very many columns, each row is still packed
+// into one value (see package packing).
 func (r *reader) nextPacked() (*vector.Batch, error) {
 	decoded := r.decoder.Batch()
 	if len(r.unsent) == 0 {

@@ -7,8 +7,9 @@ import (
 	"accel/vector/simd"
 )
 
-// A rowBuffer holds bufferBytesPerPartition for each partition, within these bounds. A larger buffer gives
-// larger frames, while a smaller one keeps the rows in the CPU cache as they are sorted by partition.
+// A rowBuffer holds bufferBytesPerPartition bytes of rows for each shuffle partition, but from minBufferBytes to
+// maxBufferBytes in all. A larger buffer gives larger frames, while a smaller one keeps the rows in the CPU cache as
+// they are sorted by partition.
 const (
 	bufferBytesPerPartition = 48 << 10
 	minBufferBytes          = 1 << 20
@@ -25,14 +26,14 @@ type rowBuffer struct {
 	sizer    vector.Sizer
 	// maxRowBytes is the largest average row size of any batch that was added.
 	maxRowBytes int
-	// ids holds each row's partition id. sort overwrites it with the position that the row has moved to.
+	// ids holds each row's partition id. rowBuffer.sort overwrites that id with the position that the row has moved to.
 	ids          []uint32
 	bytes, limit int
 
-	// After sort, the rows of partition p are those from starts[p] up to starts[p+1].
+	// After rowBuffer.sort, the rows of partition p are those from starts[p] up to starts[p+1].
 	starts     []int32
 	partitions int
-	// spare is scratch memory for sort.
+	// spare is scratch memory for rowBuffer.sort.
 	spare []byte
 }
 

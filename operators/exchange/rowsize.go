@@ -68,7 +68,8 @@ func isFlatText(v *vector.Vector) bool {
 	return v.Type.Layout() == vector.LayoutView && v.Form == vector.Flat && v.Nulls == nil
 }
 
-// textArraysSize sums arraySize over many lists of strings in one loop. The elements must satisfy isFlatText.
+// textArraysSize returns the total size that the given lists of strings would have as Spark's UnsafeArrayData, in one
+// loop. The vector of their elements must be flat and have no null mask (see isFlatText).
 func textArraysSize(lists *vector.Vector, rows []int32) (size int) {
 	spans, views := vector.Values[vector.Span](lists), vector.Values[vector.View](lists.Children[0])
 	for _, row := range rows {

@@ -25,9 +25,9 @@ type columnFilter struct {
 	op.KeyFilter
 }
 
-// NewShuffleReader returns the operator of a ShuffleInput. It first reads the local blocks that the task
-// lists, straight from their files, and then the blocks that Spark fetches. If a block is missing, truncated
-// or corrupt, the error is a *fault.Fetch.
+// NewShuffleReader returns the operator for a ShuffleInput, the relation by which a plan reads a shuffle. It first
+// reads the local blocks that the task lists, straight from their files, and then the blocks that Spark fetches. If a
+// block is missing, truncated or corrupt, the error is a *fault.Fetch.
 func NewShuffleReader(env *op.Env, schema []vector.Type) op.Operator {
 	r := &shuffleReader{reader: newReader(env, schema)}
 	r.blocks = blockChunks{env: env, local: env.Input().GetBlocks(), remote: hostChunks{env: env}}

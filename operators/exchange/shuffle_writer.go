@@ -47,7 +47,7 @@ type partitionIndex struct {
 	sums    []uint32
 }
 
-// NewShuffleWriter returns the operator of an Exchange that is not a broadcast.
+// NewShuffleWriter returns the operator for a substrait.Exchange relation that shuffles its input.
 func NewShuffleWriter(env *op.Env, rel *substrait.Exchange, input op.Operator) (*ShuffleWriter, error) {
 	partition, err := newPartitioner(env, rel)
 	if err != nil {
@@ -89,8 +89,9 @@ func (w *ShuffleWriter) Close() {
 
 func (w *ShuffleWriter) add() error {
 	in := &w.input
-	// Reserve for a copy of the batch, and as much again as the row buffer will then hold. The second part
-	// pays either for the buffer to grow or for the frames that it is encoded into.
+	// Reserve two amounts: the size of the batch, which is copied into the row buffer, and the size of all the rows
+	// that the buffer will then hold. The second pays either for the buffer to grow, or for the frames that its rows
+	// are encoded into.
 	if err := w.mem.ReserveFor(func() int64 { return int64(2*in.bytes + w.rows.bytes) }); err != nil {
 		return err
 	}

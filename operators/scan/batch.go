@@ -13,7 +13,8 @@ import (
 // column is decoded. That column is then decoded only for the surviving rows.
 const denseBelow = 3
 
-// column is the state, within one file, of a column of the schema or of an entry of structFields.
+// column holds the scan's state, within one file, for one column of its schema, or for one struct field (such as s.a)
+// whose statistics are used for pruning.
 type column struct {
 	// reader is nil if the column is unused, or has one value throughout the file, as a partition column has.
 	reader *parquet.Column
@@ -22,19 +23,22 @@ type column struct {
 	placeholder *vector.Vector
 	stats       parquet.Stats
 	decoded     bool
-	// dense holds the column after the batch is compacted. The two builders alternate, because a second
-	// compaction reads the result of the first.
+	// dense holds the column's values after the rows that failed a filter have been removed from the batch. The two
+	// builders alternate, because a second compaction reads the result of the first.
 	dense [2]*vector.Builder
 }
 
-// batchState is the batch that is being filtered and decoded. It covers the n rows of the row group from first on.
+// batchState is the batch that is being filtered and decoded. It covers n consecutive rows of the row group, starting
+// at the row whose index is the field first.
 type batchState struct {
 	first int64
 	n     int
 	batch vector.Batch
-	// selected lists which of the n rows the batch still holds after compaction. It is nil if it holds them all.
+	// selected lists which of the batch's original rows remain after those that failed a filter have been removed. It
+	// is nil if none has been removed.
 	selected []int32
-	// selectedBuffers take turns to hold selected, because each new list is computed from the previous one.
+	// selectedBuffers take turns to hold the list in the field selected, because each new list is computed from the
+	// previous one.
 	selectedBuffers [2][]int32
 	// pending lists the batch's rows that passed the filters and are still to be output.
 	pending    []int32
@@ -50,7 +54,8 @@ func (r *fileReader) rowLimit(bytes float64) int {
 	return max(int(min(bytes/width, float64(r.env.BatchRows))), 1)
 }
 
-// readBatch filters the next run of wanted rows, and decodes the needed columns for the rows that pass.
+// readBatch filters the next consecutive rows that pruning has not ruled out. For the rows that pass, it decodes the
+// columns that the operators above the scan read.
 func (r *fileReader) readBatch() error {
 	b, span := &r.current, &r.wanted[0]
 	b.first, b.n, b.selected = span.First, int(min(int64(r.rowLimit(vector.TargetBytes)), span.End-span.First)), nil
@@ -81,8 +86,9 @@ func (r *fileReader) readBatch() error {
 	return err
 }
 
-// emit outputs the pending rows. It splits them over several batches if a dictionary, which is loaded only
-// when decoding starts, has shown that the rows are far wider than estimated.
+// emit outputs the rows that have passed the filters and have not been output yet. It splits them over several batches
+// if a Parquet dictionary, which is loaded only when decoding starts, has shown that the rows are far wider than
+// estimated.
 func (r *fileReader) emit() *vector.Batch {
 	b := &r.current
 	r.delivered = r.group.FirstRow + b.first + int64(b.n)
@@ -91,8 +97,9 @@ func (r *fileReader) emit() *vector.Batch {
 	return &b.batch
 }
 
-// decode decodes the listed columns into the batch, unless they are there already. steps are the filter steps
-// that have yet to run, whose columns must survive a compaction.
+// decode decodes the listed columns into the batch, unless they are there already. If few rows are still active, it
+// first compacts the batch. steps are the parts of the filter that have yet to run, whose columns that compaction must
+// keep.
 func (r *fileReader) decode(columns []int, steps []*filterStep) (err error) {
 	b := &r.current
 	for _, i := range columns {
@@ -126,8 +133,8 @@ func (r *fileReader) rowIndexVector() *vector.Vector {
 	return &b.rowIndexes.Vector
 }
 
-// makeDense compacts the batch, so that it holds only its active rows. It drops the decoded columns that
-// neither the remaining steps nor the operators above will read.
+// makeDense compacts the batch, so that it holds only its active rows. It drops the decoded columns that neither the
+// given filter steps, which have yet to run, nor the operators above the scan will read.
 func (r *fileReader) makeDense(steps []*filterStep) {
 	b := &r.current
 	sel := b.batch.Sel

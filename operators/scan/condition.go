@@ -29,12 +29,13 @@ type condition struct {
 	candidates func() []any
 	// zeros has an entry for each floating-point zero in the condition: true for -0.0 and false for 0.0.
 	zeros []bool
-	// cause completes the metric names, such as row_groups_skipped_by_<cause>, when statistics rule the condition out.
+	// cause names the metric that counts what is skipped when statistics show that no row satisfies the condition. It
+	// is the end of that metric's name, as in row_groups_skipped_by_<cause>.
 	cause string
 }
 
-// byRuntimeFilters is the cause of a condition that a join or a top-k sort has pushed into the scan. Spark's
-// own reader has no such conditions.
+// byRuntimeFilters ends the names of the metrics that count the data skipped by a runtime filter, a condition that a
+// join or a top-k sort has pushed into the scan. Spark's own reader has no such conditions.
 const byRuntimeFilters = "join_filters"
 
 // conditionsOf splits the expressions at their ANDs, and returns a condition for each distinct conjunct that
@@ -81,8 +82,9 @@ func zerosOf(e substrait.Expr) (negative []bool) {
 	return negative
 }
 
-// runtimeCondition prunes by the bounds of a runtime filter. It asks for them each time, since they may tighten.
-// wantsNull says whether the filter keeps null keys.
+// runtimeCondition returns a condition that prunes by the lowest and highest key that a runtime filter accepts. The
+// condition asks the filter for those bounds on each check, since they may tighten. wantsNull says whether the filter
+// keeps null keys.
 func runtimeCondition(column int, filter op.KeyFilter, wantsNull bool) condition {
 	return condition{
 		columns: []int{column}, cause: byRuntimeFilters,
@@ -218,7 +220,8 @@ func negation(e substrait.Expr) StatsTest {
 	}
 }
 
-// combine returns the test for an AND or an OR. An AND ignores the arguments that have no test, but an OR needs all.
+// combine returns the StatsTest for an AND or an OR. An AND ignores the arguments that statistics cannot rule out. An
+// OR with such an argument can never be ruled out, so the result is nil.
 func combine(call *substrait.Call) StatsTest {
 	var tests []StatsTest
 	either := call.Name == "or"

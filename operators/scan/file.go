@@ -13,9 +13,9 @@ import (
 	"accel/vector"
 )
 
-// errStoredRowIndex leaves to Spark a file that really stores a column named rowIndexName. Spark's reader
-// decodes that column and then overwrites its values with row indexes (ParquetRowIndexUtil), so the stored
-// column's nulls and dictionary still affect the result.
+// errStoredRowIndex leaves to Spark a file that really stores a column with the name that Spark reserves for generated
+// row indexes (rowIndexName). Spark's reader decodes that column and then overwrites its values with row indexes
+// (ParquetRowIndexUtil), so the stored column's nulls and dictionary still affect the result.
 var errStoredRowIndex error = &parquet.RefusalError{
 	Reason: "the file stores a column named " + rowIndexName + ", which Spark reserves for row indexes",
 }
@@ -27,12 +27,14 @@ type fileReader struct {
 	split *accelpb.Split
 	local *localFile
 	file  *parquet.File
-	// storesRowIndex is set if the file stores a column named rowIndexName. Spark's reader cannot give
-	// reliable row indexes for such a file, so it cannot take over in the middle of the split.
+	// storesRowIndex is set if the file stores a column with the name that Spark reserves for generated row indexes
+	// (rowIndexName). Spark's reader cannot give reliable row indexes for such a file, so it cannot take over in the
+	// middle of the split.
 	storesRowIndex bool
 
-	// columns has an entry for each column of the schema, followed by one for each entry of structFields.
-	// stored lists the readers of the columns that are used and that the file stores.
+	// The field columns has an entry for each column of the schema, followed by one for each struct field whose
+	// statistics are used for pruning. The field stored lists the readers of the columns that are used and that the
+	// file stores.
 	columns []column
 	stored  []*parquet.Column
 	// group is the current row group, groups are the ones after it, and wanted lists the rows of group that
@@ -40,7 +42,8 @@ type fileReader struct {
 	group  parquet.RowGroup
 	groups []parquet.RowGroup
 	wanted parquet.RowRanges
-	// skippedBy is the cause of the latest skipped row group or file. started is set once a row group is not skipped.
+	// skippedBy names what ruled out the file or the latest skipped row group, such as "bloom_filters", as the metrics
+	// spell it. The field started is set once some row group has survived pruning.
 	skippedBy string
 	started   bool
 	// delivered is the file's row index just after the last batch that was output. If Spark's reader takes

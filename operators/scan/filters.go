@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// The steps are sorted by rank after 1, 2, 4, 8 and so on batches, and also after every reorderEvery batches.
+	// The parts of the scan's filter are reordered, so that the one that removes rows most cheaply runs first. That
+	// happens after 1, 2, 4, 8 and so on batches, and also after every reorderEvery batches.
 	reorderEvery = 64
 	// Decoding one value is estimated to take decodeNanos, plus byteNanos for each byte that it has in the page.
 	decodeNanos, byteNanos = 0.3, 0.5
@@ -29,12 +30,13 @@ type filterStep struct {
 	columns   []int
 	predicate *expr.Predicate
 	runtime   op.KeyFilter
-	// decodeCost estimates the nanoseconds per row to decode the step's columns. seen, passed and nanos measure the
-	// step's rows in, rows out and time. They are halved at each reordering, so that recent batches count most.
+	// decodeCost estimates the nanoseconds per row to decode the step's columns. The fields seen, passed and nanos are
+	// the filter step's rows in, rows out and time. Those three are halved whenever the steps are reordered, so that
+	// recent batches count most.
 	decodeCost          float64
 	seen, passed, nanos float64
-	// For a runtime filter: the rows in and out in the current sample, the batches left in the current pause,
-	// and the length of the next pause.
+	// A runtime filter is paused if it removes too few of a sample of rows. These fields hold the rows in and out in
+	// the current sample, the batches left in the current pause, and the length of the next pause in batches.
 	sampleSeen, samplePassed int
 	pausedFor, nextPause     int
 }
@@ -93,7 +95,8 @@ func (f *filters) addRuntimeFilter(column int, filter op.KeyFilter) {
 	f.steps = append(f.steps, &filterStep{columns: []int{column}, runtime: filter, nextPause: firstPause})
 }
 
-// estimate sets the decodeCost of each step. storedBytes gives a column's average bytes per row in its pages.
+// estimate sets each filter step's decodeCost, the nanoseconds per row to decode the columns that it reads. storedBytes
+// gives a column's average bytes per row in its pages.
 func (f *filters) estimate(storedBytes func(column int) float64) {
 	for _, s := range f.steps {
 		s.decodeCost = 0

@@ -15,8 +15,9 @@ var errSignedZero error = &parquet.RefusalError{
 	Reason: "the filter compares with a floating-point zero, and Spark's pruning treats -0.0 and 0.0 as different",
 }
 
-// ruledOutBy checks each condition against the columns' current statistics. It returns the cause of the first
-// condition that no row can satisfy, or "" if there is none.
+// ruledOutBy checks each condition against the columns' current statistics. For the first condition that no row can
+// satisfy, it returns the name under which the metrics count the skip (condition.cause). It returns "" if there is no
+// such condition.
 func (r *fileReader) ruledOutBy() string {
 	stats := func(i int) parquet.Stats { return r.columns[i].stats }
 	for i := range r.conditions {
@@ -45,7 +46,8 @@ func (r *fileReader) prune() (parquet.RowRanges, error) {
 }
 
 // applyMetadata prunes the current row group, trying the cheapest metadata first: statistics, Bloom filters, the page
-// index and then dictionaries. cause names the kind of metadata that ruled out the rows that are not in wanted.
+// index and then dictionaries. It returns the rows that remain, and the name of the kind of metadata that ruled out the
+// others.
 func (r *fileReader) applyMetadata() (wanted parquet.RowRanges, cause string, err error) {
 	if cause := r.ruledOutBy(); cause != "" {
 		return nil, cause, nil

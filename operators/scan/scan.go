@@ -39,13 +39,16 @@ type scan struct {
 	// fields describes the columns that are read from files. In the schema they come before the constant
 	// columns, such as partition values.
 	fields []parquet.Field
-	// rowIndex is the position in fields of the column named rowIndexName, or -1. That column is generated, not read.
+	// rowIndex is the position in scan.fields of the column that gives each row's index in its file, or -1. That column
+	// is generated, not read.
 	rowIndex int
-	// needed lists the columns that the operators above the scan read. used also includes the filter's columns.
+	// The field needed lists the columns that the operators above the scan read. The field used lists those and the
+	// filter's columns.
 	needed, used []int
 	filters      filters
 	conditions   []condition
-	// structFields are the fields of struct columns that the conditions refer to.
+	// structFields are the fields of struct columns that the scan's pruning conditions refer to, such as s.a in `s.a >
+	// 5`.
 	structFields structFields
 	// mem owns all the memory of the current split, and is emptied when the split ends.
 	mem *memory.Consumer
@@ -113,9 +116,9 @@ func (s *scan) Next() (*vector.Batch, error) {
 	return nil, nil
 }
 
-// handleSplitError decides what follows an error of the native reader. It hands the rest of the split to
-// Spark's reader if it can. Without Spark, it skips a missing or corrupt file if the options say so. In both
-// cases it returns nil, and otherwise the error that fails the task.
+// handleSplitError decides what follows an error of the native reader. It hands the rest of the split to Spark's reader
+// if it can. When the host is not Spark, it skips a missing or corrupt file if the scan's options allow that. It
+// returns nil after a handover or a skip, and otherwise the error that fails the task.
 func (s *scan) handleSplitError(file *fileReader, err error) error {
 	causedByFile := errors.As(err, new(*parquet.RefusalError)) || errors.As(err, new(fileError)) ||
 		errors.Is(err, parquet.ErrNotParquet)

@@ -44,7 +44,7 @@ func (f remoteFile) ReadRanges(ranges []parquet.Range) error {
 type sparkReader struct {
 	*scan
 	batches transition.Batches
-	// indexColumn is the position of the row index column in Spark's batches. Rows with an index below first
+	// indexColumn is the position of the row index column in Spark's batches. Rows with an index below the field first
 	// have already been handled by the native reader.
 	indexColumn int
 	first       int64

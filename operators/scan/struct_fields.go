@@ -12,7 +12,8 @@ import (
 // that a filter mentions becomes column 3.
 type structFields struct {
 	first int
-	// paths locates each field by its column's index, and then its ordinal in the struct at each level.
+	// paths has a path for each struct field: the index of its top-level column, and then the ordinal of the field to
+	// enter at each level of nesting.
 	paths [][]int
 }
 

@@ -23,16 +23,16 @@ type write struct {
 	mem    *memory.Consumer
 	writer *writer.Writer
 
-	// rows lists the rows of the current batch that are not yet written. run counts how many of them, from
-	// the start, belong to the partition of the open file.
+	// The field rows lists the rows of the current batch that are not yet written. The field run counts how many of
+	// them, from the start, belong to the partition of the open file.
 	rows       []int32
 	run        int
 	keys, data []*vector.Vector
 	flatKeys   []*vector.Builder
 	inputEnded bool
 
-	// open is set while a file has rows but no footer. endedRows is the row count of a file that has its
-	// footer, until the last piece of that file is output.
+	// open is set while a file has rows but no footer. endedRows is the row count of a file that has its footer, until
+	// the last of that file's bytes have been output.
 	open      bool
 	endedRows int64
 	// out builds the output batch. Its one row has the file's partition values, a piece of the file's bytes,
@@ -125,8 +125,9 @@ func (w *write) writeRows() error {
 	return err
 }
 
-// findRun sets run to the number of leading rows that have the open file's partition values. The values are
-// compared bit for bit, because Spark's DynamicPartitionDataSingleWriter compares them as UnsafeRows.
+// findRun sets w.run to the number of rows, at the start of the batch's unwritten rows, that have the open file's
+// partition values. The values are compared bit for bit, because Spark's DynamicPartitionDataSingleWriter compares them
+// as UnsafeRows.
 func (w *write) findRun() {
 	w.run = len(w.rows)
 	for i, key := range w.keys {

@@ -26,7 +26,8 @@ const (
 	headerBytes, sumBytes = 8, 4
 	// maxChunkBytes bounds the buffers that a checksum file can make us allocate.
 	maxChunkBytes = 1 << 20
-	// stepChunks is how many chunks are read at a time: few enough to be verified while they are in the CPU cache.
+	// stepChunks is how many chunks (the spans that each have a checksum, usually 512 bytes) are read at a time: few
+	// enough to be verified while they are in the CPU cache.
 	stepChunks = 512
 )
 
@@ -37,7 +38,7 @@ var ErrMismatch = errors.New("the file does not match its .crc file")
 type Reader struct {
 	data, sums       *os.File
 	size, chunkBytes int64
-	// A checksum covers a whole chunk, but a read may start or end within one. before and after receive the
+	// A checksum covers a whole chunk, but a read may start or end within one. The buffers before and after receive the
 	// bytes of the first and the last chunk that the caller did not ask for.
 	before, after []byte
 	stored        [stepChunks * sumBytes]byte
@@ -85,8 +86,9 @@ func (r *Reader) ReadAt(into []byte, offset int64) (done int, err error) {
 	return done, nil
 }
 
-// step reads a range that touches at most stepChunks chunks. One system call also reads the rest of those
-// chunks. For example, a read of the bytes 700 to 1600 puts 512 to 700 in before, and 1600 to 2048 in after.
+// step reads a range that touches at most stepChunks checksummed chunks. The same system call also reads the rest of
+// those chunks, so that they can be verified. For example, with 512-byte chunks, a read of the bytes 700 to 1600 puts
+// 512 to 700 in r.before, and 1600 to 2048 in r.after.
 func (r *Reader) step(into []byte, offset int64) error {
 	end := offset + int64(len(into))
 	first, last := offset/r.chunkBytes, (end-1)/r.chunkBytes
@@ -125,7 +127,7 @@ func (r *Reader) readParts(offset int64, parts ...[]byte) error {
 	return nil
 }
 
-// sumsOf returns the checksum of each chunk in the concatenation of before, middle and after.
+// sumsOf returns the checksum of each chunk in the concatenation of the three byte slices.
 func (r *Reader) sumsOf(before, middle, after []byte) []uint32 {
 	chunk, sums := int(r.chunkBytes), r.computed[:0]
 	if len(before) > 0 {

@@ -4,9 +4,10 @@ package snappy
 // element refers to data before the start of its block.
 const blockBytes = 64 << 10
 
-// Blocks finds the longest prefix of elements that consists of whole blocks, and decodes to no more than most bytes. It
-// returns the prefix's size before and after decoding. left is the decoded size of all the remaining data, whose last
-// block may be short. The result is 0, 0 if no block ends in time, as happens when the encoder did not use blocks.
+// Blocks finds the longest prefix of the Snappy data `elements` that consists of whole 64 KiB blocks, and decodes to no
+// more than `most` bytes. It returns the prefix's size before and after decoding. The argument left is the decoded size
+// of all the remaining data, whose last block may be short. The result is 0, 0 if no block ends within that limit, as
+// happens when the encoder did not use blocks.
 func Blocks(elements []byte, most, left int) (encoded, decoded int) {
 	for in, out := 0, 0; in < len(elements) && out < most; {
 		tag := elements[in]

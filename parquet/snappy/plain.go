@@ -1,10 +1,12 @@
 package snappy
 
-// plainMargin is more than decodePlain reads or writes for one element, including the excess of its fixed-size move.
+// plainMargin is how many bytes must remain in the input and the output for decodePlain to decode one more Snappy
+// element (a literal or a copy). It covers decodePlain's 16-byte moves, which may run past the element.
 const plainMargin = 64
 
-// decodePlain is the portable version of decodeAVX2. It decodes elements from src[s:] into dst[d:], until one is rare,
-// malformed, or near the end of either slice. It returns that element's positions in dst and src.
+// decodePlain is the portable version of decodeAVX2. It decodes Snappy elements (literals and copies) from src[s:] into
+// dst[d:]. It stops at one that is malformed, near the end of either slice, or rare: a literal of over 60 bytes, or a
+// copy with a 4-byte offset. It returns that element's positions in dst and src.
 func decodePlain(dst, src []byte, d, s int) (nextD, nextS int) {
 	// Most elements are short. Moving a fixed number of bytes needs no function call, and the next
 	// element overwrites the excess.

@@ -27,9 +27,10 @@ const (
 	copy4
 )
 
-// When decodeAVX512 meets an element that it cannot handle, decodeAVX2 takes over for the next stretch bytes
-// of input, minus its own margin of 128. stretch doubles, up to maxStretch, each time that decodeAVX512
-// consumes fewer than minProgress bytes. Data that suits it badly thus stays mostly with decodeAVX2.
+// When decodeAVX512 meets an element that it cannot handle, decodeAVX2 takes over for a stretch of the input, stopping
+// 128 bytes before the stretch ends. The stretch starts at minStretch bytes. It doubles, up to maxStretch, each time
+// that decodeAVX512 consumes fewer than minProgress bytes. Data that suits decodeAVX512 badly thus stays mostly with
+// decodeAVX2.
 const minStretch, maxStretch, minProgress = 128, 8 << 10, 48
 
 // Decode decompresses src, which must decode to exactly len(dst) bytes. It touches no memory outside the two slices.

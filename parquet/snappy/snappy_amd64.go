@@ -14,8 +14,8 @@ type element struct {
 	// A copy's offset is (the two bytes after the tag & mask) + high.
 	mask, high uint16
 	length     uint16
-	// least is the smallest offset for which a single 32-byte move decodes the element. An element that needs
-	// more work has mask 0 and least 1, so that it always fails this check.
+	// The field least is the smallest copy offset for which a single 32-byte move decodes the element. For an element
+	// that needs more work, mask is 0 and least is 1, so that its computed offset, 0, is always too small.
 	least uint16
 }
 
@@ -50,13 +50,14 @@ var patterns, strides = func() (patterns [16][16]byte, strides [16]byte) {
 	return patterns, strides
 }()
 
-// decodeAVX2 decodes elements from src[s:] into dst[d:]. It stops at an element that is rare, malformed, or
-// near the end of either slice, and returns that element's positions in dst and src.
+// decodeAVX2 decodes Snappy elements (literals and copies) from src[s:] into dst[d:]. It stops at an element that is of
+// a rare kind, malformed, or near the end of either slice, and returns that element's positions in dst and src.
 //
 //go:noescape
 func decodeAVX2(dst, src []byte, d, s int) (nextD, nextS int)
 
-// successors[i] is i+1. decodeAVX512 adds it to the size of the operands at each byte, to locate the next tag.
+// successors[i] is i+1. decodeAVX512 treats each input byte i as if it were a Snappy tag. Adding i+1 to the number of
+// bytes that belong to such a tag gives the position of the next tag.
 var successors = func() (positions [64]byte) {
 	for i := range positions {
 		positions[i] = byte(i + 1)

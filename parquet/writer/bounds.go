@@ -20,8 +20,8 @@ const maxPageBound, maxChunkBounds = 64, 4096
 // bounds are the minimum and maximum of some values, boxed. Both are nil if there are no values.
 type bounds struct {
 	lo, hi any
-	// nan is set if a value is NaN, and then no bounds are written. Spark treats NaN as the greatest value,
-	// so a reader that pruned by bounds without it would lose rows.
+	// nan is set if a value is NaN, and then no bounds are written. Spark treats NaN as the greatest value, so a reader
+	// that pruned by bounds that leave NaN out would lose rows.
 	nan bool
 }
 

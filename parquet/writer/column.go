@@ -36,18 +36,19 @@ type column struct {
 
 	dictEncoded bool
 	dictionary  dictionary
-	// dictionaryBytes is the size of the dictionary in the PLAIN encoding. committed is the number of its
-	// entries that finished pages may refer to.
+	// dictionaryBytes is the size of the dictionary in the PLAIN encoding. The field committed is the number of
+	// dictionary entries that finished pages may refer to.
 	dictionaryBytes, committed int
 }
 
-// openPage is the page that is being filled. Its values are in indices while the column is
-// dictionary-encoded, and otherwise in plain.
+// openPage is the page that is being filled. Its values are in the field indices while the column is
+// dictionary-encoded, and otherwise in the field plain.
 type openPage struct {
 	rows, entries, values int
 	// plainBytes is what the values would take without a dictionary.
 	plainBytes int
-	// reps and defs are the repetition and definition levels. defs stays empty as long as every entry is a value.
+	// reps and defs are the repetition and definition levels. defs stays empty as long as the page has no null and no
+	// empty list.
 	reps, defs, indices []int32
 	plain               []byte
 	bounds              bounds
@@ -91,8 +92,9 @@ func (c *column) write(columns []*vector.Vector, rows []int32) error {
 			continue
 		}
 		if size > largeBytes && !reserved {
-			// Reserve for two copies of the large row: in the open page, and in the encoded page. Reserving
-			// may spill this writer, which frees the shredder's buffers, so the row is then shredded again.
+			// Reserve for two copies of the large row: in the page being filled, and in the encoded page. Reserving may
+			// spill this writer, which frees the buffers that hold the row's levels, so the loop then computes them
+			// again.
 			if err := c.w.mem.Reserve(2 * memory.Footprint(size)); err != nil {
 				return err
 			}
@@ -230,7 +232,7 @@ func (c *column) pageBody() (body []byte, encoding int) {
 	return append(body, p.plain...), encodingPlain
 }
 
-// usedEntries returns the dictionary entries that the open page refers to.
+// usedEntries returns the dictionary entries that the page being filled refers to.
 func (c *column) usedEntries() *vector.Vector {
 	d, mem := &c.dictionary, c.w.mem
 	used, rows := memory.MakeZeroed[bool](mem, d.n), memory.Make[int32](mem, d.n)

@@ -13,7 +13,8 @@ const (
 	// goldenRatio is the multiplier of Fibonacci hashing. The top bits of key*goldenRatio are well spread,
 	// and consecutive keys do not collide.
 	goldenRatio = 0x9e3779b97f4a7c15
-	// absent marks a free slot of the hash table, and an entry of fromSource that has not been looked up yet.
+	// absent marks a free slot of the hash table, and an entry of an input vector's own dictionary whose index in ours
+	// has not been looked up yet (see dictionary.fromSource).
 	absent = -1
 	// An input vector's own dictionary is mapped to ours entry by entry, unless it has more than
 	// maxSourceRatio entries for each row of the batch. Then it is cheaper to hash the rows.

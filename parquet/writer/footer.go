@@ -12,9 +12,9 @@ import (
 
 const (
 	magic = "PAR1"
-	// createdBy starts with "parquet-mr", as in the files that Spark writes, because Spark
-	// (ParquetFileFormat), Hive and Impala use that prefix to decide whether to adjust INT96 timestamps for a
-	// time zone. The version numbers this writer's output format.
+	// createdBy starts with "parquet-mr", as in the files that Spark writes, because Spark (ParquetFileFormat), Hive
+	// and Impala use that prefix to decide whether to adjust INT96 timestamps for a time zone. The version in the
+	// string is that of this writer's output format.
 	createdBy = "parquet-mr compatible Accel version 1.0.0"
 )
 

@@ -67,8 +67,8 @@ func appendPacked(dst []byte, values []int32, width int) []byte {
 	return dst
 }
 
-// appendLevels appends the n repetition or definition levels of a v1 data page, preceded by their size in
-// bytes. An empty levels means that all n equal greatest.
+// appendLevels appends the n repetition or definition levels of a v1 data page, preceded by their size in bytes. If the
+// slice levels is empty, all n levels equal the maximum level, which is the argument greatest.
 func appendLevels(dst []byte, levels []int32, n int, greatest int32) []byte {
 	if greatest == 0 {
 		return dst

@@ -10,8 +10,9 @@ import (
 
 var errSpillCorrupt = errors.New("the checksum of a spilled Parquet page does not match")
 
-// segment is a run of the file's bytes, such as a page, that has not been output yet. The bytes are in data
-// or, if data is nil, at offset in the spill file, with the checksum sum.
+// segment is a range of the file's bytes, such as a page, that has not been output yet. The bytes are in the field
+// data. If that is nil, they have been spilled: the fields offset and sum give their position in the spill file and
+// their checksum.
 type segment struct {
 	size   int
 	data   []byte
@@ -23,16 +24,17 @@ type segment struct {
 // of all columns are produced side by side, but Parquet stores each column's pages together.
 type pageStore struct {
 	arena memory.Arena
-	// held lists the segments whose bytes are in arena.
+	// The field held lists the segments (ranges of the file's bytes) that are in memory, in the arena, and not spilled.
 	held  []*segment
 	store *spill.Store
 	file  *spill.File
-	// queue lists the segments that are ready for output, in file order. done bytes of queue[0] have been
-	// read. If that segment was spilled, sum is the checksum of those bytes.
+	// queue lists the segments (ranges of the file's bytes) that are ready for output, in file order. The field done
+	// counts the bytes of queue[0] that have been read. If that segment was spilled, the field sum is the checksum of
+	// those bytes.
 	queue []*segment
 	done  int
 	sum   uint32
-	// position is the size of the file up to the end of the queue.
+	// position is the size that the Parquet file will have once everything enqueued so far has been output.
 	position int64
 }
 
@@ -77,8 +79,8 @@ func (s *pageStore) spill() (written int64, err error) {
 	return written, nil
 }
 
-// read moves bytes from the queue into buffer. It empties the store when the queue runs out, so every page
-// must have been enqueued before.
+// read moves the next bytes of the Parquet file from the output queue into buffer. When the queue runs out, read
+// discards all stored pages, so each must have been passed to enqueue by then.
 func (s *pageStore) read(buffer []byte) (n int, err error) {
 	for len(s.queue) > 0 && n < len(buffer) {
 		p := s.queue[0]

@@ -126,8 +126,8 @@ func plainBigEndian(dst []byte, v *vector.Vector) {
 	}
 }
 
-// plainViews writes byte arrays. A vector.View starts with a 4-byte length, and an inline one has its bytes
-// next, just as in the PLAIN encoding. So a short string is written by copying its view.
+// plainViews writes byte arrays. A vector.View starts with a 4-byte length, and that of a short string has the string's
+// bytes next, just as in the PLAIN encoding. So a short string is written by copying its view.
 func plainViews(dst []byte, v *vector.Vector) {
 	views, at := vector.Values[vector.View](v), 0
 	for i := range views {

@@ -13,16 +13,19 @@ import (
 // There is one entry for each value, and one for each null or empty list on the path down to the column.
 type shredded struct {
 	entries int
-	// reps is empty if the column is not in a list or a map. defs may be empty if every entry is a value.
+	// reps and defs are the repetition and definition levels. reps is empty if the column is not in a list or a map.
+	// defs may be empty if there is no null and no empty list.
 	reps, defs []int32
-	// values is the vector that holds the column's values. present lists its rows that are to be written, in order.
+	// The field values is the vector that holds the column's values. The field present lists that vector's rows that
+	// are to be written, in order.
 	values  *vector.Vector
 	present []int32
 }
 
-// entryLevels holds the entries of one column while the shredder walks down the column's path. An entry is
-// live if it has met no null or empty list so far, so that its def equals the path's current level. For a
-// live entry, rows gives its row in the vector at the current depth.
+// entryLevels holds the repetition and definition levels of one primitive column's entries (values, nulls and empty
+// lists), while they are computed by walking down from the row to that column. An entry is live if it has met no null
+// or empty list so far, so that its def equals the path's current level. For a live entry, rows gives its row in the
+// vector at the current depth.
 type entryLevels struct{ reps, defs, rows []int32 }
 
 func (t *entryLevels) resize(mem *memory.Consumer, n int) {
@@ -90,7 +93,8 @@ func (s *shredder) shredFlat(v *vector.Vector, rows []int32) shredded {
 	return shredded{entries: len(rows), defs: defs, values: v, present: simd.SelectBools(nulls, false, rows, s.rows)}
 }
 
-// descend steps into an optional field: it increments the definition level of each live entry that is not null there.
+// descend steps into an optional field: it increments the definition level of each value that has met no null or empty
+// list on the way down, and is not null in this field either.
 func (s *shredder) descend(nulls []bool, def int32) {
 	for i, d := range s.defs {
 		s.defs[i] += int32(vector.Bit(d == def && (nulls == nil || !nulls[s.rows[i]])))
@@ -106,8 +110,8 @@ func (s *shredder) anyNull(nulls []bool, def int32) bool {
 	return false
 }
 
-// expand steps into a list or a map. It replaces each live entry by one entry for each element, unless there
-// are no elements. The first keeps the entry's repetition level, and the others get rep.
+// expand steps into a list or a map. It replaces the pair of levels of each non-null, non-empty list by one pair for
+// each element. The first element keeps the list's repetition level, and the others get the level rep.
 func (s *shredder) expand(spans []vector.Span, def, rep int32) {
 	n := len(s.defs)
 	for i, d := range s.defs {

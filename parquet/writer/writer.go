@@ -18,7 +18,8 @@ import (
 const (
 	// minRows is the fewest rows that are written between two checks of a row group's size, as in parquet-mr.
 	minRows = 100
-	// defaultMaxOpenBytes is enough for the open pages of some dozens of columns, and well within memory.DefaultGrace.
+	// defaultMaxOpenBytes is the default of Writer.MaxOpenBytes. It is enough for the unfinished pages of some dozens
+	// of columns, and well within the amount by which a task may exceed its granted memory (memory.DefaultGrace).
 	defaultMaxOpenBytes = 16 << 20
 	// stepBytes is how much memory the writer reserves at a time.
 	stepBytes = 2 * vector.TargetBytes
@@ -28,8 +29,8 @@ const (
 
 // Writer encodes a series of Parquet files that share a schema. EndFile ends one, and the next Write starts another.
 type Writer struct {
-	// MaxOpenBytes is how much memory Spill lets open pages and dictionaries keep. Ending them early would
-	// free that memory, but makes the file larger.
+	// MaxOpenBytes is how much memory the unfinished pages and dictionaries may keep when the writer spills. Ending
+	// them early would free that memory, but makes the file larger.
 	MaxOpenBytes int64
 
 	options *accelpb.ParquetWrite

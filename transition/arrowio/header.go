@@ -36,16 +36,16 @@ type owner struct {
 	id         int64
 }
 
-// headerCheck validates the header of an IPC message before arrow-go parses it. arrow-go trusts the counts in
-// a header, and Go cannot recover from a vast allocation or from endless recursion. So each count is checked
-// against the header's size. An offset out of bounds only causes a panic, which check recovers from.
+// headerCheck validates the header of an IPC message before arrow-go parses it. arrow-go trusts the counts in a header,
+// and Go cannot recover from a vast allocation or from endless recursion. So each count is checked against the header's
+// size. An offset out of bounds only causes a panic, from which headerCheck.check recovers.
 type headerCheck struct {
 	// budget starts at a multiple of the header's size, and shrinks for each item visited. That bounds the
 	// work even if many offsets point to the same item, or form a cycle.
 	budget int64
 	err    error
-	// views counts the schema's string view and binary view columns. A batch must have a variadic buffer
-	// count for each.
+	// views counts the schema's string view and binary view columns, by the kind of message that carries them. Such a
+	// message must have an entry in Arrow's variadicBufferCounts for each of its view columns.
 	views map[owner]int
 }
 
@@ -88,8 +88,8 @@ func (c *headerCheck) spend(n int64) {
 	}
 }
 
-// vector returns the start and length of the FlatBuffers vector or string in a field of t, and takes that
-// length from the budget.
+// vector returns the start and length of the FlatBuffers vector or string in a field of t, and subtracts that length
+// from c.budget, which bounds the work spent on one header.
 func (c *headerCheck) vector(t flatbuffers.Table, field flatbuffers.VOffsetT) (start flatbuffers.UOffsetT, n int) {
 	if offset := flatbuffers.UOffsetT(t.Offset(field)); offset != 0 {
 		start, n = t.Vector(offset), t.VectorLen(offset)

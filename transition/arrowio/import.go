@@ -67,7 +67,8 @@ func (im *Importer) Start(source *array.Struct) error {
 	return nil
 }
 
-// Next returns the next rows of the array, or nil at its end. A batch is valid until the next call.
+// Next returns the next rows of the Arrow array that was passed to Start, or nil at its end. A batch is valid until the
+// next call.
 func (im *Importer) Next() (*vector.Batch, error) {
 	var rows []int
 	for ; im.source != nil && im.next < im.source.Len() && len(rows) < vector.MaxRows; im.next++ {

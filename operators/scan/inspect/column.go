@@ -22,7 +22,7 @@ const (
 	timestamps kind = "timestamp"
 )
 
-// kinds gives the kind of each type that parquet.File.FlatField returns.
+// kinds maps each type that parquet.File.FlatField returns to its family of comparable types, such as numbers.
 var kinds = map[vector.Kind]kind{
 	vector.Int64: numbers, vector.Decimal: numbers, vector.Float64: floats, vector.Binary: texts,
 	vector.Bool: booleans, vector.Date: dates, vector.Timestamp: timestamps,
@@ -31,16 +31,19 @@ var kinds = map[vector.Kind]kind{
 // column holds the statistics of one column in every row group of a table.
 type column struct {
 	name string
-	// kind is empty until a file is found that has the column.
+	// kind is the column's family of comparable types, such as numbers. It is empty until a file is found that has the
+	// column.
 	kind      kind
 	partition bool
-	// groups has the statistics of each row group. After finish, their bounds are boxed values of typ. Before that,
-	// the bounds of numbers are *big.Rat, because each file may have a different scale.
+	// groups has the statistics of each row group. Once column.finish has run, their bounds are boxed values (Go values
+	// in an any) of the type typ. Before that, the bounds of numbers are *big.Rat, because each file may have a
+	// different scale.
 	groups []parquet.Stats
 	typ    vector.Type
 }
 
-// addPartition adds the row groups of a file whose path gives the column's value.
+// addPartition adds the statistics of a partition column for each row group of one file. text is the column's value,
+// from the file's path.
 func (c *column) addPartition(text string, groups int) error {
 	stats := parquet.Stats{Min: text, Max: text, NoNulls: true}
 	if text == nullPartition {
@@ -50,7 +53,8 @@ func (c *column) addPartition(text string, groups int) error {
 	return c.setType(vector.Binary.Type())
 }
 
-// addStored adds the row groups of a file from its footer. If the file lacks the column, they hold only nulls.
+// addStored adds the column's statistics for each row group of a file, from its footer. If the file lacks the column,
+// its row groups count as holding only nulls.
 func (c *column) addStored(file *parquet.File, groups []parquet.RowGroup) error {
 	field, err := file.FlatField(c.name)
 	if field == nil {

@@ -7,8 +7,8 @@ import (
 	"accel/vector"
 )
 
-// condition is a parsed SQL condition, whose constants have no types yet. It either joins parts by AND or OR, or
-// applies an operator to a column and, unless that tests for null, a literal.
+// condition is a parsed SQL condition, whose constants have no types yet. It is an AND or an OR of other conditions, a
+// comparison of a column with a literal, or a test of a column for null.
 type condition struct {
 	operator string
 	parts    []*condition
@@ -42,7 +42,8 @@ func (c *condition) columns() (names []string) {
 	return names
 }
 
-// bind converts the condition into the kind of filter that a scan receives. Its fields index t.columns.
+// bind converts the condition into the kind of filter that a scan receives. The filter refers to each column by its
+// index in t.columns.
 func (c *condition) bind(t *table) (substrait.Expr, error) {
 	if c.parts != nil {
 		args := make([]substrait.Expr, len(c.parts))

@@ -33,8 +33,9 @@ func depthsOf(groups []parquet.Stats) []int64 {
 			// those whose minimum is at least its maximum.
 			depth -= countUpTo(highs, s.Min) + len(lows) - countBelow(lows, s.Max)
 			if parquet.Compare(s.Min, s.Max) == 0 {
-				// Each row group that holds only this same value was subtracted twice, once under each of those rules.
-				// Undo one of the two, and count this row group itself.
+				// This row group holds a single value. Each row group that holds only that value was subtracted twice
+				// above: once for its maximum and once for its minimum. Undo one of the two, and count this row group
+				// itself.
 				depth += countUpTo(points, s.Min) - countBelow(points, s.Min) + 1
 			}
 		}

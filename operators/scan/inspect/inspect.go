@@ -73,7 +73,7 @@ func describeDepth(c *column) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: clustering depth %.1f (1 is best, %d is worst)\n",
 		c.name, float64(sum(depths))/float64(len(depths)), len(depths))
-	// Bucket b holds the depths up to 2^b.
+	// Bucket b of the histogram counts the row groups whose clustering depth is above 2^(b-1) and at most 2^b.
 	buckets := make([]int, bits.Len64(uint64(slices.Max(depths)-1))+1)
 	for _, depth := range depths {
 		buckets[bits.Len64(uint64(depth-1))]++

@@ -24,7 +24,7 @@ const (
 // table holds what the footers of a table's files say: their sizes, and the statistics of the requested columns.
 type table struct {
 	fileSizes []int64
-	// rows holds the row count of each row group, in the same order as each column's groups.
+	// rows holds the row count of each row group, in the same order as the statistics in column.groups.
 	rows    []int64
 	columns []*column
 	// names lists the columns of the first file, for an error message.
