@@ -28,7 +28,7 @@ const (
 		"and copying its rows would cost more than making them"
 )
 
-// node is one node of Spark's plan. It consists of all the relations that share its id.
+// node is one node of Spark's plan. It consists of all the relations that share the node's id.
 type node struct {
 	// rels lists the node's relations, inputs first.
 	rels   []substrait.Rel
@@ -88,7 +88,8 @@ func nodesOf(root substrait.Rel) (nodes []*node) {
 	return nodes
 }
 
-// check builds the node's relations. It starts with the lowest, whose error is the root cause if several fail.
+// check builds the operator of each of the node's relations, and records why the node is unsupported if one fails. It
+// starts nearest the input, since the first error there is the root cause of any above it.
 func (n *node) check(settings *accelpb.Settings) {
 	for _, rel := range n.rels {
 		calls, err := operators.Check(settings, rel)

@@ -6,8 +6,9 @@ import (
 	"accel/substrait"
 )
 
-// refuseAfterRewriting rewrites each fragment of the current verdicts and checks the result. If a rewritten relation
-// does not build, it marks the node with that relation's id as unsupported. It reports whether it marked any node.
+// refuseAfterRewriting applies package rewrite to each fragment (group of nodes chosen to be native so far), and checks
+// that the result still builds. If a rewritten relation does not build, it marks the node with that relation's id as
+// unsupported. It reports whether it marked any node.
 func refuseAfterRewriting(nodes []*node, settings *accelpb.Settings, rewritten rewriter) (refused bool) {
 	// passed has the relations that are known to build. A rewrite returns the same pointer for an unchanged subtree.
 	passed := map[substrait.Rel]bool{}

@@ -47,8 +47,8 @@ type Tree struct {
 	meters []*meter
 	// running is the meter of the operator that is executing, which is the innermost call of Next.
 	running *meter
-	// switched is the time at which the current operator took over from another. reported is the time of the last call
-	// of Progress.
+	// switched is the time at which execution last moved from one operator to another. The field reported is the time
+	// at which Progress was last called.
 	switched, reported time.Time
 }
 
@@ -186,7 +186,8 @@ func (t *Tree) newOperator(env *op.Env, rel substrait.Rel, inputs []op.Operator)
 	return nil, fmt.Errorf("the engine cannot run this %s below another native operator", kindOf(rel))
 }
 
-// orAllColumns returns needed, or if that is nil, a true flag for every column of rel.
+// orAllColumns returns needed, the flags that say which of rel's output columns are read. A nil list means all of them,
+// and is expanded to a true flag for each.
 func orAllColumns(needed []bool, rel substrait.Rel) []bool {
 	if needed != nil {
 		return needed

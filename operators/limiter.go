@@ -7,8 +7,8 @@ import (
 	"accel/vector"
 )
 
-// growthFactor is how many times larger each batch may be than the one before it, when the parent's expressions can
-// produce large values. The first batch has this many rows.
+// growthFactor is how many times more rows each batch may have than the one before it, when the operator that reads the
+// batches has expressions that can produce large values. It is also the number of rows in the first batch.
 const growthFactor = 16
 
 // byteLimiter splits an operator's batches into slices of about vector.MaxBytes, for a parent that copies the rows.
@@ -17,7 +17,8 @@ const growthFactor = 16
 // once and shared by 4,096 rows, but a sort or a shuffle would make 4 GB of copies from that batch.
 type byteLimiter struct {
 	input op.Operator
-	// exprs is the parent's compiler. The values that the parent computes, such as sort keys, count towards the size.
+	// exprs compiles the expressions of the parent, the operator that reads the batches. The values that the parent
+	// computes, such as sort keys, count towards a batch's size.
 	exprs *expr.Compiler
 	// copies is true if the parent copies whole input rows, and false if it keeps only the values that it computes.
 	copies bool

@@ -27,7 +27,8 @@ type meter struct {
 	rows, batches int64
 	// time is the time spent in the operator itself, excluding its inputs.
 	time time.Duration
-	// limiter is nil if the parent takes the operator's batches as they are.
+	// limiter splits the operator's batches if they are too large for its parent to copy. It is nil if the parent takes
+	// them as they are.
 	limiter *byteLimiter
 }
 
@@ -89,8 +90,9 @@ func measure[T any](m *meter, step func() (T, error)) (result T, err error) {
 	return result, err
 }
 
-// switchTo adds the time since the last switch to the running operator, and makes next the running one. Because time is
-// added at every switch, a progress report is accurate even in the middle of a long Next.
+// switchTo records that execution moves to the operator of the meter next, and charges the time since the last such
+// switch to the operator that was running. Because time is charged at every switch, a progress report is accurate even
+// in the middle of a long Next.
 func (t *Tree) switchTo(next *meter) {
 	now := time.Now()
 	if t.running != nil {

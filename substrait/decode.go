@@ -183,7 +183,8 @@ func project(node Node, exprs []Expr) *Project {
 	return &Project{Node: node, Exprs: exprs}
 }
 
-// over returns the Node for a relation that reads input and belongs to the same plan node.
+// over returns the common fields (Node) for a new relation directly above input. The new relation has input's schema,
+// and belongs to the same Spark node.
 func over(input Rel) Node {
 	node := *input.Common()
 	node.Inputs = []Rel{input}
@@ -215,8 +216,9 @@ func emit(rel Rel, mapping []int32) (Rel, error) {
 	return project(node, picked), err
 }
 
-// enhancement unmarshals a relation's enhancement, if it has one, into options. An enhancement of any other type is an
-// error, because it changes the relation's meaning in an unknown way.
+// enhancement unmarshals a relation's enhancement (Substrait's term for an extension message that a reader must not
+// ignore), if it has one, into options. An enhancement of any other type is an error, because it changes the relation's
+// meaning in an unknown way.
 func enhancement(extension *extensions.AdvancedExtension, options proto.Message) error {
 	if extension.GetEnhancement() == nil {
 		return nil

@@ -107,7 +107,7 @@ func (s scope) ifThen(e *pb.Expression_IfThen) (Expr, error) {
 	return &Call{Name: Case, Args: args, Typ: args[1].Type()}, nil
 }
 
-// invocation is what scalar, aggregate and window functions share.
+// invocation has the getters that Substrait's messages for scalar, aggregate and window function calls all share.
 type invocation interface {
 	GetFunctionReference() uint32
 	GetArguments() []*pb.FunctionArgument

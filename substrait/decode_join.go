@@ -58,8 +58,9 @@ func (s scope) join(node Node, rel *pb.JoinRel) (Rel, error) {
 	return join, nil
 }
 
-// SplitCondition adds a pair of keys for each conjunct that equates an expression of the left side with one of the
-// right side. The other conjuncts replace the Residual. leftWidth is the number of left columns.
+// SplitCondition divides a join condition into keys and a rest. Each conjunct that equates an expression of the left
+// side with one of the right side is added to j.Keys. The other conjuncts replace j.Residual. leftWidth is the number
+// of left columns.
 func (j *Join) SplitCondition(condition Expr, leftWidth int) {
 	var residual []Expr
 	for _, conjunct := range Conjuncts(condition) {

@@ -37,8 +37,9 @@ func (s scope) expand(node Node, rel *pb.ExpandRel) (Rel, error) {
 	return expand, nil
 }
 
-// narrowed returns the expand with only the listed columns. Applying an emit mapping this way avoids a projection
-// between the expand and its aggregate, which would keep the GroupBeforeExpand rewrite from applying.
+// narrowed returns a copy of the expand that outputs only the listed columns, for Substrait's emit mapping (a
+// relation's choice of output columns). A separate projection would come between the expand and the aggregate above it,
+// and so keep the GroupBeforeExpand rewrite from applying.
 func (e *Expand) narrowed(columns []int32) *Expand {
 	narrow := &Expand{Node: e.Node}
 	for _, projection := range e.Projections {

@@ -82,7 +82,8 @@ func (f *Field) String() string { return fmt.Sprintf("#%d", f.Index) }
 // maxPrintedSize is the size of the largest literal that String prints in full, counting bytes of text and elements.
 const maxPrintedSize = 4096
 
-// String identifies a large literal by its address, because printing the value would be slow and every task does it.
+// String prints the literal. It identifies a large one by its address instead, because every task calls String on its
+// expressions, and printing a large value would be slow.
 func (l *Literal) String() string {
 	if roomAfter(l.Value, maxPrintedSize) < 0 {
 		return fmt.Sprintf("literal@%p:%s", l, l.Typ)
@@ -90,7 +91,8 @@ func (l *Literal) String() string {
 	return fmt.Sprintf("%#v:%s", l.Value, l.Typ)
 }
 
-// roomAfter returns room minus the size of a boxed value. It stops counting once the result is negative.
+// roomAfter subtracts the size of a boxed value, in bytes of text and elements, from the size limit room. It stops
+// counting once the result is negative, so that testing a huge value is quick.
 func roomAfter(value any, room int) int {
 	switch value := value.(type) {
 	case string:

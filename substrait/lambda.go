@@ -74,7 +74,8 @@ func (s scope) lambda(lambda *pb.Expression_Lambda) (Expr, error) {
 	return &Call{Name: Lambda, Args: []Expr{body}, Typ: body.Type()}, nil
 }
 
-// parameter decodes the first segment of a reference whose root is a lambda's parameters.
+// parameter decodes a reference to a parameter of an enclosing lambda. It reads only the first step of the reference's
+// path, which says which parameter; later steps select fields inside it.
 func (s scope) parameter(ref *pb.Expression_FieldReference) (Expr, error) {
 	steps, segment := int(ref.GetLambdaParameterReference().GetStepsOut()), ref.GetDirectReference().GetStructField()
 	index := int(segment.GetField())

@@ -104,8 +104,9 @@ type Aggregate struct {
 	Measures []Measure
 	// Partial says that a later aggregate merges the output, so a group may be emitted more than once.
 	Partial bool
-	// Copies is the number of times that an expand above repeats each output row, or 0 if there is none. The more
-	// copies there are, the more each merged row saves, so the longer partial aggregation is worth continuing.
+	// Copies is the number of times that an Expand above this aggregate repeats each of its output rows, or 0 if there
+	// is no such Expand. A partial aggregate gives up if it merges too few rows. With more copies each merged row saves
+	// more work, so it gives up less readily.
 	Copies int
 }
 

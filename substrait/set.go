@@ -28,8 +28,8 @@ func (s *Set) Type() vector.Type { return s.Typ }
 
 func (s *Set) String() string { return fmt.Sprintf("set@%p:%s", s, s.Typ) }
 
-// Index returns the lookup structure for the values. The first task to ask builds it, and all the tasks that share the
-// plan then read it concurrently.
+// Index returns the structure, such as a hash set, in which IN looks up the set's values. The first task to ask makes
+// it by calling build, and all the tasks that share the plan then read it concurrently.
 func (s *Set) Index(build func() any) any {
 	s.once.Do(func() { s.index = build() })
 	return s.index

@@ -34,7 +34,8 @@ func (r Rows) Positions() []int32 {
 	return r.Sel
 }
 
-// With returns the same physical rows with sel as the active ones. Unlike a nil Sel, a nil sel means no rows.
+// With returns the same physical rows, with those listed in sel as the active ones. A nil argument means that no row is
+// active, unlike a nil in the field Rows.Sel, which means that all are.
 func (r Rows) With(sel []int32) Rows {
 	switch len(sel) {
 	case r.N:

@@ -11,7 +11,7 @@ import (
 // for a piece than it would for the whole batch with a shorter selection vector.
 type Cursor struct {
 	batch *Batch
-	// done counts the active rows that Skip has passed.
+	// done is the number of the batch's active rows that the cursor has already moved past.
 	done    int
 	piece   Batch
 	columns []Vector
@@ -34,8 +34,9 @@ func (c *Cursor) Skip(n int) {
 	}
 }
 
-// Peek returns the next piece, of at most n physical rows, and the row of the batch at which it starts. It does not
-// move the cursor. The piece is valid until the next Peek, and is the batch itself if that is small enough.
+// Peek returns a piece of the batch: a smaller batch of at most n consecutive physical rows from the cursor on. It also
+// returns the row of the whole batch at which the piece starts. It does not move the cursor. The piece is valid until
+// the next Peek, and is the batch itself if that is small enough.
 func (c *Cursor) Peek(n int) (piece *Batch, first int32) {
 	b := c.batch
 	if c.done == 0 && b.N <= n || b.Count() == 0 {

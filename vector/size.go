@@ -21,8 +21,9 @@ func (v *Vector) DeepSize(rows []int32) int {
 	return size
 }
 
-// SumOfLengths adds up the lengths of the listed strings, skipping nulls and strings of at most short bytes. It rounds
-// each length up to a multiple of unit, which must be a power of two. The vector must be Flat or a Dictionary.
+// SumOfLengths adds up the lengths of the listed strings, skipping nulls and strings whose length is at most the
+// parameter short. It rounds each length up to a multiple of the parameter unit, which must be a power of two. The
+// vector must be Flat or a Dictionary.
 func (v *Vector) SumOfLengths(rows []int32, short, unit int) (sum int) {
 	nulls := v.Nulls
 	counted := func(view *View, row int32) int {
@@ -80,7 +81,7 @@ func (v *Vector) outOfLineSize(row int) int {
 	return size
 }
 
-// spanSize is DeepSize for consecutive rows.
+// spanSize returns the number of bytes that a deep copy of a range of consecutive rows takes.
 func (v *Vector) spanSize(span Span) int {
 	first, n := int(span.Offset), int(span.Len)
 	size := n * (v.Type.Layout().Width() + Bit(v.Nulls != nil))

@@ -1,7 +1,7 @@
 package vector
 
-// MaxBytes is the largest size, as Batch.DeepSize measures it, of a batch that is handed to an operator that copies its
-// rows. A larger batch is split first.
+// MaxBytes limits the bytes that a deep copy of a batch may take (Batch.DeepSize), when the batch is handed to an
+// operator that copies its rows. A larger batch is split first.
 const MaxBytes = 4 * TargetBytes
 
 // Sizer finds how many rows of a batch can be copied at once. A batch may be small and its deep copy huge: a constant
@@ -15,14 +15,14 @@ type longestEntry struct {
 	length int
 }
 
-// Fit returns a number n, at least 1, such that the first n of the listed rows have a DeepSize within MaxBytes or are a
-// single row.
+// Fit returns how many of the listed rows, from the first on, can be copied at once: their deep copy takes at most
+// MaxBytes. It returns at least 1, even if that row alone is larger.
 func (s *Sizer) Fit(columns []*Vector, rows []int32) int {
 	if s.fitsByEstimate(columns, rows) {
 		return len(rows)
 	}
-	// Measure 1, 2, 4, ... more rows at a time. The work is then proportional to the rows that fit, not to all the
-	// rows.
+	// Add up the rows' sizes in steps of 1, 2, 4, ... rows. The work is then proportional to the rows that fit within
+	// MaxBytes, not to all the rows.
 	n := 0
 	for size := 0; n < len(rows); {
 		step := rows[n:min(2*n+1, len(rows))]
@@ -37,8 +37,9 @@ func (s *Sizer) Fit(columns []*Vector, rows []int32) int {
 	return max(n, 1)
 }
 
-// fitsByEstimate reports whether a quick upper bound on the rows' DeepSize is within MaxBytes. It reads single rows
-// only for string columns that are flat or have a large dictionary, and it gives up on nested columns.
+// fitsByEstimate reports whether a quick upper bound on the size of a deep copy of the rows is within MaxBytes. It
+// reads single rows only for string columns that are flat or have a large dictionary, and it gives up on nested
+// columns.
 func (s *Sizer) fitsByEstimate(columns []*Vector, rows []int32) bool {
 	if len(s.dictionaries) < len(columns) {
 		s.dictionaries = make([]longestEntry, len(columns))

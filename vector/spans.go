@@ -38,8 +38,8 @@ func (b *Builder) copySpans(to target, src *Vector, from []int32, deep bool) {
 	}
 }
 
-// copySingles is the fast path of copySpans for lists of one element. It stops at the first other list, and returns the
-// number of rows that it has done.
+// copySingles is the fast path of copySpans for lists of one element. It stops at the first list of any other length,
+// and returns the number of rows that it has done.
 func copySingles(dst []Span, elements []int32, base int32, src []Span, from []int32) int {
 	dst, elements = dst[:len(from)], elements[:len(from)]
 	for i, row := range from {
@@ -66,9 +66,10 @@ func (b *Builder) copySharedSpans(to []int32, src *Vector, from []int32, deep bo
 	if total == 0 || total <= int(end-start) {
 		return false
 	}
-	// places has an entry for each element in that range. At first it holds the length of the longest span that starts
-	// at the element, and then the element's position in the copy. An element that is in no span may hold an arbitrary
-	// value, so it is not copied.
+	// places has an entry for each element of the source, from the start of the lowest span (a list's range of
+	// elements) to the end of the highest. At first it holds the length of the longest span that starts at the element,
+	// and then the element's position in the copy. An element that is in no span may hold an arbitrary value, so it is
+	// not copied.
 	places := memory.MakeZeroed[int32](b.mem, int(end-start))
 	for _, row := range from {
 		if span := srcSpans[row]; !isEmpty(row) {

@@ -33,7 +33,8 @@ func serveCommand(settings *viper.Viper) *cobra.Command {
 	cmd.Flags().String("listen", "",
 		"grpc://HOST:PORT or grpc+tls://HOST:PORT for Flight, or unix://PATH for the Spark plugin")
 	addFlightFlags(cmd)
-	// These two flags are hidden: they are for the plugin and for developers, and may change.
+	// The flags --parent-stdin and --cpu-profile are hidden: they are for the plugin and for developers, and may
+	// change.
 	cmd.Flags().Bool("parent-stdin", false, "exit when standard input closes")
 	cmd.Flags().String("cpu-profile", "", "write a CPU profile to this file on exit")
 	cmd.Flags().Lookup("parent-stdin").Hidden = true

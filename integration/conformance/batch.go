@@ -33,10 +33,12 @@ func (s shape) String() string {
 	return text
 }
 
-// spacing describes a selection vector: gap inactive rows come before each run of every active rows.
+// spacing describes the pattern of a selection vector. For example, {gap: 1, every: 7} repeats one inactive row and
+// then seven active ones.
 type spacing struct{ gap, every int }
 
-// expr.Dense is true for mostlyActive and false for sparse, so the two test both loops of a kernel.
+// A kernel has one loop for batches in which many rows are active (see expr.Dense), and another for the rest. The
+// spacing mostlyActive tests the first loop, and sparse tests the second.
 var (
 	mostlyActive = spacing{gap: 1, every: 7}
 	sparse       = spacing{gap: 9, every: 1}
@@ -59,7 +61,8 @@ type batchMaker struct {
 
 type input struct {
 	values []any
-	// distinct holds each distinct value once, and entries gives the position in distinct of each row's value.
+	// These two fields are the column in dictionary form. The builder distinct holds each distinct value once, and the
+	// list entries has each row's index into it.
 	entries  []int32
 	distinct *vector.Builder
 

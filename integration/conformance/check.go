@@ -37,8 +37,9 @@ type outcome struct {
 	failures []string
 }
 
-// include merges in the outcome of running the call as a whole nested expression. It takes that run's failures, and its
-// status for the rows that the call alone never saw.
+// include merges two checks of the same call f(g(x)). The outcome o is from running f alone on Spark's recorded values
+// of g(x), and whole is from running the whole expression. A row takes its status from whole if it failed there, or if
+// f alone never saw it because g raised an error.
 func (o *outcome) include(whole *outcome) {
 	for row, v := range whole.statuses {
 		if v == failed || o.statuses[row] == unseen {
@@ -50,12 +51,12 @@ func (o *outcome) include(whole *outcome) {
 	}
 }
 
-// checker runs one call on a table's rows.
+// checker runs one recorded function call on the rows of its table, and compares the results with Spark's.
 type checker struct {
 	*runner
 	outcome
 	call *substrait.Call
-	// inputs has the columns that call reads. Field i of call refers to inputs[i].
+	// inputs has the columns that the checked call reads. The call's reference to column i means inputs[i].
 	inputs table.Table
 	want   []any
 	// level names the SIMD instructions in use.
@@ -101,8 +102,8 @@ var errLeftToSpark = errors.New("left to Spark")
 
 func (absentHost) Call(int32, *vector.Batch, *vector.Builder) error { return errLeftToSpark }
 
-// program is a call and its compiled evaluators. As in a real task, they are reused from batch to batch. After an error
-// they are compiled again.
+// program is a call and its compiled evaluators. As in a real task, the evaluators are reused from batch to batch.
+// After an error they are compiled again.
 type program struct {
 	call *substrait.Call
 	list *expr.List
@@ -155,7 +156,8 @@ func (c *checker) run(p *program, rows []int, s shape) {
 	}
 }
 
-// evaluate reports each row whose value is wrong, and returns the error that ended the batch.
+// evaluate runs the call on one batch, and calls the function wrong for each row whose value differs from Spark's. It
+// returns the error or the panic, if any, that stopped the evaluation.
 func (c *checker) evaluate(
 	p *program, batch *vector.Batch, rows []int, fails bool, wrong func(i int, got string),
 ) (err error) {

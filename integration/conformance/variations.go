@@ -13,7 +13,7 @@ import (
 const (
 	// blockRows is enough rows to fill one iteration of the widest SIMD loop and leave some for its scalar tail.
 	blockRows = 67
-	// mostConstants is the number of distinct values of an argument that are each tested as a constant.
+	// mostConstants limits how many of an argument's distinct values are also tested as a constant argument.
 	mostConstants = 6
 )
 
@@ -28,8 +28,9 @@ func (c *checker) checkEachRow(p *program) {
 	}
 }
 
-// checkBatches runs the rows that have passed so far in every shape of batch. It is called once for each SIMD level.
-// Shapes that use no SIMD run only if thorough is set, which it is for one level.
+// checkBatches runs the rows that have passed so far in every shape of batch (vector forms and selection vector). It is
+// called once for each SIMD instruction set. The shapes that use no SIMD need only one run, so they run only if
+// thorough is set, which it is for one instruction set.
 func (c *checker) checkBatches(p *program, thorough bool) {
 	var succeeding, failing []int
 	for row, v := range c.statuses {
@@ -40,7 +41,8 @@ func (c *checker) checkBatches(p *program, thorough bool) {
 		}
 	}
 	for _, rows := range c.subsets(succeeding) {
-		// The failing rows fill the unselected positions, so a kernel that evaluates an inactive row raises an error.
+		// The rows on which Spark raises an error fill the unselected positions, to catch a kernel that evaluates an
+		// inactive row.
 		for _, s := range shapes(slices.Concat(failing, rows), thorough) {
 			c.run(p, cycle(rows, s.activeRows(len(rows))), s)
 		}
@@ -55,8 +57,8 @@ func (c *checker) checkBatches(p *program, thorough bool) {
 			c.checkConstant(p, i, succeeding, failing, thorough)
 		}
 	}
-	// Batches of vector.MaxRows rows take most of the test's time, so each combination of function and layouts gets
-	// only one.
+	// Batches of vector.MaxRows rows take most of the test's time, so each combination of a function and the storage
+	// layouts of its types gets only one such batch.
 	kernel := fmt.Sprintf("%s %d %d", c.call.Name, c.call.Typ.Layout(), layouts(c.call.Args))
 	if len(succeeding) > 0 && !c.hadFullBatch[kernel] {
 		c.hadFullBatch[kernel] = true
@@ -115,8 +117,9 @@ func (c *checker) checkConstant(p *program, input int, succeeding, failing []int
 	}
 }
 
-// subsets returns the rows, and those of them that let a kernel take a faster loop: rows with no
-// nulls, with only ASCII and decimals that fit 64 bits, and with both.
+// subsets returns up to four lists of rows to test, since kernels have faster loops for simple input: all the rows,
+// those with no nulls, those with only ASCII strings and decimals that fit 64 bits, and those that are simple in both
+// ways.
 func (c *checker) subsets(rows []int) (subsets [][]int) {
 	all := func(test func(value any) bool) func(row int) bool {
 		return func(row int) bool {

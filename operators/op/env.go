@@ -13,8 +13,9 @@ import (
 // Task is what all the operators of one running fragment share. During planning, only Context, Settings, Memory and
 // BatchRows are set.
 type Task struct {
-	// Context is cancelled when the task is stopped. The builder's meter checks it before every Next, so an operator
-	// needs to check it only in a loop that may run for long without calling an input's Next.
+	// Context is cancelled when the task is stopped. The wrapper that package operators puts around every operator
+	// checks it before every Next, so an operator needs to check it only in a loop that may run for long without
+	// calling an input's Next.
 	Context  context.Context
 	Spec     *accelpb.Task
 	Settings *accelpb.Settings
@@ -34,7 +35,8 @@ type Env struct {
 	*Task
 	// Node is the id of the plan node that the operator belongs to.
 	Node int32
-	// Metrics holds the operator's own counters. The meter counts output rows, batches, time and peak memory.
+	// Metrics holds the counters that are specific to the operator. It need not count its output rows, batches, time or
+	// peak memory: the wrapper that package operators puts around every operator does that.
 	Metrics Metrics
 	// Scratch is for buffers whose size is bounded by the size of a batch. The operator allocates from it without
 	// calling Reserve.
@@ -85,7 +87,7 @@ func (e *Env) NewConsumer(spill func() error) *memory.Consumer {
 	return consumer
 }
 
-// PeakMemory adds up the peaks of the operator's consumers.
+// PeakMemory adds up the peak bytes of each of the operator's memory consumers.
 func (e *Env) PeakMemory() int64 {
 	var peak int64
 	for _, consumer := range e.consumers {

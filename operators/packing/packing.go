@@ -37,8 +37,8 @@ type Packer struct {
 	// rowBytes is the number of bytes that the packed columns of one row take when they are unpacked into vectors.
 	rowBytes int
 
-	// flat has a scratch builder for each layout, to flatten input columns. at has the current read or write offset of
-	// each packed row.
+	// flat has a scratch builder for each vector.Layout, to flatten input columns. The slice p.at has the current read
+	// or write offset of each packed row.
 	flat map[vector.Layout]*vector.Builder
 	at   []int
 	// data and views hold the result of Pack. values holds the result of Unpack.
@@ -160,8 +160,8 @@ func addSizes(sizes []int, v *vector.Vector, rows []int32) {
 	}
 }
 
-// startRows allocates a zeroed packed row for each size in p.at, and replaces each size with the offset of that row's
-// first value.
+// startRows allocates zeroed memory for the packed rows. On entry the slice p.at has each row's size in bytes. On
+// return it has the offset in p.data at which each row's first value goes, after the row's null bits.
 func (p *Packer) startRows(rows vector.Rows) {
 	total := 0
 	for _, size := range p.at {
@@ -207,7 +207,8 @@ func put[T any](p *Packer, v *vector.Vector, rows []int32) {
 	}
 }
 
-// putStrings may write zeros beyond the end of a short string. The padding at the end of each row leaves room for them.
+// putStrings appends the values of a string column to the packed rows. It may write zeros beyond the end of a short
+// string, for which the padding at the end of each row leaves room.
 func (p *Packer) putStrings(v *vector.Vector, rows []int32) {
 	views, data := vector.Values[vector.View](v), p.data
 	for i, row := range rows {

@@ -23,7 +23,8 @@ type expand struct {
 	// output from them.
 	results [][]*vector.Vector
 	emitted int
-	// failure is the error of one projection on the current row. It is returned after that row's earlier copies.
+	// failure is the error that one projection raised on the current input row. As in Spark, it is returned only after
+	// the earlier projections' output for that row.
 	failure  error
 	out      []*vector.Builder
 	from, to []int32
@@ -117,5 +118,6 @@ func (e *expand) nextInterleaved() *vector.Batch {
 	return &vector.Batch{Columns: vector.Vectors(e.out), Rows: vector.All(n)}
 }
 
-// SizeHint gives no estimate. It overrides the embedded method, because the output is larger than the input.
+// SizeHint gives no estimate. It overrides slicedInput.SizeHint, which gives the input's size, because an expand's
+// output is larger than its input.
 func (e *expand) SizeHint() int64 { return -1 }

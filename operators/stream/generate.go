@@ -23,8 +23,8 @@ type generate struct {
 
 	batch       *vector.Batch
 	collections *vector.Vector
-	// left lists the input rows that are not yet fully output. done counts the elements of left[0] that are already
-	// output.
+	// The field left lists the input rows that are not yet fully output. The field done counts the elements of the
+	// first such row's collection that are already output.
 	left []int32
 	done int32
 	// These lists describe the next output batch. parents has the input row of each output row. filled lists the output
@@ -95,13 +95,15 @@ func (g *generate) evaluate(b *vector.Batch) error {
 	g.collections = g.flat.Flatten(columns[0], b.Rows)
 	if g.rel.Outer && slices.ContainsFunc(g.collections.Type.Children, vector.Type.Nested) {
 		// An outer generate copies the elements in order to put null rows between them. Many input rows may share one
-		// collection, so the copies of nested elements can be large and must count against the budget.
+		// collection, so the copies of nested elements can be large and must count against g.budget, which limits the
+		// memory used for one batch.
 		g.budget.Expect(g.collections.DeepSize(b.Positions()))
 	}
 	return nil
 }
 
-// pick fills parents, filled and elements for the next output batch.
+// pick chooses the input row and the collection element of each row of the next output batch. It lists them in
+// g.parents, g.filled and g.elements.
 func (g *generate) pick() {
 	limit := g.env.BatchRows
 	room := func(list []int32) []int32 { return memory.Resize(g.env.Scratch, list, limit)[:0] }
@@ -153,8 +155,8 @@ func (g *generate) span(row int32) vector.Span {
 	case g.collections.IsNull(int(row)):
 		return vector.Span{}
 	case g.collections.Type.Kind == vector.Int64:
-		// An integer is a number of copies. Spark's ReplicateRows holds all the copies of a row in one sequence, so
-		// Spark cannot exceed MaxInt32 copies either.
+		// An integer in place of a collection is the number of times to repeat the row. Spark's ReplicateRows holds all
+		// the copies of a row in one sequence, so Spark cannot exceed MaxInt32 copies either.
 		return vector.Span{Len: int32(max(0, min(vector.Values[int64](g.collections)[row], math.MaxInt32)))}
 	}
 	return vector.Values[vector.Span](g.collections)[row]

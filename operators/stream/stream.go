@@ -21,8 +21,8 @@ func newSlicedInput(env *op.Env, input op.Operator) slicedInput {
 	return slicedInput{input: input, budget: env.Exprs.NewBudget()}
 }
 
-// next returns the next slice. eval may be tried on several sizes of slice, and its last call is on the slice that is
-// returned.
+// next returns the next slice of an input batch, after calling eval to compute the operator's expressions on it. It may
+// call eval on several sizes of slice to find one that fits in memory. The last call is on the returned slice.
 func (p *slicedInput) next(eval func(*vector.Batch) error) (*vector.Batch, error) {
 	if p.rows.Done() {
 		batch, err := p.input.Next()

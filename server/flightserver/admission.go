@@ -92,14 +92,14 @@ func (a *admission) load() (running, waiting int, reserved int64) {
 	return a.running, len(a.waiting), a.limit - a.free
 }
 
-// share is the memory.Source of one query.
+// share is one running query's part of the server's memory. It is the memory.Source from which the query reserves.
 type share struct {
 	*admission
 	granted int64
 }
 
-// beyondMinimum returns how much a query with the given grant takes beyond the MinQueryMemory that was set aside for
-// it. An account may use memory.DefaultGrace more than it was granted, so that amount is counted too.
+// beyondMinimum returns how many bytes a query that has been granted this much memory takes beyond the MinQueryMemory
+// that was set aside for it. A query may exceed its grant by memory.DefaultGrace, so that amount is counted too.
 func beyondMinimum(granted int64) int64 { return max(granted+memory.DefaultGrace-MinQueryMemory, 0) }
 
 // Acquire implements memory.Source. A query gets at most an equal share of the limit. A query that runs alone still

@@ -65,7 +65,8 @@ func (l *clientStream) listen(first *flight.FlightData, from flight.DataStreamRe
 	}()
 }
 
-// watch cancels the query unless the returned function is called within stallLimit.
+// watch starts a timer for one wait on the client. The timer cancels the query unless the returned function is called
+// within stallLimit.
 func (l *clientStream) watch() (stop func() bool) {
 	return time.AfterFunc(stallLimit, func() { l.cancel(errStalled) }).Stop
 }
@@ -107,7 +108,8 @@ func (l *clientStream) Send(data *flight.FlightData) error {
 	}
 }
 
-// message returns the client's next Arrow IPC message, from the backlog first. It is an arrowio.Messages.
+// message returns the client's next Arrow IPC message, starting with those that were buffered on disk while a send was
+// blocked. The method has the function type arrowio.Messages.
 func (l *clientStream) message() (header, body []byte, err error) {
 	if len(l.backlog.messages) > 0 {
 		return l.backlog.pop()
@@ -136,8 +138,8 @@ func (l *clientStream) drain() (err error) {
 type backlog struct {
 	store *spill.Store
 	file  *spill.File
-	// messages has the header size and the body size of each queued message. They lie in the file between offset and
-	// size.
+	// messages has the header size and the body size of each queued message. The messages lie in the file from byte
+	// b.offset up to byte b.size.
 	messages     [][2]int
 	offset, size int64
 }

@@ -110,7 +110,8 @@ type ticket struct {
 
 type ticketID [16]byte
 
-// handleVersion is the first byte of a ticket's handle, and of a prepared statement's.
+// handleVersion is the format version of a handle, the opaque bytes that a client gets in a ticket or for a prepared
+// statement and later sends back. It is the handle's first byte.
 const handleVersion = 1
 
 func newTicket(plan []byte) (*flight.Ticket, error) {

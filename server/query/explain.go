@@ -75,7 +75,8 @@ func (q *Query) Explain() (*Explanation, error) {
 	return e, nil
 }
 
-// boundary returns the highest nodes of a subtree that are not native.
+// boundary returns the nodes at which a fragment with the root n ends: on each path down from n, the first node that is
+// not native.
 func (q *Query) boundary(n *standard.Node) (cut []*standard.Node) {
 	if !q.native(n) {
 		return []*standard.Node{n}

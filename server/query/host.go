@@ -30,7 +30,7 @@ type host struct {
 	adapters []*adapter
 }
 
-// batches is a transition.Batches.
+// batches adapts a function that returns the next batch to the interface transition.Batches.
 type batches func() (*vector.Batch, error)
 
 func (b batches) Next() (*vector.Batch, error) { return b() }
@@ -107,8 +107,8 @@ func (a *adapter) Next() (*vector.Batch, error) {
 	}
 }
 
-// start begins to import the adapter's rows from a record. If the client sends several tables, each table is a struct
-// column of the record.
+// start begins to import the adapter's rows from an Arrow record batch that the client sent. If the client sends
+// several tables, each table is a struct column of the record.
 func (a *adapter) start(record arrow.RecordBatch) error {
 	if a.host.tables == 1 {
 		return a.describe(a.importer.Start(array.RecordToStructArray(record)))

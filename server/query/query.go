@@ -47,8 +47,8 @@ func Prepare(plan []byte, catalog standard.Catalog) (*Query, error) {
 // native reports whether a node can run. A subquery that nothing reads has no verdict, and counts as native.
 func (q *Query) native(n *standard.Node) bool { return q.verdicts[n.ID].GetReason() == "" }
 
-// Refusal returns nil if the whole plan can run. Otherwise the error names the last refused node, whose reason is its
-// own rather than a consequence of a refused input.
+// Refusal returns nil if the whole plan can run. Otherwise the error names a node that cannot run and has no such node
+// below it, so that its reason is a root cause.
 func (q *Query) Refusal() error {
 	for _, n := range slices.Backward(q.plan.Nodes) {
 		if !q.native(n) {

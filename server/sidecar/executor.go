@@ -35,7 +35,8 @@ type executor struct {
 	fragments atomic.Int64
 	// lastRun is when a fragment last ended, in Unix nanoseconds.
 	lastRun atomic.Int64
-	// granted is the total that Spark has granted, both to tasks and to this executor account.
+	// granted is the total memory, in bytes, that Spark has granted to the sidecar, both for tasks and for what
+	// outlives them.
 	granted atomic.Int64
 
 	sendMu sync.Mutex

@@ -32,7 +32,8 @@ type fragment struct {
 	executor *executor
 	account  *memory.Account
 	tree     *operators.Tree
-	// work is the context that the operators see. It is the same as ctx unless a test has injected a fault.
+	// The field work is the context that the operators see. It is the same as the field ctx unless a test has injected
+	// a fault.
 	work   context.Context
 	lastID int64
 	// pendingNexts counts the Next messages that have not been answered yet.

@@ -54,8 +54,8 @@ func sum(c *call) substrait.Expr {
 	return c.measure(c.overflowing(c.apply("sum", total, x)))
 }
 
-// average divides the sum by the count directly in the declared type, so that the result is rounded or truncated only
-// once.
+// average translates avg. For a decimal or an integer result, it divides the sum by the count directly in the result
+// type that the plan declares, so that the result is rounded or truncated only once.
 func average(c *call) substrait.Expr {
 	t := c.args[0].Type()
 	switch {
@@ -85,7 +85,7 @@ func spread(name string) function {
 	}}
 }
 
-// aggregation is what the calls of aggregate and window functions share.
+// aggregation has the getters that Substrait's messages for aggregate and window function calls share.
 type aggregation interface {
 	invocation
 	GetPhase() pb.AggregationPhase
@@ -127,8 +127,8 @@ type measure struct {
 	distinct bool
 }
 
-// aggregate lowers an aggregate relation to a union with one aggregate for each grouping set. Each of those reads the
-// whole input.
+// aggregate translates an aggregate relation to a union with one aggregate for each grouping set. Each of these
+// aggregates reads the whole input.
 func (s *scope) aggregate(rel *pb.AggregateRel) []substrait.Expr {
 	keys, sets := s.groupings(rel)
 	var measures []measure
@@ -203,7 +203,7 @@ func (s *scope) groupings(rel *pb.AggregateRel) (keys []substrait.Expr, sets [][
 }
 
 // groupOnce returns the aggregate for one grouping set. It implements DISTINCT by numbering the rows that have the same
-// keys and argument values, and filtering the measure to row number 1.
+// keys and argument values, and giving the aggregate function only the rows with number 1.
 func (s *scope) groupOnce(keys []substrait.Expr, measures []measure) substrait.Rel {
 	input, firsts := s.input, map[string]substrait.Expr{}
 	plain := mapped(measures, func(m measure) substrait.Measure {
@@ -214,7 +214,8 @@ func (s *scope) groupOnce(keys []substrait.Expr, measures []measure) substrait.R
 		if m.distinct && s.spend(s.sizeOf(m.Call)) {
 			values := slices.Clone(m.Call.Args)
 			for i := range len(values) * len(conditions) {
-				// The rows that the measure's filter rejects must not raise errors from its arguments.
+				// The rows that the aggregate function's FILTER clause rejects must not raise errors from the
+				// function's arguments, so the arguments are evaluated only where it holds.
 				values[i] = s.choose(m.Filter, values[i], null(values[i].Type()))
 			}
 			name := fmt.Sprint(values)

@@ -12,8 +12,8 @@ import (
 	"accel/vector"
 )
 
-// function describes how to lower one standard function. minArgs and maxArgs bound the number of its value arguments,
-// which excludes enumerations and lambdas.
+// function describes how to translate one of Substrait's standard functions to the engine's functions. minArgs and
+// maxArgs bound the number of its value arguments, which excludes enumerations and lambdas.
 type function struct {
 	minArgs, maxArgs int
 	lower            func(*call) substrait.Expr
@@ -35,8 +35,8 @@ var bareNames = map[string]string{
 }
 
 // call is a call of one of Substrait's standard functions, while it is being lowered (translated to the engine's own
-// functions). The callback function.lower consumes the enumerations, options and lambda that it understands. If any of
-// them is left over, the call is refused.
+// functions). The code that translates each function removes from this struct the enumeration arguments, options and
+// lambda that it understands. If any is left over, the call is refused as unsupported.
 type call struct {
 	*scope
 	name string
@@ -49,13 +49,13 @@ type call struct {
 	// declared is the result type that the plan declares, or the null type if it declares none.
 	declared vector.Type
 
-	// measure adds an aggregate or window function to the relation that is being lowered, and returns a reference to
-	// its result column.
+	// measure is a callback that adds an aggregate or window function to the relation that is being translated, and
+	// returns a reference to the function's result column.
 	measure  func(*substrait.Call) substrait.Expr
 	distinct bool
 }
 
-// invocation is what scalar, aggregate and window functions share.
+// invocation has the getters that Substrait's messages for scalar, aggregate and window function calls all share.
 type invocation interface {
 	GetFunctionReference() uint32
 	GetArguments() []*pb.FunctionArgument
@@ -95,7 +95,8 @@ func (s *scope) newCall(f invocation) *call {
 	return c
 }
 
-// lower returns the expression for the call, cast to the declared type if the plan declares one.
+// lower translates the call to an expression of the engine's functions. It casts the result to the type that the plan
+// declares, if there is one.
 func (c *call) lower(functions map[string]function) substrait.Expr {
 	f, found := functions[c.name]
 	if !found {
@@ -129,9 +130,9 @@ func (c *call) lower(functions map[string]function) substrait.Expr {
 	return result
 }
 
-// takeUsualOptions consumes the "overflow" and "rounding" options that the function itself did not, if they ask for the
-// engine's default behavior. By default floats round and overflow as IEEE 754 says, without an error, and any other
-// result that does not fit its type is an error.
+// takeUsualOptions handles the call's "overflow" and "rounding" options if the function's own translation did not. It
+// accepts them only if they ask for the engine's default behavior. By default floats round and overflow as IEEE 754
+// says, without an error, and any other result that does not fit its type is an error.
 func (c *call) takeUsualOptions(result vector.Type) {
 	if !isFloating(result) {
 		c.option("overflow", "ERROR")
@@ -152,8 +153,9 @@ func (c *call) refuse() substrait.Expr {
 	return c.fail("the function %s(%s) is not supported", c.name, vector.TypeList(substrait.TypesOf(c.args)))
 }
 
-// option consumes an option, and returns the plan's first preference that is supported. If the plan does not set the
-// option, it returns supported[0]. If no preference is supported, it refuses the call.
+// option marks one of the call's options as handled. A plan lists an option's values in order of preference, and the
+// result is the first of them that is in the list supported. If the plan does not set the option, it returns
+// supported[0]. If no preference is supported, it refuses the call.
 func (c *call) option(name string, supported ...string) string {
 	preferences := c.options[name]
 	delete(c.options, name)
@@ -191,7 +193,7 @@ func (c *call) integer(i int) substrait.Expr { return c.as(i, i32, isIntegral) }
 func (c *call) text(i int) substrait.Expr    { return c.as(i, text, text.Equal) }
 func (c *call) truth(i int) substrait.Expr   { return c.as(i, boolean, boolean.Equal) }
 
-// all converts every argument.
+// all calls convert with the index of each of the call's arguments, and returns the resulting expressions.
 func (c *call) all(convert func(i int) substrait.Expr) []substrait.Expr {
 	return mapped(vector.Iota(len(c.args)), func(i int32) substrait.Expr { return convert(int(i)) })
 }
@@ -204,7 +206,8 @@ func (c *call) likeArgument(result substrait.Expr) substrait.Expr {
 	return result
 }
 
-// decimalResult returns the decimal type that the plan declares for the result, or else the derived type.
+// decimalResult returns the decimal type that the plan declares for the result, or else the parameter derived, the type
+// that the caller worked out from the arguments.
 func (c *call) decimalResult(derived vector.Type) vector.Type {
 	if c.declared.Kind == vector.Decimal {
 		return c.declared

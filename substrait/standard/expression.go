@@ -63,8 +63,8 @@ func (s *scope) expr(e *pb.Expression) substrait.Expr {
 	return s.unsupported("expression", e)
 }
 
-// known returns e, or a placeholder if the relation has already failed. After a failure, e's type may have been derived
-// from a placeholder and so be wrong.
+// known returns e, or a null literal as a placeholder if translating the current relation has already failed. After a
+// failure, e's type may have been derived from another placeholder and so be wrong.
 func (s *scope) known(e substrait.Expr) substrait.Expr {
 	if s.err != nil {
 		return null(void)
@@ -165,7 +165,8 @@ func (s *scope) reference(ref *pb.Expression_FieldReference) substrait.Expr {
 	return e
 }
 
-// rootField follows the first segment of a reference to a column or to a lambda's parameter.
+// rootField returns the column or the lambda parameter at which a field reference starts. It ignores the rest of the
+// reference's path, which selects parts of that value.
 func (s *scope) rootField(ref *pb.Expression_FieldReference) substrait.Expr {
 	field := ref.GetDirectReference().GetStructField()
 	if field == nil {

@@ -28,7 +28,8 @@ func init() {
 		"is_false": is(false), "is_not_false": negated(is(false)),
 		"is_null":     {1, 1, func(c *call) substrait.Expr { return c.test("isnull", c.args[0]) }},
 		"is_not_null": {1, 1, func(c *call) substrait.Expr { return c.test("isnotnull", c.args[0]) }},
-		// These compare the absolute value with infinity. The engine, like Spark, orders NaN above infinity.
+		// is_nan, is_infinite and is_finite compare the absolute value with infinity. The engine, like Spark, orders
+		// NaN above infinity.
 		"is_nan": comparedWithInfinity("greater"), "is_infinite": comparedWithInfinity("equal"),
 		"is_finite": comparedWithInfinity("less"),
 		"nullif": {2, 2, func(c *call) substrait.Expr {
@@ -136,7 +137,8 @@ func sortList(c *call) substrait.Expr {
 	return c.apply("sort_array", list.Type(), list, constant(direction == "ASC_NULLS_FIRST"))
 }
 
-// overElements consumes and lowers the call's lambda, whose only parameter is an element of the first argument.
+// overElements translates the lambda that is passed to a list function, and marks it as handled. The lambda's only
+// parameter is an element of the list, which is the call's first argument.
 func (c *call) overElements() substrait.Expr {
 	lambda, outer := c.lambda, c.lambdas
 	if c.lambda = nil; len(lambda.GetParameters().GetTypes()) != 1 {

@@ -66,7 +66,8 @@ func concat(c *call) substrait.Expr {
 	return c.apply("concat_ws", text, append([]substrait.Expr{constant("")}, c.all(c.text)...)...)
 }
 
-// compared returns the first two arguments, in lower case if case is to be ignored.
+// compared returns the two strings that a function such as like compares, which are its first two arguments. It
+// converts them to lower case if the call asks to ignore case.
 func (c *call) compared() (s, part substrait.Expr) {
 	if c.option("case_sensitivity", "CASE_SENSITIVE", "CASE_INSENSITIVE") == "CASE_INSENSITIVE" || c.name == "ilike" {
 		return c.inCase("lower", c.text(0)), c.inCase("lower", c.text(1))
@@ -113,8 +114,8 @@ func substring(c *call) substrait.Expr {
 	return c.unlessNull(c.apply("substring", text, s, c.apply("greatest", i32, start, one), length), start)
 }
 
-// leftOrRight lowers left and right. A negative count drops that many characters from the other end, so left('abcd',
-// -1) is 'abc'.
+// leftOrRight translates the SQL functions left() and right(). A negative count drops that many characters from the
+// other end, so left('abcd', -1) is 'abc'.
 func leftOrRight(c *call) substrait.Expr {
 	s, count := c.text(0), c.integer(1)
 	if n, ok := valueOf[int32](count); !ok || n < 0 {
@@ -142,9 +143,9 @@ func (c *call) split(pattern substrait.Expr) substrait.Expr {
 	return c.apply("split", vector.ListOf(text), c.text(0), pattern, constant[int32](-1))
 }
 
-// withPattern declares a function of a string and a constant regular expression. Its next arguments, the position and
-// the occurrence to start from, are supported only with the values in usual. If both are listed, a group number may
-// follow them.
+// withPattern declares a function of a string and a constant regular expression. Its optional next arguments are the
+// position and the occurrence to start from. The parameter usual lists the one supported value of each that the
+// function takes. If it takes both, a group number may follow them.
 func withPattern(usual []int64, lower func(c *call, pattern substrait.Expr) substrait.Expr) function {
 	return function{2, 2 + len(usual) + vector.Bit(len(usual) == 2), func(c *call) substrait.Expr {
 		for i, arg := range c.args[2:min(len(c.args), 2+len(usual))] {

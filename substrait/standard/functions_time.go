@@ -57,8 +57,8 @@ func intervalArithmetic(c *call) substrait.Expr {
 // component is a part of a date or a time that one of the engine's functions gives.
 type component struct {
 	function string
-	// indexed says that the plan chooses whether the component counts from 0 or from 1. The engine's function counts
-	// from first.
+	// indexed says that the plan chooses whether the component, such as the month, counts from 0 or from 1. The field
+	// first is the number from which the engine's function counts.
 	indexed bool
 	first   int32
 }
@@ -90,8 +90,8 @@ func extract(c *call) substrait.Expr {
 		x = c.cast(x, date)
 	}
 	var value substrait.Expr = c.apply(part.function, i32, x)
-	// Producers often omit the indexing argument. It then defaults to the usual numbering, except for the days of the
-	// week, which have none.
+	// Producers often omit extract's indexing argument, which says whether to count from 0 or from 1. It then defaults
+	// to the usual numbering. The days of the week have no usual numbering, so they require the argument.
 	if part.indexed && (len(c.enums) > 0 || strings.HasSuffix(name, "DAY_OF_WEEK")) {
 		if first := int32(vector.Bit(c.enum("ONE", "ZERO") == "ONE")); first != part.first {
 			value = c.apply("add", i32, value, constant(first-part.first))
@@ -103,7 +103,7 @@ func extract(c *call) substrait.Expr {
 	return c.cast(value, i64)
 }
 
-// datePart is how DataFusion writes extract.
+// datePart translates date_part, which is DataFusion's spelling of the standard function extract.
 func datePart(c *call) substrait.Expr {
 	name, _ := valueOf[string](c.args[0])
 	name = strings.ToUpper(name)

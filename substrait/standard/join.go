@@ -17,7 +17,8 @@ var joinTypes = map[pb.JoinRel_JoinType]substrait.JoinType{
 	pb.JoinRel_JOIN_TYPE_LEFT_ANTI: substrait.LeftAnti, pb.JoinRel_JOIN_TYPE_RIGHT_ANTI: substrait.LeftAnti,
 }
 
-// beside returns the columns of two inputs as a join's condition sees them.
+// beside returns references to the columns of a join's two inputs, numbered as in the join's condition: the right
+// input's columns follow the left's.
 func beside(left, right substrait.Rel) (ofLeft, ofRight []substrait.Expr) {
 	all := substrait.Fields(slices.Concat(schemaOf(left), schemaOf(right)))
 	return slices.Clip(all[:len(schemaOf(left))]), all[len(schemaOf(left)):]
@@ -37,8 +38,8 @@ func (s *scope) join(kind substrait.JoinType, left, right substrait.Rel, conditi
 	}
 	conjuncts := substrait.Conjuncts(s.used(condition)[0])
 	for i, conjunct := range conjuncts {
-		// Join keys never match on null, but a struct of a null is not null. Wrapping both sides turns a null-safe
-		// equality into a hash key.
+		// Join keys never match on null, but a struct of a null is not null. Wrapping both sides in a struct therefore
+		// turns a null-safe equality (<=>) into a plain one, which a hash join can use as a key.
 		if call, ok := conjunct.(*substrait.Call); ok && call.Name == "equal_null_safe" {
 			conjuncts[i] = s.equal(s.structOf(call.Args[0]), s.structOf(call.Args[1]))
 		}
@@ -167,7 +168,7 @@ func (s *scope) firstRows(rel substrait.Rel, count int64) substrait.Rel {
 }
 
 // summarise aggregates all the rows of a subquery into one, and joins that row to every row of the input. It returns
-// the columns of the measures.
+// references to the columns that hold the aggregate functions' results.
 func (s *scope) summarise(rows substrait.Rel, measures ...substrait.Measure) []substrait.Expr {
 	summary := s.group(rows, nil, measures...)
 	_, added := beside(s.input, summary)

@@ -95,7 +95,8 @@ func parseBinary(data []byte, plan *pb.Plan) (uriDeclarations, error) {
 	return uris, nil
 }
 
-// firstFields returns the encoded values of a message's unknown field number 1.
+// firstFields returns the encoded values of field number 1, of the wire type want, among the fields that protobuf did
+// not recognize in a message. Older versions of Substrait keep their extension URIs, and references to them, there.
 func firstFields(message proto.Message, want protowire.Type) (values [][]byte) {
 	for rest := message.ProtoReflect().GetUnknown(); len(rest) > 0; {
 		number, kind, size := protowire.ConsumeField(rest)
@@ -110,7 +111,7 @@ func firstFields(message proto.Message, want protowire.Type) (values [][]byte) {
 	return values
 }
 
-// object is a JSON object whose keys may be in either of protobuf's spellings.
+// object is a JSON object whose keys may be in either of protobuf's spellings, snake_case or camelCase.
 type object map[string]json.RawMessage
 
 // take removes a key, given in snake case, and decodes its value if it has one.

@@ -25,11 +25,12 @@ import (
 // table is an adapter.
 const InputSchema = "input"
 
-// maxTerms limits the size of a lowered plan, where each column, expression and value counts as one term. Lowering may
-// repeat an argument or an input, so a small plan could otherwise expand exponentially.
+// maxTerms limits the size of a plan after lowering (translation to the engine's plan), where each column, expression
+// and value counts as one term. Lowering may repeat an argument or an input, so a small plan could otherwise expand
+// exponentially.
 const maxTerms = 250_000
 
-// Plan is a lowered plan.
+// Plan is a standard Substrait plan after lowering, which is its translation to the engine's relations and functions.
 type Plan struct {
 	// Nodes has the node with id i at index i-1. Parents come before their inputs.
 	Nodes []*Node
@@ -69,7 +70,7 @@ type Adapter struct {
 	Row vector.Type
 }
 
-// lowering is the state that is shared while all the relations of one plan are lowered.
+// lowering is the state that is shared while all the relations of one plan are translated to the engine's relations.
 type lowering struct {
 	*Plan
 	catalog    Catalog
@@ -160,7 +161,7 @@ func unnamed(t vector.Type) vector.Type {
 	return t
 }
 
-// numbered names the fields of every struct c0, c1 and so on.
+// numbered returns t with the fields of every struct in it named c0, c1 and so on.
 func numbered(t vector.Type) vector.Type {
 	t.Names, t.Children = nil, mapped(t.Children, numbered)
 	for i := range len(t.Children) * vector.Bit(t.Kind == vector.Struct) {

@@ -139,8 +139,8 @@ func (s *scope) localFiles(files *pb.ReadRel_LocalFiles) (*Table, error) {
 	return all, nil
 }
 
-// scan makes the Scan for a table, with the stored columns first and the partition columns last. It adds to problems
-// the columns that the table lacks or has with an incompatible type.
+// scan makes the Scan for a table, with the stored columns first and the partition columns last. If the table lacks the
+// read's column i, or has it with an incompatible type, it records the reason in problems[i].
 func (s *scope) scan(row vector.Type, table *Table, err error, problems []error) {
 	if err != nil {
 		s.fail("%w", err)

@@ -11,7 +11,7 @@ import (
 	"accel/vector"
 )
 
-// relation lowers a relation and all below it.
+// relation translates one of the producer's relations, and all below it, to the engine's relations.
 func (l *lowering) relation(r *pb.Rel) *Node {
 	n, before := &Node{ID: int32(len(l.Nodes) + 1), source: r}, l.terms
 	l.Nodes, l.depth = append(l.Nodes, n), l.depth+1
@@ -36,7 +36,7 @@ func (l *lowering) relation(r *pb.Rel) *Node {
 	return n
 }
 
-// child lowers an input or a subquery.
+// child translates an input or a subquery of the current relation to the engine's relations.
 func (s *scope) child(r *pb.Rel) substrait.Rel {
 	n := s.relation(r)
 	s.node.Inputs = append(s.node.Inputs, n)
@@ -46,8 +46,9 @@ func (s *scope) child(r *pb.Rel) substrait.Rel {
 	return n.Rel
 }
 
-// outputs lowers a relation, and returns its output columns as expressions over s.input. typed is false if the
-// relation's schema could not be determined.
+// outputs translates one of the producer's relations. It returns the relation's output columns as expressions over
+// s.input, the engine's relation that it leaves there. The result typed is false if the relation's schema could not be
+// determined.
 func (s *scope) outputs(r *pb.Rel) (outputs []substrait.Expr, typed bool) {
 	s.inline(r)
 	if s.depth > substrait.MaxPlanDepth/2 {
@@ -86,7 +87,8 @@ func (s *scope) outputs(r *pb.Rel) (outputs []substrait.Expr, typed bool) {
 	return mapped(mapping, func(i int32) substrait.Expr { return s.column(outputs, int(i)) }), typed
 }
 
-// inline replaces a reference to another tree of the plan with a copy of it.
+// inline replaces a ReferenceRel, by which a Substrait plan reuses one of its other relation trees, with a copy of that
+// tree.
 func (s *scope) inline(r *pb.Rel) {
 	for trees := s.source.GetRelations(); r.GetReference() != nil; {
 		ordinal := int(r.GetReference().GetSubtreeOrdinal())

@@ -20,16 +20,17 @@ var (
 
 var errTooLarge = errors.New("the plan is too large")
 
-// scope is the state for lowering one relation. After an error it records the first error and carries on, with null
-// literals as placeholders. A refused relation thus still lists its subqueries, and still has a schema if the plan
-// declares enough types.
+// scope is the state for translating one of the producer's relations to the engine's. After an error it records the
+// first error and carries on, with null literals as placeholders. A refused relation thus still lists its subqueries,
+// and still has a schema if the plan declares enough types.
 type scope struct {
 	*lowering
 	node *Node
 	// input is the relation that expressions are evaluated on. Lowering a subquery or a window function replaces it
 	// with one that has more columns.
 	input substrait.Rel
-	// columns has the expression over input for each field that the producer's plan can refer to.
+	// columns maps each column number that the producer's plan can refer to, to an expression over the relation s.input
+	// that gives the column's value.
 	columns []substrait.Expr
 	// lambdas has the parameter types of the enclosing lambdas, innermost first.
 	lambdas [][]vector.Type
@@ -51,7 +52,8 @@ func (s *scope) unsupported(what string, message proto.Message) substrait.Expr {
 	return s.fail("the %s %s is not supported", what, name)
 }
 
-// spend adds to the plan's count of terms, and reports whether the plan is still within maxTerms.
+// spend adds to the size of the translated plan, which is counted in terms (columns, expressions and values). It
+// reports whether the plan is still within the limit maxTerms.
 func (s *scope) spend(terms int) bool {
 	if s.terms = min(s.terms+terms, maxTerms+1); s.terms > maxTerms {
 		s.err = errTooLarge
@@ -59,7 +61,8 @@ func (s *scope) spend(terms int) bool {
 	return s.terms <= maxTerms
 }
 
-// sizeOf returns the number of terms in e. A shared subexpression counts once for each use.
+// sizeOf returns what e adds to the size of the plan, in the units of the limit maxTerms. A shared subexpression counts
+// once for each use.
 func (s *scope) sizeOf(e substrait.Expr) int {
 	if size, known := s.sizes[e]; known {
 		return size
@@ -75,8 +78,8 @@ func sizeOfType(t vector.Type) int {
 	return size
 }
 
-// used adds the sizes of expressions that become part of a relation to the plan's count of terms. It returns the
-// expressions, or placeholders if the plan is over its limit.
+// used counts expressions that become part of a relation towards the plan's size limit, maxTerms. It returns the
+// expressions, or null literals in their place if the plan is over the limit.
 func (s *scope) used(exprs ...substrait.Expr) []substrait.Expr {
 	for _, e := range exprs {
 		if !s.spend(s.sizeOf(e)) {
@@ -106,7 +109,8 @@ func (s *scope) apply(name string, result vector.Type, args ...substrait.Expr) *
 	return s.counted(&substrait.Call{Name: name, Args: args, Typ: result, Mode: substrait.ANSI, Site: site})
 }
 
-// counted records the size of a new call. It empties a call that is over the limit by itself, which fails the plan.
+// counted records the size of a new call, arguments included, for the plan's size limit maxTerms. If the call alone is
+// over the limit, the plan is refused, and the call's arguments are dropped so that nothing walks them.
 func (s *scope) counted(call *substrait.Call) *substrait.Call {
 	size := sizeOfType(call.Typ)
 	for _, arg := range call.Args {
@@ -170,7 +174,8 @@ func isNull(e substrait.Expr) bool {
 	return ok && literal.Value == nil
 }
 
-// over returns the substrait.Node for a new relation of the node that is being lowered.
+// over returns the common fields (substrait.Node) for a new engine relation with the given schema and inputs. It
+// carries the id of the producer's relation that is being translated.
 func (s *scope) over(schema []vector.Type, inputs ...substrait.Rel) substrait.Node {
 	s.spend(sizeOfType(vector.StructOf(schema...)))
 	return substrait.Node{ID: s.node.ID, Schema: schema, Inputs: inputs}
@@ -187,7 +192,7 @@ func lastColumn(rel substrait.Rel) substrait.Expr {
 }
 
 // project returns a projection of input. It returns input itself if the projection would change nothing and input
-// already belongs to this node.
+// already has the id of the producer's relation that is being translated.
 func (s *scope) project(input substrait.Rel, exprs []substrait.Expr) substrait.Rel {
 	same := input.Common().ID == s.node.ID && len(exprs) == len(schemaOf(input))
 	for i, e := range exprs {

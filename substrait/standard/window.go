@@ -36,7 +36,8 @@ func neighbour(c *call) substrait.Expr {
 	return c.measure(c.apply(c.name, t, c.args[0], c.integer(1), c.cast(c.args[2], t)))
 }
 
-// framed is a call of a window function, either in an expression or in a window relation.
+// framed has the getters, including the frame's bounds, that Substrait's two messages for a window function call share.
+// One message is used in an expression, and the other in a window relation.
 type framed interface {
 	aggregation
 	GetBoundsType() pb.Expression_WindowFunction_BoundsType

@@ -21,8 +21,8 @@ type Decoder struct {
 	batch   vector.Batch
 	size    int
 
-	// in is the unread part of the current frame. After an error it is empty, and decoding goes on with arbitrary
-	// values until Append returns err.
+	// The field in is the unread part of the current frame. After an error it is empty, and decoding goes on with
+	// arbitrary values until Append returns err.
 	in  []byte
 	err error
 }

@@ -16,7 +16,8 @@ type Encoder struct {
 	scratch  memory.Arena
 	out      []byte
 	tooLarge bool
-	// rangeRows is the list of consecutive rows that EncodeRange last made. pick recognizes it by its address.
+	// rangeRows is the list of consecutive rows that EncodeRange last made. The function pick recognizes this list by
+	// its address, and then takes a subslice of the values instead of gathering them.
 	rangeRows []int32
 }
 
@@ -178,8 +179,8 @@ func (e *Encoder) putSpans(v *vector.Vector, spans []vector.Span) {
 	}
 }
 
-// putLengths writes the total of the lengths, and then the lengths. If the total is too large for a frame, it writes
-// nothing and returns false.
+// putLengths writes the lengths of a column's strings, lists or maps, preceded by their total. If the total is too
+// large for a frame, it writes nothing and returns false.
 func (e *Encoder) putLengths(lengths []int32) (total int, ok bool) {
 	total = int(simd.Sum(lengths, nil).Lo)
 	if total > maxSize {

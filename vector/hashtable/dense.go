@@ -86,8 +86,9 @@ func (t *Table) eachInteger(visit func(x int64, null bool, idPlusOne int32)) {
 	})
 }
 
-// makeDense tries to build a dense index, of at most limit entries, for the stored keys and for new keys within b. It
-// returns false and changes nothing if their range would leave less than a quarter of limit to grow into.
+// makeDense tries to switch the table to a dense index, an array of ids that is indexed by the integer key. The array
+// has at most limit entries, and must cover the stored keys and new keys within the bounds b. It returns false and
+// changes nothing if that range of keys would leave less than a quarter of limit to grow into.
 func (t *Table) makeDense(b Bounds, limit int) bool {
 	fits := func() bool { return b.Empty() || b.Width() < uint64(limit-limit/4) }
 	if !fits() {
@@ -109,8 +110,8 @@ func (t *Table) makeDense(b Bounds, limit int) bool {
 	freeBuffer(t.mem, &t.slots)
 	freeBuffer(t.mem, &d.ids)
 	d.ids = memory.MakeZeroed[int32](t.mem, min(limit, 2*int(b.Width())+minSlots))
-	// If the new keys lie in the upper half of the range, the keys probably ascend, and all the spare entries go above
-	// the range. Otherwise half of them go below.
+	// If the new keys lie in the upper half of the range of all keys, the keys probably ascend, so the array's spare
+	// entries all go above that range. Otherwise half of them go below it.
 	if d.base = b.Lowest; incoming.Lowest-b.Lowest < int64(b.Width()/2) {
 		d.base -= int64(d.size()-b.Width()) / 2
 	}
@@ -123,7 +124,8 @@ func (t *Table) makeDense(b Bounds, limit int) bool {
 	return true
 }
 
-// locate sets c.slotOf[i] to the index in d.ids for the key of the i-th active row.
+// locate finds where each active row's key belongs in d.ids, the array that maps integer keys to ids. It stores the
+// position for the i-th active row in c.slotOf[i].
 func (d *denseIndex) locate(c *lookupState, v *vector.Vector, rows vector.Rows) {
 	c.resize(rows.Count())
 	v = c.flat[0].Flatten(v, rows)
@@ -187,8 +189,9 @@ func (t *Table) insertDense(keys []*vector.Vector, rows vector.Rows, ids []int32
 	}
 }
 
-// prefetchEntries loads entries of the dense index into the cache, as prefetchSlots does. With 2 million random keys on
-// an AMD EPYC, an insert takes 14 ns after these loads, 25 ns after prefetch instructions and 33 ns with neither.
+// prefetchEntries reads the listed entries of the dense index (the array of ids, indexed by key) only to bring them
+// into the CPU cache. The loop is so short that many cache misses overlap. With 2 million random keys on an AMD EPYC,
+// an insert takes 14 ns after these loads, 25 ns after prefetch instructions and 33 ns with neither.
 func prefetchEntries(index, entries []int32) (sum uint64) {
 	for _, entry := range entries {
 		sum += uint64(*at(index, int(entry)))
@@ -196,9 +199,10 @@ func prefetchEntries(index, entries []int32) (sum uint64) {
 	return sum
 }
 
-// assignIDs sets ids[row] for each row in positions, whose entry in index is entries[i]. An empty entry gets a new id,
-// counting from next. It lists the rows that brought a new key in newRows, and returns their number. The loop has no
-// branch, because whether a key is new is hard to predict.
+// assignIDs inserts a batch's keys into index, the array that holds id+1 for each integer key. The key of the row
+// positions[i] belongs at index[entries[i]], and its id is written to ids[row]. A key that has no id yet gets a new
+// one, counting from the parameter next. It lists the rows that brought a new key in newRows, and returns their number.
+// The loop has no branch, because whether a key is new is hard to predict.
 func assignIDs(index, entries, positions, ids, newRows []int32, next int32) int {
 	n := int32(0)
 	for i, row := range positions {

@@ -6,10 +6,11 @@ import (
 )
 
 const (
-	// maxCodes is the most combinations of dictionary entries that are cached.
+	// maxCodes limits the size of a dictionaryCache, which holds a key's id for each combination of one entry from each
+	// key column's dictionary.
 	maxCodes = 1 << 17
-	// Besides an id or Absent, a cache entry can be unknown (not looked up yet) or claimed (being looked up for this
-	// batch).
+	// Besides a key's id or Absent, an entry of a dictionaryCache can hold these two markers: unknown (not looked up in
+	// the hash table yet) and claimed (being looked up for this batch).
 	unknown, claimed = -2, -3
 )
 
@@ -17,16 +18,16 @@ const (
 // a constant. It is indexed by a row's code, a mixed-radix number with one digit for each dictionary: the index of the
 // entry, or Dict.Len for null. With dictionaries of 3 and 2 entries, the indices (2, 1) have the code 2*3 + 1.
 type dictionaryCache struct {
-	// dictIDs has the DictID of each key column in the last batch. filled says that ids is a cache for those
-	// dictionaries.
+	// dictIDs has the DictID of each key column in the last batch. The flag filled says that the key ids cached in
+	// d.ids are valid for those dictionaries.
 	dictIDs       []uint64
 	filled        bool
 	ids           []int32
 	codes, misses []int32
 }
 
-// lookup sets ids[row] for every active row. It calls findInTable to set the ids that are not cached, with one row for
-// each unknown combination, or with all the rows if the cache does not apply.
+// lookup sets ids[row] to the id of each active row's key. It calls findInTable to set the ids that are not cached,
+// with one row for each new combination of dictionary entries, or with all the rows if the cache does not apply.
 func (d *dictionaryCache) lookup(
 	mem *memory.Consumer, keys []*vector.Vector, rows vector.Rows, ids []int32, findInTable func(vector.Rows),
 ) {
@@ -74,8 +75,8 @@ func (d *dictionaryCache) prepare(mem *memory.Consumer, keys []*vector.Vector, c
 		d.dictIDs[i] = v.DictID * uint64(vector.Bit(v.Form == vector.Dictionary))
 	}
 	d.filled = d.filled && same
-	// If there are more combinations than rows, a cache pays only if the dictionaries last for several batches. So wait
-	// until a second batch has the same ones.
+	// If there are more combinations of dictionary entries than rows, a cache pays only if the dictionaries last for
+	// several batches. So wait until a second batch has the same dictionaries.
 	if !d.filled && (same || size <= count) {
 		d.ids, d.filled = memory.Resize(mem, d.ids, size), true
 		vector.Fill(d.ids, unknown)
@@ -83,7 +84,8 @@ func (d *dictionaryCache) prepare(mem *memory.Consumer, keys []*vector.Vector, c
 	return d.filled
 }
 
-// encode sets the code of each active row. The codes of inactive rows are arbitrary.
+// encode combines each active row's dictionary indices, one for each key column, into one number: the row's code, which
+// indexes the cache. The codes of inactive rows are arbitrary.
 func (d *dictionaryCache) encode(mem *memory.Consumer, keys []*vector.Vector, rows vector.Rows) {
 	d.codes = memory.Resize(mem, d.codes, rows.N)
 	codes, started := d.codes, false

@@ -39,12 +39,13 @@ func mixLong(h uint64, b []byte) uint64 {
 	return mix(h, le.Uint64(b), last)
 }
 
-// hashInline hashes a key of two or three words. For a key of two words, first and middle are the same word.
+// hashInline hashes a key that is packed into two or three 64-bit words. For a key of two words, the arguments first
+// and middle are the same word.
 func hashInline(first, middle, last uint64) uint64 {
 	return mix(tableSeed^last*root3, first, middle)
 }
 
-// hash hashes the packed keys.
+// hash fills p.hashes with a hash of each key that the packer has packed into 64-bit words.
 func (p *packer) hash(seed uint64) {
 	keys, words := p.keys, p.words
 	p.hashes = memory.Resize(p.mem, p.hashes, len(keys)/words)

@@ -8,11 +8,12 @@ import (
 	"accel/vector/simd"
 )
 
-// An inline slot is a packed key of two or three words, with id+1 in the upper half of the last word. For a slot of n
-// words, the loops read words 0, n-2 and n-1. That covers both widths with no branch: for two words, word 0 is read
-// twice.
+// This file has the inline index, whose hash slots hold the key itself. A slot is a key packed into two or three 64-bit
+// words, with id+1 in the upper half of the last word. For a slot of n words, the loops read words 0, n-2 and n-1. That
+// covers both widths with no branch: for two words, word 0 is read twice.
 
-// startInline packs the keys, and sets c.slotOf to the first slot of each.
+// startInline begins a lookup in a table whose hash slots hold the keys themselves. It packs the active rows' keys into
+// 64-bit words, and sets c.slotOf to the slot at which each key's linear probe starts.
 func (t *Table) startInline(c *lookupState, keys []*vector.Vector, rows vector.Rows) {
 	c.pack(keys, rows)
 	c.resize(rows.Count())
@@ -24,15 +25,18 @@ func (t *Table) startInline(c *lookupState, keys []*vector.Vector, rows vector.R
 }
 
 const (
-	// cachedWords is the number of words up to which the slots stay in a core's own cache, and need no prefetching.
+	// cachedWords is the size, in 64-bit words, up to which a hash table stays in a core's own cache and needs no
+	// prefetching.
 	cachedWords = 1 << 16
-	// prefetchBlock is how many slots are prefetched at once. It is small enough for their pages to stay in the TLB.
+	// prefetchBlock is how many hash slots are prefetched at once. It is small enough for their pages to stay in the
+	// TLB.
 	prefetchBlock = 256
 )
 
-// compareInline compares each listed key with the slot that its probe has reached, and sets the key's id to that of the
-// slot. It returns the keys that found a different key there. With keepEmpty it also returns those that found an empty
-// slot. list may be c.pending.
+// compareInline does one step of linear probing for the keys whose numbers are in list. It compares each key with the
+// key in the hash slot that its probe has reached, and writes that slot's id to ids. It returns the keys that found a
+// different key there, and so must probe further. With keepEmpty it also returns those that found an empty slot. list
+// may be c.pending, which the result overwrites.
 func (t *Table) compareInline(c *lookupState, list, positions, ids []int32, keepEmpty bool) []int32 {
 	for block := range slices.Chunk(list, prefetchBlock) {
 		if len(t.slots) > cachedWords {
@@ -43,8 +47,8 @@ func (t *Table) compareInline(c *lookupState, list, positions, ids []int32, keep
 	return simd.SelectBools(c.unresolved, true, list, c.pending)
 }
 
-// prefetchSlots loads the slots of the listed keys into the cache. The loop is so short that many cache misses overlap,
-// on any platform and with no prefetch instruction.
+// prefetchSlots loads into the CPU cache the hash slot that each listed key is about to probe. The loop is so short
+// that many cache misses overlap, on any platform and with no prefetch instruction.
 func prefetchSlots(slots []uint64, slotOf, list []int32, words int) (sum uint64) {
 	for _, i := range list {
 		s := int(uint32(*at(slotOf, int(i)))) * words
@@ -53,8 +57,9 @@ func prefetchSlots(slots []uint64, slotOf, list []int32, words int) (sum uint64)
 	return sum
 }
 
-// compareBlock does the comparisons of compareInline. It has no branch, and no store whose address depends on a slot's
-// contents, so the processor can overlap the cache misses of many keys.
+// compareBlock is the inner loop of compareInline: it compares each listed key with the key in its hash slot. It has no
+// branch, and no store whose address depends on a slot's contents, so the processor can overlap the cache misses of
+// many keys.
 func (t *Table) compareBlock(c *lookupState, list, positions, ids []int32, keepEmpty bool) {
 	packed, slots, slotOf, unresolved, words := c.keys, t.slots, c.slotOf, memory.Cast[uint8](c.unresolved), t.words
 	empty := vector.Bit(keepEmpty)
@@ -85,8 +90,8 @@ func (t *Table) insertInline(keys []*vector.Vector, rows vector.Rows, ids []int3
 	c, positions := &t.lookup, rows.Positions()
 	t.startInline(c, keys, rows)
 	slots, words := t.slots, t.words
-	// The keys that were not in their first slot are handled one at a time, so that new ids are in order of first
-	// appearance. Their slots are already in the cache.
+	// The keys that were not found in the first hash slot that they probed are handled one at a time, so that new ids
+	// are in order of first appearance. Their slots are already in the cache.
 	for _, i := range t.compareInline(c, vector.Iota(len(positions)), positions, ids[:rows.N], true) {
 		key := c.key(int(i))
 		first, middle, last := key[0], key[words-2], key[words-1]
@@ -107,8 +112,8 @@ func (t *Table) insertInline(keys []*vector.Vector, rows vector.Rows, ids []int3
 	}
 }
 
-// reinsertInline copies entries into the new slots after a rehash. The entries have the format of slots, and their keys
-// are distinct. Empty entries are skipped.
+// reinsertInline inserts existing keys into the table's new array of hash slots, during a rehash. Each of the entries
+// is a packed key with its id+1, as in a slot, and their keys are distinct. Empty entries are skipped.
 func (t *Table) reinsertInline(entries []uint64) {
 	slots, words := t.slots, t.words
 	for ; len(entries) > 0; entries = entries[words:] {

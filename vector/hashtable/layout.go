@@ -18,11 +18,12 @@ const maxInlineBytes = 20
 // keys are equal exactly when their words are, except that long views must be compared by their bytes.
 type layout struct {
 	types []vector.Type
-	// offsets and nullsAt are in bytes.
+	// offsets has the position of each column's value in a packed key, and nullsAt that of the null bits, in bytes.
 	offsets      []int
 	nullsAt      int
 	views, words int
-	// inline says that the key uses the inline index. The upper half of its last word is then left free for the id.
+	// inline says that the key is small enough to be stored in the hash slots themselves. The upper half of its last
+	// 64-bit word is then left free for the key's id.
 	inline bool
 }
 

@@ -8,8 +8,8 @@ import (
 	"accel/vector/order"
 )
 
-// packer packs and hashes the keys of a batch. Key i and hash i are those of the i-th active row. They are valid until
-// the packer's next use.
+// packer packs each key of a batch into a row of 64-bit words (see layout), and hashes it. Key i and hash i are those
+// of the i-th active row. They are valid until the packer's next use.
 type packer struct {
 	*layout
 	mem    *memory.Consumer

@@ -40,12 +40,13 @@ type Table struct {
 	*layout
 	mem *memory.Consumer
 	n   int
-	// pages hold pageRows packed keys each. Only the first page is ever reallocated, so a growing table copies few
-	// keys.
+	// pages store the keys in order of id, each packed into 64-bit words, with pageRows keys in a page. Only the first
+	// page is ever reallocated, so a growing table copies few keys.
 	pages   [][]uint64
 	strings memory.Arena
 
-	// slots are the hash slots, which are unused while the dense index is. A key's first slot is its hash >> shift.
+	// slots is the array of hash slots. It is unused while the table finds integer keys by direct indexing
+	// (denseIndex). A key's linear probe starts at the slot hash >> t.shift.
 	slots []uint64
 	shift uint
 	dense denseIndex
@@ -58,9 +59,11 @@ type Table struct {
 type lookupState struct {
 	packer
 	cache dictionaryCache
-	// pending lists the keys that are not resolved yet, and slotOf has the slot that each key's probe has reached.
+	// pending lists the keys whose lookup has not finished. slotOf has, for each key, the hash slot that its linear
+	// probe has reached.
 	pending, slotOf []int32
-	// unresolved says for each key that its current slot did not give an answer, so that probing must go on.
+	// unresolved says for each key that the hash slot which it last probed did not settle the lookup, so that probing
+	// must go on.
 	unresolved []bool
 	// prefetchSink receives the values of loads that only warm the cache, so that the compiler does not remove them.
 	prefetchSink uint64
@@ -110,9 +113,11 @@ func (t *Table) Growth(keys []*vector.Vector, rows vector.Rows) int64 {
 	return size
 }
 
-// outOfLineBytes returns an upper bound on the bytes that a column's values take outside the packed rows.
+// outOfLineBytes returns an upper bound on the bytes that a column's values take outside the fixed-width part of the
+// stored keys: long strings and nested values.
 func outOfLineBytes(v *vector.Vector, rows vector.Rows) int {
-	// If no dictionary entry is longer than this, it is close enough to count the longest entry for every row.
+	// If no dictionary entry has more bytes than this, it is close enough to assume that every row holds the longest
+	// entry.
 	const short = 256
 	if v.Form == vector.Dictionary && v.Dict.Len <= rows.Count() {
 		longest := 0
@@ -186,8 +191,8 @@ func (t *Table) row(id int) []uint64 {
 	return t.pages[id>>pageBits][id&(pageRows-1)*t.words:][:t.words]
 }
 
-// add stores a packed key under the next id, and returns the stored row. An inline key is stored together with id+1,
-// exactly as its slot is.
+// add stores a packed key under the next id, and returns the stored copy. If the table's hash slots hold whole keys
+// (t.inline), the copy includes id+1, so that it can be copied into a slot as it is.
 func (t *Table) add(key []uint64) []uint64 {
 	row := t.row(t.n)
 	copyKey(row, key)
@@ -225,7 +230,7 @@ func (t *Table) growPages(n int) {
 	}
 }
 
-// eachPage visits the stored keys.
+// eachPage calls visit with each array (page) of the table's packed keys, in order of id.
 func (t *Table) eachPage(visit func(keys []uint64)) {
 	for first := 0; first < t.n; first += pageRows {
 		visit(t.pages[first>>pageBits][:min(t.n-first, pageRows)*t.words])
@@ -243,7 +248,7 @@ func (t *Table) slotWords() int {
 
 func (t *Table) slotBytes(n int) int { return 8 * t.slotWords() * slotsFor(n) }
 
-// hasRoom reports whether the index could take the keys of the active rows even if all of them were new.
+// hasRoom reports whether the table could take the keys of the active rows without growing, even if all were new.
 func (t *Table) hasRoom(keys []*vector.Vector, rows vector.Rows) bool {
 	if t.dense.ids != nil {
 		return t.dense.covers(t.lookup.bounds(keys[0], rows))
@@ -251,7 +256,8 @@ func (t *Table) hasRoom(keys []*vector.Vector, rows vector.Rows) bool {
 	return 2*(t.n+rows.Count())*t.slotWords() <= len(t.slots)
 }
 
-// grow rebuilds the index with room for the keys. It chooses a dense index if that is no larger than hash slots.
+// grow rebuilds the structure that finds keys, with room for the active rows' keys. For a single integer key it chooses
+// an array indexed by the key (denseIndex), if that is no larger than the hash slots would be.
 func (t *Table) grow(keys []*vector.Vector, rows vector.Rows) {
 	n := t.n + rows.Count()
 	if len(keys) != 1 || !IsInteger(t.types[0]) || !t.makeDense(t.lookup.bounds(keys[0], rows), t.slotBytes(n)/4) {

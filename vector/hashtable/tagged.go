@@ -2,11 +2,13 @@ package hashtable
 
 import "accel/vector"
 
-// A tagged slot is one word. Its upper half is the tag, which is the upper half of the key's hash, and its lower half
-// is id+1. The stored key is read only if the tag matches.
+// This file has the tagged index, for keys that are too wide to store in the hash slots. A slot is one 64-bit word. Its
+// upper half is the tag, which is the upper half of the key's hash, and its lower half is id+1. The stored key is read
+// only if the tag matches.
 const tagMask = 0xffffffff << 32
 
-// lookupTagged sets ids[row] for every active row. If insert is set it adds the keys that are absent.
+// lookupTagged sets ids[row] to the id of each active row's key, in a table whose hash slots hold a part of the hash (a
+// tag) instead of the key. If insert is set it adds the keys that are absent.
 func (t *Table) lookupTagged(c *lookupState, keys []*vector.Vector, rows vector.Rows, ids []int32, insert bool) {
 	c.pack(keys, rows)
 	c.hash(tableSeed)
@@ -31,8 +33,8 @@ func (t *Table) lookupTagged(c *lookupState, keys []*vector.Vector, rows vector.
 	}
 }
 
-// prefetchTagged loads into the cache the first slot of each hash, and then the stored key of each slot whose tag
-// matches.
+// prefetchTagged loads into the CPU cache the first hash slot that each hash probes. If the part of a hash that the
+// slot holds (its tag) matches, it then loads the stored key that the slot refers to.
 func (t *Table) prefetchTagged(hashes []uint64) (sum uint64) {
 	var firsts [prefetchBlock]uint64
 	var rows [prefetchBlock][]uint64

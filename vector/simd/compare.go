@@ -45,7 +45,7 @@ func SelectConst[T Integer](op Op, values []T, c T, sel, out []int32) []int32 {
 	return out[:0]
 }
 
-// SelectBetween is SelectConst for lo <= values[i] <= hi.
+// SelectBetween returns the rows of sel for which lo <= values[row] <= hi. It writes them to out, as SelectConst does.
 func SelectBetween[T Integer](values []T, lo, hi T, sel, out []int32) []int32 {
 	if lo > hi {
 		return out[:0]
@@ -81,7 +81,7 @@ func selectRange[T Integer](values []T, lo, hi T, sel, out []int32) []int32 {
 	return out[:n]
 }
 
-// SelectColumns is SelectConst for "a[i] op b[i]".
+// SelectColumns returns the rows of sel for which "a[row] op b[row]" holds. It writes them to out, as SelectConst does.
 func SelectColumns[T Integer](op Op, a, b []T, sel, out []int32) []int32 {
 	if op == Greater || op == LessEqual {
 		op, a, b = op.Swapped(), b[:len(a)], a
@@ -108,7 +108,7 @@ func SelectColumns[T Integer](op Op, a, b []T, sel, out []int32) []int32 {
 	return out[:n]
 }
 
-// SelectBools is SelectConst for values[i] == want.
+// SelectBools returns the rows of sel for which values[row] == want. It writes them to out, as SelectConst does.
 func SelectBools(values []bool, want bool, sel, out []int32) []int32 {
 	bytes, flip := memory.Cast[byte](values), vector.Bit(!want)
 	out = out[:vector.Rows{N: len(values), Sel: sel}.Count()]

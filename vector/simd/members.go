@@ -11,7 +11,7 @@ type Bitset struct {
 	Shift int
 }
 
-// SelectMembers is SelectConst for the values that are in a set.
+// SelectMembers returns the rows of sel whose value is in the set. It writes them to out, as SelectConst does.
 func SelectMembers(values []int64, set Bitset, sel, out []int32) []int32 {
 	last, done, n := len(set.Words)-1, 0, int64(0)
 	out = out[:vector.Rows{N: len(values), Sel: sel}.Count()]

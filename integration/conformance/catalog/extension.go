@@ -141,8 +141,9 @@ func sameFamily(a, b string) bool {
 
 const anyType = "any"
 
-// substraitTypes gives each kind's name in Substrait. In a name, # is replaced by the parameter's position, counted
-// from 1. So is $ if the parameter has a type variable, and otherwise $ is dropped.
+// substraitTypes gives each kind's name in Substrait, as a template for a function's parameter. A # becomes the
+// parameter's position, counted from 1, as in decimal<P1, S1>. A $ becomes a position too if the parameter has a type
+// variable, as in list<any1>, and is otherwise dropped.
 var substraitTypes = map[vector.Kind]string{
 	vector.Bool: "boolean", vector.Int8: "i8", vector.Int16: "i16", vector.Int32: "i32", vector.Int64: "i64",
 	vector.Float32: "fp32", vector.Float64: "fp64", vector.Decimal: "decimal<P#, S#>", vector.String: "string",

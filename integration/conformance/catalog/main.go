@@ -51,7 +51,7 @@ func scalarFunctions() (groups [][]expr.Function) {
 // plugin's WindowFunctions.scala.
 var windowFunctions = []struct {
 	Name string
-	// Args and Result are Substrait's types.
+	// Args and Result are the types of the function's arguments and result, as Substrait spells them.
 	Args            []string
 	Result, Summary string
 }{

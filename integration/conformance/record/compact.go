@@ -47,7 +47,8 @@ func callsHost(e substrait.Expr) (found bool) {
 	return found
 }
 
-// overColumns returns a copy of a call in which each argument that is already recorded refers to its column.
+// overColumns returns a copy of a call in which each argument whose values the table already has as a column is
+// replaced by a reference to that column. For example, f(g(x)) becomes f(#2) if column 2 holds g(x).
 func (t *merged) overColumns(whole *substrait.Call) *substrait.Call {
 	call := *whole
 	call.Args = slices.Clone(whole.Args)

@@ -17,12 +17,13 @@ import (
 	"accel/vector"
 )
 
-// A case may expect one of these two markers in place of a value.
+// A test case may expect one of these two markers in place of a value: the call fails, or its result is undefined.
 const raises, undefined = "<!ERROR>", "<!UNDEFINED>"
 
 var errNoSuchType = errors.New("the engine has no such type")
 
-// testCase is a plan that returns one value, and the expected result: the value want, or a marker in special.
+// testCase is a plan that returns one value, and the expected result. That is the field want, unless the field special
+// holds a marker such as <!ERROR>.
 type testCase struct {
 	plan    []byte
 	want    any
@@ -126,8 +127,8 @@ func firstField(ofLambda bool) *pb.Expression {
 	return &pb.Expression{RexType: &pb.Expression_Selection{Selection: reference}}
 }
 
-// call parses a function name and its arguments. If the case starts with a table, table has the values of its column
-// col0, and is nil otherwise.
+// call parses a function name and its arguments. A test case may start by defining a table of input rows. The parameter
+// table then has the values of that table's column col0, and is nil otherwise.
 func (p *parser) call(table any) *pb.Expression_ScalarFunction {
 	call := &pb.Expression_ScalarFunction{FunctionReference: uint32(len(p.plan.Extensions))}
 	p.plan.Extensions = append(p.plan.Extensions,

@@ -65,7 +65,8 @@ func (p *parser) expect(token string) {
 	p.require(found == token, strconv.Quote(token), found)
 }
 
-// before reports whether a list has more items. If not, it consumes the closing token end.
+// before reports whether a list has more items before its closing token, the parameter end. If not, it consumes that
+// token.
 func (p *parser) before(end string) bool {
 	if p.token != end && p.token != "" {
 		return true

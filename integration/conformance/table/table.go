@@ -36,7 +36,7 @@ type Table []Column
 // Column is an input, or a call with Spark's results.
 type Column struct {
 	Type vector.Type
-	// Call is nil for an input. Its fields are earlier columns.
+	// Call is nil for an input column. Its column references (substrait.Field) point to earlier columns of the table.
 	Call *substrait.Call
 	// Values has one entry for each row: a value as vector.Vector.Value returns it, or a Raises.
 	Values []any
@@ -45,7 +45,7 @@ type Column struct {
 // Raises is the result of a row that fails. It holds Spark's error condition, or the exception's class if it has none.
 type Raises string
 
-// Reads says which columns any of the calls read.
+// Reads returns a flag for each column of the table, which is true if some call has that column as an argument.
 func (t Table) Reads() []bool {
 	read := make([]bool, len(t))
 	for _, column := range t {

@@ -120,7 +120,8 @@ func (r *Run) Drain(operator op.Operator) (rows [][]any, err error) {
 func Check(t *testing.T, build func(*Run) op.Operator, check func(t testing.TB, rows [][]any)) {
 	const smallBatch = 16
 	errInjected := &fs.PathError{Op: "write", Path: "spill", Err: errors.New("injected I/O failure")}
-	// run returns the number of possible spill points and of I/O calls that the run went through.
+	// The function run tests the operator once. It returns how many chances to spill there were, and how many spill I/O
+	// calls were made.
 	run := func(name string, batchRows int, spillAt func(point int) bool, failAt int) (points, calls int) {
 		t.Run(name, func(t *testing.T) {
 			r := NewRun(t, uint64(batchRows), Unlimited)

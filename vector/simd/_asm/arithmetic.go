@@ -8,7 +8,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The shapes of a kernel's operands. They must match the constants of package simd.
+// The shapes of a kernel's two operands: whether each is a column or a single constant. The values must match the
+// constants of package simd.
 const (
 	columnColumn = iota
 	columnConstant
@@ -42,7 +43,8 @@ func arithmetic() {
 		return difference, v.and(v.xor(x, y), v.xor(x, difference))
 	})
 
-	// Multiplication stops at the first block that might overflow, and leaves the rest to the exact Go loop.
+	// The multiplication kernel stops at the first register of values in which a product might overflow. It leaves the
+	// remaining rows to the Go loop, which detects overflow exactly.
 	kernel("mulBlocks", "out, a, b *byte, shape int", "", both, integers, func(v variant) {
 		out := param("out")
 		risky, multiply := productBound(v), v.mul
@@ -83,8 +85,8 @@ func beyondInt32(v variant) func(x, y vec) reg.GPVirtual {
 }
 
 func reductions() {
-	// wrapped is the sum modulo 2^64. high is the sum of the values' upper 32 bits, each with 2^31 added to make it
-	// unsigned.
+	// The kernel returns two sums, from which simd.Sum derives the exact one. The result wrapped is the sum modulo
+	// 2^64. The result high is the sum of the values' upper 32 bits, each with 2^31 added to make it unsigned.
 	kernel("sumBlocks", "values *byte", "wrapped, high int64", both, integers, func(v variant) {
 		values, wide := param("values"), v.sized(8)
 		wrapped, high, signs := wide.constant(0), wide.constant(0), wide.signBits()

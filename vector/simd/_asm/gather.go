@@ -5,9 +5,10 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// gathers emits the gather kernel, which stops at the first block that has an index above last. Only that check uses
-// SIMD, because scalar loads are faster than the gather instructions: 0.26 ns for 8 bytes, where VPGATHERDQ takes 0.38
-// with AVX2 and 0.30 with AVX-512.
+// gathers emits the kernel of simd.Gather, which looks up dictionary entries by index. It stops at the first register
+// of indices in which one exceeds the parameter last, the greatest valid index. Only that check uses SIMD, because
+// scalar loads are faster than the gather instructions: 0.26 ns for 8 bytes, where VPGATHERDQ takes 0.38 with AVX2 and
+// 0.30 with AVX-512.
 func gathers() {
 	kernel("gatherBlocks", "out, dict, indices *byte, last int", "", []int{avx2}, []int{4, 8, 16}, func(v variant) {
 		ints := v.sized(4)

@@ -5,7 +5,8 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// hashes follows simd's HashWord, Murmur3Mix and Murmur3Finish line by line.
+// hashes emits the hashing kernels. They follow the Go functions simd.HashWord, simd.Murmur3Mix and simd.Murmur3Finish
+// line by line.
 func hashes() {
 	kernel("hashBlocks", "hashes, words, seed *byte", "", both, []int{8}, func(v variant) {
 		out, words := param("hashes"), v.operand("words", false)

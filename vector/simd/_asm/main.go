@@ -63,8 +63,9 @@ func function(name, signature, stubBody string) {
 	fmt.Fprintf(&portableStubs, "\nfunc %s%s {%s}\n", name, signature, stubBody)
 }
 
-// kernel emits the function name(level, size, n int, params) (done int, results). It calls body to emit one variant for
-// each of the levels and lane sizes. At run time the function uses the best variant that level allows.
+// kernel emits the function name(level, size, n int, params) (done int, results). It calls body to emit a variant of
+// the loop for each instruction set in levels and each lane size in sizes. At run time the function uses the best
+// variant that its argument level, the instruction set in use, allows.
 func kernel(name, params, results string, levels, sizes []int, body func(v variant)) {
 	function(name, fmt.Sprintf("(level, size, n int, %s) (done int, %s)", params, results), "return")
 	for i := len(levels) - 1; i >= 0; i-- {

@@ -20,8 +20,8 @@ func packing() {
 	})
 }
 
-// unpack emits the loop of unpackBlocks. It loads a register of packed bytes, moves to each lane the two 32-bit words
-// that the lane's value may span, and shifts the value out of them.
+// unpack emits the loop of the kernel unpackBlocks, which decodes bit-packed integers. It loads a register of packed
+// bytes, moves to each lane the two 32-bit words that the lane's value may span, and shifts the value out of them.
 func unpack(v variant) {
 	out, packed, step := param("out"), param("packed"), param("width")
 	width, one := v.broadcast(step), v.constant(1)
@@ -39,9 +39,9 @@ func unpack(v variant) {
 	})
 }
 
-// pack emits the loop of packBlocks, which packs eight values at a time. It joins them into pairs, joins the pairs into
-// two groups of four, and stores one group after the other. If the width is odd, the first group ends in the middle of
-// a byte, and the second group starts in that byte.
+// pack emits the loop of the kernel packBlocks, which bit-packs eight values at a time. It joins them into pairs, joins
+// the pairs into two groups of four, and stores one group after the other. If the width is odd, the first group ends in
+// the middle of a byte, and the second group starts in that byte.
 func pack(v variant) {
 	q := v.sized(8)
 	packed, values, step, middle := param("packed"), param("values"), param("width"), param("width")

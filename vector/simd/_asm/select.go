@@ -7,8 +7,8 @@ import (
 )
 
 func selections() {
-	// A value is out of range if value - lo is greater than span as unsigned numbers. AVX2 has only a signed
-	// comparison, which gives the same answer once both sign bits are flipped.
+	// A value is outside the range from lo to lo+span if value - lo is greater than span as unsigned numbers. AVX2 has
+	// only a signed comparison, which gives the same answer once both sign bits are flipped.
 	outside := func(v variant) func(vec) reg.GPVirtual {
 		lo, span := v.xor(v.broadcast(param("lo")), v.signBits()), v.xor(v.broadcast(param("span")), v.signBits())
 		return func(x vec) reg.GPVirtual { return v.greater(v.sub(x, lo), span) }
@@ -87,8 +87,9 @@ func missingFromSet(v variant) func(vec) reg.GPVirtual {
 }
 
 // selectLoop emits a loop that writes a selection vector. It takes the rows from sel, or all rows if sel is nil, and
-// keeps each row whose bit from test differs from flip. A block is one register of 32-bit row positions. For 64-bit
-// values that is two registers of values, so test is called twice, with the first row of each.
+// keeps each row for which the comparison that the callback test emits is true, or is false if flip is 1. Each
+// iteration handles one register of 32-bit row positions. For 64-bit values that is two registers of values, so test is
+// called twice, with the first row of each.
 func selectLoop(v variant, sel reg.Register, flip reg.GPVirtual, test func(first int) reg.GPVirtual) {
 	ints := v.sized(4)
 	rows, out, count, table := ints.lanes(), param("out"), zero(), GP64()

@@ -17,7 +17,7 @@ type (
 type variant struct {
 	zmm  bool
 	size int
-	// row counts the rows that are done.
+	// row is the register in which the generated code counts the rows that it has finished.
 	row reg.GPVirtual
 }
 
@@ -78,8 +78,8 @@ func (v variant) half() vec {
 	return XMM()
 }
 
-// loop emits a loop that runs body on each whole block of rows. The body may jump to stop, which ends the loop and does
-// not count the current block as done.
+// loop emits a loop that runs body on each whole block of rows, the fixed number that one iteration handles. The body
+// may jump to the label stop, which ends the loop and does not count the current block as done.
 func (v variant) loop(rows int, body func(stop LabelRef)) {
 	top, stop, end := newLabel(), newLabel(), param("n")
 	ANDQ(I32(-rows), end)
@@ -97,7 +97,7 @@ func (v variant) at(base reg.Register) Mem {
 	return Mem{Base: base, Index: v.row, Scale: uint8(v.size)}
 }
 
-// do emits an instruction with a new destination.
+// do emits an instruction on the given sources, and returns the new register that it allocates for the result.
 func (v variant) do(emit instruction, sources ...Op) vec {
 	r := v.reg()
 	emit(append(sources, r)...)
@@ -173,7 +173,7 @@ func (v variant) mul(a, b vec) vec {
 	return v.add(v.do(VPMULUDQ, a, b), v.shl(cross, 32))
 }
 
-// greater and equal return a bit for each lane.
+// greater and equal emit a comparison of two vector registers, and return a bit mask with one bit for each lane.
 func (v variant) greater(a, b vec) reg.GPVirtual {
 	return v.compare(v.bySize(VPCMPGTD, VPCMPGTQ), a, b)
 }
@@ -194,7 +194,7 @@ func (v variant) compare(emit instruction, a, b vec) reg.GPVirtual {
 	return mask
 }
 
-// gather loads a lane for each int32 at indices.
+// gather emits code that loads base[i] into a lane for each int32 index i at the address indices.
 func (v variant) gather(base reg.Register, indices Mem) vec {
 	index := v.reg()
 	if v.size == 4 {
@@ -230,7 +230,8 @@ func (v variant) evens(first, second, order vec) vec {
 	return v.do(VPERMD, v.do(VSHUFPS, Imm(0x88), second, first), order)
 }
 
-// reduce combines all the lanes of a, and stores the result.
+// reduce emits code that folds all the lanes of the register a into one value with combine, and stores that value in
+// the kernel's return value called result.
 func (v variant) reduce(a vec, combine func(a, b vec) vec, result string) {
 	if v.zmm {
 		a = combine(a, v.do(VSHUFI64X2, Imm(0x4e), a, a))
@@ -245,7 +246,8 @@ func (v variant) reduce(a vec, combine func(a, b vec) vec, result string) {
 	Store(r, Return(result))
 }
 
-// ternary adapts an instruction that has no masked form.
+// ternary wraps the emitter of an instruction that takes exactly three operands, because it has no form with an AVX-512
+// mask, so that it has the variadic type instruction.
 func ternary(emit func(a, b, c Op)) instruction {
 	return func(ops ...Op) { emit(ops[0], ops[1], ops[2]) }
 }
