@@ -40,8 +40,8 @@ private[accel] object VersionDifferences {
       val name = if (e.isInstanceOf[PivotFirst]) "PIVOT" else e.prettyName
       s"$name of floating-point values"
 
-    // Spark 4.3 counts a character above U+FFFF as one character, where it counted two UTF-16 units.
-    // With E for an emoji: regexp_replace('Eaa', 'a', 'b', 3) was 'Ebb', and is 'Eab'.
+    // Spark 4.3 counts a character above U+FFFF as one character, where it counted two UTF-16
+    // units. With E for an emoji: regexp_replace('Eaa', 'a', 'b', 3) was 'Ebb', and is 'Eab'.
     // regexp_instr('Ea', 'a') was 3, and is 2. mask('E', 'X', 'x', 'n', '*') was '**', and is '*'.
     case e: RegExpReplace if !isSmall(e.pos, 1) => "regexp_replace with a start position"
     case _: RegExpInStr => "regexp_instr"

@@ -12,7 +12,7 @@ import org.apache.spark.sql.internal.SQLConf.buildConf
 object AccelConf {
   val Prefix = "spark.accel."
 
-  /** The values of `Mode`. */
+  /** The values of the setting `spark.accel.mode`. */
   object Modes {
     val Auto = "auto"
     val Explain = "explain"

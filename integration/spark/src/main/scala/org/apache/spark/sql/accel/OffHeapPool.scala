@@ -21,7 +21,10 @@ private[accel] object OffHeapPool {
   /** The part of the heap that Spark's `UnifiedMemoryManager` reserves for itself. */
   private val ReservedMiB = 300L
 
-  /** Spark refuses a heap under 450 MiB, and the JVM reports somewhat less than its `-Xmx`. */
+  /**
+   * The smallest heap to leave to an executor. Spark refuses a heap under 450 MiB, and the JVM
+   * reports somewhat less than its `-Xmx`.
+   */
   private val MinHeapMiB = 512L
   private val MinPoolMiB = 64L
 
@@ -69,7 +72,8 @@ private[accel] object OffHeapPool {
       pool(bytes, s"taken from each executor's heap, which goes from $heap to $left MiB").copy(
         settings = switchOn(conf, size, bytes) ++ Map(
           EXECUTOR_MEMORY.key -> s"${left}m",
-          // Fix the overhead, since by default it is a fraction of the heap and would shrink too.
+          // Set the memory overhead explicitly. By default it is a fraction of the heap, and would
+          // shrink with the heap.
           EXECUTOR_MEMORY_OVERHEAD.key -> s"${overheadMiB(conf, heap)}m"
         )),
       s"${EXECUTOR_MEMORY.key} ($heap MiB) cannot spare ${bytes / MiB} MiB for an off-heap pool"

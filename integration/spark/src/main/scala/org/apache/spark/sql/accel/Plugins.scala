@@ -45,7 +45,8 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
   }
 
   /**
-   * Attaches the profiler, since this is Spark's first call after its UI and listener bus start.
+   * Attaches the profiler. `registerMetrics` is the first method of a plugin that Spark calls after
+   * its UI and listener bus have started.
    */
   override def registerMetrics(appId: String, context: PluginContext): Unit =
     running.foreach(Profiler.attach)

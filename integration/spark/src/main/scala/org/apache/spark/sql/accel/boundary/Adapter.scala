@@ -39,7 +39,7 @@ final class Adapter(source: Source) extends AutoCloseable {
     var rowsLeft = replyRows
     var more = true
     while (more) {
-      // The writer may still hold rows that did not fit into the previous reply.
+      // The batch writer may still hold rows that did not fit into the previous reply.
       if (writer.rows == 0) gather(rowsLeft.min(Layout.MaxRows), batchBytes)
       more = writer.rows > 0 && writer.size <= region.size - offset
       if (more) {

@@ -14,7 +14,10 @@ private[boundary] final class BatchWriter(types: Seq[DataType]) {
 
   var rows = 0
 
-  /** An estimate of `size` that is kept up to date, and so is cheap to check after every row. */
+  /**
+   * An estimate of the buffered bytes. Unlike the exact method `size`, it is a running total, and
+   * so is cheap to check after every row.
+   */
   var roughSize = 0L
 
   def append(row: InternalRow): Unit = {

@@ -20,8 +20,8 @@ private[boundary] sealed abstract class ColumnWriter(dataType: DataType) {
   private val width = if (hasOffsets) Layout.OffsetBytes else Layout.width(dataType)
 
   /**
-   * The bytes before the first row's entry in `values`. A column of offsets starts with a zero, and
-   * then holds the end offset of each row.
+   * The number of bytes before the first row's entry in the array `values`. For a string, an array
+   * or a map, `values` holds offsets: a leading zero, and then the end offset of each row.
    */
   private val lead = if (hasOffsets) Layout.OffsetBytes else 0
 
@@ -35,8 +35,8 @@ private[boundary] sealed abstract class ColumnWriter(dataType: DataType) {
     Layout.children(dataType).map(ColumnWriter(_)).toArray
 
   /**
-   * Writes the current row's value. Returns the bytes that it takes outside `values`, such as those
-   * of a string's text.
+   * Writes the current row's value. Returns the bytes that the value takes beyond its fixed-width
+   * entry in the array `values`, such as those of a string's text.
    */
   protected def put(from: SpecializedGetters, ordinal: Int): Long
 
@@ -44,7 +44,9 @@ private[boundary] sealed abstract class ColumnWriter(dataType: DataType) {
   protected def putNull(): Unit =
     Arrays.fill(values, rows * width, (rows + 1) * width, 0.toByte)
 
-  /** The `Platform` offset in `values` of the current row's entry. */
+  /**
+   * Where the current row's entry is in the array `values`, as an offset for Spark's `Platform`.
+   */
   protected final def slot: Long = BYTE_ARRAY_OFFSET + lead + rows.toLong * width
 
   protected final def markNull(): Unit = {
@@ -194,8 +196,8 @@ private[boundary] object ColumnWriter {
   }
 
   /**
-   * As in Spark's `UnsafeRowWriter.write`, a decimal is rescaled to the column's precision and scale,
-   * and becomes null if it does not fit.
+   * As in Spark's `UnsafeRowWriter.write`, a decimal is rescaled to the column's precision and
+   * scale, and becomes null if it does not fit.
    */
   private final class Decimals(column: DecimalType) extends Fixed(column) {
     override def set(from: SpecializedGetters, i: Int): Unit = {

@@ -25,8 +25,8 @@ final class HostExpression(expression: Expression, partition: Int) {
   }.toMap
   private lazy val writer = new BatchWriter(Seq(expression.dataType))
   private lazy val projection: InternalRow => InternalRow = expression match {
-    // A literal has a call site only because it is too large for the plan. Projecting it into an
-    // UnsafeRow would take twice its size again.
+    // The sidecar asks for a literal only if it is too large for the plan. Return it as it is:
+    // projecting it into an UnsafeRow would take twice its size again.
     case expressions.Literal(value, _) => _ => InternalRow(value)
     case _ =>
       val projection = UnsafeProjection.create(Seq(expression))
@@ -52,7 +52,10 @@ final class HostExpression(expression: Expression, partition: Int) {
   /** The arguments on which the expression last threw, and what it threw. */
   private var failed = Option.empty[(InternalRow, Throwable)]
 
-  /** The exception to raise if the sidecar reports that the query needs the row that failed. */
+  /**
+   * What the expression last threw. The task raises it only if the sidecar reports that the query
+   * needs the row that failed, which a LIMIT, for one, may drop.
+   */
   def failure: Option[Throwable] = failed.map(_._2)
 
   /**

@@ -26,7 +26,10 @@ final class RegionVector(region: MappedRegion, column: Column, columnType: DataT
     column.getValues,
     if (hasOffsets) (rows + 1L) * Layout.OffsetBytes else rows.toLong * width)
 
-  /** For a string column, the total number of bytes. For a nested one, the rows of each child. */
+  /**
+   * The size of the column's contents: the total bytes of a string column, the rows of each child
+   * of a nested column, and otherwise the column's own rows.
+   */
   private val extent = if (hasOffsets) getInt(rows) else rows
 
   private val children = Layout

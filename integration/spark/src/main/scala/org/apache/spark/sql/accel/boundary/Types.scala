@@ -13,7 +13,8 @@ import org.apache.spark.sql.types._
 object Types {
 
   /**
-   * The digits after the second in timestamps and intervals, which Spark counts in microseconds.
+   * The precision of timestamps and intervals, in digits after the decimal point of the seconds.
+   * Spark counts microseconds.
    */
   val TimePrecision = 6
 
@@ -52,7 +53,8 @@ object Types {
         for (k <- toProto(key); v <- toProto(value))
           yield t.setMap(t.getMapBuilder.setKey(k).setValue(v).setNullability(Nullable)).build()
       case s: StructType => struct(s.map(_.dataType)).map(t.setStruct(_).build())
-      // The `sql` of these two would be a class name, and the type that stores the values.
+      // These two types get their own reasons, because DataType.sql would mislead: it gives a class
+      // name for an ObjectType, and the underlying storage type for a UserDefinedType.
       case _: ObjectType =>
         Left("JVM objects, which typed Dataset operations use, are not supported")
       case _: UserDefinedType[_] => Left("user-defined types are not supported")

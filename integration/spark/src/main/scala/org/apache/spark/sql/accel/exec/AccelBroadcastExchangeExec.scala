@@ -104,8 +104,8 @@ final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
   }
 
   override protected[sql] def doExecuteBroadcast[T](): Broadcast[T] = {
-    // Wait for the frames first. Initializing the lazy value locks this node, and the thread that
-    // collects the frames needs the same lock.
+    // Wait for the frames before touching the lazy val sparkRelation. Initializing a lazy val locks
+    // this node, and the thread that collects the frames needs the same lock.
     input
     sparkRelation.asInstanceOf[Broadcast[T]]
   }

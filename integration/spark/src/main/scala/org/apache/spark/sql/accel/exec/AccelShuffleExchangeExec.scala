@@ -81,8 +81,8 @@ final case class AccelShuffleExchangeExec(
    * partition, whatever its bounds. The job that samples the bounds can then be skipped. This is
    * the usual last step of a query with ORDER BY.
    *
-   * The job is not skipped where partitions are visible, since a cache, for one, does not coalesce
-   * them. Nor is it skipped above a UDF, which Spark's own sampling job would call.
+   * The job is not skipped if the user can see the partitions, as in a cache, which does not
+   * coalesce them. Nor is it skipped above a UDF, which Spark's own sampling job would call.
    */
   private def willCoalesceToOne: Boolean = {
     def bytesAtMost(plan: SparkPlan): Option[BigInt] = plan match {
@@ -128,7 +128,8 @@ final case class AccelShuffleExchangeExec(
     getShuffleRDD(Array.tabulate(numPartitions)(i => CoalescedPartitionSpec(i, i + 1)))
 
   /**
-   * Called when a query ends in this exchange, since no transition may stand above a stage's root.
+   * Yields the shuffle's output as rows. Spark calls this when a query ends in this exchange,
+   * because the exchange must be the root of its stage, and so can have no transition above it.
    */
   override protected def doExecute(): RDD[InternalRow] = Rows.of(this, executeColumnar()).execute()
 

@@ -11,8 +11,8 @@ import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec
 private[accel] object Partitions {
 
   /**
-   * Whether the native operators of a stage, up to `plan`, use the index of their partition, as a
-   * range, a sample and `rand()` do.
+   * Whether `plan`, or a native operator below it in the same stage, uses the index of its
+   * partition, as `range()`, a sample and `rand()` do.
    */
   private[exec] def dependsOnPartitionIndex(plan: SparkPlan): Boolean = plan match {
     case _: Exchange => false

@@ -34,7 +34,10 @@ private[exec] object Retries {
     case _ => false
   }
 
-  /** No UDF counts as pure: Spark marks one deterministic unless its author says otherwise. */
+  /**
+   * Whether the expressions of `op` are sure to give the same values in every attempt. A UDF never
+   * is, since Spark marks it deterministic unless its author says otherwise.
+   */
   private def isPure(op: SparkPlan): Boolean =
     op.expressions.forall(_.deterministic) && !UserCode.isIn(op)
 
@@ -54,8 +57,9 @@ private[exec] object Retries {
   }
 
   /**
-   * A call that outputs a buffer is always safe. A buffer is never a shuffle's key, so it reaches
-   * the same reducer in every attempt, and that reducer may merge the buffer of any one of them.
+   * Whether a retry may feed this aggregate call its rows in another order. That is always safe if
+   * the call outputs a partial aggregation buffer. A buffer is never a shuffle's key, so it reaches
+   * the same reducer in every attempt, and that reducer may merge the buffer of any one attempt.
    */
   private def ignoresOrder(call: AggregateExpression): Boolean =
     call.mode == Partial || call.mode == PartialMerge ||

@@ -76,8 +76,9 @@ private final class FrameWriter private () {
     }
 
   /**
-   * Writes strings without a dictionary, which the leading 0 says. The format compresses text with
-   * S2, an extension of Snappy, so Snappy's output is valid here.
+   * Writes a column's strings. The first number written is 0, which means that they have no
+   * dictionary. The frame format compresses text with S2, an extension of Snappy, so Snappy's
+   * output is valid here.
    */
   private def strings(values: ArrayBuffer[Array[Byte]]): Unit = {
     varint(0)

@@ -52,7 +52,7 @@ private final class Packing private (types: IndexedSeq[DataType], packed: Indexe
   def unpack(stored: Seq[FrameVector], rows: Int): Seq[FrameVector] = {
     val blobs = stored.last
     val in = ByteBuffer.wrap(blobs.text).order(ByteOrder.LITTLE_ENDIAN)
-    // For each row, the offset in `in` of its next unread value.
+    // For each row, the offset of its next unread value in the buffer of packed bytes.
     val at = Array.tabulate(rows)(blobs.getInt(_) + bitmapBytes)
     val unpacked = for (bit <- packed.indices) yield {
       val vector = new FrameVector(types(packed(bit)))
@@ -73,8 +73,8 @@ private final class Packing private (types: IndexedSeq[DataType], packed: Indexe
   }
 
   /**
-   * Allocates the arrays of `vector`. Returns a function that reads one row's value at the position
-   * of `in`, and returns that row's entry for `vector.values`.
+   * Allocates the arrays of `vector`. Returns a function that reads one row's packed value from the
+   * current position of the buffer `in`, and returns what to store for that row in `vector.values`.
    */
   private def reader(vector: FrameVector, rows: Int, in: ByteBuffer): Int => Long = {
     vector.values = new Array[Long](rows)

@@ -51,8 +51,8 @@ private object S2 {
   }
 
   /**
-   * A repeated copy stores its length in one, two or three extra bytes. These are the numbers to
-   * add to the stored value in each case.
+   * A copy that reuses the previous copy's offset may store its length in one, two or three extra
+   * bytes. These are the numbers to add to the stored length in each of the three cases.
    */
   private val RepeatBases = Array(4, 1 << 8, 1 << 16)
 

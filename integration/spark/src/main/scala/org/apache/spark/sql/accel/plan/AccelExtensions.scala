@@ -20,20 +20,22 @@ import org.apache.spark.sql.internal.SQLConf
  */
 class AccelExtensions extends (SparkSessionExtensions => Unit) {
   override def apply(extensions: SparkSessionExtensions): Unit = {
-    // While Spark turns the logical plan into a physical plan.
+    // This step runs while Spark turns the logical plan into a physical plan.
     extensions.injectPlannerStrategy(_ => RowOrder.TagSorts)
 
-    // With adaptive execution only: on the whole query, each time that Spark plans it.
+    // These steps run only with adaptive execution, on the whole query, each time that Spark plans
+    // it.
     extensions.injectQueryStagePrepRule(_ => ObservedOrder)
     extensions.injectQueryStagePrepRule(new Rewrites.OnQuery(_))
     extensions.injectQueryStagePrepRule(_ => ObservedStageExec.Insert)
 
-    // With adaptive execution only: on each stage that is about to run.
+    // These steps run only with adaptive execution, on each stage that is about to run.
     extensions.injectQueryStageOptimizerRule(_ => HeldShuffleExec.Unwrap)
     extensions.injectQueryStageOptimizerRule(_ => ObservedStageExec.Remove)
 
-    // On each stage, or on the whole query without adaptive execution. Spark applies the rules that
-    // follow its transitions in reverse order, so the rewrites come after AccelColumnarRule.
+    // These steps run on each stage, or on the whole query without adaptive execution. Spark
+    // applies the postColumnarTransitions of its columnar rules in reverse order, so the rewrites
+    // are registered first in order to run after AccelColumnarRule.
     extensions.injectColumnar(new Rewrites.OnStage(_))
     extensions.injectColumnar(session => new AccelColumnarRule(new ReplaceOperators(session)))
   }

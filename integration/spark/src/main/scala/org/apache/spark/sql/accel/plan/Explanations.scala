@@ -14,8 +14,8 @@ import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
 private object Explanations extends Logging {
 
   /**
-   * In explain mode, this tag on the root of a stage holds the decisions that Accel would have made
-   * for the stage's operators, from the top down.
+   * With `spark.accel.mode=explain`, Spark runs everything. This tag on the root of a stage then
+   * says, for each of its operators from the top down, whether it would have been native.
    */
   private val DryRun = TreeNodeTag[Seq[Decision]]("accel.dryRun")
 
@@ -26,7 +26,10 @@ private object Explanations extends Logging {
     planned.flatMap(Fallbacks.decision).flatMap(_.fallbacks).foreach(logInfo(_))
   }
 
-  /** Records on `stage`, which Spark will run, that Accel would have made `planned` of it. */
+  /**
+   * Tags `stage`, which Spark will run, with which of its operators would have been native, and
+   * logs that. `planned` is the plan that Accel would have run in its place.
+   */
   def recordDryRun(stage: SparkPlan, planned: SparkPlan): SparkPlan = {
     val decisions = planned.flatMap(Fallbacks.decision)
     stage.setTagValue(DryRun, decisions)
@@ -35,7 +38,10 @@ private object Explanations extends Logging {
     stage
   }
 
-  /** In explain mode: whether the earlier stage that `output` reads would have ended natively. */
+  /**
+   * For `spark.accel.mode=explain`, in which Spark runs everything: whether the exchange of the
+   * earlier stage that `output` reads would have been native.
+   */
   def wouldBeNative(output: SparkPlan): Boolean = output match {
     case read: AQEShuffleReadExec => wouldBeNative(read.child)
     case stage: QueryStageExec => wouldBeNative(stage.plan)
@@ -61,11 +67,12 @@ private object Explanations extends Logging {
   }
 
   /**
-   * Accel's section of EXPLAIN. Stages that adaptive execution has not planned yet get a dry run.
+   * Accel's section of EXPLAIN. Stages that adaptive execution has not planned yet get a dry run:
+   * they are planned only to show what would be native.
    */
   def describe(plan: SparkPlan, planner: ReplaceOperators): String = {
-    // Spark asks for a description after every stage of a running query. A dry run each time would
-    // cost too much, so a running query gets none.
+    // Spark asks for a description after every stage of a running query. Planning its remaining
+    // stages each time, only for display, would cost too much, so that is skipped.
     val running = Option(plan.session.sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY))
       .flatMap(id => Option(SQLExecution.getQueryExecution(id.toLong)))
       .exists(_.executedPlan eq plan)

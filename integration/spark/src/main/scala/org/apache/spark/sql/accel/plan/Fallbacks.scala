@@ -28,7 +28,10 @@ private[accel] final case class Decision(
     reason.map(why => s"Spark runs $operator: $why").toSeq ++
       hostCalls.map(why => s"Spark evaluates part of $operator: $why")
 
-  /** The fallbacks of unsupported features, without operators that stay on Spark only for cost. */
+  /**
+   * Like the method `fallbacks`, but empty for an operator that the engine supports, and that stays
+   * on Spark only because running it natively would not pay.
+   */
   def causes: Seq[String] = if (native || !supported) fallbacks else Nil
 }
 
@@ -47,7 +50,10 @@ object Fallbacks {
   /** The reason for each expression of this native node that Spark evaluates. */
   def hostCalls(node: SparkPlan): Seq[String] = node.getTagValue(HostCalls).getOrElse(Nil)
 
-  /** The decision on `node`, or None if it is not an operator or has not been planned yet. */
+  /**
+   * Whether `node` is native and why not, or None if it is not an operator or has not been planned
+   * yet.
+   */
   private[accel] def decision(node: SparkPlan): Option[Decision] = node match {
     case native: AccelExec =>
       Some(Decision(name(native.original), None, supported = true, hostCalls(node)))

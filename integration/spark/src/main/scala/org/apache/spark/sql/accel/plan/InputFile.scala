@@ -41,8 +41,9 @@ private object InputFile {
         case scan: FileSourceScanExec
             if scan.relation.fileFormat.getClass == classOf[ParquetFileFormat] =>
           Some(fromColumns(node))
-        // Spark will run the node with the call. The filters and projections below it will stay on
-        // Spark too, since they are not worth an adapter, so the thread-local is right.
+        // Spark will run this scan, and the node that calls input_file_name() or the like. The
+        // filters and projections between them will stay on Spark too, since they are not worth an
+        // adapter. So the call sees the file that the scan has set in InputFileBlockHolder.
         case _: FileSourceScanExec | _: BatchScanExec => Some(node)
         case _ => None
       }
@@ -56,9 +57,10 @@ private object InputFile {
   }
 
   /**
-   * Replaces the calls in `top` by columns of the scan. It adds all three columns, used or not:
-   * Spark drops column names when it compares plans for reuse, and would otherwise take a scan of
-   * the block's start for a scan of its length.
+   * Replaces `input_file_name()` and the two `input_file_block` functions in `top` by metadata
+   * columns of the scan. It adds all three columns, used or not: Spark drops column names when it
+   * compares plans for reuse, and would otherwise take a scan of the block's start for a scan of
+   * its length.
    */
   private def fromColumns(top: SparkPlan): SparkPlan = {
     val columns = Calls.map(column)

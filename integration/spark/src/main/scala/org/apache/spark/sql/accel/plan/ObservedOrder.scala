@@ -32,8 +32,9 @@ import org.apache.spark.sql.execution.exchange.Exchange
 private object ObservedOrder extends Rule[SparkPlan] {
 
   /**
-   * The enforcer that a node needs. `EnforcerIfKept` applies only if the query's result is written,
-   * cached or turned into an RDD.
+   * These tags hold a node's enforcer: a sort after the node, or a fallback, that preserves Spark's
+   * row order. `EnforcerIfKept` applies only if the query's result is written, cached or turned
+   * into an RDD.
    */
   private val Enforcer = TreeNodeTag[OrderEnforcer]("accel.orderEnforcer")
   private val EnforcerIfKept = TreeNodeTag[OrderEnforcer]("accel.orderEnforcerIfKept")
@@ -43,15 +44,18 @@ private object ObservedOrder extends Rule[SparkPlan] {
    */
   private val ObservedLater = TreeNodeTag[Unit]("accel.observedLater")
 
-  /** Annotates a whole query with its enforcers, each time that adaptive execution plans it. */
+  /**
+   * Tags each node that needs a sort after it, or a fallback, to preserve Spark's row order.
+   * Adaptive execution calls this on the whole query, each time that it plans the query.
+   */
   override def apply(plan: SparkPlan): SparkPlan = {
     if (conf.getConf(AccelConf.Enabled)) annotate(plan, adaptive = true)
     plan
   }
 
   /**
-   * Settles the enforcers of a stage that is about to run, or of a whole query without adaptive
-   * execution.
+   * Makes the final choice of which nodes need a sort or a fallback to preserve Spark's row order.
+   * `plan` is a stage that is about to run, or a whole query without adaptive execution.
    *
    * @param keepsPartitions whether the query's result is written, cached or turned into an RDD
    */
@@ -62,7 +66,7 @@ private object ObservedOrder extends Rule[SparkPlan] {
     }
   }
 
-  /** Why Spark must run `op`, if it must. */
+  /** Why Spark must run `op` to preserve the order or the placement of its rows, if it must. */
   def fallbackReason(op: SparkPlan): Option[String] =
     op.getTagValue(Enforcer).collect { case LeaveToSpark(reason) => reason }
 
@@ -75,8 +79,9 @@ private object ObservedOrder extends Rule[SparkPlan] {
   }
 
   /**
-   * Whether an observer in a later stage changes how the operators below `exchange` run. If so, an
-   * exchange that Spark considers equal, but that has no such observer, cannot stand in for it.
+   * Whether a later stage depends on the order or placement of rows, as a write does, and so forces
+   * a sort or a fallback below `exchange`. If so, an exchange that Spark considers equal, but that
+   * has no such later stage, cannot stand in for it.
    */
   def isConstrainedByLaterStage(exchange: Exchange): Boolean =
     exchange.getTagValue(ObservedLater).isDefined && exchange.exists(
@@ -95,19 +100,25 @@ private object ObservedOrder extends Rule[SparkPlan] {
 
   private final class Walk(tag: TreeNodeTag[OrderEnforcer], adaptive: Boolean) {
 
-    /** The requirement on each exchange that has an enforcer below it, by its canonical plan. */
+    /**
+     * The order and placement of rows that is required of each exchange, by its canonical plan. An
+     * exchange is listed only if it, or a node below it, needs a sort or a fallback.
+     */
     private val exchanges = mutable.Map.empty[SparkPlan, OrderRequirement]
 
     /**
-     * Spark runs equal exchanges only once. So a second pass applies the requirement on any one of
-     * them to all of them.
+     * Tags the nodes from `root` down. Spark runs equal exchanges only once, so a second walk
+     * applies the row order that is required of any one of them to all of them.
      */
     def from(root: SparkPlan, required: OrderRequirement): Unit = {
       visit(root, required)
       if (exchanges.nonEmpty) visit(root, required)
     }
 
-    /** Returns whether `node`, or any node below it, needs an enforcer. */
+    /**
+     * Returns whether `node`, or any node below it, needs a sort or a fallback to preserve Spark's
+     * row order.
+     */
     private def visit(node: SparkPlan, fromAbove: OrderRequirement): Boolean = {
       val required = node match {
         case _: Exchange if exchanges.nonEmpty =>

@@ -21,11 +21,15 @@ private object OrderEnforcer {
   final case class SortAfter(order: Seq[SortOrder]) extends OrderEnforcer
   final case class LeaveToSpark(reason: String) extends OrderEnforcer
 
-  /** The enforcer that an operator needs, if any, and what it requires of each child in turn. */
+  /**
+   * The sort or the fallback that an operator needs, if any, and the order and placement of rows
+   * that the operator requires of each of its children.
+   */
   final case class Outcome(enforcer: Option[OrderEnforcer], inputs: Seq[OrderRequirement])
 
   /**
-   * Decides how `op` meets the requirement on its output.
+   * Decides whether `op` needs a sort or a fallback to yield rows in the required order and
+   * partitions.
    *
    * @param adaptive whether adaptive execution runs the plan
    */
@@ -132,7 +136,8 @@ private object OrderEnforcer {
   private def ofAggregate(aggregate: BaseAggregateExec, required: OrderRequirement): Outcome = {
     lazy val keys = keyOrder(aggregate)
     def sorted = Outcome(sortAfter(keys), Seq(required.unordered))
-    // A native partial aggregate may yield a group twice.
+    // Sorting by the keys fixes the order only if no two rows have the same keys. That rules out a
+    // partial aggregate, whose native form may yield a group twice.
     def hasUniqueKeys = aggregate.requiredChildDistributionExpressions.isDefined &&
       keys.size == aggregate.groupingExpressions.size
     aggregate match {

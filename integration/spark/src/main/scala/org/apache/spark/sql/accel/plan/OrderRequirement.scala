@@ -39,8 +39,8 @@ private object Order extends Enumeration {
   val ByKeys: Value = Value
 
   /**
-   * A limit takes the first rows of this stage, so a join must also yield the matches of each row
-   * in Spark's order.
+   * The level for the input of a limit, which takes the first rows of its stage. Besides keeping
+   * the order of its keys, a join must yield the matches of each row in Spark's order.
    */
   val FirstRows: Value = Value
 
@@ -79,7 +79,10 @@ private final case class OrderRequirement(
 private object OrderRequirement {
   val Empty: OrderRequirement = OrderRequirement(Placement.Unobserved, Order.Unobserved, "nothing")
 
-  /** The requirement of an observer that stores whole partitions, or passes them to user code. */
+  /**
+   * The order and placement of rows that a consumer requires if it stores whole partitions, as a
+   * write does, or passes them to user code.
+   */
   def wholePartitions(observer: String): OrderRequirement =
     OrderRequirement(Placement.Approximate, Order.ByKeys, observer)
 
@@ -87,13 +90,17 @@ private object OrderRequirement {
     OrderRequirement(Placement.Exact, Order.Exact, observer)
 
   /**
-   * What the expressions of `op` require. This applies to the output of `op` as well as to its
-   * input, since an aggregate, for example, may draw a random number for each group that it yields.
+   * The order and placement of rows that the expressions of `op` require. This applies to the
+   * output of `op` as well as to its input, since an aggregate, for example, may draw a random
+   * number for each group that it yields.
    */
   def ofExpressions(op: SparkPlan): OrderRequirement =
     op.expressions.filterNot(_.deterministic).flatMap(_.collect(ofCall)).foldLeft(Empty)(_.and(_))
 
-  /** What `op` requires of its input because of the kind of operator that it is. */
+  /**
+   * The order and placement of rows that `op` requires of its input because of the kind of operator
+   * that it is, whatever its expressions.
+   */
   def ofOperator(op: SparkPlan): OrderRequirement = op match {
     case _: SampleExec => exact("a sample (TABLESAMPLE, sample or randomSplit)")
     case _: LimitExec =>

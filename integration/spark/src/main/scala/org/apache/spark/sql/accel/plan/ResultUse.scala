@@ -27,9 +27,9 @@ private object ResultUse {
     Set(classOf[CacheManager], classOf[ExecutedCommandExec], classOf[V2CommandExec]).map(_.getName)
 
   /**
-   * Whether the result's partitions are kept, as files, a cache or an RDD. The profiler runs a
-   * query as an RDD, but should show the plan of a collect, so that does not count unless it fills
-   * a cache.
+   * Whether the result's partitions are kept, as files, a cache or an RDD. Accel's profiler runs a
+   * query as an RDD, but should show the plan of a collect. So under the profiler this is true only
+   * while a cache is being filled.
    */
   def keepsPartitions: Boolean = StackWalker.getInstance().walk[Boolean] { stack =>
     val frames = stack.iterator.asScala.to(LazyList)
@@ -38,7 +38,10 @@ private object ResultUse {
     (!isInside(Profiler.getClass.getName) || isInside(classOf[CachedRDDBuilder].getName))
   }
 
-  /** Whether a call of this method keeps the partitions, or None if the method says nothing. */
+  /**
+   * Whether this method, when found on the call stack, means that the result's partitions are kept
+   * (as files, a cache or an RDD) or only collected. None if it implies neither.
+   */
   private def keeps(owner: String, method: String): Option[Boolean] = (owner, method) match {
     case (Adaptive, "executeCollect" | "executeTake" | "executeTail" | "doExecuteBroadcast") =>
       Some(false)

@@ -50,8 +50,8 @@ private final class Findings(run: Measurements, conf: SQLConf) {
       val read = run.metric(node, "scannedRows")
       val skipped =
         node.metrics.keys.toSeq.filter(_.startsWith("rowsSkipped")).map(run.metric(node, _)).sum
-      // Rows that a runtime filter removed in the scan might have passed this filter, so count
-      // them.
+      // Rows that a runtime filter removed in the scan might have passed the query's own filter, so
+      // count them as kept by it.
       val kept = run.metric(filter, "numOutputRows") + run.metric(node, "rowsRemovedByJoinFilters")
       Option.when(
         columns.nonEmpty && read >= ManyRows && skipped < read && kept <= read * MaxKeptShare) {

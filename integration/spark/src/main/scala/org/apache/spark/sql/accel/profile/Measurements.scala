@@ -99,8 +99,8 @@ private final class Measurements(plan: SparkPlan, stages: Seq[StageMetrics], sec
 
   private def secondsOf(stage: Seq[SparkPlan]): Double = {
     val ids = stage.flatMap {
-      // Only dataSize identifies the stage that writes an exchange. The stage that reads the
-      // exchange also updates some of its metrics.
+      // Find the stage that writes an exchange by the metric dataSize alone, because the stage that
+      // reads the exchange updates some of its other metrics.
       case exchange: Exchange => exchange.metrics.get("dataSize")
       case node => node.metrics.values
     }

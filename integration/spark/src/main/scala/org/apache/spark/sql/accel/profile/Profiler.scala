@@ -109,7 +109,10 @@ private[accel] object Profiler {
   private val MaxRunning = 10000
   private val Overhead = "Starting tasks, reading shuffles and returning rows"
 
-  /** The name of an execution that gets a profile even if it runs no task. */
+  /**
+   * The name that `Profiler.profile` gives to its SQL execution. An execution of this name gets a
+   * profile even if it runs no task.
+   */
   private val Requested = "accel.profile"
 
   def attach(sc: SparkContext): Unit = {

@@ -28,7 +28,8 @@ private object Skew {
       if sizes.length > 1
       tasks <- reads.find(_.child eq stage).fold(Option(sizes))(taskSizes(_, sizes))
       largest = sizes.max
-      // If everything was coalesced into one task, compare with the rest of that task's input.
+      // If all partitions were coalesced into one task, there are no other tasks to compare the
+      // largest partition with. Compare it with the rest of that task's input.
       others = tasks.sorted.init.filter(_ > 0).padTo(1, sizes.sum - largest)
       if largest >= MinBytes && largest >= MinRatio * Utils.median(others, alreadySorted = true)
     } yield describe(run, stage, largest, Utils.median(sizes, alreadySorted = false), conf)

@@ -11,8 +11,8 @@ import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.util.Utils
 
 /**
- * Applies `run` to each partition of `native`. Once `rescue` has begun, new task attempts compute
- * the same partition of Spark's replacement RDD instead.
+ * Applies the function `run` to each partition of the RDD `native`. Once a rescue has begun, new
+ * task attempts instead compute the same partition of an RDD made of Spark's operators.
  */
 private[accel] final class RescuableRDD[N: ClassTag, T: ClassTag](
     @transient private val native: RDD[N],

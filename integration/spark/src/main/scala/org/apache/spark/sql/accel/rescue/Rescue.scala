@@ -89,8 +89,9 @@ private[accel] final class Rescue(
     }
 
   /**
-   * Whether a rerun is safe for user code that has already seen some rows. It is if Spark is set to
-   * retry failed tasks, because that code would then see the rows twice in any case.
+   * Whether a rerun is safe for user code that has already seen some rows. A rerun counts as safe
+   * if Spark is set to retry failed tasks, because that code would then see the rows twice in any
+   * case.
    */
   private def isSafe(request: Request): Boolean =
     !request.delivered || !(feedsUserCode || request.readAsRdd) || (sc.taskScheduler match {

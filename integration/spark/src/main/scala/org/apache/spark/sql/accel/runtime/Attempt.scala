@@ -10,7 +10,7 @@ import org.apache.spark.sql.accel.sidecar.{Sidecar, SidecarLostException}
 /**
  * Iterates over a fragment's output in one task attempt.
  *
- * If the run fails, this class asks the driver for a new task attempt. It never restarts the
+ * If the fragment fails, this class asks the driver for a new task attempt. It never restarts the
  * fragment within the same attempt, because Spark would then count twice whatever a UDF had added
  * to an accumulator.
  */

@@ -10,7 +10,7 @@ import io.accel.proto.InjectedFault
  */
 final case class FailureOptions(rescue: Option[Long] = None, injected: Seq[String] = Nil) {
 
-  /** The fault to inject into the run for this partition, if any. */
+  /** The fault that a test wants injected into the fragment of this partition, if any. */
   private[runtime] def fault(partition: Int): Option[InjectedFault] = injected match {
     case Seq(kind, step, partitions @ _*)
         if partitions.isEmpty || partitions.contains(partition.toString) =>

@@ -19,7 +19,11 @@ import org.apache.spark.sql.internal.SQLConf
 /** Converts a failure that the sidecar reports into the exception that Spark would have thrown. */
 private object Failures {
 
-  /** @param shortfall the bytes requested and granted in the last reservation that fell short */
+  /**
+   * Builds the exception that the task throws for `failure`.
+   *
+   * @param shortfall the bytes requested and granted in the last reservation that fell short
+   */
   def toSpark(
       failure: Failure,
       fragment: Fragment,

@@ -17,8 +17,8 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  * The plan of the native part of a task. All the tasks of a stage share it.
  *
  * Each method that runs it takes a function that supplies the task's inputs, and calls that
- * function when the run starts. A run ends when its output is exhausted, when it is closed, or when
- * its task ends.
+ * function when execution starts. Execution ends when its output is exhausted, when it is closed,
+ * or when its task ends.
  *
  * @param plan a serialized `substrait.Plan`
  * @param output the column types of the plan's root; only `batches` needs them
@@ -83,11 +83,17 @@ final case class ScanFiles(read: Int => Source, open: Int => FSDataInputStream)
 /** A running fragment's output. */
 trait Results[T] extends Iterator[T] with AutoCloseable {
 
-  /** The run's totals, once `hasNext` is false. A broadcast's row count is its `output_rows`. */
+  /**
+   * The fragment's final metrics, available once `hasNext` is false. A broadcast's row count is the
+   * metric `output_rows` of its node.
+   */
   def outcome: Outcome
 }
 
-/** The totals of a finished run. `partitionLengths` is empty unless it wrote a shuffle. */
+/**
+ * The final metrics of a finished fragment, by node id and name. `partitionLengths` is empty unless
+ * the fragment wrote a shuffle.
+ */
 final case class Outcome(partitionLengths: Array[Long], metrics: Map[Int, Map[String, Long]]) {
   def metric(node: Int, name: String): Long = metrics.get(node).flatMap(_.get(name)).getOrElse(0L)
 }

@@ -18,7 +18,7 @@ import org.apache.spark.internal.Logging
 import org.apache.spark.sql.accel.boundary.{Adapter, HostExpression, MappedRegion}
 import org.apache.spark.util.Utils
 
-/** Serves one run's requests for data. Each input is opened when it is first asked for. */
+/** Serves a running fragment's requests for data. Each input is opened on its first request. */
 private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regions)
     extends Logging {
   private val adapters = new OpenByNode[Option[Int], Adapter]
@@ -119,7 +119,8 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
         val (block, stream) = current.get
         try reply.setBlock(block).setBytes(copy(stream, region, 0, region.size))
         catch { case e: IOException => throw task.fetchFailure(node, block, e.toString) }
-        // Spark never lists an empty block, so this one must lie past the end of a truncated file.
+        // Spark never lists an empty shuffle block. So a block that yields no bytes must lie past
+        // the end of a truncated file.
         if (fresh && reply.getBytes == 0) throw task.fetchFailure(node, block, "the block is empty")
         if (reply.getBytes < region.size) close()
       }
@@ -131,7 +132,10 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
   }
 }
 
-/** Keeps at most one resource open for each node. Asking for a new key closes the previous one. */
+/**
+ * Keeps at most one resource, such as a file, open for each plan node. Asking for a resource under
+ * a different key closes the node's previous one.
+ */
 private final class OpenByNode[Key, T <: AutoCloseable] {
   private val open = mutable.LongMap.empty[(Key, T)]
 

@@ -4,7 +4,8 @@ import org.apache.spark.TaskContext
 import org.apache.spark.memory.{MemoryConsumer, MemoryMode}
 
 /**
- * The memory that one run has reserved. Only the thread that holds the run's lock may change it.
+ * The memory that one running fragment has reserved. Only the thread that holds the lock of the
+ * fragment's [[Run]] may change it.
  */
 private sealed trait Memory {
 
@@ -22,7 +23,7 @@ private sealed trait Memory {
 
 private object Memory {
 
-  /** For a run on the driver, where there is no task whose memory could be charged. */
+  /** Grants every request. It serves a fragment on the driver, which has no task to charge. */
   object Unlimited extends Memory {
     override def reserve(bytes: Long): Long = bytes
     override def release(bytes: Long): Unit = ()

@@ -9,8 +9,8 @@ import io.accel.proto.NodeMetrics
 import org.apache.spark.TaskContext
 
 /**
- * Updates Spark's metrics for one run. The sidecar reports running totals, so this class adds the
- * difference from the previous report.
+ * Updates Spark's metrics for one running fragment. The sidecar reports running totals, so this
+ * class adds the difference from the previous report.
  */
 private final class Metrics(fragment: Fragment) {
   private var latest = Map.empty[Int, NodeMetrics]
@@ -30,7 +30,8 @@ private final class Metrics(fragment: Fragment) {
   }
 
   /**
-   * Adds the run's peak memory and spill to the task's metrics. Call it once, after the run ends.
+   * Adds the fragment's peak memory and spill to the task's metrics. Call it once, after the
+   * fragment ends.
    */
   def addToTask(context: TaskContext, peakBytes: Long): Unit = {
     def sum(name: String) = latest.valuesIterator.map(_.getValuesOrDefault(name, 0)).sum

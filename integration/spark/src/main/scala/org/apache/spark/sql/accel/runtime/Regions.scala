@@ -11,8 +11,9 @@ import org.apache.spark.sql.accel.boundary.MappedRegion
 import org.apache.spark.sql.accel.sidecar.Connection
 
 /**
- * The shared-memory regions that one run has mapped. The sidecar names a slot for each region, and
- * a new region in a slot replaces the previous one.
+ * The shared-memory regions that one running fragment has mapped. The sidecar gives each region a
+ * slot number. When it replaces a region by a larger one, it reuses the number, and the old region
+ * is unmapped.
  */
 private final class Regions(connection: Connection) {
   private val slots = mutable.LongMap.empty[MappedRegion]

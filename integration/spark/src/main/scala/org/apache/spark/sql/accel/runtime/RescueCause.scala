@@ -12,7 +12,8 @@ import org.apache.spark.sql.accel.sidecar.SidecarLostException
 private object RescueCause {
 
   /**
-   * This limit is generous because the driver must redact a cause before it shortens it further.
+   * The most characters of a failure's description to send to the driver. The limit is generous
+   * because the driver must redact the text before shortening it: a cut secret may not be matched.
    */
   private val MaxLength = 64 << 10
 

@@ -145,7 +145,8 @@ private final class Run(
    * Asks the sidecar to spill for another memory consumer of the task, unless the lock is taken.
    */
   private def spill(bytes: Long): Unit = if (lock.tryAcquire()) {
-    // Messages that arrive before the spill is done are for the reader, so they are put back later.
+    // Messages that arrive before the spill is done are for the thread that reads the fragment's
+    // output, so they are put back in the inbox afterwards.
     var postponed = List.empty[EngineMessage]
     try {
       if (!spilling)
@@ -162,7 +163,10 @@ private final class Run(
     }
   }
 
-  /** Stops the fragment and waits for `Done`, which has the final metrics and frees the memory. */
+  /**
+   * Stops the fragment and waits for the sidecar's last message, `Done`. That message has the final
+   * metrics, and means that the fragment's memory is free.
+   */
   private def stop(): Unit = {
     var interrupted = Thread.interrupted()
     send(StopMessage)
@@ -223,7 +227,7 @@ private object Run {
 
   /**
    * A message from the sidecar, or the end of the gRPC call. The end comes with the exception to
-   * throw if `Done` had not arrived before it.
+   * throw if the call ended without the sidecar's final message, `Done`.
    */
   type Event = Either[() => Exception, EngineMessage]
 
@@ -237,7 +241,8 @@ private object Run {
   val PollInterval: FiniteDuration = 100.millis
 
   /**
-   * Long enough to spill gigabytes to a slow disk. Memory that is freed later is still released.
+   * How long to wait for the sidecar to spill: enough to write gigabytes to a slow disk. Memory
+   * that the sidecar frees after the timeout is still given back to Spark.
    */
   val SpillTimeout: FiniteDuration = 2.minutes
   val StopTimeout: FiniteDuration = 5.seconds

@@ -40,8 +40,8 @@ final class Connection private[sidecar] (
   private val account = new ExecutorAccount(env)
 
   /**
-   * The thread that reserves and releases memory for `account`, checks that heartbeats arrive, and
-   * cleans up after the sidecar is lost.
+   * The thread that reserves and releases the sidecar's memory that belongs to no task, checks that
+   * heartbeats arrive, and cleans up after the sidecar is lost.
    */
   private val monitor = ThreadUtils.newDaemonSingleThreadScheduledExecutor("accel-monitor")
 
@@ -93,7 +93,10 @@ final class Connection private[sidecar] (
     rpc.start(Rpc.Run)(receive, status => closed(() => error(status)))
   }
 
-  /** Notes that `work` has ended. After a loss it stays listed, for `lastWork` to report. */
+  /**
+   * Removes `work` from the list of plans that the sidecar is checking or running. If the sidecar
+   * has died or hung, the plan stays listed, so that `lastWork` can report it.
+   */
   def finished(work: ActivePlan): Unit = if (!isLost) running.remove(work)
 
   /** What the sidecar was doing when it was lost. */

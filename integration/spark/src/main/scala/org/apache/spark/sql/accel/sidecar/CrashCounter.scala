@@ -8,8 +8,9 @@ import scala.concurrent.duration._
 private[accel] final class ActivePlan(plan: Array[Byte], query: Option[String]) {
 
   /**
-   * Keys that identify the query. Two plans that share a key belong to the same query execution, or
-   * are the same plan in a repeated run of a query.
+   * Keys that identify this plan's query: a hash of the plan, and the query's execution id. Two
+   * plans that share a key belong to the same query execution, or are the same plan in a repeated
+   * run of a query.
    */
   private[sidecar] def queryKeys: Seq[String] = s"plan ${Arrays.hashCode(plan)}" +: query.toSeq
 }

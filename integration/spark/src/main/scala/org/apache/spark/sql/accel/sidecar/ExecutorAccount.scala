@@ -17,7 +17,10 @@ private[sidecar] final class ExecutorAccount(env: SparkEnv) {
   private var held = 0L
   private var closed = false
 
-  /** Looked up on each use, because it is still null while the driver's plugins start. */
+  /**
+   * Spark's memory manager. It is looked up on each use, because it is still null while the
+   * driver's plugins start.
+   */
   private def manager: MemoryManager = env.memoryManager
 
   /**

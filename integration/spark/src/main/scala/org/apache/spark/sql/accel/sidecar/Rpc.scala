@@ -31,7 +31,8 @@ private[sidecar] final class Rpc(socket: Path) {
     .usePlaintext()
     .directExecutor()
     .disableRetry()
-    // A window of fixed size also stops the pings with which gRPC would tune the size.
+    // Giving the flow-control window a fixed size also stops the pings with which gRPC would tune
+    // it.
     .flowControlWindow(16 << 20)
     .maxInboundMessageSize(Int.MaxValue)
     .build()

@@ -21,7 +21,10 @@ private[accel] object AggregateCalls {
       case function => AggregateFunctions.declarationOf(function).map(_.dependenceOf(call))
     }
 
-  /** Whether the function is declared with `AggregateEntry.listOfInput`. */
+  /**
+   * Whether the function returns an array of its input values, as `collect_list` does. Such a
+   * function is declared with `AggregateEntry.listOfInput`.
+   */
   def isListOfInput(function: AggregateFunction): Boolean =
     AggregateFunctions.declarationOf(function).exists(_.isListOfInput)
 
@@ -41,7 +44,10 @@ private[accel] object AggregateCalls {
       case _ => Nil
     }
 
-  /** The options of a call, besides those that stand for the function's fields. */
+  /**
+   * The named options that the function's line in `AggregateFunctions` adds to a call. They come in
+   * addition to the options made from the fields of Spark's class.
+   */
   private[translate] def options(function: AggregateFunction): Seq[(String, String)] =
     AggregateFunctions.declarationOf(function).toSeq.flatMap(_.optionsFor(function))
 }

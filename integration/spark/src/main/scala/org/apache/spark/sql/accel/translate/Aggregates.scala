@@ -21,7 +21,8 @@ private[accel] object Aggregates {
 
   /**
    * Marks an aggregate that outputs results, not buffers, but whose results a later aggregate
-   * combines. Like a partial aggregate, it may therefore emit a group more than once.
+   * combines, as in the rewrite `CollectListAsArrays`. Like a partial aggregate, it may therefore
+   * emit a group more than once.
    */
   val MergedLater: TreeNodeTag[Unit] = TreeNodeTag("accel.mergedLater")
 
@@ -55,7 +56,10 @@ private[accel] object Aggregates {
     } yield result
   }
 
-  /** Applies the result expressions to final values. Buffers are output as they are. */
+  /**
+   * Projects Spark's `resultExpressions` over the groups' keys and final values. An aggregate that
+   * outputs partial buffers needs no such projection.
+   */
   private def results(writer: PlanWriter, agg: BaseAggregateExec, groups: Rel): Translated[Rel] = {
     val calls = agg.aggregateExpressions
     val columns = agg.groupingExpressions.map(_.toAttribute) ++ agg.aggregateAttributes

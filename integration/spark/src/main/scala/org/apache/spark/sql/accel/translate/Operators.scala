@@ -18,8 +18,9 @@ import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
 import org.apache.spark.sql.types.{DoubleType, LongType, StructType}
 
 /**
- * Translates Spark's physical operators. A new operator needs one case in `translate`. It needs
- * code in the `exec` package only if it is a source of rows, as a scan is.
+ * Translates Spark's physical operators. A new operator needs one case in the method `translate`.
+ * It needs code in the `exec` package only if it is a source of rows, as a scan is, or if it
+ * combines partitions, as a union does.
  */
 object Operators {
 

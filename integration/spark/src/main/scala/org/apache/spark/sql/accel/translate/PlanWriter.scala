@@ -55,7 +55,7 @@ final class PlanWriter(val executing: Boolean, val disabled: Seq[String] = Nil) 
     calls.size
   }
 
-  /** Like `site`, but all calls with an equal `key` share one call site. */
+  /** Returns a call site's number, adding the site only if no call with an equal `key` has one. */
   private[translate] def sharedSite(key: Expression)(call: => Expression): Int =
     sharedSites.getOrElseUpdate(key, site(call))
 

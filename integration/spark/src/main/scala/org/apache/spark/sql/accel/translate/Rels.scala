@@ -76,7 +76,10 @@ object Rels {
     Rel.newBuilder().setProject(project).build()
   }
 
-  /** A relation with one input that Substrait lacks, and that `plan.proto` defines as `detail`. */
+  /**
+   * A relation of a kind that Substrait lacks, with one input. `detail` describes it, and is one of
+   * the messages in `plan.proto`.
+   */
   private[translate] def extension(input: Rel, detail: Message): Rel = {
     val rel = ExtensionSingleRel.newBuilder().setInput(input).setDetail(AnyProto.pack(detail))
     Rel.newBuilder().setExtensionSingle(rel).build()

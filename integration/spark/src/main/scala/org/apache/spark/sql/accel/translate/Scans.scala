@@ -42,7 +42,10 @@ private[translate] object Scans {
     SQLConf.LEGACY_PARQUET_RETURN_NULL_STRUCT_IF_ALL_FIELDS_MISSING -> false
   )
 
-  /** The same for parquet-mr's options, which are set in Hadoop's configuration or on the read. */
+  /**
+   * Options of parquet-mr for which the native reader implements only one value. They are set in
+   * Hadoop's configuration or on the read.
+   */
   private val AssumedOptions = (PAGE_VERIFY_CHECKSUM_ENABLED -> false) +:
     Seq("stats", "columnindex", "dictionary", "bloom").map(k =>
       s"parquet.filter.$k.enabled" -> true)

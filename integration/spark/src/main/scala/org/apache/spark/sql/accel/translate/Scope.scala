@@ -185,7 +185,8 @@ private[translate] final class Scope(
       case subquery: Subquery => writer.valueOf(subquery)
       case variable: VariableReference => variable.varDef.currentValue
     }
-    // If the function itself has a translation, then `reason` is about one of its arguments.
+    // If the function of `e` has a translation, then the failure was in one of its arguments. The
+    // message then names the function too, since Spark evaluates the whole call.
     def fullReason =
       if (Functions.describe(e).isLeft) reason
       else s"${FunctionNames.unsupported(e)} here, because $reason"

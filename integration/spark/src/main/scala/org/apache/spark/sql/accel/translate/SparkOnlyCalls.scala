@@ -25,14 +25,14 @@ private[translate] object SparkOnlyCalls {
       "array_insert, array_append or array_prepend adds a CASE that may be null. Spark then " +
         "adds the value of an earlier row, which Accel cannot reproduce"
     // ArrayJoin.doGenCode starts with the result marked as null if any argument is nullable, but
-    // clears the mark only if the array or the delimiter is. A caller such as concat_ws may use the
-    // value all the same.
+    // clears the mark only if the array or the delimiter is nullable. A caller such as concat_ws
+    // may use the value all the same.
     case ArrayJoin(array, delimiter, Some(replacement))
         if replacement.nullable && !array.nullable && !delimiter.nullable =>
       "only the third argument of array_join may be null. Spark then computes a value but marks " +
         "it as null, which Accel cannot reproduce"
-    // For a null threshold, Levenshtein.doGenCode gives null and Levenshtein.eval uses 0. Spark turns
-    // to its interpreter when the code for any expression of the operator fails to compile
+    // For a null threshold, Levenshtein.doGenCode gives null and Levenshtein.eval uses 0. Spark
+    // turns to its interpreter when the code for any expression of the operator fails to compile
     // (CodeGeneratorWithInterpretedFallback), which cannot be known during planning.
     case Levenshtein(_, _, Some(threshold)) if threshold.nullable =>
       "the threshold of levenshtein may be null, and Spark's result for a null threshold depends " +

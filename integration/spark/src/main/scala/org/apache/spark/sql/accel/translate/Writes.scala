@@ -83,7 +83,10 @@ private[accel] object Writes {
     } yield Rels.extension(input, write.build())
   }
 
-  /** Translates a write for execution, from its job. `planned` has already accepted the write. */
+  /**
+   * Translates a write for execution, from its job. This cannot fail, because the method `planned`
+   * accepted the write during planning.
+   */
   def ofJob(job: WriteJobDescription, input: Rel): Rel = {
     val conf = job.serializableHadoopConf.value
     val fieldIds = conf.get(SQLConf.PARQUET_FIELD_ID_WRITE_ENABLED.key).toBoolean

@@ -7,7 +7,8 @@ import org.apache.spark.sql.accel.translate.{Rels, Translated}
 import org.apache.spark.sql.execution.metric.SQLMetric
 
 /**
- * The plan and the inputs of one fragment, while a [[Subtree]] is being built.
+ * The plan and the inputs of one fragment, while a group of native nodes (a [[Subtree]]) is being
+ * translated. The group has one branch, or one for each input of a union in it.
  *
  * @param root the id of the top node
  * @param inputs the input of each leaf, by node id
@@ -20,7 +21,10 @@ private[exec] final case class Branch(
     metrics: Map[Int, Map[String, SQLMetric]]) {
   def numPartitions: Int = inputs.flatMap(_._2.rdd).headOption.fold(1)(_.getNumPartitions)
 
-  /** A copy with `count` partitions, whose partition `i` reads this branch's `choose(i)`. */
+  /**
+   * A copy with `count` partitions, for one side of a Cartesian product. The copy's partition `i`
+   * reads the partition `choose(i)` of this branch.
+   */
   def repeated(count: Int)(choose: Int => Int): Branch =
     copy(inputs = inputs.map { case (id, input) => id -> new CartesianInput(input, count, choose) })
 }

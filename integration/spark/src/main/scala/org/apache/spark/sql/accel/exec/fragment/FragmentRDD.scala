@@ -16,8 +16,9 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 private[exec] final case class RootedFragment(fragment: Fragment, root: Int)
 
 /**
- * An RDD in which each partition holds one [[FragmentRun]] that has not started. The consumer
- * starts the run, and chooses its form of output: batches, frames or a shuffle file.
+ * An RDD in which each partition holds one [[FragmentRun]]: a fragment with that task's inputs, not
+ * yet started. The consumer starts the fragment, and chooses its form of output: batches, frames or
+ * a shuffle file.
  *
  * @param firstPartition the partition index that the fragment sees in this RDD's first partition
  */
@@ -39,7 +40,10 @@ private[exec] final class FragmentRDD(
 
 private[exec] object FragmentRDD {
 
-  /** The RDDs of the inputs. A fragment that has none, as over a broadcast, gets one partition. */
+  /**
+   * The RDDs of a fragment's inputs. If no input has an RDD, as when the fragment reads only a
+   * broadcast, this returns an empty RDD of one partition, so that one task runs.
+   */
   def parents(sc: SparkContext, inputs: Seq[(Int, Input)]): Seq[RDD[_]] = {
     val rdds = inputs.flatMap(_._2.rdd)
     if (rdds.isEmpty) Seq(sc.parallelize(Seq.empty[Int], 1)) else rdds

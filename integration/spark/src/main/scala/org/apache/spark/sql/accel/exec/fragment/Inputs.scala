@@ -18,7 +18,7 @@ import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-/** Where a leaf of a fragment gets its data. It is made on the driver and travels with the tasks. */
+/** Where a leaf of a fragment gets its data. The driver makes it, and sends it with the tasks. */
 private[exec] trait Input extends Serializable {
 
   /** The RDD that supplies partitions, preferred locations and lineage. A broadcast has none. */

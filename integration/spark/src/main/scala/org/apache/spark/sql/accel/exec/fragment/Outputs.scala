@@ -33,8 +33,8 @@ private[exec] final class Outputs(subtree: Subtree, node: AccelExec) {
   def batches: RDD[ColumnarBatch] = batchesFor(isReadByUserCode)
 
   /**
-   * The rows, for a consumer inside Accel. It discards all output of a task that fails, so a rescue
-   * is safe even after some rows have been delivered.
+   * The rows, for a consumer inside Accel. Such a consumer discards all output of a task that
+   * fails, so a rescue is safe even after some rows have been delivered.
    */
   def internalBatches: RDD[ColumnarBatch] = batchesFor(userCode = false)
 

@@ -18,7 +18,10 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  */
 private[exec] object RescuePlan {
 
-  /** `op` over `children`, with exactly the sorts that Spark needs. A join filter is left out. */
+  /**
+   * `op` over `children`, with exactly the sorts that Spark needs. If `op` is a semi join that
+   * Accel added only to drop rows early (a join filter), it is left out.
+   */
   def operator(op: SparkPlan, children: Seq[SparkPlan]): SparkPlan = op match {
     case _ if op.getTagValue(AccelExec.JoinFilter).isDefined => children.head
     case sort: SortExec if !sort.global => sorted(children.head, sort.sortOrder)

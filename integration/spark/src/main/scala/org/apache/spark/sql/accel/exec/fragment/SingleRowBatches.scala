@@ -25,7 +25,10 @@ private[exec] object SingleRowBatches {
     }
   }
 
-  /** A column whose value for a row is the field or element `ordinal(row)` of `holder(row)`. */
+  /**
+   * Presents values inside Spark's rows or arrays as a column, without a copy. The value at the
+   * position `row` is the field or element number `ordinal(row)` of the row or array `holder(row)`.
+   */
   private final class View(
       columnType: DataType,
       holder: Int => SpecializedGetters,

@@ -37,10 +37,11 @@ private[exec] final class Subtree private[fragment] (
   /** The RDDs that can be made of this subtree, when `node` executes it. */
   def outputs(node: AccelExec): Outputs = new Outputs(this, node)
 
-  /** An RDD in which each partition holds one run of a fragment, which has not started yet. */
+  /** An RDD in which each partition holds a fragment with that task's inputs, not yet started. */
   def runs(disabledRewrites: Seq[String], failureOptions: FailureOptions): RDD[FragmentRun] = {
     // Planning has already decided which host expressions are allowed, but it saw null in place of
-    // each subquery's value. A kernel may not support the real value, so a run allows them all.
+    // each subquery's value. A kernel may not support the real value, so at run time any expression
+    // may become a host expression.
     val settings = Settings
       .newBuilder()
       .setHostExpressions(true)
@@ -99,12 +100,15 @@ private[exec] final class Subtree private[fragment] (
 
 private[exec] object Subtree {
 
-  /** The subtree whose top is `plan`: a native operator, an adapter, or a native exchange's rows. */
+  /**
+   * The subtree whose top is `plan`, which is a native operator, an adapter, or a native exchange
+   * whose output is to be read.
+   */
   def of(plan: SparkPlan): Subtree = of(plan, plan)
 
   /**
    * The subtree whose top is `plan`, for a caller that will add the node `top` above it. The
-   * disabled functions are taken from `top`.
+   * functions that the user has disabled are read from a tag on `top`.
    */
   def of(plan: SparkPlan, top: SparkPlan): Subtree = {
     val disabled = top.getTagValue(AccelExec.DisabledFunctions).getOrElse(Nil)
@@ -113,7 +117,8 @@ private[exec] object Subtree {
   }
 
   /**
-   * The output of a coalesce. Each task runs the fragment below once for each of its partitions.
+   * The output of a coalesce. Each task runs the fragment below the coalesce once for each input
+   * partition that the task combines.
    */
   def coalesced(op: CoalesceExec, node: AccelExec): RDD[ColumnarBatch] = {
     val batches = of(op.child).outputs(node).batches

@@ -71,8 +71,9 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
       val onSpark = () => RescuePlan.operator(op, children.map(_.rescuePlan()))
       new Subtree(sc, writer, op.output, branches, onSpark)
     }
-    // A union or a product changes the partition indexes of its inputs. An input that uses its
-    // index, as rand() does, must run separately in order to see the index that it has in Spark.
+    // A union or a Cartesian product changes the partition indexes of its inputs. An input that
+    // uses its index, as rand() does, must run separately in order to see the index that it has in
+    // Spark.
     def renumbered = children.lazyZip(op.children).map { (child, plan) =>
       if (Partitions.dependsOnPartitionIndex(plan)) separated(child, node) else child
     }
@@ -90,7 +91,8 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
       case _: CartesianProductExec =>
         val sides = renumbered
         // Spark's CartesianRDD pairs a left partition with all the right ones before the next left
-        // one. Only a right side with a single branch can be numbered in that order.
+        // one. Tasks can be numbered in that order only if the right side is a single branch (one
+        // fragment plan). So a right side with several, as a union has, runs separately.
         val right = if (sides.last.branches.size > 1) separated(sides.last, node) else sides.last
         val width = right.numPartitions
         subtree(sides.head.branches.map { left =>
@@ -98,7 +100,8 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
           over(Seq(left.repeated(count)(_ / width), right.branches.head.repeated(count)(_ % width)))
         })
       // Any other operator reads the same partition of all its inputs, as does a union that keeps
-      // their partitioning. At most one input has several branches: a broadcast join's probe side.
+      // their partitioning. At most one input has several branches (one fragment plan for each
+      // input of a union): a broadcast join's probe side.
       case _ =>
         val inputs = children.foldLeft(Seq(Seq.empty[Branch])) { (done, child) =>
           done.flatMap(others => child.branches.map(others :+ _))

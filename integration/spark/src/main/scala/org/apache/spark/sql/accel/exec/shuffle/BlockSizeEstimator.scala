@@ -73,7 +73,10 @@ private[exec] final class BlockSizeEstimator private (
 
 private[exec] object BlockSizeEstimator {
 
-  /** At how many places a task's blocks are sampled. A block with a hot key gets `HeavyPoints`. */
+  /**
+   * At how many places a task samples its shuffle blocks. A block with more than `1 / Points` of
+   * the rows, as with a frequent key, is sampled on its own, at `HeavyPoints` places.
+   */
   private val Points = 8
   private val HeavyPoints = 2
 
@@ -99,13 +102,15 @@ private[exec] object BlockSizeEstimator {
       exchange.shuffleOrigin == REPARTITION_BY_NUM || exchange.outputPartitioning == SinglePartition
     if (isFixed || !conf.adaptiveExecutionEnabled) None
     else if (exchange.hasObservedPartitions) {
-      // Together, the tasks that skip the estimate hold under a tenth of the smallest partition.
+      // A task with very little output skips the estimate. All such tasks together hold at most a
+      // tenth of the smallest partition that adaptive execution aims for, so they hardly matter.
       val smallest = conf.getConf(SQLConf.COALESCE_PARTITIONS_MIN_PARTITION_SIZE).min(advisory)
       Some(ignoring(smallest / 10, onlySkewMatters = false))
     } else {
-      // Only skew handling can use the sizes. OptimizeSkewedJoin splits a partition that exceeds
-      // both its threshold and a multiple of the median, into parts of the advisory or the mean
-      // size. The sizes of partitions below this limit cannot change that outcome.
+      // The user cannot see the partitions, so the sizes matter only for skew. OptimizeSkewedJoin
+      // splits a partition that exceeds both its threshold and a factor times the median, into
+      // parts of the advisory or the mean size. So sizes below both threshold / factor and the
+      // advisory size cannot change that outcome, and need no estimate.
       val median = conf.getConf(SQLConf.SKEW_JOIN_SKEWED_PARTITION_THRESHOLD) /
         conf.getConf(SQLConf.SKEW_JOIN_SKEWED_PARTITION_FACTOR).max(1)
       Option.when(conf.getConf(SQLConf.SKEW_JOIN_ENABLED)) {
@@ -144,7 +149,10 @@ private[exec] object BlockSizeEstimator {
    */
   private final class Sampler(file: RandomAccessFile, types: Seq[DataType], phase: Double) {
 
-    /** Compiling a projection would take longer than interpreting so few rows. */
+    /**
+     * Converts the sampled rows to `UnsafeRow`s. It is interpreted, because compiling a projection
+     * would take longer than interpreting so few rows.
+     */
     private val toUnsafe = InterpretedUnsafeProjection.createProjection(types.zipWithIndex.map {
       case (dataType, i) => BoundReference(i, dataType, nullable = true)
     })

@@ -21,9 +21,9 @@ private[exec] object RangeBounds {
   private val Oversampling = 3.0
 
   /**
-   * The most bytes that this number of bounds may take. The limit is low because the bounds are
-   * part of the plan, and each running task holds a few copies of that in the JVM and the sidecar.
-   * Only a very large number of bounds may come near the size limit of a plan.
+   * The size limit, in bytes, for a list of this many range bounds. The limit is low because the
+   * bounds are part of the plan, and each running task holds a few copies of the plan in the JVM
+   * and the sidecar. Only a very long list is allowed to come near the size limit of a whole plan.
    */
   private def maxBytesFor(bounds: Int): Long = (256L * bounds).max(4L << 20).min(32L << 20)
 
@@ -88,7 +88,7 @@ private[exec] object RangeBounds {
     }
   }
 
-  /** Measures keys, and cuts them to a prefix. */
+  /** Computes the size of sort keys in bytes, and cuts long keys to a prefix. */
   private object Values {
     def size(row: InternalRow, types: Seq[DataType]): Long =
       row.toSeq(types).lazyZip(types).map(size).sum

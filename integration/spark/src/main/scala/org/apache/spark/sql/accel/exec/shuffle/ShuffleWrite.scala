@@ -42,8 +42,8 @@ private[exec] final class ShuffleWrite(
       context: TaskContext): MapStatus = {
     val (_, task) = inputs.next().asInstanceOf[(Int, MapTask)]
     val resolver = ShuffleWrite.resolver
-    // When it removes a shuffle, SortShuffleManager deletes only the files of the tasks listed
-    // here.
+    // Register this task in taskIdMapsForShuffle. When SortShuffleManager removes a shuffle, it
+    // deletes only the files of the tasks that are listed there.
     val mapIds =
       resolver.taskIdMapsForShuffle.computeIfAbsent(dep.shuffleId, _ => new OpenHashSet[Long](16))
     mapIds.synchronized(mapIds.add(mapId))
@@ -69,7 +69,10 @@ private[exec] final class ShuffleWrite(
 private[exec] object ShuffleWrite {
   type Dependency = ShuffleDependency[Int, MapTask, MapTask]
 
-  /** Manages this executor's shuffle files. The planner has checked that the cast is safe. */
+  /**
+   * Spark's manager of this executor's shuffle files. The cast is safe, because the planner makes a
+   * shuffle native only under a `SortShuffleManager`.
+   */
   def resolver: IndexShuffleBlockResolver =
     SparkCalls.shuffleManager.asInstanceOf[SortShuffleManager].shuffleBlockResolver
 

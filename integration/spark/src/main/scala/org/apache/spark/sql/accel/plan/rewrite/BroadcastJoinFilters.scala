@@ -65,13 +65,14 @@ private object BroadcastJoinFilters extends Rewrite("BroadcastJoinFilters") {
   }
 
   /**
-   * How many joins may share a shuffle that gets filters. Each join then has a shuffle of its own,
-   * and so reads the table again.
+   * The most joins that may share a shuffle for it still to be filtered. Filtering ends the
+   * sharing: each join then has a shuffle of its own, and so reads the table again.
    */
   private val MaxCopies = 2
 
   /**
-   * A possible filter: a row of `target` can be dropped unless `broadcast` has its value in `key`.
+   * A possible filter: a row of the shuffle in `target` can be dropped unless its value in the
+   * target's column occurs in the column `key` of `broadcast`.
    */
   private final case class Candidate(target: ShuffleColumn, broadcast: SparkPlan, key: Attribute)
 

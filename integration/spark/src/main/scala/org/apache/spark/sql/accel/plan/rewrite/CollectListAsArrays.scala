@@ -37,9 +37,9 @@ private object CollectListAsArrays extends Rewrite("CollectListAsArrays") {
     }
 
   /**
-   * Whether all four rewritten operators would run natively. If Spark ran the aggregate, the
-   * rewrite would slow it down: with many groups it sorts its input, which would then have a row
-   * for each element.
+   * Whether all four operators of the rewritten plan (two aggregates, the shuffle and the explode)
+   * would run natively. If Spark ran the upper aggregate, the rewrite would slow it down: with many
+   * groups it sorts its input, which would then have a row for each element.
    */
   private def wouldBeNative(rewritten: SparkPlan, session: SparkSession): Boolean =
     Iterator
@@ -74,8 +74,9 @@ private object CollectListAsArrays extends Rewrite("CollectListAsArrays") {
   }
 
   /**
-   * The operators above the shuffle. The outer explode turns an empty array into one null, so the
-   * group still exists, and the function then skips that null.
+   * Builds the operators above the shuffle, which explode the partial arrays and aggregate their
+   * elements. The explode is an `explode_outer`: it turns an empty array into one null, so the
+   * group still exists, and the aggregate function then skips that null.
    */
   private def mergeArrays(upper: ObjectHashAggregateExec, lists: SparkPlan): SparkPlan = {
     val call = upper.aggregateExpressions.head

@@ -15,7 +15,7 @@ private[plan] final class DisabledRewrites(conf: SQLConf) {
 
   val ofPlugin: Seq[Rewrite] = Rewrites.All.filter(rewrite => isDisabled(rewrite.name))
 
-  /** The disabled passes of the engine, spelled as the engine spells them. */
+  /** The disabled rewrites that belong to the engine, under the engine's names for them. */
   val ofEngine: Seq[String] = Rewrites.EnginePasses.filter(isDisabled)
 
   /** Why Spark must run `op`, if its native form needs a rewrite that is disabled. */

@@ -17,13 +17,19 @@ import org.apache.spark.sql.internal.SQLConf
  */
 private[plan] object JoinFilters extends PredicateHelper {
 
-  /** Removes the join filters that did not become native, since on Spark they would gain little. */
+  /**
+   * Removes the join filters (semi joins added only to drop rows early) that did not become native,
+   * since on Spark they would gain little.
+   */
   def removeNonNative(stage: SparkPlan): SparkPlan = stage.transformDown {
     case join: BroadcastHashJoinExec if join.getTagValue(AccelExec.JoinFilter).isDefined =>
       removeNonNative(join.left)
   }
 
-  /** A join filter: keeps the `rows` whose `column` is among the `key`s of the broadcast `keys`. */
+  /**
+   * Builds a join filter: a semi join that keeps those of `rows` whose value in `column` occurs in
+   * the column `key` of the broadcast `keys`.
+   */
   def semiJoin(rows: SparkPlan, column: Attribute, keys: SparkPlan, key: Attribute): SparkPlan = {
     val join = BroadcastHashJoinExec(Seq(column), Seq(key), LeftSemi, BuildRight, None, rows, keys)
     join.setTagValue(AccelExec.JoinFilter, ())
@@ -31,7 +37,8 @@ private[plan] object JoinFilters extends PredicateHelper {
   }
 
   /**
-   * A join filter needs broadcasts, and relies on Spark to reuse the exchange that has its keys.
+   * Whether the settings allow join filters. Such a semi join needs broadcasts, and relies on Spark
+   * to reuse the exchange that has its keys.
    */
   def areAllowed(conf: SQLConf): Boolean =
     conf.exchangeReuseEnabled && conf.autoBroadcastJoinThreshold >= 0

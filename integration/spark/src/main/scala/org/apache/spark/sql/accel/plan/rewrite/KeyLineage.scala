@@ -17,7 +17,10 @@ private object KeyLineage {
   /** A column of a shuffle. `shuffle` is an exchange, or the query stage that it has become. */
   final case class ShuffleColumn(shuffle: SparkPlan, column: Attribute)
 
-  /** A possible filter: a row of `target` can be dropped unless `source` has the same value. */
+  /**
+   * A possible filter: a row of one shuffle can be dropped unless its value in the column `target`
+   * occurs in the column `source` of the other shuffle.
+   */
   final case class Candidate(target: ShuffleColumn, source: ShuffleColumn)
 
   /** The filters that `join` allows. A side whose unmatched rows are kept is never filtered. */

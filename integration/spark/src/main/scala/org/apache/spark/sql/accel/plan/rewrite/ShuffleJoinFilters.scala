@@ -88,7 +88,10 @@ private object ShuffleJoinFilters extends Rewrite("ShuffleJoinFilters") {
     if (areAllowed(conf) && candidates.nonEmpty && !isObserved(plan)) addFilters(plan) else plan
   }
 
-  /** A hash table of this many keys takes about 100 MB of each executor's memory pool. */
+  /**
+   * The most keys that a filter may have. A hash table of this many takes about 100 MB of each
+   * executor's memory pool.
+   */
   private val MaxKeys = 4L << 20
   private val MaxKeyBytes = 32L << 20
 
@@ -98,7 +101,10 @@ private object ShuffleJoinFilters extends Rewrite("ShuffleJoinFilters") {
    */
   private val MinBytesPerKey = 300
 
-  /** Adds a semi join below `shuffle` for each finished native shuffle that has few enough keys. */
+  /**
+   * Filters the input of `shuffle` by the keys of the joins' other sides. It adds one semi join for
+   * each of those sides that is a finished native shuffle with few enough keys.
+   */
   private def filtered(
       shuffle: ShuffleExchangeExec,
       candidates: Seq[KeyLineage.Candidate]): SparkPlan = {
@@ -134,8 +140,8 @@ private object ShuffleJoinFilters extends Rewrite("ShuffleJoinFilters") {
     val keys = ProjectExec(Seq(Alias(key, key.name)()), source)
     val bound = BindReferences.bindReferences(HashJoin.rewriteKeyExpr(keys.output), keys.output)
     val broadcast = BroadcastExchangeExec(HashedRelationBroadcastMode(bound), keys)
-    // Adaptive execution needs a logical node for every stage. A new one keeps this stage from
-    // replacing any node of the query's own logical plan.
+    // Adaptive execution needs a logical node for every stage, and replaces that node by the stage
+    // when it plans anew. Link the broadcast to a dummy, so that the query loses no node.
     broadcast.setLogicalLink(LocalRelation(keys.output))
     semiJoin(rows, column, broadcast, keys.output.head)
   }

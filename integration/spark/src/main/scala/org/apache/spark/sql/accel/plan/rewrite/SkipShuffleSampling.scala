@@ -33,7 +33,10 @@ private object SkipShuffleSampling extends Rewrite("SkipShuffleSampling") {
     stage
   }
 
-  /** A command may run queries of its own, so this checks the outermost execution as well. */
+  /**
+   * Whether the running query only collects its rows, so that its user cannot see its partitions. A
+   * command may run queries of its own, so this checks the outermost execution as well.
+   */
   private def onlyCollects(sc: SparkContext): Boolean =
     Seq(SQLExecution.EXECUTION_ID_KEY, SQLExecution.EXECUTION_ROOT_ID_KEY).forall { key =>
       Option(sc.getLocalProperty(key))

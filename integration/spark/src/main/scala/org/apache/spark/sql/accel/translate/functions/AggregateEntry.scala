@@ -16,7 +16,7 @@ private[translate] final case class AggregateEntry[T <: AggregateFunction](
     optionsOf: T => Options = (_: T) => Nil,
     isListOfInput: Boolean = false) {
 
-  /** Replaces the children as the call's arguments. */
+  /** Chooses the call's arguments, if they are not simply the function's children. */
   def arguments(choose: T => Seq[Expression]): AggregateEntry[T] = copy(argumentsOf = choose)
 
   /** Adds options, for what the engine needs to know besides the function's fields. */
@@ -30,11 +30,17 @@ private[translate] final case class AggregateEntry[T <: AggregateFunction](
   /** Leaves out fields that do not affect the result, or that are passed on in another way. */
   def ignoring(fields: String*): AggregateEntry[T] = copy(entry = entry.ignoring(fields: _*))
 
-  /** Declares the order dependence to be `Incidental` for the calls that pass a test. */
+  /**
+   * Declares that, in the calls that pass `test`, the order of the rows changes the result only in
+   * ways that nobody relies on, such as rounding (`OrderDependence.Incidental`).
+   */
   def incidentalIf(test: T => Boolean): AggregateEntry[T] =
     incidentalFor(call => test(call.aggregateFunction.asInstanceOf[T]))
 
-  /** Like `incidentalIf`, with a test of the call's FILTER clause. */
+  /**
+   * Declares that nobody relies on the order of a call's rows (`OrderDependence.Incidental`) if the
+   * call's FILTER clause passes `test`.
+   */
   def incidentalIfFilter(test: Expression => Boolean): AggregateEntry[T] =
     incidentalFor(_.filter.exists(test))
 

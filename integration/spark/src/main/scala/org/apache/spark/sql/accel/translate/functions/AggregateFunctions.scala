@@ -74,13 +74,19 @@ private[translate] object AggregateFunctions extends FunctionTable {
    */
   private def selectsOneRow(filter: Expression): Boolean = filter.references.exists(_.name == "gid")
 
-  /** Whether a statistic's division by zero is an error shows only in its result expression. */
+  /**
+   * The option that tells the engine whether a statistic's division by zero is an error. Spark
+   * records that only in the `Divide` inside the function's `evaluateExpression`.
+   */
   private def divisionMode(statistic: DeclarativeAggregate): Options =
     statistic.evaluateExpression.collectFirst { case division: Divide =>
       "mode" -> division.evalMode.toString
     }.toSeq
 
-  /** The precision of a sketch, and Spark's empirical tables for that precision. */
+  /**
+   * The options of `approx_count_distinct`: the precision of its HyperLogLog++ sketch, and Spark's
+   * empirical tables for correcting the estimate at that precision.
+   */
   private def biasTables(sketch: HyperLogLogPlusPlus): Options = {
     import HyperLogLogPlusPlusHelper._
     val bits = 31 - Integer.numberOfLeadingZeros(sketch.hllppHelper.numWords * REGISTERS_PER_WORD)

@@ -51,7 +51,8 @@ private[functions] object CollectionFunctions extends FunctionTable {
     plain[MapKeys]("map_keys"),
     plain[MapValues]("map_values"),
     plain[MapEntries]("map_entries"),
-    // Lambdas. For transform_keys, see Lambdas.fromArrays.
+    // Functions that take a lambda. transform_keys has no entry, because Lambdas.fromArrays
+    // rewrites it to other functions.
     plain[ArrayTransform]("transform"),
     plain[ArrayFilter]("filter"),
     plain[ArrayExists]("exists"),
@@ -72,7 +73,8 @@ private[functions] object CollectionFunctions extends FunctionTable {
   private def hasDefaultComparator(sort: ArraySort): Boolean = {
     val (parameters, body) = Lambdas.open(sort.function.asInstanceOf[LambdaFunction])
     val (x, y) = (parameters.head, parameters.last)
-    // Spark's optimizer simplifies the default comparator to this if no element can be null.
+    // If no element can be null, Spark's optimizer simplifies array_sort's default comparator to
+    // the expression below.
     val ofValues = If(LessThan(x, y), Literal(-1), If(GreaterThan(x, y), Literal(1), Literal(0)))
     body == ArraySort.comparator(x, y) || !x.nullable && body == ofValues
   }

@@ -46,7 +46,10 @@ private[functions] final case class Entry[T <: Expression](
     copy(guard = (e: T) =>
       guard(e).flatMap(_ => refuseIf(!test(e), s"${FunctionNames.unsupported(e)} when $otherwise")))
 
-  /** Describes `source`, which must have this entry's key, as a call. */
+  /**
+   * Describes `source` as a call of the engine's function. `source` must be of the class, or call
+   * the method, that this entry is for.
+   */
   def describe(source: Expression): Translated[Call] = {
     val e = source.asInstanceOf[T]
     val fields = fieldsOf(e).toSeq.flatMap(p => p.productElementNames.zip(p.productIterator))

@@ -23,7 +23,8 @@ private[accel] object FunctionNames {
 
   /** A phrase that names `e`, such as "the function cot" or "the operator %". */
   def describe(e: Expression): String = e match {
-    // Without a registered name, these report the name of the user's class.
+    // Use only the name that the user registered. Without one, the `name` method of these three
+    // classes may give the name of the user's class.
     case aggregate: ScalaAggregator[_, _, _] => userDefined(aggregate.aggregatorName)
     case aggregate: ScalaUDAF => userDefined(aggregate.udafName)
     case udf: ScalaUDF => userDefined(udf.udfName)
@@ -67,8 +68,9 @@ private[accel] object FunctionNames {
   }
 
   /**
-   * The function that the query's text has at the position of `e`. It serves only to choose among
-   * related names, because a replacement may carry the position of an enclosing call.
+   * The function whose name stands in the SQL text at the position that `e` was parsed from. It
+   * serves only to choose among related names, because an expression that Spark's optimizer
+   * substituted may carry the position of an enclosing call.
    */
   private def written(e: Expression): Option[String] =
     for {

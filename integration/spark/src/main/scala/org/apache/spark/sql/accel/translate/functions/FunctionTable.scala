@@ -45,7 +45,10 @@ private[functions] trait FunctionTable {
       _.arguments,
       invoke => Some(evaluator[Any](invoke)).collect { case fields: Product => fields })
 
-  /** The evaluator object of an expression that matches an `invoked` entry. */
+  /**
+   * The constant object whose method `invoke` calls, such as a `ParseUrlEvaluator`. The expression
+   * must match an entry that was made with the method `invoked`.
+   */
   protected def evaluator[E](invoke: Invoke): E =
     invoke.targetObject.asInstanceOf[Literal].value.asInstanceOf[E]
 }

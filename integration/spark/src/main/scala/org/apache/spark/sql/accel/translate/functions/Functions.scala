@@ -37,7 +37,7 @@ private[accel] object Functions {
       entries.values.flatten.filter(e => expression.contains(e.key.owner.getName)).map(_.name).toSeq
     }
 
-  /** The engine's name for the function that has this key. */
+  /** The engine's name for the function of the Spark class or method that `key` identifies. */
   private[functions] def nameOf(key: Key): Option[String] = entries.get(key).map(_.head.name)
 
   /** Describes `e` as a call of one of the engine's functions, or says why it is not one. */

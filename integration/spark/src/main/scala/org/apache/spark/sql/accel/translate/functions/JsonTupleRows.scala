@@ -8,8 +8,8 @@ import org.apache.spark.sql.types.DataType
 
 /**
  * The generator `json_tuple` as a scalar expression, which returns the single generated row as an
- * array of one struct. The engine calls it like any other function, Spark can evaluate it for
- * unusual rows, and `inline` turns the array back into a row.
+ * array of one struct. The engine calls it like any other function, Spark can evaluate it for rows
+ * that the engine hands back, and `inline` turns the array back into a row.
  */
 private[translate] final case class JsonTupleRows(children: Seq[Expression])
     extends Expression

@@ -102,7 +102,7 @@ private[functions] object TextFunctions extends FunctionTable {
 
   /**
    * Spark's `IsValidUTF8` becomes an `Invoke` of `isValid` on the string itself. The target is not
-   * a constant evaluator object, so `invoked` does not fit.
+   * a constant evaluator object, so `FunctionTable.invoked` cannot make this entry.
    */
   private def isValidUtf8 = Entry[Invoke](
     Key(classOf[Invoke]),

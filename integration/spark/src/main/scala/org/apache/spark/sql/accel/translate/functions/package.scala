@@ -2,8 +2,8 @@ package org.apache.spark.sql.accel.translate
 
 /**
  * Maps Spark's expression classes to the engine's functions. There is one table for each family of
- * functions (text, math and so on), with one entry for each function. `FunctionTable` has the methods that
- * create an entry, and `Entry` has those that adjust it.
+ * functions (text, math and so on), with one entry for each function. `FunctionTable` has the
+ * methods that create an entry, and `Entry` has those that adjust it.
  *
  * No field of an expression is dropped silently: it becomes an argument or an option of the call,
  * or the entry ignores it by name, or the translation fails. Session settings are not fields, so an
