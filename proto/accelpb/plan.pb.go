@@ -498,9 +498,9 @@ func (x *ParquetScan) GetFieldIds() []int32 {
 }
 
 // AggregateOptions is the enhancement of an AggregateRel. In such a relation, each field of Spark's aggregation buffer
-// is a column. A measure whose phase ends in INTERMEDIATE has a struct as its output_type, and outputs one column for
-// each field. A measure whose phase starts from INTERMEDIATE takes those columns as its arguments. An aggregate without
-// grouping keys always outputs one row.
+// is a column. A measure (a call of an aggregate function) whose phase ends in INTERMEDIATE has a struct as its
+// output_type, and outputs one column for each field. A measure whose phase starts from INTERMEDIATE takes those
+// columns as its arguments. An aggregate without grouping keys always outputs one row.
 type AggregateOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A later aggregate merges this one's output, so a group may be emitted more than once.
@@ -728,7 +728,7 @@ func (x *Sequence) GetSlices() int32 {
 // replaces the bound in the window function's own message.
 type WindowOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// By the function's index.
+	// The expressions for the frames' lower and upper bounds, keyed by the window function's index in the relation.
 	LowerValues   map[int32]*substraitpb.Expression `protobuf:"bytes,1,rep,name=lower_values,json=lowerValues,proto3" json:"lower_values,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	UpperValues   map[int32]*substraitpb.Expression `protobuf:"bytes,2,rep,name=upper_values,json=upperValues,proto3" json:"upper_values,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
@@ -784,7 +784,7 @@ type GroupLimit struct {
 	state     protoimpl.MessageState    `protogen:"open.v1"`
 	Partition []*substraitpb.Expression `protobuf:"bytes,1,rep,name=partition,proto3" json:"partition,omitempty"`
 	Order     []*substraitpb.SortField  `protobuf:"bytes,2,rep,name=order,proto3" json:"order,omitempty"`
-	// row_number, rank or dense_rank.
+	// The ranking function: row_number, rank or dense_rank.
 	Function      string `protobuf:"bytes,3,opt,name=function,proto3" json:"function,omitempty"`
 	Limit         int64  `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -856,7 +856,7 @@ type Generate struct {
 	Collection *substraitpb.Expression `protobuf:"bytes,1,opt,name=collection,proto3" json:"collection,omitempty"`
 	// Append the element's position, counted from 0, before the element, as posexplode does.
 	Position bool `protobuf:"varint,2,opt,name=position,proto3" json:"position,omitempty"`
-	// The element is a struct, whose fields are appended instead.
+	// The element is a struct, whose fields are appended as separate columns, as Spark's inline does.
 	Inline bool `protobuf:"varint,3,opt,name=inline,proto3" json:"inline,omitempty"`
 	// A null or empty collection gives one row, with nulls appended.
 	Outer         bool `protobuf:"varint,4,opt,name=outer,proto3" json:"outer,omitempty"`

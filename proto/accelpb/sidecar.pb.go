@@ -321,7 +321,7 @@ func (x *PlanRequest) GetSettings() *Settings {
 
 type PlanResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// One for each node id in the plan.
+	// One verdict, native or not, for each node id in the plan.
 	Verdicts      []*Verdict `protobuf:"bytes,1,rep,name=verdicts,proto3" json:"verdicts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -816,7 +816,7 @@ func (x *Hello) GetRegionDir() string {
 	return ""
 }
 
-// Live counters of the whole sidecar.
+// Heartbeat shows the plugin that the sidecar is alive, and carries current counters for the whole process.
 type Heartbeat struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Fragments     int64                  `protobuf:"varint,1,opt,name=fragments,proto3" json:"fragments,omitempty"`
@@ -891,7 +891,7 @@ type Start struct {
 	Plan     []byte    `protobuf:"bytes,1,opt,name=plan,proto3" json:"plan,omitempty"`
 	Settings *Settings `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
 	Task     *Task     `protobuf:"bytes,3,opt,name=task,proto3" json:"task,omitempty"`
-	// Set only by tests.
+	// A fault to inject into the fragment. Only tests set it.
 	Fault         *InjectedFault `protobuf:"bytes,4,opt,name=fault,proto3" json:"fault,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1456,10 +1456,10 @@ type Failure struct {
 	// arguments. The plugin evaluates Spark's own expression on those values, so that the exception is exactly Spark's.
 	Site     int32                             `protobuf:"varint,5,opt,name=site,proto3" json:"site,omitempty"`
 	Operands []*substraitpb.Expression_Literal `protobuf:"bytes,6,rep,name=operands,proto3" json:"operands,omitempty"`
-	// KIND_FETCH: the node that read the block, and Block.id.
+	// For KIND_FETCH: the plan node that read the bad shuffle block, and that block's Block.id.
 	Node  int32 `protobuf:"varint,7,opt,name=node,proto3" json:"node,omitempty"`
 	Block int64 `protobuf:"varint,8,opt,name=block,proto3" json:"block,omitempty"`
-	// KIND_READ_FILE, KIND_FILE_NOT_FOUND: Split.uri.
+	// For KIND_READ_FILE and KIND_FILE_NOT_FOUND: the file's URI, as given in Split.uri.
 	Uri           string `protobuf:"bytes,9,opt,name=uri,proto3" json:"uri,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1952,7 +1952,7 @@ type Reply struct {
 	Batches []*Batch               `protobuf:"bytes,3,rep,name=batches,proto3" json:"batches,omitempty"`
 	// The region was too small: ask again with at least this many bytes.
 	NeedBytes int64 `protobuf:"varint,4,opt,name=need_bytes,json=needBytes,proto3" json:"need_bytes,omitempty"`
-	// FramesRequest: the block that the bytes belong to.
+	// In the reply to a FramesRequest: the id of the shuffle block that the bytes belong to.
 	Block         int64 `protobuf:"varint,5,opt,name=block,proto3" json:"block,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2023,8 +2023,9 @@ func (x *Reply) GetBlock() int64 {
 	return 0
 }
 
-// Region is memory that both processes map. Within one Run, an id always refers to the same memory. When a region is
-// replaced by a larger one, the new region has the same slot and a new id, and the old one may be unmapped.
+// Region is memory that both processes map. Within one Run, an id always refers to the same memory. The field slot
+// numbers a use of shared memory, such as the fragment's output. When that use needs more room, it gets a new region
+// with the same slot and a new id, and the old region may be unmapped.
 type Region struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`

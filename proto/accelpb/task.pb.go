@@ -196,7 +196,8 @@ type Split struct {
 	Start     int64  `protobuf:"varint,3,opt,name=start,proto3" json:"start,omitempty"`
 	Length    int64  `protobuf:"varint,4,opt,name=length,proto3" json:"length,omitempty"`
 	FileSize  int64  `protobuf:"varint,5,opt,name=file_size,json=fileSize,proto3" json:"file_size,omitempty"`
-	// One for each of ParquetScan.constant_columns.
+	// The values of the columns that are the same for the whole file, such as partition columns. There are
+	// ParquetScan.constant_columns of them.
 	Constants     []*substraitpb.Expression_Literal `protobuf:"bytes,6,rep,name=constants,proto3" json:"constants,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

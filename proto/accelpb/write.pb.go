@@ -83,11 +83,11 @@ func (ParquetWrite_Timestamps) EnumDescriptor() ([]byte, []int) {
 // produces no file.
 type ParquetWrite struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The input's columns that are not stored in the files.
+	// The indexes of the input's partition columns, which are not stored in the files.
 	PartitionColumns []int32 `protobuf:"varint,1,rep,packed,name=partition_columns,json=partitionColumns,proto3" json:"partition_columns,omitempty"`
-	// One for each column that is stored in the files.
+	// One Field for each column that is stored in the files.
 	Fields []*ParquetWrite_Field `protobuf:"bytes,2,rep,name=fields,proto3" json:"fields,omitempty"`
-	// As Parquet names it, such as SNAPPY.
+	// The compression codec, as Parquet names it, such as SNAPPY.
 	Codec string `protobuf:"bytes,3,opt,name=codec,proto3" json:"codec,omitempty"`
 	// How timestamps with a zone are stored.
 	Timestamps ParquetWrite_Timestamps `protobuf:"varint,4,opt,name=timestamps,proto3,enum=accel.v1.ParquetWrite_Timestamps" json:"timestamps,omitempty"`
@@ -217,11 +217,11 @@ func (x *ParquetWrite) GetDictionaryBytes() int64 {
 // Field has the parts of a column's Parquet schema that its Substrait type does not give.
 type ParquetWrite_Field struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Unused for a list's element and for a map's key and value.
+	// The field's name. It is unused for a list's element and for a map's key and value.
 	Name     string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Required bool   `protobuf:"varint,2,opt,name=required,proto3" json:"required,omitempty"`
 	Id       *int32 `protobuf:"varint,3,opt,name=id,proto3,oneof" json:"id,omitempty"`
-	// One for each child of the type.
+	// One Field for each child of a nested type: a list's element, a map's key and value, or a struct's fields.
 	Children      []*ParquetWrite_Field `protobuf:"bytes,4,rep,name=children,proto3" json:"children,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
