@@ -214,9 +214,10 @@ func resized[T any](inv *Invocation, i int, data []byte, width int) Operand[T] {
 	return Column(memory.Cast[T](data)[:inv.Rows.N])
 }
 
-// Result resets Out, with no nulls, and returns its values for the kernel to write. T is the Go type of the result's
-// layout. It may also be a wider integer type, whose upper bits are then dropped, or int64 for a decimal of any
-// precision.
+// Result resets inv.Out, with no nulls, and returns its values for the kernel to write. T is normally the Go type in
+// which a vector stores the result, such as int32 for a date. There are two other choices. T may be a wider integer
+// type, such as int64 for an int: each value is then cut down to the result's width after the kernel returns. And T may
+// be int64 for a decimal of any precision, if every unscaled value fits in 64 bits.
 func Result[T any](inv *Invocation) []T {
 	n, width := inv.Rows.N, inv.Out.Type.Layout().Width()
 	inv.oversizedWidth = 0

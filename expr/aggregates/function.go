@@ -79,7 +79,8 @@ func Functions() []Function {
 	return slices.SortedFunc(maps.Values(registry), func(f, g Function) int { return cmp.Compare(f.Name, g.Name) })
 }
 
-// IsOrderIndependent reports whether a call over input rows is declared to be Function.OrderIndependent.
+// IsOrderIndependent reports whether an aggregate call gives the same result in any order of its rows, according to its
+// Function.OrderIndependent. The call's arguments must be the original ones, not the columns of a partial buffer.
 func IsOrderIndependent(call *substrait.Call) bool {
 	test := Lookup(call.Name).OrderIndependent
 	return test != nil && len(call.Args) > 0 && test(call)

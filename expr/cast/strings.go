@@ -205,7 +205,8 @@ func stringToDecimal(call *substrait.Call) expr.Kernel {
 		}
 		if d.point > vector.MaxPrecision {
 			if d.digit(0) == 0 {
-				// Spark versions differ on whether a zero such as 0e40 has too many digits (Decimal.fromString).
+				// Spark versions differ on whether a zero such as 0e40 has too many digits (Decimal.fromString), so the
+				// row is left to Spark.
 				return vector.Int128{}, expr.Unsure
 			}
 			return vector.Int128{}, tooManyDigits.InMode(call.Mode)

@@ -211,7 +211,8 @@ func bindSort(b *expr.Binding, direction, nulls int) (expr.Body, error) {
 			gather.takeSpan(0, spans.At(row))
 			sortStably(gather.from[0].items[start:], compare)
 			// For an ascending sort_array, the only sort with nulls first, Spark's SortArray may sort a primitive Java
-			// array. That puts -0.0 before 0.0, whereas its other sorts treat them as equal.
+			// array. That puts -0.0 before 0.0, whereas its other sorts treat them as equal. So in that sort, an array
+			// that contains -0.0 is left to Spark.
 			return expr.Unsure.Unless(nulls > 0 || !hasNegativeZero(spans.At(row)))
 		}, elements)
 	})

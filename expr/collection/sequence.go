@@ -71,7 +71,8 @@ func addMonths(day, months int64) int64 {
 
 // progressByMonths plans a sequence of dates whose step is a number of months (Spark's PeriodSequenceImpl).
 func progressByMonths(start, stop, months int64) (progression, expr.Outcome) {
-	// Spark computes this sequence in microseconds. These bounds keep far away from the values at which that overflows.
+	// Spark computes this sequence in microseconds. These bounds keep far away from the values at which that overflows,
+	// and a row beyond them is left to Spark.
 	const mostDays, mostMonths = 10_000_000, 100_000
 	if months == 0 || max(start, -start, stop, -stop) > mostDays || max(months, -months) > mostMonths {
 		return progression{}, expr.Unsure

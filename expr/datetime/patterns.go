@@ -78,7 +78,7 @@ func bindParser(b *expr.Binding, z *zone.Zone, unit int64) (expr.Kernel, error) 
 	onInvalid, keepsOffset := cannotParse.InMode(b.Mode), b.Typ.Kind != vector.TimestampNTZ
 	if policyOf(b.Call) == "EXCEPTION" {
 		// With spark.sql.legacy.timeParserPolicy=EXCEPTION, Spark's error depends on whether its legacy parser accepts
-		// the text (DateTimeFormatterHelper.checkParsedDiff).
+		// the text (DateTimeFormatterHelper.checkParsedDiff). So a row with invalid text is left to Spark.
 		onInvalid = expr.Unsure
 	}
 	return expr.CheckedUnary(func(text []byte) (int64, expr.Outcome) {

@@ -131,7 +131,7 @@ func decodeURL(out, s []byte, strict bool) ([]byte, expr.Outcome) {
 func malformedEscape(digits []byte, strict bool) expr.Outcome {
 	switch {
 	case slices.ContainsFunc(digits, func(b byte) bool { return b == '+' || b == '-' || b >= utf8.RuneSelf }):
-		// Some Java versions' URLDecoder accepts a sign, or non-ASCII digits, after the %.
+		// Some Java versions' URLDecoder accepts a sign, or non-ASCII digits, after the %, so the row is left to Spark.
 		return expr.Unsure
 	case strict:
 		return invalidURL

@@ -94,7 +94,8 @@ func luhnCheck(s []byte) (bool, expr.Outcome) {
 	sum := 0
 	for i, char := range s {
 		if char < '0' || char > '9' {
-			// Java's Character.isDigit also accepts non-ASCII digits (ExpressionImplUtils.isLuhnNumber).
+			// Spark's ExpressionImplUtils.isLuhnNumber also accepts non-ASCII digits, so a row that reaches a non-ASCII
+			// character is left to Spark.
 			return false, expr.Unsure.Unless(char < utf8.RuneSelf)
 		}
 		digit := int(char-'0') << ((len(s) - 1 - i) % 2)

@@ -47,10 +47,13 @@ func (j *join) postpone(err error) bool {
 	return j.failure == nil
 }
 
-// testPostponing evaluates the non-key join condition on pairs of a probe row and a build row, like p.test, but
-// postpones the error of a failing pair and leaves that pair out. If the join must stop at the failing probe row, it
-// drops the later probe rows from p.hits, and n is the number of pairs up to the end of that row. Otherwise n is the
-// number of all the pairs.
+// testPostponing evaluates the non-key join condition on pairs of a probe row and a build row, like p.test. If a pair
+// raises an error, it leaves that pair out and saves the error for later, because under a LIMIT Spark might never reach
+// that pair (see the top of this file).
+//
+// n is normally the number of pairs. But if Spark takes the probe rows in order, or more than maxPostponed errors have
+// occurred, the join must stop after the failing probe row. Then n counts only the pairs up to the end of that row, and
+// the later probe rows are dropped from p.hits.
 func (p *prober) testPostponing(rows, tableRows []int32, active vector.Rows) (passed vector.Rows, n int, err error) {
 	for n = len(rows); ; {
 		passed, err = p.test(rows, tableRows, active)
