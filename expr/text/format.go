@@ -43,9 +43,13 @@ func bindFormat(b *expr.Binding) (expr.Body, error) {
 		return nil, err
 	}
 	for _, d := range directives {
-		if d.arg >= len(b.Args) || !d.takes(b.Args[d.arg].Type().Kind) {
-			return nil, fmt.Errorf("a %%%c in its format string has no argument, "+
-				"or has an argument type, a flag or a precision that Accel does not implement for it", d.conversion)
+		if d.arg >= len(b.Args) {
+			return nil, fmt.Errorf("its format string has a %%%c with no matching argument", d.conversion)
+		}
+		if t := b.Args[d.arg].Type(); !d.takes(t.Kind) {
+			return nil, fmt.Errorf(
+				"its format string applies %%%c to a value of the type %s, in a way that Accel does not implement",
+				d.conversion, t)
 		}
 	}
 	var out, value []byte

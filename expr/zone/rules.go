@@ -156,7 +156,7 @@ func (z *Zone) unroll(recurring []yearly, last int64) error {
 	for year := first; year <= first+403; year++ {
 		for _, rule := range recurring {
 			if at := rule.in(year); at > z.cycleEnd+cycleSeconds {
-				return errors.New("a yearly change is out of range")
+				return errors.New("a recurring daylight saving change of the time zone has an invalid date or time")
 			} else if at > last {
 				z.change(at, rule.offset)
 				last = at

@@ -11,7 +11,7 @@ import org.apache.spark.sql.execution.SparkPlan
 private[accel] object VersionSupport {
 
   /** The words that all these reasons contain, by which tests recognise them. */
-  val NotSupported = s"is not supported on Spark ${SparkLine.Name}"
+  val NotSupported = s"is not supported natively on Spark ${SparkLine.Name}"
 
   def fallbackReason(node: TreeNode[_]): Option[String] = VersionDifferences.of(node).map(reason)
 

@@ -74,7 +74,9 @@ private final class StagePlanner(
       case _ if Fallbacks.isStageOutput(op) =>
         if (isDryRun && Explanations.wouldBeNative(op)) {
           if (isBroadcast(op)) Rels.broadcastInput(op.schema) else Rels.shuffleInput(op.schema)
-        } else Left("its input comes in Spark's own format, from an earlier stage that Spark runs")
+        } else
+          Left(
+            "its input is a shuffle or a broadcast in Spark's own format, which Accel cannot read")
       case shuffle: ShuffleExchangeExec if isRoundRobin(shuffle.outputPartitioning) =>
         val sort = Partitions.sortBeforeRoundRobin(shuffle.child)
         fallbackReason(op)

@@ -64,7 +64,7 @@ private[functions] object TextFunctions extends FunctionTable {
       _ => !SQLConf.get.getConf(SQLConf.LEGACY_TRUNCATE_FOR_EMPTY_REGEX_SPLIT),
       s"${SQLConf.LEGACY_TRUNCATE_FOR_EMPTY_REGEX_SPLIT.key} is true"),
     plain[ElementAt]("split_part")
-      .when(isSplitPart, "Spark did not generate it from a call of split_part")
+      .when(isSplitPart, "it is used other than as a part of split_part")
       .arguments(e => e.left.children :+ e.right),
     likeMany[LikeAny]("like_any")(_.patterns),
     likeMany[LikeAll]("like_all")(_.patterns),
