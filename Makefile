@@ -106,7 +106,8 @@ $(PYSPARK_4.3): $(BENCH_VENV)
 	$(PIP) install --no-compile --target $@ --group newest-spark
 
 demo: $(LOCAL_JAR) $(BENCH_VENV) $(PYSPARK)
-	@echo '==> Running six TPC-H queries at scale 1, on plain Spark and then with Accel.'
+	@echo '==> Generating TPC-H at scale 1, and at 0.1 for the warm-up, unless they exist.'
+	@echo '==> Six of its queries then run on plain Spark, and again with Accel.'
 	@$(BENCH) --scale 1 --engines spark,accel --queries 1,3,6,9,13,18 --memory 4g
 
 # For the options: make bench ARGS=--help
@@ -135,6 +136,7 @@ test-spark: $(JAR) $(VENV) $(PYSPARK)
 # One Scala suite, or its tests whose names contain TEST: make test-one SUITE=SqlCaseSuite TEST=fn-math
 test-one: $(HOST_SIDECAR) $(BENCH_VENV) $(PYSPARK)
 	$(if $(SUITE),,$(error Name a suite, as in: make test-one SUITE=SqlCaseSuite TEST=fn-math))
+	@echo '==> Compiling the plugin and its tests, then running $(SUITE).'
 	@$(WITH_SPARK_HOME) $(MVN) -q $(PROFILE_$(SPARK)) test -Dsuites='$(strip *.$(SUITE) $(TEST))'
 
 test-python: dist $(WHEEL) $(PYSPARK_4.3)

@@ -45,10 +45,7 @@ func TestOptionalPassesDoNotChangeTheRows(t *testing.T) {
 		}
 		require.Equal(t, generate(), root, "seed %d: a pass modified the plan that it was given", seed)
 	}
-	for _, name := range []string{
-		"FoldConstants", "PushDownFilters", "MergeProjections", "PushLimitIntoSort", "PruneStructFields",
-		"GroupBeforeExpand", "UnorderedExpand", "PushFilterIntoScan", "PruneColumns",
-	} {
+	for _, name := range optional {
 		require.Greater(t, plansChanged[name], 5, "the random plans hardly exercise %s", name)
 	}
 }

@@ -88,8 +88,12 @@ func (b *Binder) SortKeys() (keys []substrait.SortKey, ok bool) {
 
 // Unsupported is what Bind returns for arguments that the function does not take.
 func (b *Binder) Unsupported() (Outputs, error) {
+	args := b.Args
+	if b.Merging && Lookup(b.Name).SerializedBuffer && len(args) > 0 {
+		args = args[1:] // The user wrote only the arguments that follow the buffer.
+	}
 	return Outputs{}, fmt.Errorf("the aggregate function %s(%s) is not supported for these arguments",
-		b.Name, vector.TypeList(substrait.TypesOf(b.Args)))
+		b.Name, vector.TypeList(substrait.TypesOf(args)))
 }
 
 // Config returns the settings of the operator that runs the call, such as whether it has a GROUP BY.

@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.translate
 
+import java.util.IdentityHashMap
+
 import scala.collection.mutable
 
 import io.substrait.proto.{Plan, PlanRel, Rel, RelRoot}
@@ -22,6 +24,7 @@ final class PlanWriter(val executing: Boolean, val disabled: Seq[String] = Nil) 
   private val anchors = mutable.LinkedHashMap.empty[String, Int]
   private val calls = mutable.ArrayBuffer.empty[() => Expression]
   private val sharedSites = mutable.HashMap.empty[Expression, Int]
+  private val constantSites = new IdentityHashMap[Any, Int]
   private var nodes = 0
 
   private[translate] val constants = new ConstantBudget
@@ -58,6 +61,13 @@ final class PlanWriter(val executing: Boolean, val disabled: Seq[String] = Nil) 
   /** Returns a call site's number, adding the site only if no call with an equal `key` has one. */
   private[translate] def sharedSite(key: Expression)(call: => Expression): Int =
     sharedSites.getOrElseUpdate(key, site(call))
+
+  /**
+   * Returns the number of the call site that yields a large constant. Constants are matched by
+   * identity, since hashing one would read all of its bytes.
+   */
+  private[translate] def constantSite(constant: Literal): Int =
+    constantSites.computeIfAbsent(constant.value, _ => site(constant))
 
   /**
    * The value of a scalar subquery. During planning it has not run, and a null stands in for it.

@@ -110,11 +110,7 @@ private[translate] final class Scope(
   private def constant(value: Literal): Translated[Rex] =
     if (writer.constants.admits(value)) literal(value.value, value.dataType)
     else
-      call(
-        "host_value",
-        Nil,
-        value.dataType,
-        Seq("site" -> writer.sharedSite(value)(value).toString))
+      call("host_value", Nil, value.dataType, Seq("site" -> writer.constantSite(value).toString))
 
   private def translated(e: Expression): Translated[Rex] = e match {
     case subquery: Subquery => constant(writer.valueOf(subquery))

@@ -60,6 +60,18 @@ class SeveralAnswersSuite extends AccelSuite {
     assertDiffer(query, Partitions, "1", "4")
   }
 
+  test("with more than 128 groups, listagg and the ties of mode depend on the partitions") {
+    for (call <- Seq("listagg(id)", "listagg(id) WITHIN GROUP (ORDER BY id < 0)", "mode(id)")) {
+      val query = s"SELECT $call FROM range(600) GROUP BY id % 200 ORDER BY id % 200"
+      assertDiffer(query, Partitions, "1", "6")
+    }
+  }
+
+  test("the values of a DISTINCT aggregate count towards those 128 groups") {
+    val query = "SELECT listagg(id, ','), count(DISTINCT id % 130) FROM range(0, 260, 1, 1)"
+    assertDiffer(query, "spark.sql.objectHashAggregate.sortBased.fallbackThreshold", "128", "1000")
+  }
+
   test("the partition to which round robin deals a row depends on the partitions of its input") {
     val query =
       "SELECT id, spark_partition_id() FROM (SELECT /*+ REPARTITION(2) */ id FROM range(20))"

@@ -28,7 +28,11 @@ object Answers {
     val expected = withConf(spark, AccelConf.Enabled.key -> "false")(query.collect().toSeq)
     withConf(spark, AccelConf.Enabled.key -> "true") {
       val frame = query
-      val actual = frame.collect().toSeq
+      val actual =
+        try frame.collect().toSeq
+        catch {
+          case NonFatal(e) => throw new AssertionError(s"Accel fails where Spark answers: $e", e)
+        }
       val plan = new ExecutedPlan(frame.queryExecution.executedPlan)
       difference(expected, actual, ordered, isApproximate(frame)).foreach { what =>
         throw new AssertionError(s"$what\n$plan")

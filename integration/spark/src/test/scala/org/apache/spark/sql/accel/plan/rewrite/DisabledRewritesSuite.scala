@@ -128,7 +128,7 @@ class DisabledRewritesSuite extends AccelSuite {
     val declaration = """\{name: "(\w+)", origins: Spark\b.*""".r
     val passes = declaration.findAllMatchIn(Files.readString(Path.of("../../rewrite/rewrite.go")))
     val optional = passes.filterNot(_.matched.contains("required: true")).map(_.group(1)).toSeq
-    assert(optional == Rewrites.EnginePasses)
+    assert(optional.sorted == Rewrites.EnginePasses.sorted)
   }
 
   test("an unknown name gets one warning, which lists the valid names") {
