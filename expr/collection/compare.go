@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"accel/memory"
 	"accel/vector"
 	"accel/vector/order"
 )
@@ -123,50 +122,6 @@ func holdsBits[T uint32 | uint64](v *vector.Vector, bits T) func(vector.Span) bo
 		}
 		return false
 	}
-}
-
-// duplicateFinder finds the equal elements within a span, the range of a child vector that holds one array. Nulls equal
-// each other.
-type duplicateFinder struct {
-	mem            *memory.Consumer
-	compare        func(i, j int32) int
-	firsts, sorted []int32
-}
-
-// mostPairwise is the longest array in which duplicateFinder.match finds duplicates by comparing all pairs. At this
-// length that takes about as long as sorting.
-const mostPairwise = 24
-
-func (m *duplicateFinder) use(v *vector.Vector) { m.compare = withNulls(v, -1, comparator(v, v)) }
-
-// match returns, for each element of a span, the index within the span of the first element that equals it. For [a, b,
-// a] it returns [0, 1, 0]. The caller may overwrite the result.
-func (m *duplicateFinder) match(span vector.Span) []int32 {
-	m.firsts = memory.Resize(m.mem, m.firsts, int(span.Len))
-	firsts, base := m.firsts, span.Offset
-	if span.Len <= mostPairwise {
-		for i := range span.Len {
-			j := int32(0)
-			for j < i && (firsts[j] != j || m.compare(base+i, base+j) != 0) {
-				j++
-			}
-			firsts[i] = j
-		}
-		return firsts
-	}
-	m.sorted = memory.Resize(m.mem, m.sorted, int(span.Len))
-	for i := range m.sorted {
-		m.sorted[i] = base + int32(i)
-	}
-	sortStably(m.sorted, m.compare)
-	first := m.sorted[0]
-	for _, element := range m.sorted {
-		if m.compare(first, element) != 0 {
-			first = element
-		}
-		firsts[element-base] = first - base
-	}
-	return firsts
 }
 
 // sortStably sorts positions by the values at them. Ties are broken by position, so the sort is stable if the positions
