@@ -28,7 +28,10 @@ func (s scope) aggregate(node Node, rel *pb.AggregateRel) (Rel, error) {
 			node.Schema = append(node.Schema, measure.Call.Typ)
 		}
 	}
-	return &Aggregate{Node: node, Keys: keys, Measures: measures, Partial: options.GetPartial()}, err
+	return &Aggregate{
+		Node: node, Keys: keys, Measures: measures,
+		Partial: options.GetPartial(), ObjectBuffers: options.GetObjectBuffers(),
+	}, err
 }
 
 func (s scope) groupingKeys(rel *pb.AggregateRel) ([]Expr, error) {

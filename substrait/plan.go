@@ -104,6 +104,9 @@ type Aggregate struct {
 	Measures []Measure
 	// Partial says that a later aggregate merges the output, so a group may be emitted more than once.
 	Partial bool
+	// ObjectBuffers says that Spark keeps the buffers as JVM objects, not in an UnsafeRow, and so notices the overflow
+	// of a decimal sum only when it outputs the sum.
+	ObjectBuffers bool
 	// Copies is the number of times that an Expand above this aggregate repeats each of its output rows, or 0 if there
 	// is no such Expand. A partial aggregate gives up if it merges too few rows. With more copies each merged row saves
 	// more work, so it gives up less readily.

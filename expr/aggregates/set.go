@@ -25,6 +25,8 @@ type Config struct {
 	Ungrouped bool
 	// Frames says that each group is the frame of a window function.
 	Frames bool
+	// ObjectBuffers is the field of that name in substrait.Aggregate: Spark's buffers are JVM objects.
+	ObjectBuffers bool
 }
 
 // Set holds the state of several aggregate calls (Substrait's "measures") for groups that are numbered from zero.

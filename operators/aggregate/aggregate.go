@@ -55,7 +55,9 @@ func New(env *op.Env, rel *substrait.Aggregate, input op.Operator) (op.Operator,
 func newSet(
 	env *op.Env, rel *substrait.Aggregate, state *memory.Consumer, budget *expr.Budget,
 ) (*aggregates.Set, error) {
-	config := aggregates.Config{Exprs: env.Exprs, Budget: budget, State: state, Ungrouped: len(rel.Keys) == 0}
+	config := aggregates.Config{
+		Exprs: env.Exprs, Budget: budget, State: state, Ungrouped: len(rel.Keys) == 0, ObjectBuffers: rel.ObjectBuffers,
+	}
 	set, err := aggregates.NewSet(config, rel.Measures)
 	if err != nil {
 		return nil, err

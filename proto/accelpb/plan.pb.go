@@ -504,7 +504,10 @@ func (x *ParquetScan) GetFieldIds() []int32 {
 type AggregateOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A later aggregate merges this one's output, so a group may be emitted more than once.
-	Partial       bool `protobuf:"varint,1,opt,name=partial,proto3" json:"partial,omitempty"`
+	Partial bool `protobuf:"varint,1,opt,name=partial,proto3" json:"partial,omitempty"`
+	// Spark keeps this aggregate's buffers as JVM objects, and not in an UnsafeRow. A decimal sum there may exceed its
+	// precision and come back into range, whereas an UnsafeRow turns it to null at once.
+	ObjectBuffers bool `protobuf:"varint,2,opt,name=object_buffers,json=objectBuffers,proto3" json:"object_buffers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -542,6 +545,13 @@ func (*AggregateOptions) Descriptor() ([]byte, []int) {
 func (x *AggregateOptions) GetPartial() bool {
 	if x != nil {
 		return x.Partial
+	}
+	return false
+}
+
+func (x *AggregateOptions) GetObjectBuffers() bool {
+	if x != nil {
+		return x.ObjectBuffers
 	}
 	return false
 }
@@ -951,9 +961,10 @@ const file_accel_v1_plan_proto_rawDesc = "" +
 	"\x06Rebase\x12\x14\n" +
 	"\x10REBASE_CORRECTED\x10\x00\x12\x11\n" +
 	"\rREBASE_LEGACY\x10\x01\x12\x14\n" +
-	"\x10REBASE_EXCEPTION\x10\x02\",\n" +
+	"\x10REBASE_EXCEPTION\x10\x02\"S\n" +
 	"\x10AggregateOptions\x12\x18\n" +
-	"\apartial\x18\x01 \x01(\bR\apartial\"\x9b\x01\n" +
+	"\apartial\x18\x01 \x01(\bR\apartial\x12%\n" +
+	"\x0eobject_buffers\x18\x02 \x01(\bR\robjectBuffers\"\x9b\x01\n" +
 	"\vJoinOptions\x120\n" +
 	"\x05build\x18\x01 \x01(\x0e2\x1a.accel.v1.JoinOptions.SideR\x05build\x12\x1d\n" +
 	"\n" +

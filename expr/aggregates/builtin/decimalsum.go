@@ -15,8 +15,9 @@ import (
 //
 // Spark notices an overflow at one of two times. With GROUP BY, it keeps the sum in an UnsafeRow, whose setDecimal
 // turns it to null for good at the addition that exceeds its precision. Values of 64 bits need billions of rows to
-// get there, so additions are checked only after a sum has become wider. Without GROUP BY, and in a window, Spark
-// checks the sum only when it reads the result (checkedAtEnd), so a sum may exceed its precision and come back.
+// get there, so additions are checked only after a sum has become wider. Without GROUP BY, in a window, and beside
+// a function such as collect_list or max of a string, Spark keeps the sum as a JVM object. It then checks the sum only
+// when it reads the result (checkedAtEnd), so a sum may exceed its precision and come back.
 type decimalSum struct {
 	x            *aggregates.Argument
 	rows         *aggregates.Selection
@@ -34,9 +35,11 @@ type decimalSum struct {
 
 func newDecimalSum(b *aggregates.Binder, x *aggregates.Argument) *decimalSum {
 	return aggregates.Share(b, func() *decimalSum {
+		config := b.Config()
 		t := &decimalSum{
-			x: x, rows: b.NonNull(x), typ: x.Type, checkedAtEnd: b.Config().Ungrouped || b.Config().Frames,
-			low: aggregates.NewFixedState[int64](b, 1), high: aggregates.NewLazyFixedState[int64](b),
+			x: x, rows: b.NonNull(x), typ: x.Type,
+			checkedAtEnd: config.Ungrouped || config.Frames || config.ObjectBuffers,
+			low:          aggregates.NewFixedState[int64](b, 1), high: aggregates.NewLazyFixedState[int64](b),
 			overflowed:  overflowFlags{aggregates.NewLazyFixedState[bool](b)},
 			wraparounds: &aggregates.FixedState[int64]{},
 		}

@@ -7,10 +7,10 @@ import io.substrait.proto.{AggregateFunction => Function, AggregateRel, Aggregat
 
 import org.apache.spark.sql.accel.boundary.Types
 import org.apache.spark.sql.accel.translate.functions.{Call, Functions}
-import org.apache.spark.sql.catalyst.expressions.Expression
+import org.apache.spark.sql.catalyst.expressions.{Expression, UnsafeRow}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
-import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
+import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, ObjectHashAggregateExec}
 
 /**
  * Translates Spark's aggregate operators, in every mode. A call's `isDistinct` is ignored on
@@ -41,7 +41,11 @@ private[accel] object Aggregates {
       result <- {
         val partial = agg.getTagValue(MergedLater).isDefined ||
           agg.requiredChildDistributionExpressions.isEmpty && !calls.exists(finishes)
-        val options = AggregateOptions.newBuilder().setPartial(partial).build()
+        val options = AggregateOptions
+          .newBuilder()
+          .setPartial(partial)
+          .setObjectBuffers(hasObjectBuffers(agg))
+          .build()
         val rel = AggregateRel
           .newBuilder()
           .setInput(input)
@@ -54,6 +58,16 @@ private[accel] object Aggregates {
         results(writer, agg, Rel.newBuilder().setAggregate(rel).build())
       }
     } yield result
+  }
+
+  /**
+   * Whether Spark keeps the operator's buffers in a `SpecificInternalRow`, and not an `UnsafeRow`.
+   * See `ObjectAggregationIterator` and `SortBasedAggregationIterator.newBuffer`.
+   */
+  private def hasObjectBuffers(agg: BaseAggregateExec): Boolean = {
+    val buffers = agg.aggregateExpressions.flatMap(_.aggregateFunction.aggBufferAttributes)
+    agg.isInstanceOf[ObjectHashAggregateExec] || !buffers.forall(b =>
+      UnsafeRow.isMutable(b.dataType))
   }
 
   /**

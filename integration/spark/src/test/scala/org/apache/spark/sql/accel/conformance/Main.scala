@@ -17,6 +17,8 @@ object Main {
   val ApplicationSettings: Map[String, String] = Map(
     "spark.master" -> "local[1]",
     "spark.log.level" -> "OFF",
+    // Some of Spark's functions ask for gigabytes. That must fail the query, and not end the JVM.
+    "spark.executor.killOnFatalError.depth" -> "0",
     "spark.memory.offHeap.enabled" -> "true",
     "spark.memory.offHeap.size" -> "16m",
     "spark.buffer.pageSize" -> "64k",
