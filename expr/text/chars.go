@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"accel/expr"
+	"accel/substrait"
 )
 
 func init() {
@@ -22,10 +23,10 @@ func init() {
 		expr.Function{
 			Name: "substring", Signature: "string, int, int -> string", Bind: expr.Stateless(substringKernel()),
 		},
-		expr.Function{
+		failing(mayBePadded, expr.Function{
 			Name: "substring", Signature: "binary, int, int -> binary",
 			Bind: expr.Stateless(expr.CheckedTernary(substringUnlessPadded)),
-		},
+		}),
 	)
 }
 
@@ -108,6 +109,16 @@ func substringOfBinary(s []byte, position, count int32) []byte {
 func substringUnlessPadded(s []byte, position, count int32) ([]byte, expr.Outcome) {
 	wraps := position < 0 && len(s)+int(position)+int(count) < math.MinInt32
 	return substringOfBinary(s, position, count), expr.Unsure.Unless(!wraps)
+}
+
+// mayBePadded reports whether substringUnlessPadded may leave a row of the call to Spark, which takes a negative
+// position and a negative count. Spark may then run out of memory, so the call must not see rows that Spark skips.
+func mayBePadded(call *substrait.Call) bool {
+	mayBeNegative := func(arg substrait.Expr) bool {
+		n, constant := expr.LiteralOf[int32](arg)
+		return !constant || n < 0
+	}
+	return mayBeNegative(call.Args[1]) && mayBeNegative(call.Args[2])
 }
 
 func substring(s []byte, position, count int32) []byte {
