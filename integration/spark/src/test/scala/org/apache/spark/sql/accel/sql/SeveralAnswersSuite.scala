@@ -72,6 +72,12 @@ class SeveralAnswersSuite extends AccelSuite {
     assertDiffer(query, "spark.sql.objectHashAggregate.sortBased.fallbackThreshold", "128", "1000")
   }
 
+  test("concat_ws of an array with a null CASE as separator depends on the task's earlier rows") {
+    val separator = "CASE WHEN id = 0 THEN '-' WHEN id = 5 THEN '+' END"
+    val query = s"SELECT concat_ws($separator, array('a', 'b')) FROM range(2)"
+    assertDiffer(query, Partitions, "1", "2")
+  }
+
   test("the partition to which round robin deals a row depends on the partitions of its input") {
     val query =
       "SELECT id, spark_partition_id() FROM (SELECT /*+ REPARTITION(2) */ id FROM range(20))"
