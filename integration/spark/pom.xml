@@ -23,7 +23,13 @@
   <properties>
     <spark.line>4.1</spark.line>
     <spark.version>4.1.2</spark.version>
+    <scala.line>2.13</scala.line>
     <scala.version>2.13.17</scala.version>
+    <!-- Which folder of each pair in src/main/shim the jar gets. -->
+    <shim.4.0>since</shim.4.0>
+    <shim.4.1>since</shim.4.1>
+    <shim.4.2>before</shim.4.2>
+    <shim.4.3>before</shim.4.3>
     <grpc.version>1.76.0</grpc.version>
     <protobuf.version>4.33.5</protobuf.version>
     <repo.root>${project.basedir}/../..</repo.root>

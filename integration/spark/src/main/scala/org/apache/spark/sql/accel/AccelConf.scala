@@ -102,6 +102,6 @@ object AccelConf {
   def all: Seq[ConfigEntry[_]] = getClass.getMethods.toSeq
     .filter(_.getParameterCount == 0)
     .filter(getter => classOf[ConfigEntry[_]].isAssignableFrom(getter.getReturnType))
-    .map[ConfigEntry[_]](_.invoke(this).asInstanceOf[ConfigEntry[_]])
+    .map(_.invoke(this).asInstanceOf[ConfigEntry[Any]])
     .sortBy(_.key)
 }

@@ -1,8 +1,12 @@
 package org.apache.spark.sql.accel
 
+import scala.collection.compat._
+
 import org.apache.spark.{SparkConf, SparkContext}
 import org.apache.spark.internal.config._
+import org.apache.spark.sql.accel.shim.SparkSettings
 import org.apache.spark.sql.internal.SQLConf.COLUMN_VECTOR_OFFHEAP_ENABLED
+import org.apache.spark.util.Utils
 
 /**
  * The off-heap memory pool that Spark and the sidecar share.
@@ -27,6 +31,7 @@ private[accel] object OffHeapPool {
    */
   private val MinHeapMiB = 512L
   private val MinPoolMiB = 64L
+  private val MinOverhead = "spark.executor.minMemoryOverhead"
 
   /**
    * Sizes the pool, or says why there can be none. The user's own off-heap settings are respected.
@@ -41,8 +46,10 @@ private[accel] object OffHeapPool {
       case (Some(true), Some(bytes)) => Right(pool(bytes, s"as ${MEMORY_OFFHEAP_SIZE.key} says"))
       case _ =>
         conf.get("spark.master") match {
-          case "yarn" | s"k8s://$_" => takenFromHeap(conf, size)
-          case "local" | s"local[$_" => Right(addedToHeap(conf, size, driverHeapBytes / MiB))
+          case master if master == "yarn" || master.startsWith("k8s://") =>
+            takenFromHeap(conf, size)
+          case _ if Utils.isLocalMaster(conf) =>
+            Right(addedToHeap(conf, size, driverHeapBytes / MiB))
           case _ => Right(addedToHeap(conf, size, SparkContext.executorMemoryInMb(conf)))
         }
     }
@@ -110,8 +117,8 @@ private[accel] object OffHeapPool {
       .filter(_ =>
         conf.get("spark.master") != "yarn" && !conf.contains(EXECUTOR_MEMORY_OVERHEAD_FACTOR))
       .fold(conf.get(EXECUTOR_MEMORY_OVERHEAD_FACTOR))(_.toDouble)
-    conf
-      .get(EXECUTOR_MEMORY_OVERHEAD)
-      .getOrElse((factor * heapMiB).toLong.max(conf.get(EXECUTOR_MIN_MEMORY_OVERHEAD)))
+    val least =
+      if (SparkSettings.exists(MinOverhead)) conf.getSizeAsMb(MinOverhead, "384m") else 384L
+    conf.get(EXECUTOR_MEMORY_OVERHEAD).getOrElse((factor * heapMiB).toLong.max(least))
   }
 }

@@ -2,17 +2,16 @@ package org.apache.spark.sql.accel
 
 import java.util.{Map => JavaMap}
 
-import scala.util.{Failure, Success}
+import io.accel.proto.Hello
 
-import org.apache.spark.{SPARK_VERSION, SparkConf, SparkContext, SparkEnv, SparkException}
+import org.apache.spark.{SparkContext, SparkEnv, SparkException}
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, PluginContext}
 import org.apache.spark.internal.Logging
 import org.apache.spark.internal.config.{EXECUTOR_CORES, MEMORY_OFFHEAP_SIZE}
-import org.apache.spark.sql.accel.plan.AccelExtensions
 import org.apache.spark.sql.accel.profile.Profiler
 import org.apache.spark.sql.accel.rescue.Requests
+import org.apache.spark.sql.accel.shim.{Explain, Linkage, Part}
 import org.apache.spark.sql.accel.sidecar.Sidecar
-import org.apache.spark.sql.internal.SQLConf.EXTENDED_EXPLAIN_PROVIDERS
 import org.apache.spark.sql.internal.StaticSQLConf.SPARK_SESSION_EXTENSIONS
 
 /** Sets the application up for Accel, or changes nothing at all if Accel cannot run. */
@@ -23,7 +22,7 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
 
   override def init(sc: SparkContext, context: PluginContext): JavaMap[String, String] = {
     val conf = sc.conf
-    val pool = unsupported(SPARK_VERSION).toLeft(()).flatMap { _ =>
+    val pool = Linkage.whyNot(Part.Engine).toLeft(()).flatMap { _ =>
       OffHeapPool.plan(conf, Runtime.getRuntime.maxMemory)
     }
     pool.left.foreach(Sidecar.disable)
@@ -31,11 +30,15 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
     pool.toOption.filter(p => Sidecar.start(sc.env, p.bytes, cores)(Sidecar.disable)) match {
       case Some(pool) =>
         logInfo(pool.explanation)
+        Linkage.warning.foreach(logWarning(_))
         conf.setAll(pool.settings)
         val extensions = conf.get(SPARK_SESSION_EXTENSIONS).getOrElse(Nil) :+ Extensions
         conf.set(SPARK_SESSION_EXTENSIONS, extensions.distinct)
         Spelling.checkKeys(conf.getAll.map(_._1))
-        extendExplain(conf)
+        Explain.enable(conf).failed.foreach { e =>
+          logWarning("Accel could not extend EXPLAIN, which will not show fallback reasons.", e)
+        }
+        shipCommonJar(sc)
         running = Some(sc)
         JavaMap.of(Active, "true")
       case None if conf.get(AccelConf.Mode) == AccelConf.Modes.Strict =>
@@ -49,14 +52,20 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
    * its UI and listener bus have started.
    */
   override def registerMetrics(appId: String, context: PluginContext): Unit =
-    running.foreach(Profiler.attach)
+    if (Linkage.whyNot(Part.Profiles).isEmpty) running.foreach(Profiler.attach)
 
-  private def extendExplain(conf: SparkConf): Unit = AccelExtensions.explainProvider match {
-    case Success(provider) =>
-      val providers = conf.get(EXTENDED_EXPLAIN_PROVIDERS).getOrElse(Nil) :+ provider
-      conf.set(EXTENDED_EXPLAIN_PROVIDERS, providers.distinct)
-    case Failure(e) =>
-      logWarning("Accel could not extend EXPLAIN, which will not show fallback reasons.", e)
+  /**
+   * In the Python package, the jars of all Sparks share one jar of sidecars and libraries, which
+   * their manifests put on the driver's class path. This gives it to the executors as well, before
+   * they load their plugins.
+   */
+  private def shipCommonJar(sc: SparkContext): Unit = {
+    val common = classOf[Hello].getProtectionDomain.getCodeSource.getLocation.toString
+    if (!sc.isLocal && common.endsWith("/accel-common.jar")) {
+      sc.addJar(common)
+      val urls = sc.listJars().filter(_.endsWith("/accel-common.jar"))
+      sc.conf.set(InitialJars, (sc.conf.getOption(InitialJars) ++ urls).mkString(","))
+    }
   }
 
   /**
@@ -78,10 +87,8 @@ private[accel] object AccelDriverPlugin {
   /** The key by which the driver tells the executors' plugins to start their sidecars. */
   val Active = "active"
 
-  def unsupported(sparkVersion: String): Option[String] =
-    Option.unless(sparkVersion.startsWith(s"${SparkLine.Name}.")) {
-      s"this jar is for Spark ${SparkLine.Name}, not $sparkVersion"
-    }
+  /** The setting in which `SparkContext` lists the jars that an executor fetches as it starts. */
+  private val InitialJars = "spark.app.initial.jar.urls"
 }
 
 /** Runs an executor's sidecar. In local mode it starts none, since tasks use the driver's. */

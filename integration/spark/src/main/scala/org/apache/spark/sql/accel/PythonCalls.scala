@@ -1,9 +1,12 @@
 package org.apache.spark.sql.accel
 
+import scala.collection.compat._
+
 import org.json4s.jackson.JsonMethods
 
 import org.apache.spark.sql.Dataset
 import org.apache.spark.sql.accel.profile.Profiler
+import org.apache.spark.sql.accel.shim.Explain
 import org.apache.spark.sql.accel.translate.AggregateCalls
 import org.apache.spark.sql.accel.translate.functions.OrderDependence
 import org.apache.spark.sql.catalyst.expressions._
@@ -23,6 +26,12 @@ object PythonCalls {
     val profile = Profiler.profile(frame.queryExecution)
     Array(profile.text, JsonMethods.compact(profile.json))
   }
+
+  /** Accel's section of the query's EXPLAIN, which `Dataset.explain` lacks on Spark 3.5. */
+  def explain(frame: Dataset[_]): String =
+    frame.queryExecution.sparkSession.sessionState.columnarRules.collect {
+      case rule: Explain.Section => rule.generateExtendedInfo(frame.queryExecution.executedPlan)
+    }.mkString
 
   /**
    * The output positions of the final ORDER BY's keys, up to the first key that is not selected.

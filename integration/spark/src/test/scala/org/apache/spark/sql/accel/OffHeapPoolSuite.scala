@@ -4,6 +4,7 @@ import org.scalatest.funsuite.AnyFunSuite
 
 import org.apache.spark.SparkConf
 import org.apache.spark.resource.ResourceProfile
+import org.apache.spark.sql.accel.testing.SparkApi
 import org.apache.spark.sql.internal.SQLConf.COLUMN_VECTOR_OFFHEAP_ENABLED
 
 class OffHeapPoolSuite extends AnyFunSuite {
@@ -69,9 +70,7 @@ class OffHeapPoolSuite extends AnyFunSuite {
     def containerMiB(conf: SparkConf) =
       try {
         ResourceProfile.clearDefaultProfile()
-        ResourceProfile
-          .getResourcesForClusterManager(0, Map.empty, 384, 0.1, conf, false, Map.empty)
-          .totalMemMiB
+        SparkApi.containerMiB(conf)
       } finally ResourceProfile.clearDefaultProfile()
     for (heap <- Seq("600m", "1g", "5000m", "64g")) {
       val conf = confOf("yarn", Seq(Heap -> heap))

@@ -2,6 +2,8 @@ package org.apache.spark.sql.accel
 
 import java.nio.file.{Files, Path}
 
+import scala.collection.compat._
+
 import org.scalatest.funsuite.AnyFunSuite
 
 import org.apache.spark.sql.internal.SQLConf

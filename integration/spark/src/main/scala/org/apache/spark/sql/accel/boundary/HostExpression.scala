@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.boundary
 
+import scala.collection.compat._
 import scala.util.control.NonFatal
 
 import io.accel.proto.{Batch, Reply}

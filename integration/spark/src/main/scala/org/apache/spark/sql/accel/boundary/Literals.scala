@@ -2,6 +2,7 @@ package org.apache.spark.sql.accel.boundary
 
 import java.math.{BigDecimal => JavaDecimal, BigInteger}
 
+import scala.collection.compat._
 import scala.jdk.CollectionConverters._
 
 import com.google.protobuf.ByteString

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.boundary
 
+import scala.collection.compat._
 import scala.jdk.CollectionConverters._
 
 import io.substrait.proto.Type

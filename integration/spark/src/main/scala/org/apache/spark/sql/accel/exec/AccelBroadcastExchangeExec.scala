@@ -10,6 +10,7 @@ import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.exec.fragment.{BroadcastInput, Subtree}
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
+import org.apache.spark.sql.accel.shim.SparkSettings
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, UnsafeProjection}
 import org.apache.spark.sql.catalyst.plans.logical.Statistics
@@ -75,7 +76,7 @@ final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
     if (rows >= MaxRows) {
       throw QueryExecutionErrors.cannotBroadcastTableOverMaxTableRowsError(MaxRows, rows)
     }
-    val maxBytes = conf.maxBroadcastTableSizeInBytes
+    val maxBytes = SparkSettings.get(conf, "spark.sql.maxBroadcastTableSize").fold(MaxBytes)(_.toLong)
     if (dataSize >= maxBytes) {
       throw QueryExecutionErrors.cannotBroadcastTableOverMaxTableBytesError(maxBytes, dataSize)
     }
@@ -93,7 +94,8 @@ final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
       new BroadcastInput(frames.asInstanceOf[Broadcast[Array[Array[Byte]]]], frameBytes)
     } catch {
       case e: TimeoutException =>
-        cancelBroadcastJob(Some("The broadcast has timed out."))
+        sparkContext.cancelJobsWithTag(jobTag)
+        relationFuture.cancel(true)
         throw QueryExecutionErrors.executeBroadcastTimeoutError(timeout, Some(e))
     }
   }
@@ -121,6 +123,9 @@ object AccelBroadcastExchangeExec {
 
   /** The row limit of Spark's `BroadcastExchangeExec`. */
   private val MaxRows = 512000000L
+
+  /** Its size limit in the releases that have no setting for that. */
+  private val MaxBytes = 8L << 30
 
   /**
    * Collects the frames of one partition. This is an object because, for a lambda, Spark's

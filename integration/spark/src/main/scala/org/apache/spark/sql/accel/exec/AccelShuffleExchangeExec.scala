@@ -12,6 +12,7 @@ import org.apache.spark.sql.accel.exec.shuffle.{
   ShuffleReadRDD,
   ShuffleWrite
 }
+import org.apache.spark.sql.accel.shim.PlanNodes.ShuffleNode
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Alias, Expression}
 import org.apache.spark.sql.catalyst.plans.logical.Statistics
@@ -29,7 +30,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 final case class AccelShuffleExchangeExec(
     original: ShuffleExchangeExec,
     originalExpressions: Seq[Expression])
-    extends ShuffleExchangeLike
+    extends ShuffleNode
     with AccelExec {
   override def child: SparkPlan = original.child
   override def shuffleOrigin: ShuffleOrigin = original.shuffleOrigin
@@ -107,7 +108,7 @@ final case class AccelShuffleExchangeExec(
 
   override def numMappers: Int = dependency.rdd.getNumPartitions
   override def numPartitions: Int = dependency.partitioner.numPartitions
-  override def shuffleId: Int = dependency.shuffleId
+  override def dependencyId: Int = dependency.shuffleId
 
   @transient override lazy val mapOutputStatisticsFuture: Future[MapOutputStatistics] =
     if (numMappers == 0) Future.successful(null) else sparkContext.submitMapStage(dependency)

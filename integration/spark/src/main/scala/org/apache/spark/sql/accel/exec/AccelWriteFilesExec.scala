@@ -7,6 +7,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.exec.fragment.Subtree
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.exec.write.EncodedFileWriter
+import org.apache.spark.sql.accel.shim.PlanNodes.WriteFilesNode
 import org.apache.spark.sql.accel.translate.Writes
 import org.apache.spark.sql.connector.write.WriterCommitMessage
 import org.apache.spark.sql.execution.SparkPlan
@@ -19,7 +20,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  * parent, still commits the job.
  */
 final case class AccelWriteFilesExec(original: WriteFilesExec)
-    extends WriteFilesExecBase
+    extends WriteFilesNode
     with AccelExec {
   override def child: SparkPlan = original.child
 

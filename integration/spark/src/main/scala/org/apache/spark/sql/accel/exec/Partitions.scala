@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.exec
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.catalyst.expressions.{Ascending, SortOrder}
 import org.apache.spark.sql.catalyst.optimizer.BuildLeft
 import org.apache.spark.sql.catalyst.plans.{FullOuter, InnerLike, RightOuter}

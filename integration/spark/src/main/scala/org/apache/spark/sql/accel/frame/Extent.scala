@@ -3,6 +3,8 @@ package org.apache.spark.sql.accel.frame
 import java.io.RandomAccessFile
 import java.nio.{ByteBuffer, ByteOrder}
 
+import scala.collection.compat._
+
 /** The position and size of one frame (a serialized batch) in a file, and its number of rows. */
 private[accel] final case class Extent(offset: Long, bytes: Long, rows: Int)
 

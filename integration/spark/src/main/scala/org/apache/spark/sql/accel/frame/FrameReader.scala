@@ -3,6 +3,8 @@ package org.apache.spark.sql.accel.frame
 import java.io.{InputStream, IOException}
 import java.nio.{ByteBuffer, ByteOrder}
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.accel.frame.Format._
 import org.apache.spark.sql.types._
 import org.apache.spark.sql.vectorized.{ColumnarBatch, ColumnVector}

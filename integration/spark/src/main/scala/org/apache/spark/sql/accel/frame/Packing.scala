@@ -3,6 +3,8 @@ package org.apache.spark.sql.accel.frame
 import java.io.ByteArrayOutputStream
 import java.nio.{ByteBuffer, ByteOrder}
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types._
 

@@ -1,12 +1,9 @@
 package org.apache.spark.sql.accel.plan
 
-import java.lang.invoke.MethodHandles
-
-import scala.util.{Try, Using}
-
-import org.apache.spark.sql.{ExtendedExplainGenerator, SparkSessionExtensions}
-import org.apache.spark.sql.accel.AccelConf
+import org.apache.spark.sql.SparkSessionExtensions
+import org.apache.spark.sql.accel.{AccelConf, Guard}
 import org.apache.spark.sql.accel.plan.rewrite.{HeldShuffleExec, Rewrites}
+import org.apache.spark.sql.accel.shim.Explain
 import org.apache.spark.sql.accel.sidecar.Sidecar
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
@@ -16,22 +13,24 @@ import org.apache.spark.sql.internal.SQLConf
  * Registers Accel's planning steps with Spark, in the order in which they run. The driver plugin
  * adds this class to `spark.sql.extensions`.
  *
- * Every step here is required, except the two that apply the optional [[Rewrites]].
+ * Every step here is required, except the two that apply the optional [[Rewrites]]. If a required
+ * step fails, Spark runs the query. If a rewrite fails, it is skipped.
  */
 class AccelExtensions extends (SparkSessionExtensions => Unit) {
   override def apply(extensions: SparkSessionExtensions): Unit = {
-    // This step runs while Spark turns the logical plan into a physical plan.
-    extensions.injectPlannerStrategy(_ => RowOrder.TagSorts)
+    // These steps run while Spark turns the logical plan into a physical plan.
+    extensions.injectPlannerStrategy(_ => Guarded.strategy(RowOrder.TagSorts))
+    Explain.inject(extensions)
 
     // These steps run only with adaptive execution, on the whole query, each time that Spark plans
     // it.
-    extensions.injectQueryStagePrepRule(_ => ObservedOrder)
+    extensions.injectQueryStagePrepRule(_ => Guarded.rule(ObservedOrder))
     extensions.injectQueryStagePrepRule(new Rewrites.OnQuery(_))
-    extensions.injectQueryStagePrepRule(_ => ObservedStageExec.Insert)
+    extensions.injectQueryStagePrepRule(_ => Guarded.rule(ObservedStageExec.Insert))
 
     // These steps run only with adaptive execution, on each stage that is about to run.
-    extensions.injectQueryStageOptimizerRule(_ => HeldShuffleExec.Unwrap)
-    extensions.injectQueryStageOptimizerRule(_ => ObservedStageExec.Remove)
+    extensions.injectQueryStageOptimizerRule(_ => Guarded.rule(HeldShuffleExec.Unwrap))
+    extensions.injectQueryStageOptimizerRule(_ => Guarded.rule(ObservedStageExec.Remove))
 
     // These steps run on each stage, or on the whole query without adaptive execution. Spark
     // applies the postColumnarTransitions of its columnar rules in reverse order, so the rewrites
@@ -47,22 +46,6 @@ private[accel] object AccelExtensions {
   def replaces(conf: SQLConf): Boolean =
     conf.getConf(AccelConf.Enabled) && Sidecar.unavailable.isEmpty &&
       conf.getConf(AccelConf.Mode) != AccelConf.Modes.Explain
-
-  /**
-   * Defines `AccelExplainProvider` in Spark's own class loader, and returns the class name to add
-   * to `spark.sql.extendedExplainProviders`.
-   *
-   * Every query loads the providers through its thread's class loader, and fails if one is missing.
-   * On some threads, such as those of a Java parallel stream, that loader does not see `--jars`.
-   */
-  lazy val explainProvider: Try[String] = {
-    val name = "org.apache.spark.sql.AccelExplainProvider"
-    val neighbour = classOf[ExtendedExplainGenerator]
-    def define = Using(getClass.getResourceAsStream(s"/${name.replace('.', '/')}.class")) { file =>
-      MethodHandles.privateLookupIn(neighbour, MethodHandles.lookup).defineClass(file.readAllBytes)
-    }
-    Try(Class.forName(name, false, neighbour.getClassLoader)).orElse(define).map(_ => name)
-  }
 }
 
 /**
@@ -70,11 +53,9 @@ private[accel] object AccelExtensions {
  */
 private final class AccelColumnarRule(replace: ReplaceOperators)
     extends ColumnarRule
-    with ExtendedExplainGenerator {
+    with Explain.Section {
   override def preColumnarTransitions: Rule[SparkPlan] = replace
   override def postColumnarTransitions: Rule[SparkPlan] = FixTransitions
-
-  /** `AccelExplainProvider` cannot name this class, so it finds the rule by this title. */
-  override def title: String = "Accel"
-  override def generateExtendedInfo(plan: SparkPlan): String = Explanations.describe(plan, replace)
+  override def generateExtendedInfo(plan: SparkPlan): String =
+    Guard.step(Explanations.describe(plan, replace)).left.map(_ + "\n").merge
 }

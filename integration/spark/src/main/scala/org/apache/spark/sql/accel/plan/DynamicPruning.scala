@@ -36,7 +36,8 @@ private object DynamicPruning {
         }
     }
 
-  private def unprepared(plan: SparkPlan): SparkPlan = plan match {
+  /** Spark's own operators in `plan`, with no native nodes, transitions or generated code. */
+  def unprepared(plan: SparkPlan): SparkPlan = plan match {
     case _: WholeStageCodegenExec | _: InputAdapter | _: ColumnarToRowExec | _: AccelAdapterExec =>
       unprepared(plan.children.head)
     case native: AccelExec => unprepared(native.original)

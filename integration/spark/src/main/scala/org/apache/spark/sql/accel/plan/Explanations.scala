@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.plan
 
+import scala.collection.compat._
+
 import org.apache.spark.internal.Logging
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.AccelConf.Modes
@@ -55,7 +57,8 @@ private object Explanations extends Logging {
    */
   def requireNative(planned: SparkPlan): Unit = {
     val causes = planned.flatMap {
-      case _: LocalTableScanExec | _: RDDScanExec | _: OneRowRelationExec => Nil
+      case _: LocalTableScanExec | _: RDDScanExec => Nil
+      case node if node.nodeName == "Scan OneRowRelation" => Nil
       case _: InMemoryTableScanExec | _: ExternalRDDScanExec[_] => Nil
       case SerializeFromObjectExec(_, _: ExternalRDDScanExec[_]) => Nil
       case node => Fallbacks.decision(node).toSeq.flatMap(_.causes)

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.plan
 
+import org.apache.spark.sql.accel.Guard
 import org.apache.spark.sql.accel.exec.{
   AccelAdapterExec,
   AccelExec,
@@ -7,9 +8,9 @@ import org.apache.spark.sql.accel.exec.{
   NativeBroadcast,
   NativeShuffle
 }
-import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning
+import org.apache.spark.sql.accel.translate.Unions
 import org.apache.spark.sql.catalyst.rules.Rule
-import org.apache.spark.sql.execution.{ColumnarToRowExec, RowToColumnarExec, SparkPlan, UnionExec}
+import org.apache.spark.sql.execution.{ApplyColumnarRulesAndInsertTransitions, ColumnarToRowExec, RowToColumnarExec, SparkPlan, UnionExec}
 
 /**
  * Corrects the row/column transitions that Spark has inserted around native nodes.
@@ -18,7 +19,17 @@ import org.apache.spark.sql.execution.{ColumnarToRowExec, RowToColumnarExec, Spa
  * another native node or an adapter, so any Spark operator below it gets an `AccelAdapterExec`.
  */
 private object FixTransitions extends Rule[SparkPlan] {
-  override def apply(plan: SparkPlan): SparkPlan = plan match {
+  override def apply(plan: SparkPlan): SparkPlan =
+    Guard.step(fixed(plan)).left.map(onSpark(plan, _)).merge
+
+  /** Puts Spark's operators back, with the sorts and the transitions that they need. */
+  private def onSpark(plan: SparkPlan, reason: String): SparkPlan = {
+    val restored = RowOrder.withSorts(DynamicPruning.unprepared(plan))
+    val transitions = ApplyColumnarRulesAndInsertTransitions(Nil, outputsColumnar = false)
+    transitions(Fallbacks.markAllFallback(restored, reason))
+  }
+
+  private def fixed(plan: SparkPlan): SparkPlan = plan match {
     // Adaptive execution requires the root of a query stage to be its exchange.
     case ColumnarToRowExec(exchange: AccelShuffleExchangeExec) => correct(exchange)
     case _ => if (plan.exists(isNative)) correct(plan) else plan
@@ -31,7 +42,7 @@ private object FixTransitions extends Rule[SparkPlan] {
 
   private def correct(node: SparkPlan): SparkPlan = node match {
     case native: AccelExec => native.mapChildren(nativeInput)
-    case ColumnarToRowExec(union) if losesPartitioning(union) => byRows(union)
+    case ColumnarToRowExec(union) if needsRows(union) => byRows(union)
     case _ => node.mapChildren(correct)
   }
 
@@ -39,18 +50,19 @@ private object FixTransitions extends Rule[SparkPlan] {
     case _: RowToColumnarExec | _: ColumnarToRowExec => nativeInput(child.children.head)
     case _: AccelAdapterExec => child
     case _ if isNative(child) => correct(child)
-    case _ => AccelAdapterExec(if (losesPartitioning(child)) byRows(child) else correct(child))
+    case _ => AccelAdapterExec(if (needsRows(child)) byRows(child) else correct(child))
   }
 
   /**
    * Whether `node` is a columnar union that would break its promised partitioning. Spark's
    * `UnionExec` may claim to keep its children's partitioning, but merges their partitions only
-   * when it runs on rows. On batches it concatenates them, so such a union must be given rows.
+   * when it runs on rows. On batches it concatenates them, so such a union must be given rows. So
+   * must a union that plain Spark may put in generated code, which takes only rows.
    */
-  private def losesPartitioning(node: SparkPlan): Boolean = node match {
+  private def needsRows(node: SparkPlan): Boolean = node match {
     case union: UnionExec if union.supportsColumnar =>
-      !union.outputPartitioning.isInstanceOf[UnknownPartitioning] ||
-      union.children.exists(losesPartitioning)
+      !Unions.concatenates(union) || Unions.mayBeGenerated(union) ||
+      union.children.exists(needsRows)
     case _ => false
   }
 

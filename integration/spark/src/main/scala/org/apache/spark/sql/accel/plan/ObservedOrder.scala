@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.plan
 
+import scala.collection.compat._
 import scala.collection.mutable
 
 import org.apache.spark.sql.accel.AccelConf

@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.plan
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.accel.exec.Partitions
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.BuildLeft

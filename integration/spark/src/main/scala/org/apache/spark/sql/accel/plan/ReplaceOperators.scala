@@ -3,19 +3,19 @@ package org.apache.spark.sql.accel.plan
 import java.util.{Collections, IdentityHashMap}
 
 import scala.jdk.CollectionConverters._
-import scala.util.control.NonFatal
 
 import io.accel.proto.Settings
 
 import org.apache.spark.SparkEnv
 import org.apache.spark.internal.config
-import org.apache.spark.shuffle.sort.SortShuffleManager
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.accel.{AccelConf, SparkCalls, Spelling, VersionSupport}
+import org.apache.spark.sql.accel.{AccelConf, Guard, Spelling}
 import org.apache.spark.sql.accel.AccelConf.Modes
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.plan.rewrite.{HeldShuffleExec, JoinFilters}
 import org.apache.spark.sql.accel.sidecar.Sidecar
+import org.apache.spark.sql.accel.translate.Unions
+import org.apache.spark.sql.accel.translate.known.KnownSettings
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
@@ -33,14 +33,18 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
     Spelling.checkKeys(conf.getAllConfs.keys)
     if (!conf.getConf(AccelConf.Enabled) || plan.isInstanceOf[AdaptiveSparkPlanExec]) plan
     else if (plan.exists(_.isInstanceOf[AccelExec])) plan
-    else if (isExplainMode) Explanations.recordDryRun(plan, dryRun(plan))
+    else if (isExplainMode) orOnSpark(plan)(Explanations.recordDryRun(plan, dryRun(plan)))
     else {
-      val result = JoinFilters.removeNonNative(replaced(plan, isDryRun = false))
-      Explanations.logFallbacks(result)
+      val result = orOnSpark(plan)(JoinFilters.removeNonNative(replaced(plan, isDryRun = false)))
+      Guard.step(Explanations.logFallbacks(result))
       if (conf.getConf(AccelConf.Mode) == Modes.Strict) Explanations.requireNative(result)
       result
     }
   }
+
+  /** Returns `planned`. If that fails, returns `plan` for Spark to run, with the reason. */
+  private def orOnSpark(plan: SparkPlan)(planned: => SparkPlan): SparkPlan =
+    Guard.step(planned).left.map(Fallbacks.markAllFallback(plan, _)).merge
 
   /** Whether Accel only reports what would be native, while Spark runs everything. */
   def isExplainMode: Boolean = conf.getConf(AccelConf.Mode) == Modes.Explain
@@ -67,7 +71,11 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
     } else if (SparkEnv.get.conf.get(config.IO_ENCRYPTION_ENABLED)) {
       val setting = config.IO_ENCRYPTION_ENABLED.key
       Some(s"$setting is on, and Accel cannot encrypt its shuffle and spill files")
-    } else Sidecar.unavailable
+    } else {
+      Sidecar.unavailable
+        .orElse(Guarded.fallbackReason(plan))
+        .orElse(KnownSettings.ofQueries.check(conf).left.toOption)
+    }
 
   /**
    * Plans each stage separately, from the bottom up. While a stage is planned, the exchanges that
@@ -91,7 +99,7 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
   }
 
   private def stage(plan: SparkPlan, isDryRun: Boolean): SparkPlan =
-    VersionSupport.stageFallbackReason(plan).toLeft(()).flatMap { _ =>
+    Unions.stageFallbackReason(plan).toLeft(()).flatMap { _ =>
       InputFile.resolve(plan).toRight(InputFile.FallbackReason)
     } match {
       case Left(why) => Fallbacks.markAllFallback(plan, why)
@@ -102,24 +110,7 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
           .setHostExpressions(conf.getConf(AccelConf.HostExpressions))
           .addAllDisabled(disabled.functions.asJava)
           .addAllDisabledRewrites(disabled.rewrites.ofEngine.asJava)
-        val planner = new StagePlanner(settings.build(), disabled, shuffleFallbackReason, isDryRun)
-        try RowOrder.preserving(resolved)(planner.applyTo)
-        catch {
-          case e @ (NonFatal(_) | _: StackOverflowError) =>
-            logWarning("Accel could not plan a stage, so Spark runs the whole stage.", e)
-            Fallbacks.markAllFallback(plan, s"Accel's planning failed for this stage, with $e")
-        }
+        val planner = new StagePlanner(settings.build(), disabled, isDryRun)
+        orOnSpark(plan)(RowOrder.preserving(resolved)(planner.applyTo))
     }
-
-  /** Why this application cannot have native shuffles, if it cannot. */
-  private def shuffleFallbackReason: Option[String] = {
-    val storage = config.SHUFFLE_IO_PLUGIN_CLASS
-    if (SparkCalls.shuffleManager.getClass != classOf[SortShuffleManager]) {
-      Some("a native shuffle needs spark.shuffle.manager to be sort, which is its default")
-    } else {
-      val isDefault = storage.defaultValue.contains(SparkEnv.get.conf.get(storage))
-      Option.unless(isDefault)(
-        s"a native shuffle writes to local disk, but ${storage.key} names another storage plugin")
-    }
-  }
 }

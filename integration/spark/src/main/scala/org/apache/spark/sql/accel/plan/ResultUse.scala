@@ -1,9 +1,10 @@
 package org.apache.spark.sql.accel.plan
 
+import scala.collection.compat._
 import scala.jdk.CollectionConverters._
 
 import org.apache.spark.sql.accel.profile.Profiler
-import org.apache.spark.sql.classic.Dataset
+import org.apache.spark.sql.accel.shim.Moved.Dataset
 import org.apache.spark.sql.execution.{CacheManager, QueryExecution}
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
 import org.apache.spark.sql.execution.columnar.CachedRDDBuilder
@@ -32,7 +33,7 @@ private object ResultUse {
    * while a cache is being filled.
    */
   def keepsPartitions: Boolean = StackWalker.getInstance().walk[Boolean] { stack =>
-    val frames = stack.iterator.asScala.to(LazyList)
+    val frames = stack.iterator.asScala.toVector
     def isInside(owner: String) = frames.exists(_.getClassName == owner)
     frames.flatMap(f => keeps(f.getClassName, f.getMethodName)).headOption.contains(true) &&
     (!isInside(Profiler.getClass.getName) || isInside(classOf[CachedRDDBuilder].getName))

@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.plan
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.catalyst.expressions.SortOrder
 import org.apache.spark.sql.catalyst.plans.logical.{Filter, LogicalPlan, Project, Sort}
@@ -99,7 +101,7 @@ private object RowOrder {
    *
    * @param sortAbove the order of the parent of `node`, if that parent is a sort
    */
-  private def withSorts(node: SparkPlan, sortAbove: Seq[SortOrder] = Nil): SparkPlan = {
+  def withSorts(node: SparkPlan, sortAbove: Seq[SortOrder] = Nil): SparkPlan = {
     val sorts = operator(node) match {
       case sort: SortExec => sort.sortOrder
       case _ => Nil

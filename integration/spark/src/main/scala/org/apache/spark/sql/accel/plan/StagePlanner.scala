@@ -1,29 +1,31 @@
 package org.apache.spark.sql.accel.plan
 
+import scala.collection.compat._
 import scala.jdk.CollectionConverters._
 
 import io.accel.proto.{PlanRequest, Settings, Verdict}
 import io.substrait.proto.Rel
 
+import org.apache.spark.sql.accel.Guard
 import org.apache.spark.sql.accel.exec.{AccelExec, NativeBroadcast, NativeShuffle, Partitions}
+import org.apache.spark.sql.accel.shim.{Linkage, Part, ShuffleFiles}
 import org.apache.spark.sql.accel.sidecar.Sidecar
 import org.apache.spark.sql.accel.translate.{Operators, PlanWriter, Rels, Translated}
 import org.apache.spark.sql.catalyst.plans.physical._
-import org.apache.spark.sql.execution.{CollectLimitExec, SparkPlan, TakeOrderedAndProjectExec}
-import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
+import org.apache.spark.sql.execution.{CollectLimitExec, FileSourceScanExec, SparkPlan, TakeOrderedAndProjectExec}
+import org.apache.spark.sql.execution.datasources.WriteFilesExec
+import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 
 /**
  * Translates one stage to Substrait, asks the sidecar which of its nodes run natively, and replaces
  * those nodes. Every other node is tagged with the reason why Spark runs it.
  *
- * @param shuffleFallbackReason why native shuffles are impossible in this application, if they are
  * @param isDryRun whether the result is only for display. An earlier stage that Spark ran then
  *   counts as native if it would have been native.
  */
 private final class StagePlanner(
     settings: Settings,
     disabled: DisabledNames,
-    shuffleFallbackReason: Option[String],
     isDryRun: Boolean) {
 
   /** An operator and its Substrait relation. `refusal` says why it could not be translated. */
@@ -51,7 +53,7 @@ private final class StagePlanner(
   private def describe(writer: PlanWriter, op: SparkPlan): Node = {
     val children = if (Fallbacks.isStageOutput(op)) Nil else op.children.map(describe(writer, _))
     val inputs = children.map(_.rel)
-    val translated = translate(writer, op, inputs)
+    val translated = Guard.linked(translate(writer, op, inputs))
     val rel = translated.left.map { reason =>
       // A broadcast that Spark made is a hash table, not rows, so no adapter can read it.
       val broadcast = Fallbacks.isStageOutput(op) && isBroadcast(op)
@@ -87,7 +89,23 @@ private final class StagePlanner(
     }
 
   private def fallbackReason(op: SparkPlan): Option[String] =
-    disabled.reason(op).orElse(ObservedOrder.fallbackReason(op)).orElse(missingShuffleReason(op))
+    disabled
+      .reason(op)
+      .orElse(ObservedOrder.fallbackReason(op))
+      .orElse(missingShuffleReason(op))
+      .orElse(unlinkedReason(op))
+
+  /** Why `op` could be planned but not run on this build of Spark. */
+  private def unlinkedReason(op: SparkPlan): Option[String] = op match {
+    case _: FileSourceScanExec => Linkage.whyNot(Part.Scans)
+    case _: BroadcastExchangeExec => Linkage.whyNot(Part.Broadcasts)
+    case _: WriteFilesExec => Linkage.whyNot(Part.Writes)
+    case _ => None
+  }
+
+  /** Why this application cannot have native shuffles, if it cannot. */
+  private def shuffleFallbackReason: Option[String] =
+    Linkage.whyNot(Part.Shuffles).orElse(ShuffleFiles.unsupported)
 
   /**
    * Why Spark must run `op` because its native form needs a shuffle that is not possible. Besides

@@ -2,10 +2,10 @@ package org.apache.spark.sql.accel.profile
 
 import scala.xml.Node
 
-import jakarta.servlet.http.HttpServletRequest
 import org.json4s.{JArray, JValue}
 
 import org.apache.spark.sql.accel.profile.Profile.{duration, percent}
+import org.apache.spark.sql.accel.shim.Moved.HttpServletRequest
 import org.apache.spark.ui.{SparkUI, SparkUITab, UIUtils, WebUIPage}
 
 /** The Accel tab of the Spark UI. Scala's XML literals escape the users' text. */

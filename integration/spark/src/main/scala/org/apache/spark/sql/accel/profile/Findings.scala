@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.profile
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.accel.Redaction
 import org.apache.spark.sql.accel.exec.AccelOperatorExec
 import org.apache.spark.sql.accel.plan.Fallbacks

@@ -2,6 +2,8 @@ package org.apache.spark.sql.accel.profile
 
 import java.util.{Collections, IdentityHashMap}
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.accel.Redaction
 import org.apache.spark.sql.accel.exec.{AccelExec, AccelOperatorExec}
 import org.apache.spark.sql.accel.plan.Fallbacks

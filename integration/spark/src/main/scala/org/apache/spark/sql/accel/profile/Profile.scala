@@ -2,6 +2,8 @@ package org.apache.spark.sql.accel.profile
 
 import java.util.Locale
 
+import scala.collection.compat._
+
 import org.json4s.{DefaultFormats, Extraction, JValue}
 
 import org.apache.spark.util.Utils

@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.profile
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.execution.CoalescedPartitionSpec
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, ShuffleQueryStageExec}
 import org.apache.spark.sql.internal.SQLConf

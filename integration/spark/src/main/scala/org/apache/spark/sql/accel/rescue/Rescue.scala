@@ -14,7 +14,7 @@ import org.apache.spark.network.util.JavaUtils
 import org.apache.spark.rdd.RDD
 import org.apache.spark.scheduler.TaskSchedulerImpl
 import org.apache.spark.sql.accel.Redaction
-import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.accel.shim.Moved.SparkSession
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.util.{ThreadUtils, Utils}
 

@@ -20,7 +20,7 @@ private final class Attempt[T](fragment: Fragment, task: () => FragmentTask)(
 
   private val context = Option(TaskContext.get())
   private var delivered = false
-  private var items = Iterator.empty[T]
+  private var items: Iterator[T] = Iterator.empty
   @volatile private var run: Run = _
   @volatile private var ended = false
 

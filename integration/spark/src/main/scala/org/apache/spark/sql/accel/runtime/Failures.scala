@@ -11,6 +11,7 @@ import io.accel.proto.Failure.Kind
 import org.apache.spark._
 import org.apache.spark.errors.SparkCoreErrors
 import org.apache.spark.sql.accel.boundary.HostExpression
+import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.catalyst.expressions.{Expression, SupportQueryContext, Unevaluable}
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
 import org.apache.spark.sql.errors.QueryExecutionErrors
@@ -18,6 +19,8 @@ import org.apache.spark.sql.internal.SQLConf
 
 /** Converts a failure that the sidecar reports into the exception that Spark would have thrown. */
 private object Failures {
+  private val Parameter = """<([\w-]+)>""".r
+  private val Overflow = ".*OVERFLOW.*".r
 
   /**
    * Builds the exception that the task throws for `failure`.
@@ -42,7 +45,7 @@ private object Failures {
       case Kind.KIND_READ_FILE =>
         QueryExecutionErrors.cannotReadFilesError(new IOException(message), failure.getUri)
       case Kind.KIND_FILE_NOT_FOUND =>
-        QueryExecutionErrors.fileNotExistError(failure.getUri, new FileNotFoundException(message))
+        Errors.fileNotFound(failure.getUri, new FileNotFoundException(message))
       case Kind.KIND_IO => new IOException(message)
       case _ => SparkException.internalError(s"Accel's sidecar failed: $message")
     }
@@ -58,35 +61,40 @@ private object Failures {
 
   /** Builds the exception from its error condition, when no expression of Spark can throw it. */
   private def fromCondition(failure: Failure, site: Option[Expression]): Throwable = {
-    val condition = failure.getCondition
-    if (!SparkThrowableHelper.isValidErrorClass(condition)) {
+    val condition = Errors.named(failure.getCondition)
+    val template = Try(SparkThrowableHelper.errorReader.getMessageTemplate(condition))
+    if (template.isFailure) {
       return SparkException.internalError(
         s"Accel's sidecar failed: $condition ${failure.getMessage}")
     }
     // Spark requires exactly the parameters that the condition's message template has.
-    val parameters = SparkThrowableHelper
-      .getMessageParameters(condition)
+    val parameters = Parameter
+      .findAllMatchIn(template.get)
+      .map(_.group(1))
       .map { name =>
         val default =
-          if (name == "config" || name == "ansiConfig") s""""${SQLConf.ANSI_ENABLED.key}"""" else ""
+          if (name == "config" || name == "ansiConfig") s""""${SQLConf.ANSI_ENABLED.key}""""
+          else if (name == "message") "overflow"
+          else ""
         name -> failure.getParametersOrDefault(name, default)
       }
       .toMap
-    val context =
-      site.collect { case s: SupportQueryContext => s.getContextOrNull() }.filter(_ != null).toArray
-    val summary = context.map(_.summary).mkString
-    condition.takeWhile(_ != '.') match {
+    val source = site.collect { case s: SupportQueryContext => s.getContextOrNull() }.filter(_ != null)
+    val (context, summary) = (source.toArray[QueryContext], source.map(_.summary).mkString)
+    failure.getCondition.takeWhile(_ != '.') match {
       case "DIVIDE_BY_ZERO" | "REMAINDER_BY_ZERO" | "INTERVAL_DIVIDED_BY_ZERO" |
-          "NUMERIC_VALUE_OUT_OF_RANGE" | "NUMERIC_OUT_OF_SUPPORTED_RANGE" | s"${_}OVERFLOW$_" =>
+          "NUMERIC_VALUE_OUT_OF_RANGE" | "NUMERIC_OUT_OF_SUPPORTED_RANGE" | Overflow() =>
         new SparkArithmeticException(condition, parameters, context, summary)
       case "CAST_INVALID_INPUT" if !parameters("targetType").matches(".*(DATE|TIME).*") =>
         new SparkNumberFormatException(condition, parameters, context, summary)
       case "CAST_INVALID_INPUT" | "CANNOT_PARSE_TIMESTAMP" | "DATETIME_FIELD_OUT_OF_BOUNDS" =>
         new SparkDateTimeException(condition, parameters, context, summary)
-      case s"INVALID_ARRAY_INDEX$_" =>
+      case "INVALID_ARRAY_INDEX" | "INVALID_ARRAY_INDEX_IN_ELEMENT_AT" =>
         new SparkArrayIndexOutOfBoundsException(condition, parameters, context, summary)
       case "INCONSISTENT_BEHAVIOR_CROSS_VERSION" =>
         new SparkUpgradeException(condition, parameters, null)
+      case "NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION" =>
+        new SparkIllegalArgumentException(condition, parameters, context, summary, null)
       case "FAILED_READ_FILE" => new SparkException(condition, parameters, null)
       case _ => new SparkRuntimeException(condition, parameters, null, context, summary)
     }

@@ -1,21 +1,20 @@
 package org.apache.spark.sql.accel.runtime
 
 import java.io.{InputStream, IOException}
-import java.nio.ByteBuffer
-import java.util.concurrent.TimeUnit
 
+import scala.collection.compat._
 import scala.collection.mutable
 import scala.jdk.CollectionConverters._
 import scala.util.control.NonFatal
 
 import io.accel.proto.{Failure, FramesRequest, InputRequest, RangesRequest, Reply, Request}
 import io.accel.proto.Request.KindCase
-import org.apache.hadoop.fs.{FileRange, FSDataInputStream}
-import org.apache.hadoop.util.functional.FutureIO
+import org.apache.hadoop.fs.FSDataInputStream
 
 import org.apache.spark.SparkException
 import org.apache.spark.internal.Logging
 import org.apache.spark.sql.accel.boundary.{Adapter, HostExpression, MappedRegion}
+import org.apache.spark.sql.accel.shim.RangeReads
 import org.apache.spark.util.Utils
 
 /** Serves a running fragment's requests for data. Each input is opened on its first request. */
@@ -77,13 +76,10 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
     else {
       try {
         val file = files(node, split)(task.scans(node).open(split))
-        val parts = ranges.map(r => FileRange.createFileRange(r.getOffset, r.getLength.toInt))
-        // A vectored read lets an object store fetch the ranges in parallel. The timeout below is
-        // the same as that of Spark's Parquet reader.
-        file.readVectored(parts.asJava, (bytes: Int) => ByteBuffer.allocate(bytes))
-        parts.foldLeft(0L) { (offset, range) =>
-          region.write(offset, FutureIO.awaitFuture(range.getData, 5, TimeUnit.MINUTES))
-          offset + range.getLength
+        val parts = ranges.map(range => range.getOffset -> range.getLength.toInt).toSeq
+        RangeReads.read(file, parts).foldLeft(0L) { (offset, bytes) =>
+          region.write(offset, bytes)
+          offset + bytes.remaining
         }
         reply.setBytes(total)
       } catch {

@@ -2,6 +2,7 @@ package org.apache.spark.sql.accel.runtime
 
 import java.util.{List => JavaList}
 
+import scala.collection.compat._
 import scala.jdk.CollectionConverters._
 
 import io.accel.proto.NodeMetrics

@@ -1,7 +1,10 @@
 package org.apache.spark.sql.accel.runtime
 
+import scala.collection.compat._
+
 import org.apache.spark.SparkThrowable
 import org.apache.spark.memory.SparkOutOfMemoryError
+import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.accel.sidecar.SidecarLostException
 
 /**
@@ -33,10 +36,10 @@ private object RescueCause {
   def of(failure: Throwable, fromSidecar: Boolean): Option[String] = failure match {
     case _: SidecarLostException => Some(firstLine(failure))
     case e: SparkOutOfMemoryError => Some(firstLine(Option(e.getCause).getOrElse(e)))
-    case e: SparkThrowable if e.getCondition == "FAILED_READ_FILE.FILE_NOT_EXIST" => None
+    case e: SparkThrowable if Errors.isFileNotFound(e) => None
     // Report only the error condition, because the message would quote the row's values.
     case e: SparkThrowable if RowErrors.exists(String.valueOf(e.getSqlState).startsWith) =>
-      Some(s"a row raised ${e.getCondition}, and Spark might never evaluate that row")
+      Some(s"a row raised ${Errors.condition(e)}, and Spark might never evaluate that row")
     case e: SparkThrowable if e.isInternalError => Some(firstLine(failure))
     case _ => Option.when(fromSidecar)(firstLine(failure))
   }

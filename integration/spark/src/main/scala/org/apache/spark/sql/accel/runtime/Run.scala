@@ -3,6 +3,7 @@ package org.apache.spark.sql.accel.runtime
 import java.util.concurrent.{LinkedBlockingDeque, Semaphore, TimeUnit}
 
 import scala.annotation.tailrec
+import scala.collection.compat._
 import scala.concurrent.duration._
 import scala.jdk.CollectionConverters._
 

@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.sidecar
 
+import scala.collection.compat._
+
 import io.accel.proto.{PlanRequest, PlanResponse}
 
 import org.apache.spark.SparkEnv

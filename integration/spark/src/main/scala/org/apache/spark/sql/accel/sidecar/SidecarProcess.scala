@@ -6,6 +6,7 @@ import java.nio.file.{Files, Path}
 import java.util.Locale
 import java.util.concurrent.{CompletableFuture, TimeUnit}
 
+import scala.collection.compat._
 import scala.concurrent.duration._
 import scala.util.Using
 

@@ -63,7 +63,7 @@ private[accel] final class Supervisor(
   private def open(): Connection =
     try {
       conf.get(AccelConf.SidecarAddress) match {
-        case Some(s"unix://$path") => attach(Path.of(path))
+        case Some(UnixAddress(path)) => attach(Path.of(path))
         case Some(other) =>
           throw new IOException(s"${AccelConf.SidecarAddress.key} must be unix://PATH, not $other")
         case None => SidecarProcess.start(conf, cores)((process, at) => connect(Some(process), at))
@@ -115,6 +115,7 @@ private[accel] final class Supervisor(
 }
 
 private object Supervisor {
+  private val UnixAddress = "unix://(.*)".r
   val AttachInterval: FiniteDuration = 250.millis
   val Stopping = "Spark is stopping"
 }

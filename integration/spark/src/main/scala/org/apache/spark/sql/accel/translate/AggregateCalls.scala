@@ -1,6 +1,6 @@
 package org.apache.spark.sql.accel.translate
 
-import org.apache.spark.sql.accel.translate.functions.{AggregateFunctions, OrderDependence}
+import org.apache.spark.sql.accel.translate.functions.{Functions, OrderDependence}
 import org.apache.spark.sql.catalyst.expressions.{Expression, Literal, RuntimeReplaceableAggregate}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 
@@ -18,7 +18,7 @@ private[accel] object AggregateCalls {
         Some(standIn.replacement)
           .collect { case function: AggregateFunction => call.copy(aggregateFunction = function) }
           .flatMap(orderDependence)
-      case function => AggregateFunctions.declarationOf(function).map(_.dependenceOf(call))
+      case function => Functions.declarationOf(function).map(_.dependenceOf(call))
     }
 
   /**
@@ -26,11 +26,11 @@ private[accel] object AggregateCalls {
    * function is declared with `AggregateEntry.listOfInput`.
    */
   def isListOfInput(function: AggregateFunction): Boolean =
-    AggregateFunctions.declarationOf(function).exists(_.isListOfInput)
+    Functions.declarationOf(function).exists(_.isListOfInput)
 
   /** The arguments that the engine's function takes when it reads input rows. */
   private[translate] def arguments(function: AggregateFunction): Seq[Expression] =
-    AggregateFunctions.declarationOf(function).fold(function.children)(_.argumentsFor(function))
+    Functions.declarationOf(function).fold(function.children)(_.argumentsFor(function))
 
   /**
    * The arguments that follow the buffer's columns when the engine merges buffers. A serialized
@@ -49,5 +49,5 @@ private[accel] object AggregateCalls {
    * addition to the options made from the fields of Spark's class.
    */
   private[translate] def options(function: AggregateFunction): Seq[(String, String)] =
-    AggregateFunctions.declarationOf(function).toSeq.flatMap(_.optionsFor(function))
+    Functions.declarationOf(function).toSeq.flatMap(_.optionsFor(function))
 }

@@ -10,7 +10,7 @@ import org.apache.spark.sql.accel.translate.functions.{Call, Functions}
 import org.apache.spark.sql.catalyst.expressions.{Expression, UnsafeRow}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
-import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, ObjectHashAggregateExec}
+import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, ObjectHashAggregateExec, SortAggregateExec}
 
 /**
  * Translates Spark's aggregate operators, in every mode. A call's `isDistinct` is ignored on
@@ -61,12 +61,13 @@ private[accel] object Aggregates {
   }
 
   /**
-   * Whether Spark keeps the operator's buffers in a `SpecificInternalRow`, and not an `UnsafeRow`.
-   * See `ObjectAggregationIterator` and `SortBasedAggregationIterator.newBuffer`.
+   * Whether Spark keeps the operator's buffers in a `SpecificInternalRow` or in variables of its
+   * generated code, and not in an `UnsafeRow`. See `ObjectAggregationIterator` and `SortBasedAggregationIterator.newBuffer`.
    */
   private def hasObjectBuffers(agg: BaseAggregateExec): Boolean = {
     val buffers = agg.aggregateExpressions.flatMap(_.aggregateFunction.aggBufferAttributes)
-    agg.isInstanceOf[ObjectHashAggregateExec] || !buffers.forall(b =>
+    val inVariables = agg.isInstanceOf[SortAggregateExec] && WholeStage.generates(agg)
+    agg.isInstanceOf[ObjectHashAggregateExec] || inVariables || !buffers.forall(b =>
       UnsafeRow.isMutable(b.dataType))
   }
 

@@ -4,6 +4,7 @@ import io.accel.proto.JoinOptions
 import io.accel.proto.JoinOptions.Side
 import io.substrait.proto.{JoinRel, Rel, Expression => Rex}
 
+import org.apache.spark.sql.accel.shim.PlanNodes
 import org.apache.spark.sql.catalyst.optimizer.BuildLeft
 import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.execution.SparkPlan
@@ -42,7 +43,7 @@ private[translate] object Joins {
     case FullOuter => Right(JoinRel.JoinType.JOIN_TYPE_OUTER)
     case LeftSemi => Right(JoinRel.JoinType.JOIN_TYPE_LEFT_SEMI)
     case LeftAnti => Right(JoinRel.JoinType.JOIN_TYPE_LEFT_ANTI)
-    case LeftSingle => Right(JoinRel.JoinType.JOIN_TYPE_LEFT_SINGLE)
+    case _ if PlanNodes.isSingleJoin(joinType) => Right(JoinRel.JoinType.JOIN_TYPE_LEFT_SINGLE)
     case _: ExistenceJoin => Right(JoinRel.JoinType.JOIN_TYPE_LEFT_MARK)
     case other => Left(s"the join type ${other.sql} is not supported")
   }

@@ -5,8 +5,9 @@ import scala.jdk.CollectionConverters._
 import io.accel.proto.Sequence
 import io.substrait.proto.{FetchRel, FilterRel, Rel, SetRel, SortRel}
 
-import org.apache.spark.sql.accel.{SparkCalls, VersionSupport}
 import org.apache.spark.sql.accel.boundary.Types
+import org.apache.spark.sql.accel.shim.{PlanNodes, Samples}
+import org.apache.spark.sql.accel.translate.known.KnownOperators
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, Sequence => _, _}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate._
@@ -31,7 +32,7 @@ object Operators {
     def relations = op match {
       case scan: FileSourceScanExec => Scans.parquet(writer, scan)
       case range: RangeExec => sequence(range)
-      case _: EmptyRelationExec =>
+      case _ if PlanNodes.isEmptyRelation(op) =>
         val nulls = op.output.map(column => Literal(null, column.dataType))
         val column = AttributeReference("id", LongType)()
         Rels
@@ -57,9 +58,7 @@ object Operators {
         Generators.generate(if (WholeStage.generates(g)) scope else scope.interpreting, g, input)
       case w: WindowExec => Windows.translate(writer, w, input)
       case w: WindowGroupLimitExec => Windows.groupLimit(writer, w, input)
-      case _: UnionExec =>
-        val rel = SetRel.newBuilder().setOp(SetRel.SetOp.SET_OP_UNION_ALL)
-        Right(Rel.newBuilder().setSet(rel.addAllInputs(inputs.asJava)).build())
+      case u: UnionExec => Unions.check(u).map(_ => union(u, inputs))
       case _: HashAggregateExec | _: ObjectHashAggregateExec | _: SortAggregateExec =>
         Aggregates.translate(writer, op.asInstanceOf[BaseAggregateExec], input)
       case _: BroadcastHashJoinExec | _: ShuffledHashJoinExec | _: SortMergeJoinExec |
@@ -76,9 +75,9 @@ object Operators {
     }
     val columns = (op +: op.children).flatMap(_.output)
     for {
-      _ <- VersionSupport.fallbackReason(op).toLeft(())
       _ <- Types.struct(columns.map(_.dataType).distinct)
       rel <- relations
+      _ <- if (writer.executing) Right(()) else KnownOperators.check(op)
     } yield if (writer.executing && WholeStage.defersColumns(op)) Rels.pipelined(rel) else rel
   }
 
@@ -89,6 +88,17 @@ object Operators {
       results: Seq[Expression]): Translated[Rel] =
     new Scope(writer, columns).sharing(results).expressions(results).map { expressions =>
       Rels.emit(Rels.append(input, expressions), columns.size until columns.size + results.size)
+    }
+
+  /**
+   * A union in Spark's generated code lets columns pass before they are computed. In the engine a
+   * fetch does that, so it stands for the union in a task that reads just one of the inputs.
+   */
+  private def union(op: UnionExec, inputs: Seq[Rel]): Rel =
+    if (inputs.size == 1 && Unions.mayBeGenerated(op)) fetch(inputs.head, 0, -1)
+    else {
+      val rel = SetRel.newBuilder().setOp(SetRel.SetOp.SET_OP_UNION_ALL)
+      Rel.newBuilder().setSet(rel.addAllInputs(inputs.asJava)).build()
     }
 
   private def filter(scope: Scope, input: Rel, condition: Expression): Translated[Rel] =
@@ -115,7 +125,7 @@ object Operators {
       And(GreaterThanOrEqual(draw, Literal(op.lowerBound)), LessThan(draw, Literal(op.upperBound)))
     for {
       _ <- refuseIf(op.withReplacement, "sampling with replacement is not supported")
-      random <- scope.expression(Rand(SparkCalls.seed(op)))
+      random <- scope.expression(Rand(Samples.seed(op)))
       rows <- filter(scope, Rels.append(input, Seq(random)), chosen)
     } yield Rels.emit(rows, op.output.indices)
   }

@@ -9,10 +9,11 @@ import io.substrait.proto.Rel
 import org.apache.parquet.hadoop.ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED
 
 import org.apache.spark.sql.accel.boundary.Literals
+import org.apache.spark.sql.accel.shim.PlanNodes
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.util.{CaseInsensitiveMap, ResolveDefaultColumns}
 import org.apache.spark.sql.execution.FileSourceScanExec
-import org.apache.spark.sql.execution.datasources.{FileFormat, VariantMetadata}
+import org.apache.spark.sql.execution.datasources.FileFormat
 import org.apache.spark.sql.execution.datasources.parquet.{
   ParquetFileFormat,
   ParquetOptions,
@@ -38,8 +39,7 @@ private[translate] object Scans {
     SQLConf.PARQUET_FILTER_PUSHDOWN_TIMESTAMP_ENABLED -> true,
     SQLConf.PARQUET_FILTER_PUSHDOWN_DECIMAL_ENABLED -> true,
     SQLConf.PARQUET_FILTER_PUSHDOWN_STRING_PREDICATE_ENABLED -> true,
-    SQLConf.PARQUET_INT96_TIMESTAMP_CONVERSION -> false,
-    SQLConf.LEGACY_PARQUET_RETURN_NULL_STRUCT_IF_ALL_FIELDS_MISSING -> false
+    SQLConf.PARQUET_INT96_TIMESTAMP_CONVERSION -> false
   )
 
   /**
@@ -90,7 +90,7 @@ private[translate] object Scans {
         scan.relation.schema.exists(_.name.equalsIgnoreCase(rowIndex)),
         s"the table has a column named $rowIndex, which Spark's reader treats specially")
       _ <- refuseIf(
-        fields.exists(field => VariantMetadata.isVariantStruct(field.dataType)),
+        fields.exists(field => PlanNodes.isVariantStruct(field.dataType)),
         "the type VARIANT is not supported")
       _ <- each(Assumed) { case (setting, value) =>
         refuseIf(

@@ -1,19 +1,23 @@
 package org.apache.spark.sql.accel.translate
 
+import scala.collection.compat._
 import scala.collection.mutable
 import scala.jdk.CollectionConverters._
 
 import io.substrait.proto.{FunctionArgument, FunctionOption, SortField, Expression => Rex}
 import io.substrait.proto.SortField.SortDirection
 
+import org.apache.spark.sql.accel.Guard
 import org.apache.spark.sql.accel.boundary.{Literals, Types}
-import org.apache.spark.sql.accel.translate.functions.{Call, FunctionNames, Functions}
+import org.apache.spark.sql.accel.shim.Expressions.Variable
+import org.apache.spark.sql.accel.translate.functions.{Call, FunctionNames, Functions, JsonTupleRows}
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.expressions.aggregate.{
   AggregateExpression,
   ImperativeAggregate
 }
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
+import org.apache.spark.sql.catalyst.expressions.objects.InvokeLike
 import org.apache.spark.sql.execution.{ScalarSubquery => Subquery}
 import org.apache.spark.sql.types.{ArrayType, BooleanType, DataType}
 
@@ -70,8 +74,8 @@ private[translate] final class Scope(
     case value: Literal => constant(value)
     case Alias(child, _) => expression(child)
     case tag: TaggingExpression => expression(tag.child)
-    case _: CodegenFallback if !interpreted => interpreting.expression(e)
-    case _ => translated(e).left.flatMap(hostCall(e, _))
+    case _ if !interpreted && isInterpreted(e) => interpreting.expression(e)
+    case _ => Guard.linked(translated(e)).left.flatMap(hostCall(e, _))
   }
 
   def expressions(all: Seq[Expression]): Translated[Seq[Rex]] = each(all)(expression)
@@ -126,11 +130,15 @@ private[translate] final class Scope(
     // the call, SparkOnlyCalls leaves the operator to Spark.
     case distance @ Levenshtein(_, _, Some(threshold)) if interpreted && threshold.nullable =>
       translated(distance.copy(threshold = Some(Coalesce(Seq(threshold, Literal(0))))))
+    // ArrayRepeat.eval skips the element if the count is null.
+    case repeat @ ArrayRepeat(_, count) if interpreted && count.nullable && count.deterministic =>
+      val known = repeat.copy(right = KnownNotNull(count))
+      ifThen(Seq(IsNull(count) -> Literal(null, e.dataType)), known)
     case ShortCircuits(explicit) => expression(explicit)
     case In(value, list) if list.nonEmpty => in(value, expressions(list))
     case InSet(value, set) if set.nonEmpty => in(value, each(set)(literal(_, value.dataType)))
     case SparkOnlyCalls(reason) => Left(reason)
-    case variable: VariableReference => expression(variable.varDef.currentValue)
+    case Variable(value) => expression(value)
     case _ =>
       for {
         described <- Functions.describe(e)
@@ -139,8 +147,8 @@ private[translate] final class Scope(
         // gets none, because only the engine holds the state of its generator.
         host = Option.when(described.repeatable)(site(described.overArguments))
         // Concat.doGenCode skips the arguments after the first null, but Concat.eval evaluates them
-        // all, and so raises their errors.
-        eager = Option.when(interpreted && concatenatesStrings(e))("evaluate" -> "all")
+        // all, and so raises their errors. InvokeLike differs in the same way.
+        eager = Option.when(interpreted && evaluatesAll(e))("evaluate" -> "all")
         result <- call(described.name, arguments, e.dataType, host ++: eager ++: described.options)
       } yield result
   }
@@ -179,7 +187,7 @@ private[translate] final class Scope(
     val overArguments = bind(e)
     def resolved = overArguments.transformUp {
       case subquery: Subquery => writer.valueOf(subquery)
-      case variable: VariableReference => variable.varDef.currentValue
+      case Variable(value) => value
     }
     // If the function of `e` has a translation, then the failure was in one of its arguments. The
     // message then names the function too, since Spark evaluates the whole call.
@@ -253,8 +261,13 @@ private[translate] object Scope extends PredicateHelper {
   private def literal(value: Any, dataType: DataType): Translated[Rex] =
     Literals.toProto(value, dataType).map(Rex.newBuilder().setLiteral(_).build())
 
-  private def concatenatesStrings(e: Expression): Boolean =
-    e.isInstanceOf[Concat] && !e.dataType.isInstanceOf[ArrayType]
+  private def isInterpreted(e: Expression): Boolean = e match {
+    case JsonTupleRows(children) => isInterpreted(JsonTuple(children))
+    case _ => e.isInstanceOf[CodegenFallback]
+  }
+
+  private def evaluatesAll(e: Expression): Boolean =
+    e.isInstanceOf[InvokeLike] || e.isInstanceOf[Concat] && !e.dataType.isInstanceOf[ArrayType]
 
   /**
    * Whether Spark can evaluate `e` from its argument columns alone, outside its own operator, and

@@ -4,7 +4,7 @@ import java.util.regex.Pattern
 
 import scala.util.Try
 
-import org.apache.spark.sql.accel.translate.functions.JsonFunctions
+import org.apache.spark.sql.accel.translate.functions.{FunctionNames, JsonFunctions, VersionFunctions}
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.expressions.codegen.CodeGenerator
 import org.apache.spark.sql.catalyst.util.StringUtils
@@ -21,9 +21,14 @@ private[translate] object SparkOnlyCalls {
     case _ if JsonFunctions.printsNestedKeys(e) =>
       "to_json of a map whose keys are structs, arrays or maps is not supported, because the " +
         "text that Spark prints for such a key depends on how Spark stores it"
-    case insert: ArrayInsert if mayBeStale(insert.itemExpr) =>
-      "array_insert, array_append or array_prepend adds a CASE that may be null. Spark then " +
-        "adds the value of an earlier row, which Accel cannot reproduce"
+    case _ if VersionFunctions.uncheckedArgument(e).exists(mayBeStale) =>
+      s"${FunctionNames.describe(e)} is given a CASE that may be null. Spark then uses the value " +
+        "of an earlier row, which Accel cannot reproduce"
+    // In ANSI mode, GetArrayItemUtil.computeNullabilityFromArray overlooks a null index, and before
+    // Spark 4.1.2 a null array too. The generated code then reads the placeholder of the null.
+    case _: GetArrayItem | _: ElementAt if !e.nullable && e.children.exists(_.nullable) =>
+      "Spark takes this element of an array to be never null, although the array or the index " +
+        "may be, which Accel cannot reproduce"
     // ArrayJoin.doGenCode starts with the result marked as null if any argument is nullable, but
     // clears the mark only if the array or the delimiter is nullable. A caller such as concat_ws
     // may use the value all the same.
@@ -63,9 +68,8 @@ private[translate] object SparkOnlyCalls {
   }
 
   /**
-   * Whether `ArrayInsert.doGenCode` may insert a stale value for `item`. It stores a value of a
-   * non-primitive type without checking its null flag, and a null CASE leaves the value of an
-   * earlier row in its result variable.
+   * Whether generated code that ignores the null flag of `item` may see a stale value. A null CASE
+   * of a non-primitive type leaves the value of an earlier row in its result variable.
    */
   private def mayBeStale(item: Expression): Boolean =
     item.nullable && !CodeGenerator.isPrimitiveType(item.dataType) && item.exists {

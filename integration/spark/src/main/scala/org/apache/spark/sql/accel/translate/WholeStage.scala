@@ -2,8 +2,9 @@ package org.apache.spark.sql.accel.translate
 
 import org.apache.spark.sql.catalyst.expressions.LeafExpression
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback
-import org.apache.spark.sql.execution.{CodegenSupport, SparkPlan, WholeStageCodegenExec}
+import org.apache.spark.sql.execution.{CodegenSupport, SparkPlan, UnionExec, WholeStageCodegenExec}
 import org.apache.spark.sql.execution.joins.ShuffledJoin
+import org.apache.spark.sql.internal.SQLConf
 
 /**
  * Predicts whether plain Spark would run an operator in whole-stage generated code. That decides on
@@ -13,7 +14,7 @@ private[translate] object WholeStage {
 
   /** Whether Spark's `CollapseCodegenStages` rule would put `op` in whole-stage generated code. */
   def generates(op: SparkPlan): Boolean = op match {
-    case code: CodegenSupport if op.conf.wholeStageEnabled && code.supportCodegen =>
+    case code: CodegenSupport if isEnabled(op.conf) && code.supportCodegen =>
       val isInterpreted = op.expressions.exists(_.exists { e =>
         e.isInstanceOf[CodegenFallback] && !e.isInstanceOf[LeafExpression]
       })
@@ -29,6 +30,10 @@ private[translate] object WholeStage {
    */
   def defersColumns(op: SparkPlan): Boolean = op match {
     case _: ShuffledJoin => false
+    case _: UnionExec => Unions.mayBeGenerated(op)
     case _ => op.children.nonEmpty && generates(op)
   }
+
+  private def isEnabled(conf: SQLConf): Boolean =
+    conf.wholeStageEnabled && conf.getConf(SQLConf.CODEGEN_FACTORY_MODE).toString != "NO_CODEGEN"
 }

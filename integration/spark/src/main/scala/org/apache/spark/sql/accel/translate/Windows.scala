@@ -8,6 +8,7 @@ import io.substrait.proto.ConsistentPartitionWindowRel.WindowRelFunction
 import io.substrait.proto.Expression.WindowFunction.{Bound, BoundsType}
 
 import org.apache.spark.sql.accel.boundary.Types
+import org.apache.spark.sql.accel.shim.{SparkSettings, Timestamps}
 import org.apache.spark.sql.accel.translate.functions.{Call, Functions}
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression
@@ -20,6 +21,8 @@ import org.apache.spark.sql.types._
  * such as `rank() <= 3`. Spark's plan has already sorted the input of both.
  */
 private[translate] object Windows {
+  private val SegmentTree = "spark.sql.window.segmentTree.enabled"
+
 
   def translate(writer: PlanWriter, window: WindowExec, input: Rel): Translated[Rel] = {
     val scope = new Scope(writer, window.child.output)
@@ -35,6 +38,8 @@ private[translate] object Windows {
       }.map(_.toMap.asJava)
 
     for {
+      // With a segment tree Spark merges partial buffers, which round and overflow differently.
+      _ <- refuseIf(SparkSettings.isTrue(window.conf, SegmentTree), s"$SegmentTree is true")
       partition <- scope.expressions(window.partitionSpec)
       sorts <- scope.sortFields(order)
       functions <- each(calls.indices)(i => function(writer, scope, calls(i), frames(i)))
@@ -165,7 +170,7 @@ private[translate] object Windows {
       case (TimestampType | TimestampNTZType, _: YearMonthIntervalType) =>
         Right(TimestampAddYMInterval(key, offset, zone))
       case (TimestampType | TimestampNTZType, CalendarIntervalType | _: DayTimeIntervalType) =>
-        Right(TimestampAddInterval(key, offset, zone))
+        Right(Timestamps.addInterval(key, offset, zone))
       case (decimal: DecimalType, _) if decimal.precision == DecimalType.MAX_PRECISION =>
         Left(
           s"a RANGE frame over a ${decimal.sql} key is not supported, because its bounds may overflow")

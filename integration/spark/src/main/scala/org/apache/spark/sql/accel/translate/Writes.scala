@@ -20,6 +20,7 @@ import org.apache.spark.sql.types._
 
 /** Translates Parquet writes to the relation that `proto/accel/v1/write.proto` defines. */
 private[accel] object Writes {
+  private val BlockRowCountLimit = "parquet.block.row.count.limit"
 
   /**
    * The options of parquet-mr that the native writer implements, or that do not affect data files.
@@ -28,7 +29,7 @@ private[accel] object Writes {
   private val Known = Set(
     COMPRESSION,
     BLOCK_SIZE,
-    BLOCK_ROW_COUNT_LIMIT,
+    BlockRowCountLimit,
     PAGE_SIZE,
     PAGE_ROW_COUNT_LIMIT,
     ENABLE_DICTIONARY,
@@ -121,7 +122,7 @@ private[accel] object Writes {
       .addAllFields(DataTypeUtils.fromAttributes(data).map(field(_, fieldIds)).asJava)
       .setCodec(conf.get(COMPRESSION))
       .setFileRows(Long.MaxValue)
-      .setGroupRows(conf.getInt(BLOCK_ROW_COUNT_LIMIT, Int.MaxValue))
+      .setGroupRows(conf.getInt(BlockRowCountLimit, Int.MaxValue))
       .setPageRows(
         conf.getInt(PAGE_ROW_COUNT_LIMIT, ParquetProperties.DEFAULT_PAGE_ROW_COUNT_LIMIT))
       .setGroupBytes(getLongBlockSize(conf))

@@ -2,6 +2,7 @@ package org.apache.spark.sql.accel.boundary
 
 import org.scalatest.funsuite.AnyFunSuite
 
+import org.apache.spark.sql.accel.testing.SparkApi
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
@@ -28,7 +29,7 @@ class LiteralsSuite extends AnyFunSuite {
   }
 
   test("the reason names an unsupported type, however deeply it is nested") {
-    for (inner <- Seq(StringType("UTF8_LCASE"), VariantType, CalendarIntervalType, CharType(3))) {
+    for (inner <- SparkApi.NewTypes ++ Seq(CalendarIntervalType, CharType(3))) {
       val outer = new StructType().add("x", MapType(IntegerType, ArrayType(inner)))
       assert(Types.toProto(outer) == Left(s"the type ${inner.sql} is not supported"))
     }

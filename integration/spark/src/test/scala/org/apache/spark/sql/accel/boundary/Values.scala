@@ -33,6 +33,7 @@ private object Values {
   }
 
   private def value(dataType: DataType, random: Random): Any = {
+    def bytes(count: Int) = Array.fill(count)(random.nextInt().toByte)
     def oneOf[T](choices: T*): T = choices(random.nextInt(choices.length))
     def orNull(of: DataType) = if (random.nextInt(5) == 0) null else value(of, random)
     def array(count: Int)(element: => Any) = new GenericArrayData(Array.fill[Any](count)(element))
@@ -54,8 +55,8 @@ private object Values {
       case StringType =>
         oneOf(
           UTF8String.fromString(random.nextString(random.nextInt(9))),
-          UTF8String.fromBytes(random.nextBytes(3)))
-      case BinaryType => random.nextBytes(random.nextInt(20))
+          UTF8String.fromBytes(bytes(3)))
+      case BinaryType => bytes(random.nextInt(20))
       case ArrayType(element, _) => array(random.nextInt(4))(orNull(element))
       case MapType(key, element, _) =>
         val count = random.nextInt(3)

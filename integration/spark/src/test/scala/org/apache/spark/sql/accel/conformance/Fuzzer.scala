@@ -3,12 +3,14 @@ package org.apache.spark.sql.accel.conformance
 import java.nio.file.Paths
 
 import scala.annotation.tailrec
+import scala.collection.compat._
+import scala.collection.compat.immutable.LazyList
 import scala.util.Random
 import scala.util.hashing.byteswap64
 
 import org.apache.spark.sql.accel.AccelConf
+import org.apache.spark.sql.accel.shim.Moved.SparkSession
 import org.apache.spark.sql.accel.testing.Answers
-import org.apache.spark.sql.classic.SparkSession
 
 /**
  * Compares random queries. A query depends only on the seed, its number and the templates.

@@ -1,18 +1,15 @@
 package org.apache.spark.sql.accel.conformance
 
+import scala.collection.compat._
 import scala.collection.mutable
 
 import org.apache.spark.sql.accel.conformance.Sql.{Guard, Guarded}
+import org.apache.spark.sql.accel.shim.Moved.SparkSession
+import org.apache.spark.sql.accel.testing.SparkApi
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{
-  BindReferences,
-  CommonExpressionRef,
-  Expression,
-  With
-}
+import org.apache.spark.sql.catalyst.expressions.{BindReferences, Expression}
 import org.apache.spark.sql.catalyst.optimizer.ReplaceExpressions
 import org.apache.spark.sql.catalyst.plans.logical.Project
-import org.apache.spark.sql.classic.SparkSession
 
 /**
  * Writes a random query's text with guards. A guard is a `CASE WHEN id NOT IN (3, 17) THEN e END`
@@ -91,12 +88,6 @@ private final class Guards(spark: SparkSession, tables: Seq[Table]) {
     val list = calls.map(call => s"${call.unguarded} AS c").mkString(", ")
     val analyzed = spark.sql(s"SELECT $list FROM $table").queryExecution.analyzed
     val project = ReplaceExpressions(analyzed).asInstanceOf[Project]
-    BindReferences.bindReferences(project.projectList.map(inlined), project.child.output)
-  }
-
-  private def inlined(e: Expression): Expression = e.transformUp { case With(body, definitions) =>
-    body.transformUp { case reference: CommonExpressionRef =>
-      definitions.find(_.id == reference.id).fold[Expression](reference)(_.child)
-    }
+    BindReferences.bindReferences(project.projectList.map(SparkApi.inlined), project.child.output)
   }
 }

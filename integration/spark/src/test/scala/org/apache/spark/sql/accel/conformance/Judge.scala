@@ -1,9 +1,12 @@
 package org.apache.spark.sql.accel.conformance
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.Row
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.plan.Fallbacks
+import org.apache.spark.sql.accel.shim.Moved.SparkSession
 import org.apache.spark.sql.accel.testing.Answers
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.catalyst.plans.logical.{
@@ -15,7 +18,6 @@ import org.apache.spark.sql.catalyst.plans.logical.{
   Sort,
   WithCTE
 }
-import org.apache.spark.sql.classic.SparkSession
 
 object Verdict extends Enumeration {
   val Rejected = Value("rejected by Spark's planner")

@@ -2,9 +2,10 @@ package org.apache.spark.sql.accel.conformance
 
 import java.nio.file.Paths
 
+import scala.collection.compat._
+
+import org.apache.spark.sql.accel.shim.Moved.SparkSession
 import org.apache.spark.sql.accel.testing.TestApplication
-import org.apache.spark.sql.classic.ClassicConversions.castToImpl
-import org.apache.spark.sql.classic.SparkSession
 
 /** The long runs, as `scripts/conformance` starts them. */
 object Main {
@@ -27,7 +28,7 @@ object Main {
     "spark.sql.artifact.isolation.enabled" -> "false"
   )
 
-  def application: SparkSession = castToImpl(TestApplication(ApplicationSettings))
+  def application: SparkSession = TestApplication(ApplicationSettings).asInstanceOf[SparkSession]
 
   def main(arguments: Array[String]): Unit = arguments.toSeq match {
     case Seq("fuzz", results, seed, count, rest @ _*)

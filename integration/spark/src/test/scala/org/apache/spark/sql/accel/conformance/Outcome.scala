@@ -4,9 +4,10 @@ import scala.util.control.NonFatal
 
 import org.apache.spark.SparkThrowable
 import org.apache.spark.sql.Row
+import org.apache.spark.sql.accel.shim.Errors
+import org.apache.spark.sql.accel.shim.Moved.{Dataset, SparkSession}
 import org.apache.spark.sql.accel.testing.{Answers, ExecutedPlan}
 import org.apache.spark.sql.catalyst.CatalystTypeConverters
-import org.apache.spark.sql.classic.{DataFrame, SparkSession}
 import org.apache.spark.sql.execution.SQLExecution
 import org.apache.spark.util.ShutdownHookManager
 
@@ -19,7 +20,7 @@ object Raised {
   def apply(error: Throwable): Raised = {
     val causes = Iterator.iterate(error)(_.getCause).takeWhile(_ != null).toSeq
     val condition = causes.collectFirst {
-      case e: SparkThrowable if e.getCondition != null => e.getCondition
+      case e: SparkThrowable if Errors.condition(e) != null => Errors.condition(e)
     }
     Raised(condition.getOrElse(causes.last.getClass.getName), s"${error.getMessage}".take(400))
   }
@@ -30,7 +31,7 @@ object Raised {
 }
 
 /** What one run of a query gave. There is no frame if Spark could not plan the query. */
-final case class Outcome(result: Either[Raised, Seq[Row]], frame: Option[DataFrame]) {
+final case class Outcome(result: Either[Raised, Seq[Row]], frame: Option[Dataset[Row]]) {
   lazy val plan: Option[ExecutedPlan] =
     frame.map(planned => new ExecutedPlan(planned.queryExecution.executedPlan))
 
@@ -57,7 +58,7 @@ object Outcome {
     }
 
   /** As `collect`, but without describing the plan to listeners or compiling a deserialiser. */
-  private def rows(frame: DataFrame): Seq[Row] =
+  private def rows(frame: Dataset[Row]): Seq[Row] =
     SQLExecution.withSQLConfPropagated(frame.sparkSession) {
       val convert = CatalystTypeConverters.createToScalaConverter(frame.schema)
       val collected = frame.queryExecution.executedPlan.executeCollect().toSeq

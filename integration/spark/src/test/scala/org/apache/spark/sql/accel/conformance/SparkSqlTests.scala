@@ -2,13 +2,15 @@ package org.apache.spark.sql.accel.conformance
 
 import java.nio.file.{Files, Path}
 
+import scala.collection.compat._
 import scala.io.Source
-import scala.jdk.StreamConverters._
+import scala.jdk.CollectionConverters._
 import scala.util.Using
 
 import org.apache.spark.sql.Encoders
 import org.apache.spark.sql.accel.AccelConf
-import org.apache.spark.sql.accel.testing.Answers
+import org.apache.spark.sql.accel.shim.Moved.SparkSession
+import org.apache.spark.sql.accel.testing.{Answers, SparkApi}
 import org.apache.spark.sql.catalyst.analysis.{
   UnresolvedInlineTable,
   UnresolvedRelation,
@@ -17,7 +19,6 @@ import org.apache.spark.sql.catalyst.analysis.{
 import org.apache.spark.sql.catalyst.optimizer.{ConstantFolding, ConvertToLocalRelation}
 import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, LogicalPlan, UnresolvedWith}
 import org.apache.spark.sql.catalyst.trees.TreePattern.UNRESOLVED_RELATION
-import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.util.Utils
 
@@ -33,7 +34,7 @@ final class SparkSqlTests(application: SparkSession, journal: Journal, inputs: P
   /** Runs the files whose paths below `inputs` match, apart from the queries in the journal. */
   def run(pattern: String): Unit = {
     val paths =
-      Using.resource(Files.walk(inputs))(_.toScala(Seq)).map(inputs.relativize(_).toString)
+      Using.resource(Files.walk(inputs))(_.iterator.asScala.toVector).map(inputs.relativize(_).toString)
     val names = paths.filter(name => name.endsWith(".sql") && name.matches(pattern)).sorted
     require(names.nonEmpty, s"No file in $inputs matches $pattern.")
     for {
@@ -44,7 +45,7 @@ final class SparkSqlTests(application: SparkSession, journal: Journal, inputs: P
   }
 
   private def run(name: String, statements: Seq[String], settings: Settings): Unit = {
-    val pending = statements.indices.filter(i => Query.matches(statements(i)) && !done(s"$name:$i"))
+    val pending = statements.indices.filter(i => Query.pattern.matcher(statements(i)).matches && !done(s"$name:$i"))
     for (last <- pending.lastOption) {
       val spark = application.newSession()
       spark.conf.set(AccelConf.Enabled.key, "false")
@@ -53,7 +54,7 @@ final class SparkSqlTests(application: SparkSession, journal: Journal, inputs: P
         val text = statements.mkString(" ").toLowerCase(java.util.Locale.ROOT)
         for ((table, create) <- StandardTables if text.contains(table)) create(spark)
         for ((sql, i) <- statements.take(last + 1).zipWithIndex) {
-          if (!Query.matches(sql)) Raised.catching(spark.sql(sql))
+          if (!Query.pattern.matcher(sql).matches) Raised.catching(spark.sql(sql))
           else if (pending.contains(i)) journal.add(check(spark, s"$name:$i", sql))
         }
       } finally spark.sessionState.catalog.reset()
@@ -67,7 +68,7 @@ final class SparkSqlTests(application: SparkSession, journal: Journal, inputs: P
   private def check(spark: SparkSession, name: String, sql: String): Journal.Entry = {
     val parsed = Raised.catching(spark.withActive(spark.sessionState.sqlParser.parsePlan(sql)))
     val reads = parsed.exists(readsTable)
-    val folds = reads || !spark.sessionState.catalogManager.tempVariableManager.isEmpty
+    val folds = reads || SparkApi.hasVariables(spark)
     val excluded = spark.conf.getOption(SQLConf.OPTIMIZER_EXCLUDED_RULES.key).toSeq ++
       Seq(ConvertToLocalRelation.ruleName) ++ Option.unless(folds)(ConstantFolding.ruleName)
     spark.experimental.extraOptimizations = Seq(storedValues)
@@ -96,10 +97,10 @@ private object SparkSqlTests {
 
   /** The settings that Spark's own `SQLQueryTestSuite` applies to the files of each folder. */
   private def dialect(name: String): Settings =
-    Seq("spark.sql.session.timeZone" -> "America/Los_Angeles") ++ (name match {
-      case s"nonansi/$_" => Seq("spark.sql.ansi.enabled" -> "false")
-      case s"timestampNTZ/$_" => Seq("spark.sql.timestampType" -> "TIMESTAMP_NTZ")
-      case s"postgreSQL/$_" => Seq("spark.sql.legacy.interval.enabled" -> "true")
+    Seq("spark.sql.session.timeZone" -> "America/Los_Angeles") ++ (name.takeWhile(_ != '/') match {
+      case "nonansi" => Seq("spark.sql.ansi.enabled" -> "false")
+      case "timestampNTZ" => Seq("spark.sql.timestampType" -> "TIMESTAMP_NTZ")
+      case "postgreSQL" => Seq("spark.sql.legacy.interval.enabled" -> "true")
       case _ => Nil
     })
 

@@ -1,5 +1,8 @@
 package org.apache.spark.sql.accel.conformance
 
+import scala.collection.compat._
+import scala.collection.compat.immutable.LazyList
+
 /** A piece of a random query, as a tree, so that a query that shows a difference can be shrunk. */
 private sealed trait Sql {
   import Sql._

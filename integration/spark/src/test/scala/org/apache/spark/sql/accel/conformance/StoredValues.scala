@@ -3,6 +3,8 @@ package org.apache.spark.sql.accel.conformance
 import scala.collection.mutable
 
 import org.apache.spark.sql.accel.AccelConf
+import org.apache.spark.sql.accel.shim.Moved.SparkSession
+import org.apache.spark.sql.accel.testing.SparkApi
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Alias, AttributeReference}
 import org.apache.spark.sql.catalyst.plans.logical.{
@@ -12,7 +14,6 @@ import org.apache.spark.sql.catalyst.plans.logical.{
   Project
 }
 import org.apache.spark.sql.catalyst.rules.Rule
-import org.apache.spark.sql.classic.{Dataset, SparkSession}
 import org.apache.spark.sql.execution.datasources.LogicalRelation
 import org.apache.spark.sql.types.{DataType, IntegerType}
 import org.apache.spark.util.Utils
@@ -48,7 +49,7 @@ private final class StoredValues(application: SparkSession) extends Rule[Logical
 
   private def write(types: Seq[DataType], rows: Seq[InternalRow]) = writer.withActive {
     val columns = types.zipWithIndex.map { case (t, i) => AttributeReference(s"c$i", t)() }
-    val frame = Dataset.ofRows(writer, LocalRelation(columns, rows))
+    val frame = SparkApi.ofRows(writer, LocalRelation(columns, rows))
     val path = Utils.createTempDir().getPath
     frame.write.mode("overwrite").parquet(path)
     writer.read.schema(frame.schema).parquet(path).logicalPlan.asInstanceOf[LogicalRelation]

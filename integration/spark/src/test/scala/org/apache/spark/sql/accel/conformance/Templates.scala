@@ -2,6 +2,7 @@ package org.apache.spark.sql.accel.conformance
 
 import java.nio.file.{Files, Path}
 
+import scala.collection.compat._
 import scala.jdk.CollectionConverters._
 import scala.util.Random
 
@@ -41,6 +42,10 @@ private object Templates {
   val Hole = """\{([a-zA-Z][a-zA-Z<>,]*)\}""".r
   val Choice = """\[\[(.*?)\]\](?!\])""".r
 
+  private val Comment = "(?:#.*)?".r
+  private val Family = """\[(.*)\]""".r
+  private val Call = "(.*?) (.*)".r
+
   private val Operators = Set("aggregate", "window", "generator")
 
   private val Variables = Map(
@@ -61,9 +66,9 @@ private object Templates {
   def read(file: Path, families: String): Templates = {
     var family = ""
     val lines = Files.readAllLines(file).asScala.toSeq.flatMap {
-      case "" | s"#$_" => None
-      case s"[$name]" => family = name; None
-      case s"$kind $text" => Some(family -> instances(Template(kind, text.trim)))
+      case Comment() => None
+      case Family(name) => family = name; None
+      case Call(kind, text) => Some(family -> instances(Template(kind, text.trim)))
       case other => throw new IllegalArgumentException(s"$file: no kind and call in: $other")
     }
     val wanted = lines.filter { case (name, _) => Operators(name) || name.matches(families) }

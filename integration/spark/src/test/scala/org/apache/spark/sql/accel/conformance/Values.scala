@@ -13,6 +13,9 @@ private final case class Domain(sqlType: String, draw: Random => String) {
  * narrower set of values such as `small` or `json`.
  */
 private object Values {
+  private val ArrayOf = "array<(.*)>".r
+  private val MapOf = "map<(.*?),(.*)>".r
+
   val Integral: Seq[String] = Seq("tinyint", "smallint", "int", "bigint")
   val Numeric: Seq[String] = Integral ++ Seq("float", "double", "decimal")
   val Times: Seq[String] = Seq("date", "timestamp", "ntz")
@@ -41,8 +44,8 @@ private object Values {
   def domain(kind: String, random: Random): Domain = kind match {
     case "decimal" => decimal(random)
     case "struct" => struct(Seq("int", "string", "double").map(domain(_, random)))
-    case s"array<$element>" => array(domain(element, random))
-    case s"map<$key,$value>" => map(domain(key, random), domain(value, random))
+    case ArrayOf(element) => array(domain(element, random))
+    case MapOf(key, value) => map(domain(key, random), domain(value, random))
     case _ => scalars(kind)
   }
 
@@ -112,7 +115,7 @@ private object Values {
         case 0 => (Long.MinValue >> (64 - bits)) + random.nextInt(2)
         case 1 => (Long.MaxValue >> (64 - bits)) - random.nextInt(2)
         case 2 | 3 => random.nextLong() >> random.between(64 - bits, 64)
-        case _ => random.between(-2L, 6L)
+        case _ => random.between(-2, 6).toLong
       }).toString
   )
 

@@ -16,6 +16,9 @@ package object conformance {
     def oneOf[T](items: T*): T = pick(items)
     def percent(chance: Int): Boolean = random.nextInt(100) < chance
 
+    /** A number from `min` up to, but without, `max`. Scala 2.12 lacks this method of `Random`. */
+    def between(min: Int, max: Int): Int = min + random.nextInt(max - min)
+
     /** Between `min` and `max` items, both included. */
     def several[T](min: Int, max: Int)(item: => T): Seq[T] =
       Seq.fill(random.between(min, max + 1))(item)

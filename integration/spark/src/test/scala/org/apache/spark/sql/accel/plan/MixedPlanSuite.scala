@@ -110,8 +110,10 @@ class MixedPlanSuite extends AccelSuite {
     try {
       query.processAllAvailable()
       assert(spark.table("ones").count() == 1000)
-      val last =
-        query.asInstanceOf[streaming.runtime.StreamingQueryWrapper].streamingQuery.lastExecution
+      // The classes of these methods are in another package in each version of Spark.
+      val last = Seq("streamingQuery", "lastExecution")
+        .foldLeft[AnyRef](query)((owner, name) => owner.getClass.getMethod(name).invoke(owner))
+        .asInstanceOf[QueryExecution]
       val plan = new ExecutedPlan(last.executedPlan)
       assert(
         plan.all[AccelExec].isEmpty && plan.reasons.forall(_.endsWith("streaming queries")),

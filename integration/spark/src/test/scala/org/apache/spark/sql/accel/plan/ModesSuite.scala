@@ -36,7 +36,7 @@ class ModesSuite extends AccelSuite {
     bothWays(withConf(Mode.key -> "Explain") {
       val logs = Logs.warnings(assert(checkAnswer(sql(Joined)).all[AccelExec].isEmpty))
       assert(logs.exists(_.contains("SortMergeJoin")), logs)
-      assert(logs.forall("""(?s).*\n(\d+) of \1 operators are native: [^\n]*""".r.matches), logs)
+      assert(logs.forall(_.matches("""(?s).*\n(\d+) of \1 operators are native: [^\n]*""")), logs)
     })
   }
 

@@ -18,7 +18,7 @@ final class RecordingSink extends TableProvider with SupportsWrite {
     this
 
   override def name: String = "recording"
-  override def columns: Array[Column] = Array.empty
+  override def schema: StructType = new StructType
   override def capabilities: util.Set[TableCapability] =
     util.Set.of(TableCapability.BATCH_WRITE, TableCapability.ACCEPT_ANY_SCHEMA)
 

@@ -1,8 +1,8 @@
 package org.apache.spark.sql.accel.plan
 
 import org.apache.spark.{SparkEnv, SparkException}
-import org.apache.spark.sql.accel.SparkCalls
 import org.apache.spark.sql.accel.exec.AccelShuffleExchangeExec
+import org.apache.spark.sql.accel.shim.ShuffleManagers
 import org.apache.spark.sql.accel.testing.{AccelSuite, ExecutedPlan}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.AQEShuffleReadExec
@@ -179,12 +179,12 @@ class StagesSuite extends AccelSuite {
 
   test("a shuffle's files are deleted with it") {
     val plan = checkNative(sql("SELECT k, count(*) FROM facts GROUP BY k"))
-    val id = plan.all[AccelShuffleExchangeExec].head.shuffleId
+    val id = plan.all[AccelShuffleExchangeExec].head.dependencyId
     def files = SparkEnv.get.blockManager.diskBlockManager
       .getAllFiles()
       .filter(_.getName.startsWith(s"shuffle_${id}_"))
     assert(files.nonEmpty)
-    SparkCalls.shuffleManager.unregisterShuffle(id)
+    ShuffleManagers.blocking.unregisterShuffle(id)
     assert(files.isEmpty)
   }
 

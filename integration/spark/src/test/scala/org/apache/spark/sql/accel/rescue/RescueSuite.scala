@@ -11,6 +11,7 @@ import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.profile.Profiler
 import org.apache.spark.sql.accel.runtime.RuntimeSuite.signalSidecar
+import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.accel.sidecar.Sidecar
 import org.apache.spark.sql.functions.{col, count, udf}
 
@@ -126,7 +127,7 @@ class RescueSuite extends RescuingSuite {
   test("a UDF's exception and a missing file cause no second run") {
     facts(1000)
     val failing = udf((id: Long) => if (id == 777) sys.error("unlucky") else id)
-    def condition(rows: => Any) = intercept[SparkThrowable](rows).getCondition
+    def condition(rows: => Any) = Errors.condition(intercept[SparkThrowable](rows))
     val rescues = rescuesOf {
       val rows = spark.table("facts")
       assert(condition(rows.select(failing(col("id"))).collect()) == "FAILED_EXECUTE_UDF")

@@ -7,6 +7,7 @@ import org.scalatest.funsuite.AnyFunSuite
 import org.apache.spark._
 import org.apache.spark.memory.SparkOutOfMemoryError
 import org.apache.spark.sql.accel.boundary.Literals
+import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.catalyst.expressions.{Add, BoundReference, EvalMode, Literal}
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum
 import org.apache.spark.sql.types.IntegerType
@@ -24,7 +25,7 @@ class FailuresSuite extends AnyFunSuite {
 
   private def of(kind: Kind) = Failure.newBuilder().setKind(kind)
   private def query(condition: String) = of(Kind.KIND_QUERY).setCondition(condition)
-  private def conditionOf(e: Throwable) = e.asInstanceOf[SparkThrowable].getCondition
+  private def conditionOf(e: Throwable) = Errors.condition(e.asInstanceOf[SparkThrowable])
 
   private def overflow(site: Int, operand: Int) = raised(
     query("ARITHMETIC_OVERFLOW")

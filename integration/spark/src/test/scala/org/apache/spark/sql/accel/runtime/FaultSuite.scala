@@ -11,21 +11,13 @@ import scala.util.Using
 import org.apache.commons.lang3.exception.ExceptionUtils
 import org.apache.hadoop.fs.RawLocalFileSystem
 
-import org.apache.spark.{
-  Dependency,
-  MapOutputTrackerMaster,
-  ShuffleDependency,
-  SparkContext,
-  SparkEnv,
-  SparkException,
-  TaskContext
-}
+import org.apache.spark.{MapOutputTrackerMaster, SparkContext, SparkEnv, SparkException, TaskContext}
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.accel.AccelConf
+import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.accel.sidecar.Sidecar
 import org.apache.spark.sql.accel.testing.Answers
 import org.apache.spark.sql.functions.{col, udf}
-import org.apache.spark.sql.internal.SQLConf
 
 /** Bad files, failing tasks and cancelled jobs, with a healthy sidecar. */
 class FaultSuite extends RuntimeSuite {
@@ -101,7 +93,7 @@ class FaultSuite extends RuntimeSuite {
       harm(file)
       val query = spark.sql("select sum(id) from damaged")
       val failure = intercept[SparkException](query.collect())
-      assert(failure.getCondition.startsWith(condition))
+      assert(Errors.condition(failure).startsWith(condition))
       assert(failure.getMessage.contains(file.getName))
       planOf(query).assertNativeSoFar()
       assertNothingLeft()
@@ -124,33 +116,6 @@ class FaultSuite extends RuntimeSuite {
       assert(starts.get > 1)
       assertNothingLeft()
     }
-  }
-
-  for (changing <- Seq(false, true)) {
-    test(s"row checksums tell Spark whether a map task wrote other rows again: $changing") {
-      val tracker = SparkEnv.get.mapOutputTracker.asInstanceOf[MapOutputTrackerMaster]
-      val attempt = udf(() => if (changing) TaskContext.get().taskAttemptId() else 0L)
-      withConf(SQLConf.SHUFFLE_CHECKSUM_MISMATCH_FULL_RETRY_ENABLED.key -> "true") {
-        val input = spark.range(0, 1000, 1, 2).withColumn("key", attempt.asNondeterministic()())
-        val query = input.repartition(3, col("id") + col("key"))
-        val rows = query.rdd
-        assert(rows.count() == 1000)
-        val shuffle = tracker.shuffleStatuses.keys.max
-        val status = tracker.shuffleStatuses(shuffle)
-        tracker.unregisterMapOutput(shuffle, 0, status.mapStatuses(0).location)
-        assert(rows.map(_.getLong(0)).collect().sorted.toSeq == (0L until 1000L))
-        assert(status.checksumMismatchIndices.nonEmpty == changing)
-        assert(
-          writers(rows.dependencies) == Seq("org.apache.spark.sql.accel.exec.shuffle.ShuffleWrite"))
-      }
-    }
-  }
-
-  private def writers(lineage: Seq[Dependency[_]]): Seq[String] = lineage.flatMap {
-    case shuffle: ShuffleDependency[_, _, _] =>
-      assert(shuffle.checksumMismatchFullRetryEnabled)
-      Seq(shuffle.shuffleWriterProcessor.getClass.getName)
-    case narrow => writers(narrow.rdd.dependencies)
   }
 
   test("a retried map task neither loses nor doubles rows") {
@@ -176,7 +141,7 @@ class FaultSuite extends RuntimeSuite {
     val failing = udf((id: Long) => if (id == 777) sys.error("unlucky") else id)
     val query = totals(spark.table("plain").select(failing(col("id")).as("id")))
     val failure = intercept[SparkException](query.collect())
-    assert(failure.getCondition == "FAILED_EXECUTE_UDF")
+    assert(Errors.condition(failure) == "FAILED_EXECUTE_UDF")
     assert(ExceptionUtils.getRootCause(failure).getMessage == "unlucky")
     assertNothingLeft()
   }

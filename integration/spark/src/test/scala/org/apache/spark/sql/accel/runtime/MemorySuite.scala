@@ -9,7 +9,6 @@ import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.sidecar.Sidecar
-import org.apache.spark.sql.classic.ClassicConversions.castToImpl
 import org.apache.spark.sql.execution.SortExec
 import org.apache.spark.sql.functions.{broadcast, col, lit}
 
@@ -34,7 +33,7 @@ class MemorySuite extends RuntimeSuite {
    * Hides `frame` behind an RDD, so that one task runs its plan and a separately made plan above.
    */
   private def fence(frame: DataFrame): DataFrame =
-    castToImpl(spark).internalCreateDataFrame(frame.queryExecution.toRdd, frame.schema)
+    frame.queryExecution.sparkSession.internalCreateDataFrame(frame.queryExecution.toRdd, frame.schema)
 
   private def onSpark(frame: => DataFrame): DataFrame =
     withConf(AccelConf.Enabled.key -> "false")(fence(frame))

@@ -69,7 +69,7 @@ abstract class RuntimeSuite extends AccelSuite with Eventually {
   /** Checks that the sidecar ran all but the RDD at the bottom and its projection. */
   protected def assertAdapted(plan: ExecutedPlan): Unit = {
     val leaf = "Scan.*|SerializeFromObject|Project".r
-    assert(plan.onSpark.map(_.nodeName.trim).filterNot(leaf.matches).isEmpty, plan.reasons)
+    assert(plan.onSpark.map(_.nodeName.trim).filterNot(leaf.pattern.matcher(_).matches).isEmpty, plan.reasons)
   }
 
   /** Checks that the fragments that have ended left no memory, mapping or file behind. */
@@ -91,7 +91,7 @@ abstract class RuntimeSuite extends AccelSuite with Eventually {
     val file = Utils.createTempDir().toPath.resolve("sidecar")
     Files.writeString(
       file,
-      s"#!/bin/sh\naccel() { exec '${RuntimeSuite.binary}' \"$$@\"; }\n$body\n")
+      s"""#!/bin/sh\naccel() { exec '${RuntimeSuite.binary}' "$$@"; }\n$body\n""")
     file.toFile.setExecutable(true)
     file.toString
   }

@@ -7,10 +7,10 @@ import java.util.concurrent.atomic.{AtomicBoolean, AtomicInteger}
 
 import scala.jdk.CollectionConverters._
 
-import org.apache.spark.{SPARK_VERSION, SparkConf, SparkEnv, SparkException}
+import org.apache.spark.{SparkConf, SparkEnv, SparkException}
 import org.apache.spark.scheduler.{SparkListener, SparkListenerExecutorRemoved}
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.accel.{AccelConf, AccelDriverPlugin}
+import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.runtime.RuntimeSuite.signalSidecar
 import org.apache.spark.sql.accel.sidecar.{Sidecar, SidecarProcess}
@@ -113,11 +113,6 @@ class SupervisionSuite extends RuntimeSuite {
       assert(plan.all[AccelExec].isEmpty)
       assert(plan.reasons.forall(_.contains("spark.io.encryption.enabled")))
     }
-  }
-
-  test("only the jar's own minor version of Spark is supported") {
-    assert(AccelDriverPlugin.unsupported(SPARK_VERSION).isEmpty)
-    assert(AccelDriverPlugin.unsupported("4.10.0").exists(_.endsWith("not 4.10.0")))
   }
 
   test("Spark attaches to a sidecar that it did not start, over plain files") {

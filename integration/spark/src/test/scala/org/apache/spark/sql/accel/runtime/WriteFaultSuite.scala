@@ -10,6 +10,7 @@ import org.apache.hadoop.fs.permission.FsPermission
 import org.apache.spark.{SparkThrowable, TaskContext}
 import org.apache.spark.scheduler.{SparkListener, SparkListenerTaskEnd}
 import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.accel.testing.Writing
 import org.apache.spark.sql.functions.{col, expr}
 
@@ -64,7 +65,7 @@ class WriteFaultSuite extends RuntimeSuite with Writing {
         .parquet(path)
     assertWrittenNatively(writesOf(overwrite("id")))
     val before = filesUnder(path).toSet
-    def condition() = intercept[SparkThrowable](overwrite("id div (290000 - id)")).getCondition
+    def condition() = Errors.condition(intercept[SparkThrowable](overwrite("id div (290000 - id)")))
     assert(condition() == "DIVIDE_BY_ZERO" && onSpark(condition()) == "DIVIDE_BY_ZERO")
     assert(filesUnder(path).toSet == before)
     assertNothingLeft()
@@ -81,7 +82,7 @@ class WriteFaultSuite extends RuntimeSuite with Writing {
     assertWrittenNatively(writesOf(write(once, failures = 1)))
     assert(failuresLeft.get < 0)
     assertWhole(once)
-    assert(intercept[SparkThrowable](write(always, 99)).getCondition == "TASK_WRITE_FAILED")
+    assert(Errors.condition(intercept[SparkThrowable](write(always, 99))) == "TASK_WRITE_FAILED")
     assert(filesUnder(always).isEmpty)
     assertNothingLeft()
   }

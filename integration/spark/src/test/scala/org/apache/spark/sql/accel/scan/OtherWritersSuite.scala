@@ -2,11 +2,12 @@ package org.apache.spark.sql.accel.scan
 
 import java.io.File
 
+import scala.collection.compat._
 import scala.sys.process._
 
 import org.apache.spark.SparkThrowable
-import org.apache.spark.sql.accel.SparkLine
-import org.apache.spark.sql.accel.testing.{Answers, ExecutedPlan}
+import org.apache.spark.sql.accel.shim.Errors
+import org.apache.spark.sql.accel.testing.{Answers, ExecutedPlan, SparkVersion}
 import org.apache.spark.sql.execution.FileSourceScanExec
 
 /** Files that Spark did not write give Spark's rows, or its refusal. */
@@ -32,7 +33,7 @@ class OtherWritersSuite extends ScanSuite {
     val (learnt, refused) = files
       .map(_.getName)
       .filter(_.startsWith("refused"))
-      .partition(name => SparkLine.Name != "4.1" && name.contains("streams"))
+      .partition(name => SparkVersion.since("4.3") && name.contains("streams"))
     assert(by(Sidecar).nonEmpty && by(Spark) == learnt && by(Neither) == refused)
     // A filter brings in each writer's statistics, indexes, dictionaries and Bloom filters.
     val sameColumns = files.filter(_.getName.startsWith("same")).map(_.getPath)
@@ -77,7 +78,7 @@ class OtherWritersSuite extends ScanSuite {
   /** A result, or an error condition. */
   private def attempt[T](body: => T): Either[String, T] =
     try Right(body)
-    catch { case e: SparkThrowable => Left(e.getCondition) }
+    catch { case e: SparkThrowable => Left(Errors.condition(e)) }
 }
 
 private object OtherWritersSuite {

@@ -1,8 +1,7 @@
 package org.apache.spark.sql.accel.sql
 
-import org.apache.spark.sql.accel.testing.{AccelSuite, Answers}
+import org.apache.spark.sql.accel.testing.{AccelSuite, Answers, SparkApi}
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils
-import org.apache.spark.sql.classic.ExpressionUtils
 import org.apache.spark.sql.types.{CharType, DataType, VarcharType}
 
 /**
@@ -24,7 +23,7 @@ class CleaningSuite extends AccelSuite {
   test("CHAR and VARCHAR columns are padded, trimmed and checked for writing") {
     def checked(types: DataType*) = rows.select(types.map { dataType =>
       val text = rows.queryExecution.analyzed.output.last
-      ExpressionUtils.column(CharVarcharUtils.stringLengthCheck(text, dataType))
+      SparkApi.column(CharVarcharUtils.stringLengthCheck(text, dataType))
     }: _*)
     checkNative(checked(CharType(3), VarcharType(3)))
     Answers.compareErrors(spark, "EXCEED_LIMIT_LENGTH")(checked(CharType(2))).assertNativeSoFar()

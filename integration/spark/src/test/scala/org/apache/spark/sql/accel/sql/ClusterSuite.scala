@@ -5,14 +5,14 @@ import java.nio.file.Files
 import java.util.concurrent.TimeUnit
 import java.util.spi.ToolProvider
 
+import io.accel.spark.Platform
 import org.scalatest.funsuite.AnyFunSuite
 
-import org.apache.spark.sql.accel.SparkLine
 import org.apache.spark.util.Utils
 
 /** The packaged jar, submitted as a user would, with executors in processes of their own. */
 class ClusterSuite extends AnyFunSuite {
-  private val jar = new File(s"../../dist/accel-spark-${SparkLine.Name}_2.13.jar")
+  private val jar = new File(s"../../dist/${Platform.running.jarName}")
 
   test("TPC-H runs natively on a cluster with only the jar and spark.plugins") {
     Tpch.missing.foreach(cancel(_))

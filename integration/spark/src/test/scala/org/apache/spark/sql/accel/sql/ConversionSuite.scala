@@ -2,12 +2,12 @@ package org.apache.spark.sql.accel.sql
 
 import java.time.{ZoneId, ZoneOffset}
 
+import scala.collection.compat._
 import scala.jdk.CollectionConverters._
 
 import org.apache.spark.sql.Encoders
-import org.apache.spark.sql.accel.testing.AccelSuite
+import org.apache.spark.sql.accel.testing.{AccelSuite, SparkApi}
 import org.apache.spark.sql.catalyst.expressions.ToPrettyString
-import org.apache.spark.sql.classic.ExpressionUtils
 
 /** Time zone conversions and the formatting of `show`, whose tests need Scala and not just SQL. */
 class ConversionSuite extends AccelSuite {
@@ -47,6 +47,6 @@ class ConversionSuite extends AccelSuite {
     table("shown", spark.range(4).selectExpr(columns: _*))
     val shown = spark.table("shown")
     val pretty = shown.queryExecution.analyzed.output.map(ToPrettyString(_))
-    checkNative(shown.select(pretty.map(ExpressionUtils.column): _*))
+    checkNative(shown.select(pretty.map(SparkApi.column): _*))
   }
 }

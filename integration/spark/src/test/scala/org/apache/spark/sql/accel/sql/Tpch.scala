@@ -3,6 +3,8 @@ package org.apache.spark.sql.accel.sql
 import java.io.File
 import java.nio.file.Files
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.testing.Answers
 

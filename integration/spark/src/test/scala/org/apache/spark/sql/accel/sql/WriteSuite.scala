@@ -89,7 +89,7 @@ class WriteSuite extends Writing {
   }
 
   test("codecs and timestamp types") {
-    val types = Iterator.continually(Seq("TIMESTAMP_MICROS", "TIMESTAMP_MILLIS")).flatten
+    val types = Seq.fill(2)(Seq("TIMESTAMP_MICROS", "TIMESTAMP_MILLIS")).flatten
     for ((codec, stored) <- Seq("none", "gzip", "zstd", "lz4_raw").zip(types)) {
       withConf("spark.sql.parquet.outputTimestampType" -> stored) {
         checkWrite(flat.select("at", "local").write.option("compression", codec).parquet(_))

@@ -58,6 +58,7 @@ object TestApplication {
     "spark.ui.enabled" -> "false",
     "spark.log.level" -> "WARN",
     "spark.sql.shuffle.partitions" -> "3",
+    "spark.sql.ansi.enabled" -> "true",
     "spark.sql.session.timeZone" -> "UTC",
     "spark.sql.datetime.java8API.enabled" -> "true",
     "spark.sql.warehouse.dir" -> Utils.createTempDir().getPath

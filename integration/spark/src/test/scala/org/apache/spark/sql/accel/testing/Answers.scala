@@ -7,6 +7,7 @@ import org.apache.commons.lang3.exception.ExceptionUtils
 import org.apache.spark.SparkThrowable
 import org.apache.spark.sql.{DataFrame, Row, SparkSession}
 import org.apache.spark.sql.accel.AccelConf
+import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.catalyst.expressions.aggregate.{
   AggregateFunction,
   First,
@@ -64,10 +65,12 @@ object Answers {
     try { query.collect(); None }
     catch { case NonFatal(e) => Some(e) }
 
-  private def name(failure: Throwable): String = failure match {
-    case e: SparkThrowable if e.getCondition != null => e.getCondition
-    case e => ExceptionUtils.getRootCause(e).getClass.getName
-  }
+  /** Spark 3.5 wraps a task's error in an exception about the job, which has no condition. */
+  private def name(failure: Throwable): String =
+    ExceptionUtils
+      .getThrowables(failure)
+      .collectFirst { case e: SparkThrowable if Errors.condition(e) != null => Errors.condition(e) }
+      .getOrElse(ExceptionUtils.getRootCause(failure).getClass.getName)
 
   def withConf[T](spark: SparkSession, settings: (String, String)*)(body: => T): T = {
     val before = spark.conf.getAll
@@ -107,7 +110,7 @@ object Answers {
       })
 
   private def same(a: Any, b: Any, approximate: Boolean): Boolean = (a, b) match {
-    case (x: Double, y: Double) if approximate && x.isFinite && y.isFinite && x != y =>
+    case (x: Double, y: Double) if approximate && (x - y).abs < Double.PositiveInfinity && x != y =>
       (x - y).abs <= Tolerance * x.abs.max(y.abs)
     case (x: Row, y: Row) => same(x.toSeq, y.toSeq, approximate)
     case (x: collection.Seq[_], y: collection.Seq[_]) =>

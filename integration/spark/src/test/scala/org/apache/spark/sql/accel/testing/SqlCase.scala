@@ -5,7 +5,7 @@ import java.nio.file.{Files, Path}
 import scala.jdk.CollectionConverters._
 
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.accel.{AccelConf, SparkLine, VersionSupport}
+import org.apache.spark.sql.accel.AccelConf
 
 /** A file of SQL statements, in the format that `integration/conformance/README.md` describes. */
 final case class SqlCase(statements: Seq[SqlCase.Statement]) {
@@ -35,13 +35,13 @@ object SqlCase {
 
     def run(spark: SparkSession): Unit =
       try {
-        if (Query.matches(sql)) {
+        if (Query.pattern.matcher(sql).matches) {
           val failure = expectedError(spark)
           val plan = failure match {
             case Some(condition) => Answers.compareErrors(spark, condition)(spark.sql(sql))
             case None => Answers.compare(spark, ordered)(spark.sql(sql))
           }
-          if (native && !needsAnotherSparkVersion(plan)) assertNative(plan, failure.isDefined)
+          if (native) assertNative(plan, failure.isDefined)
         } else spark.sql(sql)
       } catch {
         case e @ (_: Exception | _: AssertionError) =>
@@ -49,13 +49,10 @@ object SqlCase {
       }
 
     /**
-     * The case files name the errors of Spark 4.1. On any other version, ask Spark what it raises.
+     * The case files name the errors of Spark 4.1.2. On any other release, ask Spark what it raises.
      */
     private def expectedError(spark: SparkSession): Option[String] =
-      if (SparkLine.Name == "4.1") error else Answers.conditionOf(spark.sql(sql))
-
-    private def needsAnotherSparkVersion(plan: ExecutedPlan): Boolean =
-      (plan.reasons ++ plan.hostCalls).exists(_.contains(VersionSupport.NotSupported))
+      if (SparkVersion.isReference) error else Answers.conditionOf(spark.sql(sql))
 
     /**
      * Stages above a failed one are never planned, so after a failure only recorded reasons count.

@@ -3,6 +3,7 @@ package org.apache.spark.sql.accel.testing
 import java.io.File
 import java.util.concurrent.ConcurrentLinkedQueue
 
+import scala.collection.compat._
 import scala.jdk.CollectionConverters._
 import scala.util.Using
 

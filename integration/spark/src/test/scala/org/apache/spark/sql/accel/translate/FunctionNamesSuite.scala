@@ -7,11 +7,10 @@ import scala.util.Try
 import org.apache.spark.sql.{DataFrame, Encoder, Encoders}
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.plan.Fallbacks
-import org.apache.spark.sql.accel.testing.{AccelSuite, ExecutedPlan}
+import org.apache.spark.sql.accel.testing.{AccelSuite, ExecutedPlan, SparkApi}
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
 import org.apache.spark.sql.catalyst.optimizer.{ConstantFolding, ConvertToLocalRelation}
 import org.apache.spark.sql.catalyst.plans.logical.{OneRowRelation, Range}
-import org.apache.spark.sql.classic.{Dataset, SparkSession}
 import org.apache.spark.sql.expressions.Aggregator
 import org.apache.spark.sql.functions.{col, udaf, udf}
 
@@ -38,7 +37,7 @@ class FunctionNamesSuite extends AccelSuite {
     val plan = spark.sql(sql).queryExecution.analyzed.transformUp { case _: OneRowRelation =>
       Range(0, 1, 1, 1)
     }
-    Dataset.ofRows(spark.asInstanceOf[SparkSession], plan)
+    SparkApi.ofRows(spark, plan)
   }
 
   /** Each query in the documentation of Spark's built-in functions, with its reasons. */

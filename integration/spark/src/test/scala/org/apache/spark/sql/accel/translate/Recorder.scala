@@ -2,6 +2,7 @@ package org.apache.spark.sql.accel.translate
 
 import java.io.{File, FileOutputStream, OutputStream}
 
+import scala.collection.compat._
 import scala.collection.mutable
 import scala.jdk.CollectionConverters._
 import scala.util.{Failure, Success, Try, Using}
@@ -11,12 +12,13 @@ import org.scalatest.DoNotDiscover
 
 import org.apache.spark.SparkThrowable
 import org.apache.spark.sql.accel.boundary.{Literals, Types}
+import org.apache.spark.sql.accel.shim.Errors
+import org.apache.spark.sql.accel.shim.Moved.SparkSession
 import org.apache.spark.sql.accel.testing.{AccelSuite, SqlCase}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.plans.logical.{CommandResult, Filter, LogicalPlan, Project}
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
-import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.util.Utils
 
@@ -155,7 +157,7 @@ private final class Recording(spark: SparkSession, out: OutputStream) {
 
   private def raised(error: Throwable): Value = {
     val condition =
-      Some(error).collect { case e: SparkThrowable => e.getCondition }.flatMap(Option(_))
+      Some(error).collect { case e: SparkThrowable => Errors.condition(e) }.flatMap(Option(_))
     Value.newBuilder().setFixedChar(condition.getOrElse(error.getClass.getName)).build()
   }
 

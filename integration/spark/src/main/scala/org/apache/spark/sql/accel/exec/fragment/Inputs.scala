@@ -88,7 +88,8 @@ private[exec] final class BroadcastInput(frames: Broadcast[Array[Array[Byte]]], 
   /** The rows, decoded in this JVM. Each row is valid only until the next one is read. */
   def rows(types: Seq[DataType]): Iterator[InternalRow] = frames.value.iterator.flatMap { run =>
     val in = new ByteArrayInputStream(run)
-    Iterator.unfold(in)(FrameReader.read(_, types).map(_ -> in)).flatMap(_.rowIterator().asScala)
+    val batches = Iterator.continually(FrameReader.read(in, types)).takeWhile(_.isDefined)
+    batches.flatMap(_.get.rowIterator().asScala)
   }
 }
 

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.exec.fragment
 
+import scala.collection.compat._
 import scala.reflect.ClassTag
 
 import org.apache.spark.rdd.RDD

@@ -1,8 +1,11 @@
 package org.apache.spark.sql.accel.exec.fragment
 
+import scala.collection.compat._
+
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.exec.{AccelExec, Partitions}
+import org.apache.spark.sql.accel.shim.Samples
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
@@ -24,6 +27,7 @@ private[exec] object RescuePlan {
    */
   def operator(op: SparkPlan, children: Seq[SparkPlan]): SparkPlan = op match {
     case _ if op.getTagValue(AccelExec.JoinFilter).isDefined => children.head
+    case sample: SampleExec => Samples.pinned(sample).withNewChildren(children)
     case sort: SortExec if !sort.global => sorted(children.head, sort.sortOrder)
     case _ =>
       refuseIfItRunsAJob(op)

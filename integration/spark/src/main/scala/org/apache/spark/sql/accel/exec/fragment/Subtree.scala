@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.exec.fragment
 
+import scala.collection.compat._
 import scala.jdk.CollectionConverters._
 
 import io.accel.proto.Settings

@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.exec.fragment
 
+import scala.collection.compat._
+
 import org.apache.spark.{SparkContext, SparkException}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.exec.{
@@ -14,9 +16,10 @@ import org.apache.spark.sql.accel.exec.{
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.exec.scan.ScanInput
 import org.apache.spark.sql.accel.exec.shuffle.{ShuffleInput, ShuffleReadRDD, ShuffleWrite}
-import org.apache.spark.sql.accel.translate.{Operators, PlanWriter, Rels}
+import org.apache.spark.sql.accel.shim.PlanNodes
+import org.apache.spark.sql.accel.translate.{Operators, PlanWriter, Rels, Unions}
 import org.apache.spark.sql.catalyst.expressions.Attribute
-import org.apache.spark.sql.catalyst.plans.physical.{SinglePartition, UnknownPartitioning}
+import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.joins.CartesianProductExec
@@ -78,7 +81,7 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
       if (Partitions.dependsOnPartitionIndex(plan)) separated(child, node) else child
     }
     op match {
-      case _: RangeExec | _: EmptyRelationExec =>
+      case _ if op.isInstanceOf[RangeExec] || PlanNodes.isEmptyRelation(op) =>
         val slices = op.asInstanceOf[CodegenSupport].inputRDDs().head
         subtree(Seq(over(Nil).copy(inputs = Seq(id -> new RangeInput(slices)))))
       case scan: FileSourceScanExec =>
@@ -86,7 +89,7 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
         val branch = over(Nil).copy(inputs = Seq(id -> ScanInput(scan, reader)))
         val onSpark = () => ProjectExec(scan.output, RescuePlan.rows(reader))
         new Subtree(sc, writer, op.output, Seq(branch), onSpark)
-      case _: UnionExec if op.outputPartitioning.isInstanceOf[UnknownPartitioning] =>
+      case _: UnionExec if Unions.concatenates(op) =>
         subtree(renumbered.flatMap(_.branches).map(input => over(Seq(input))))
       case _: CartesianProductExec =>
         val sides = renumbered

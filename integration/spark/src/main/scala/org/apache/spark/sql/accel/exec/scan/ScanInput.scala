@@ -1,8 +1,9 @@
 package org.apache.spark.sql.accel.exec.scan
 
+import scala.collection.compat._
+
 import io.accel.proto.{Split, Input => InputProto}
 import org.apache.hadoop.fs.FSDataInputStream
-import org.apache.hadoop.fs.Options.OpenFileOptions._
 import org.apache.hadoop.util.functional.FutureIO
 
 import org.apache.spark.{Partition, SparkException, TaskContext}
@@ -62,8 +63,8 @@ private[exec] final class ScanInput(
   private def open(file: PartitionedFile): FSDataInputStream = {
     val path = file.toPath
     val builder = path.getFileSystem(hadoopConf.get.value.value).openFile(path)
-    builder.opt(FS_OPTION_OPENFILE_LENGTH, file.fileSize.toString)
-    builder.opt(FS_OPTION_OPENFILE_READ_POLICY, FS_OPTION_OPENFILE_READ_POLICY_RANDOM)
+    builder.opt("fs.option.openfile.length", file.fileSize.toString)
+    builder.opt("fs.option.openfile.read.policy", "random")
     FutureIO.awaitFuture(builder.build())
   }
 

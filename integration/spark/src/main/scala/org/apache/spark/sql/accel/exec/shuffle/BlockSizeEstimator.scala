@@ -3,6 +3,7 @@ package org.apache.spark.sql.accel.exec.shuffle
 import java.io.{File, OutputStream, RandomAccessFile}
 import java.nio.channels.Channels
 
+import scala.collection.compat._
 import scala.util.Using
 
 import org.apache.commons.io.output.CountingOutputStream

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.exec.shuffle
 
+import scala.collection.compat._
 import scala.collection.mutable.ArrayBuffer
 
 import org.apache.spark.{RangePartitioner, TaskContext}

@@ -2,7 +2,9 @@ package org.apache.spark.sql.accel.exec.shuffle
 
 import java.io.{BufferedOutputStream, File, FileOutputStream, OutputStream}
 import java.nio.channels.FileChannel
+import java.util.Arrays
 
+import scala.collection.compat._
 import scala.collection.mutable.ArrayBuffer
 import scala.util.Using
 
@@ -124,7 +126,7 @@ private[exec] object RescuedMapTask {
       counts: OutputCounts): RDD[(Int, MapTask)] = {
     val (columns, partitions) = (plan.output, partitioning.numPartitions)
     plan.execute().mapPartitionsWithIndexInternal { (task, rows) =>
-      val route = router(partitioning, bounds.toIndexedSeq, columns, task)
+      val route = router(partitioning, bounds.toArray, columns, task)
       Iterator.single(
         0 -> new RescuedMapTask(rows, columns.map(_.dataType), partitions, route, counts))
     }
@@ -133,7 +135,7 @@ private[exec] object RescuedMapTask {
   /** Maps a row to its partition, as `ShuffleExchangeExec.prepareShuffleDependency` does. */
   private def router(
       partitioning: Partitioning,
-      bounds: IndexedSeq[InternalRow],
+      bounds: Array[InternalRow],
       columns: Seq[Attribute],
       task: Int): InternalRow => Int = {
     def projection(keys: Seq[Expression]) = {
@@ -149,7 +151,10 @@ private[exec] object RescuedMapTask {
       case range: RangePartitioning =>
         val key = projection(range.ordering.map(_.child))
         val ordering = RangeBounds.ordering(range.ordering)
-        row => bounds.search[InternalRow](key(row))(ordering).insertionPoint
+        row => {
+          val found = Arrays.binarySearch(bounds, key(row), ordering)
+          if (found >= 0) found else -found - 1
+        }
       case _ =>
         var last = new XORShiftRandom(task.toLong).nextInt(partitioning.numPartitions)
         _ => {

@@ -2,17 +2,18 @@ package org.apache.spark.sql.accel.exec.shuffle
 
 import java.io.{BufferedInputStream, IOException, InputStream}
 
+import scala.collection.compat._
+
+import com.google.common.io.CountingInputStream
 import io.accel.proto.{Input => InputProto}
-import org.apache.commons.io.input.BoundedInputStream
 
 import org.apache.spark.{SparkEnv, TaskContext}
-import org.apache.spark.internal.config
 import org.apache.spark.network.buffer.FileSegmentManagedBuffer
 import org.apache.spark.shuffle.{FetchFailedException, ShuffleReadMetricsReporter}
 import org.apache.spark.sql.accel.exec.fragment.TaskInput
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.frame.FrameReader
-import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.accel.shim.ShuffleFiles
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.storage._
@@ -75,8 +76,8 @@ private[exec] final class ShuffleBlocks(
     def fetched = fetch(remote).map { case (index, stream) => (byIndex(index), 1L, stream) }
     (if (remote.isEmpty) stored else stored ++ fetched).flatMap { case (output, leastBytes, in) =>
       open = in
-      val counted = BoundedInputStream.builder().setInputStream(new BufferedInputStream(in)).get()
-      Iterator.unfold(()) { _ =>
+      val counted = new CountingInputStream(new BufferedInputStream(in))
+      val batches = Iterator.continually {
         val batch = reading(output)(FrameReader.read(counted, types))
         batch.foreach(rows => metrics.incRecordsRead(rows.numRows().toLong))
         if (batch.isEmpty) {
@@ -84,8 +85,9 @@ private[exec] final class ShuffleBlocks(
           if (counted.getCount < leastBytes)
             throw failure(output, "the shuffle block is truncated", null)
         }
-        batch.map(_ -> ())
+        batch
       }
+      batches.takeWhile(_.isDefined).map(_.get)
     }
   }
 
@@ -111,9 +113,7 @@ private[exec] final class ShuffleBlocks(
   }
 
   private def locate(output: MapOutput): FileSegmentManagedBuffer =
-    reading(output) {
-      ShuffleWrite.resolver.getBlockData(output.all).asInstanceOf[FileSegmentManagedBuffer]
-    }
+    reading(output)(ShuffleFiles.locate(output.all))
 
   private def reading[T](output: MapOutput)(read: => T): T =
     try read
@@ -132,34 +132,12 @@ private[exec] final class ShuffleBlocks(
   }
 
   private def fetch(remote: Seq[MapOutput]): Iterator[(Long, InputStream)] = {
-    val conf = env.conf
     val byAddress = remote.groupBy(_.address).iterator.map { case (address, outputs) =>
       address -> outputs.flatMap(o =>
         o.blocks.map { case (id, size) => (id: BlockId, size, o.index) })
     }
     val indexOf = remote.map(output => output.first.mapId -> output.index.toLong).toMap
-    val inBatches =
-      SQLConf.get.fetchShuffleBlocksInBatch && !conf.get(config.SHUFFLE_USE_OLD_FETCH_PROTOCOL)
-    new ShuffleBlockFetcherIterator(
-      context,
-      env.blockManager.blockStoreClient,
-      env.blockManager,
-      env.mapOutputTracker,
-      byAddress,
-      // Frames have their own encoding and checksums, so Spark neither unwraps nor checks them.
-      streamWrapper = (_, stream) => new TruncationDetector(stream),
-      maxBytesInFlight = conf.get(config.REDUCER_MAX_SIZE_IN_FLIGHT) * 1024 * 1024,
-      maxReqsInFlight = conf.get(config.REDUCER_MAX_REQS_IN_FLIGHT),
-      maxBlocksInFlightPerAddress = conf.get(config.REDUCER_MAX_BLOCKS_IN_FLIGHT_PER_ADDRESS),
-      maxReqSizeShuffleToMem = conf.get(config.MAX_REMOTE_BLOCK_SIZE_FETCH_TO_MEM),
-      maxAttemptsOnNettyOOM = conf.get(config.SHUFFLE_MAX_ATTEMPTS_ON_NETTY_OOM),
-      detectCorrupt = false,
-      detectCorruptUseExtraMemory = false,
-      checksumEnabled = false,
-      checksumAlgorithm = conf.get(config.SHUFFLE_CHECKSUM_ALGORITHM),
-      shuffleMetrics = metrics,
-      doBatchFetch = inBatches
-    ).toCompletionIterator.map {
+    ShuffleFiles.fetch(byAddress, context, metrics)(new TruncationDetector(_)).map {
       case (id: ShuffleBlockBatchId, stream) => indexOf(id.mapId) -> stream
       case (id, stream) => indexOf(id.asInstanceOf[ShuffleBlockId].mapId) -> stream
     }

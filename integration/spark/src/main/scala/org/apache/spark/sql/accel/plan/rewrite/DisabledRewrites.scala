@@ -2,6 +2,8 @@ package org.apache.spark.sql.accel.plan.rewrite
 
 import java.util.concurrent.ConcurrentHashMap
 
+import scala.collection.compat._
+
 import org.apache.spark.internal.Logging
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.execution.SparkPlan

@@ -1,6 +1,6 @@
 package org.apache.spark.sql.accel.plan.rewrite
 
-import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, Expression, NamedExpression}
+import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, NamedExpression}
 import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.execution.{FilterExec, ProjectExec, SortExec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec
@@ -90,7 +90,7 @@ private object KeyLineage {
     }
 
   private def keyPairs(join: BaseJoinExec): Seq[(Attribute, Attribute)] =
-    join.leftKeys.zip[Expression](join.rightKeys).collect {
+    join.leftKeys.zip(join.rightKeys).collect {
       case (left: Attribute, right: Attribute) => left -> right
     }
 }

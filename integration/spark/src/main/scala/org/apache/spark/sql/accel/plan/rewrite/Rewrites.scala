@@ -1,6 +1,7 @@
 package org.apache.spark.sql.accel.plan.rewrite
 
 import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.accel.Guard
 import org.apache.spark.sql.accel.plan.AccelExtensions
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
@@ -25,16 +26,22 @@ private[plan] object Rewrites {
   /** The rule that calls [[Rewrite.rewriteQuery]]. */
   final class OnQuery(session: SparkSession) extends Rule[SparkPlan] {
     override def apply(query: SparkPlan): SparkPlan =
-      enabled(session).foldLeft(query)((plan, rewrite) => rewrite.rewriteQuery(plan, session))
+      applyAll(query, session)(_.rewriteQuery(_, session))
   }
 
   /** The rule that calls [[Rewrite.rewriteStage]]. */
   final class OnStage(session: SparkSession) extends ColumnarRule {
     override val postColumnarTransitions: Rule[SparkPlan] = new Rule[SparkPlan] {
       override def apply(stage: SparkPlan): SparkPlan =
-        enabled(session).foldLeft(stage)((plan, rewrite) => rewrite.rewriteStage(plan, session))
+        applyAll(stage, session)(_.rewriteStage(_, session))
     }
   }
+
+  private def applyAll(plan: SparkPlan, session: SparkSession)(
+      run: (Rewrite, SparkPlan) => SparkPlan): SparkPlan =
+    Guard.step(enabled(session)).getOrElse(Nil).foldLeft(plan) { (before, rewrite) =>
+      Guard.step(run(rewrite, before)).getOrElse(before)
+    }
 
   private def enabled(session: SparkSession): Seq[Rewrite] = {
     val conf = session.sessionState.conf

@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.plan.rewrite
 
+import scala.collection.compat._
+
 import org.apache.spark.SparkEnv
 import org.apache.spark.internal.config
 import org.apache.spark.sql.SparkSession
@@ -10,7 +12,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, Statistics}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.{QueryStageExec, ShuffleQueryStageExec}
-import org.apache.spark.sql.execution.columnar.InMemoryTableScanLike
+import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
 import org.apache.spark.sql.execution.exchange._
 import org.apache.spark.sql.execution.joins._
 
@@ -149,7 +151,7 @@ private object ShuffleJoinFilters extends Rewrite("ShuffleJoinFilters") {
   /** Whether every stage that `plan` reads has finished, so that a shuffle of `plan` can start. */
   private def isReady(plan: SparkPlan): Boolean = !plan.exists {
     case stage: QueryStageExec => !stage.isMaterialized
-    case _: Exchange | _: InMemoryTableScanLike => true
+    case _: Exchange | _: InMemoryTableScanExec => true
     case _ => false
   }
 

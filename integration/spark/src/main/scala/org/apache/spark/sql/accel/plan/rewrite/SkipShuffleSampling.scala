@@ -4,6 +4,7 @@ import org.apache.spark.SparkContext
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.exec.AccelShuffleExchangeExec
 import org.apache.spark.sql.accel.plan.ResultUse
+import org.apache.spark.sql.accel.shim.PlanNodes
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.execution.{SparkPlan, SQLExecution}
 
@@ -45,10 +46,10 @@ private object SkipShuffleSampling extends Rewrite("SkipShuffleSampling") {
     }
 
   private def showsPartitions(query: LogicalPlan): Boolean = !query.deterministic || query.exists {
-    case _: Command | _: Sample | _: MapPartitions | _: MapInPandas | _: MapInArrow => true
+    case _: Command | _: Sample | _: MapPartitions | _: MapInPandas => true
     case _: MapPartitionsInR | _: MapPartitionsInRWithArrow => true
     case _: RebalancePartitions | _: RepartitionByExpression => true
     case sort: Sort => !sort.global
-    case _ => false
+    case node => PlanNodes.isMapInArrow(node)
   }
 }

@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.translate.functions
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.accel.translate.functions.OrderDependence.Incidental
 import org.apache.spark.sql.catalyst.expressions.{Expression, SortOrder}
 import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression, AggregateFunction}
@@ -29,6 +31,14 @@ private[translate] final case class AggregateEntry[T <: AggregateFunction](
 
   /** Leaves out fields that do not affect the result, or that are passed on in another way. */
   def ignoring(fields: String*): AggregateEntry[T] = copy(entry = entry.ignoring(fields: _*))
+
+  /** Translates only the calls that pass `test`; see `Entry.when`. */
+  def when(test: T => Boolean, otherwise: String): AggregateEntry[T] =
+    copy(entry = entry.when(test, otherwise))
+
+  /** Has the calls that pass `test` imitate this build of Spark; see `Entry.following`. */
+  def following(behaviour: Behaviour, test: T => Boolean = (_: T) => true): AggregateEntry[T] =
+    copy(entry = entry.following(behaviour, test))
 
   /**
    * Declares that, in the calls that pass `test`, the order of the rows changes the result only in

@@ -2,23 +2,25 @@ package org.apache.spark.sql.accel.translate.functions
 
 import scala.reflect.ClassTag
 
+import org.apache.spark.sql.accel.shim.Fields
+import org.apache.spark.sql.accel.translate.functions.Behaviours._
 import org.apache.spark.sql.accel.translate.functions.OrderDependence._
 import org.apache.spark.sql.catalyst.expressions.{Divide, Expression, Literal}
 import org.apache.spark.sql.catalyst.expressions.Cast.toSQLExpr
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.util.HyperLogLogPlusPlusHelper
 import org.apache.spark.sql.internal.SQLConf
-import org.apache.spark.sql.types.DoubleType
+import org.apache.spark.sql.types.{DecimalType, DoubleType, FloatType}
 
 /**
  * The aggregate functions, one line each. A line names Spark's class, the engine's function (in
  * expr/aggregates/builtin) and, optionally, an `OrderDependence`. `AggregateEntry` has the other
  * things that a line can declare.
  */
-private[translate] object AggregateFunctions extends FunctionTable {
-  private val declarations: Seq[AggregateEntry[_ <: AggregateFunction]] = Seq(
+private[functions] object AggregateFunctions extends FunctionTable {
+  override val aggregates: Seq[AggregateEntry[_ <: AggregateFunction]] = Seq(
     aggregate[Sum]("sum", Independent).incidentalIf(_.dataType == DoubleType),
-    aggregate[Average]("avg", Independent).incidentalIf(_.dataType == DoubleType),
+    aggregate[Average]("avg", Independent).incidentalIf(_.dataType == DoubleType).following(DecimalRounding, hasLongScale),
     aggregate[Count]("count", Independent),
     aggregate[Min]("min", Independent),
     aggregate[Max]("max", Independent),
@@ -27,46 +29,50 @@ private[translate] object AggregateFunctions extends FunctionTable {
     aggregate[BitAndAgg]("bit_and", Independent),
     aggregate[BitOrAgg]("bit_or", Independent),
     aggregate[BitXorAgg]("bit_xor", Independent),
-    aggregate[VariancePop]("var_pop", Incidental).options(divisionMode),
-    aggregate[VarianceSamp]("var_samp", Incidental).options(divisionMode),
-    aggregate[StddevPop]("stddev_pop", Incidental).options(divisionMode),
-    aggregate[StddevSamp]("stddev_samp", Incidental).options(divisionMode),
-    aggregate[RegrReplacement]("regr_replacement", Incidental),
-    aggregate[Skewness]("skewness", Incidental).options(divisionMode),
-    aggregate[Kurtosis]("kurtosis", Incidental).options(divisionMode),
-    aggregate[CovPopulation]("covar_pop", Incidental),
-    aggregate[CovSample]("covar_samp", Incidental),
-    aggregate[Corr]("corr", Incidental).options(divisionMode),
+    moment[VariancePop]("var_pop"),
+    moment[VarianceSamp]("var_samp"),
+    moment[StddevPop]("stddev_pop"),
+    moment[StddevSamp]("stddev_samp"),
+    moment[RegrReplacement]("regr_replacement"),
+    moment[Skewness]("skewness"),
+    moment[Kurtosis]("kurtosis"),
+    moment[CovPopulation]("covar_pop"),
+    moment[CovSample]("covar_samp"),
+    moment[Corr]("corr").following(ConstantCorrelation),
     aggregate[CollectList]("collect_list").listOfInput,
-    aggregate[ListAgg]("listagg").option("saves_keys", _.needSaveOrderValue),
-    aggregate[CollectSet]("collect_set", ElementOrder),
-    aggregate[Mode]("mode").incidentalIf(_.reverseOpt.isDefined),
+    aggregate[CollectSet]("collect_set", ElementOrder).following(SetOrder).following(SetOfFloats, ofFloats),
+    aggregate[Mode]("mode")
+.incidentalIf(Fields.of(_).exists { case (name, value) => name == "reverseOpt" && value != None })
+.following(CountedNaNs, ofFloats).following(ModeOfZeros, ofFloats),
     aggregate[Percentile]("percentile", Incidental)
+.following(Interpolation).following(CountedNaNs, ofFloats)
       .option("frequency", percentile => toSQLExpr(percentile.frequencyExpression)),
     aggregate[ApproximatePercentile]("approx_percentile", Incidental),
     aggregate[HyperLogLogPlusPlus]("approx_count_distinct", Incidental)
       .ignoring("relativeSD")
       .options(biasTables),
     aggregate[PivotFirst]("pivot_first", Incidental)
+      .when(f => f.aggBufferAttributes.size == f.pivotColumnValues.size, "a pivot value is repeated")
       .ignoring("pivotColumnValues")
       .arguments(f => f.children ++ f.pivotColumnValues.map(Literal(_, f.pivotColumn.dataType))),
-    aggregate[BloomFilterAggregate]("bloom_filter_agg", Incidental).arguments(cappedSizes),
+    aggregate[BloomFilterAggregate]("bloom_filter_agg", Incidental).arguments(cappedSizes).following(BloomFormat),
     aggregate[First]("first").incidentalIfFilter(selectsOneRow),
     aggregate[Last]("last")
   )
 
-  private val byClass: Map[Class[_], AggregateEntry[_ <: AggregateFunction]] =
-    declarations.map(declaration => declaration.entry.key.owner -> declaration).toMap
+  val entries: Seq[Entry[_]] = aggregates.map(_.entry)
 
-  val entries: Seq[Entry[_]] = declarations.map(_.entry)
+  private def moment[T <: DeclarativeAggregate: ClassTag](name: String): AggregateEntry[T] =
+    aggregate[T](name, Incidental).options(divisionMode).following(EmptyMoments)
 
-  def declarationOf(function: AggregateFunction): Option[AggregateEntry[_ <: AggregateFunction]] =
-    byClass.get(function.getClass)
+  /** With a shorter scale, rounding twice changes an average only of over 10^13 rows. */
+  private def hasLongScale(average: Average): Boolean = average.dataType match {
+    case decimal: DecimalType => decimal.scale > 25
+    case _ => false
+  }
 
-  private def aggregate[T <: AggregateFunction: ClassTag](
-      name: String,
-      dependence: OrderDependence = Full): AggregateEntry[T] =
-    AggregateEntry[T](plain[T](name), _ => dependence)
+  private def ofFloats(function: AggregateFunction): Boolean =
+    Seq(FloatType, DoubleType).contains(function.children.head.dataType)
 
   /**
    * Spark's `RewriteDistinctAggregates` writes `first(x) FILTER (WHERE gid = 0)` to fetch a value

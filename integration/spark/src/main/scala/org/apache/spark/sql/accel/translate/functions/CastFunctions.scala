@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.translate.functions
 
+import org.apache.spark.sql.accel.shim.SparkSettings
 import org.apache.spark.sql.catalyst.expressions.{Cast, TimeZoneAwareExpression, ToPrettyString}
 import org.apache.spark.sql.catalyst.expressions.UnaryExpression
 import org.apache.spark.sql.internal.{LegacyBehaviorPolicy, SQLConf}
@@ -7,8 +8,12 @@ import org.apache.spark.sql.types._
 
 /** Conversions between types. */
 private[functions] object CastFunctions extends FunctionTable {
+  private val BinaryStyle = "spark.sql.binaryOutputStyle"
+
   val entries: Seq[Entry[_]] = Seq(
     converting(plain[Cast]("cast"))
+.following(Behaviours.TimestampToInteger, readsTimestamp(_)(_.isInstanceOf[IntegralType]))
+.following(Behaviours.TimestampToDecimal, readsTimestamp(_)(_.isInstanceOf[DecimalType]))
       .when(
         e => !prints(e)(isNested) || !SQLConf.get.getConf(SQLConf.LEGACY_COMPLEX_TYPES_TO_STRING),
         s"${SQLConf.LEGACY_COMPLEX_TYPES_TO_STRING.key} is true")
@@ -20,8 +25,8 @@ private[functions] object CastFunctions extends FunctionTable {
     converting(plain[ToPrettyString]("to_pretty_string"))
       .when(
         e =>
-          !prints(e)(_ == BinaryType) || SQLConf.get.getConf(SQLConf.BINARY_OUTPUT_STYLE).isEmpty,
-        s"${SQLConf.BINARY_OUTPUT_STYLE.key} is set")
+          !prints(e)(_ == BinaryType) || SparkSettings.get(SQLConf.get, BinaryStyle).isEmpty,
+        s"$BinaryStyle is set")
   )
 
   private def converting[T <: UnaryExpression with TimeZoneAwareExpression](entry: Entry[T]) =
@@ -59,6 +64,10 @@ private[functions] object CastFunctions extends FunctionTable {
   /** Whether `e` parses a string into a type that passes `test`. */
   private def reads(e: UnaryExpression)(test: DataType => Boolean): Boolean =
     pairs(e.child.dataType, e.dataType).exists { case (from, to) => from == StringType && test(to) }
+
+  /** Whether `e` converts a timestamp to a type that passes `test`. */
+  private def readsTimestamp(e: UnaryExpression)(test: DataType => Boolean): Boolean =
+    pairs(e.child.dataType, e.dataType).exists { case (from, to) => from == TimestampType && test(to) }
 
   /**
    * The conversions of single values that a cast consists of. A cast from MAP<INT, DATE> to

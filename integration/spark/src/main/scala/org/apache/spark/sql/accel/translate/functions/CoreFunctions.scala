@@ -1,15 +1,17 @@
 package org.apache.spark.sql.accel.translate.functions
 
+import org.apache.spark.sql.accel.translate.functions.Behaviours.DecimalRounding
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero
+import org.apache.spark.sql.types.DecimalType
 
 /** Arithmetic, comparison and logic. */
 private[functions] object CoreFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
     plain[Add]("add"),
     plain[Subtract]("subtract"),
-    plain[Multiply]("multiply"),
-    plain[Divide]("divide"),
+    plain[Multiply]("multiply").following(DecimalRounding, ofDecimals),
+    plain[Divide]("divide").following(DecimalRounding, ofDecimals),
     plain[IntegralDivide]("div"),
     plain[Remainder]("remainder"),
     plain[Pmod]("pmod"),
@@ -37,4 +39,6 @@ private[functions] object CoreFunctions extends FunctionTable {
     plain[BloomFilterMightContain]("might_contain"),
     plain[GetStructField]("get_struct_field").ignoring("name")
   )
+
+  private def ofDecimals(e: Expression): Boolean = e.dataType.isInstanceOf[DecimalType]
 }

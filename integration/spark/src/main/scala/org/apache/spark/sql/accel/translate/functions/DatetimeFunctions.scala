@@ -2,9 +2,10 @@ package org.apache.spark.sql.accel.translate.functions
 
 import scala.reflect.ClassTag
 
+import org.apache.spark.sql.accel.shim.Timestamps
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.internal.SQLConf
-import org.apache.spark.sql.types.{CalendarIntervalType, StringType}
+import org.apache.spark.sql.types.{CalendarIntervalType, DecimalType, StringType}
 import org.apache.spark.unsafe.types.CalendarInterval
 
 /** Functions of dates, timestamps and intervals. */
@@ -20,8 +21,6 @@ private[functions] object DatetimeFunctions extends FunctionTable {
     plain[WeekDay]("weekday"),
     plain[WeekOfYear]("weekofyear"),
     plain[YearOfWeek]("yearofweek"),
-    plain[DayName]("dayname"),
-    plain[MonthName]("monthname"),
     zoned[Hour]("hour"),
     zoned[Minute]("minute"),
     zoned[Second]("second"),
@@ -52,7 +51,7 @@ private[functions] object DatetimeFunctions extends FunctionTable {
     plain[ConvertTimezone]("convert_timezone").options(e => Zones.namedBy(e.sourceTz, e.targetTz)),
     // Truncation and addition
     plain[TruncDate]("trunc"),
-    zoned[TruncTimestamp]("date_trunc"),
+    zoned[TruncTimestamp]("date_trunc").following(Behaviours.RepeatedMidnight),
     plain[LastDay]("last_day"),
     plain[NextDay]("next_day"),
     plain[DateAdd]("date_add"),
@@ -61,8 +60,8 @@ private[functions] object DatetimeFunctions extends FunctionTable {
     plain[DateAddYMInterval]("add_months"),
     zoned[TimestampAdd]("timestampadd"),
     zoned[TimestampAddYMInterval]("add_interval"),
-    plusConstant[TimestampAddInterval],
-    zoned[TimestampAddInterval]("add_interval"),
+    plusConstant[Timestamps.AddInterval],
+    zoned[Timestamps.AddInterval]("add_interval"),
     plusConstant[DateAddInterval],
     // Differences
     plain[DateDiff]("datediff"),
@@ -73,8 +72,8 @@ private[functions] object DatetimeFunctions extends FunctionTable {
     // Intervals
     plain[MakeYMInterval]("make_ym_interval"),
     plain[MakeDTInterval]("make_dt_interval"),
-    plain[MultiplyYMInterval]("multiply_interval"),
-    plain[MultiplyDTInterval]("multiply_interval"),
+    multiplying[MultiplyYMInterval],
+    multiplying[MultiplyDTInterval],
     plain[DivideYMInterval]("divide_interval"),
     plain[DivideDTInterval]("divide_interval"),
     plain[ExtractANSIIntervalYears]("interval_years"),
@@ -84,6 +83,10 @@ private[functions] object DatetimeFunctions extends FunctionTable {
     plain[ExtractANSIIntervalMinutes]("interval_minutes"),
     plain[ExtractANSIIntervalSeconds]("interval_seconds")
   )
+
+  private def multiplying[T <: BinaryExpression: ClassTag]: Entry[T] =
+    plain[T]("multiply_interval")
+      .following(Behaviours.DecimalRounding, _.right.dataType.isInstanceOf[DecimalType])
 
   private def zoned[T <: TimeZoneAwareExpression: ClassTag](name: String): Entry[T] =
     plain[T](name).options(Zones.of)

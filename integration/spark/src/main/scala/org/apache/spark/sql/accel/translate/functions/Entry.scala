@@ -2,8 +2,9 @@ package org.apache.spark.sql.accel.translate.functions
 
 import java.util.Locale
 
+import org.apache.spark.sql.accel.shim.Fields
 import org.apache.spark.sql.accel.translate.{each, refuseIf, Translated}
-import org.apache.spark.sql.catalyst.expressions.{Expression, NumericEvalContext}
+import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.types.DataType
 
 /**
@@ -46,37 +47,56 @@ private[functions] final case class Entry[T <: Expression](
     copy(guard = (e: T) =>
       guard(e).flatMap(_ => refuseIf(!test(e), s"${FunctionNames.unsupported(e)} when $otherwise")))
 
+  /** Has the calls that pass `test` imitate this build of Spark, or else leaves them to Spark. */
+  def following(behaviour: Behaviour, test: T => Boolean = (_: T) => true): Entry[T] =
+    when(e => !test(e) || behaviour.options.isDefined, Entry.UnknownBehaviour)
+      .options(e => if (test(e)) behaviour.options.get else Nil)
+
   /**
    * Describes `source` as a call of the engine's function. `source` must be of the class, or call
    * the method, that this entry is for.
    */
   def describe(source: Expression): Translated[Call] = {
     val e = source.asInstanceOf[T]
-    val fields = fieldsOf(e).toSeq.flatMap(p => p.productElementNames.zip(p.productIterator))
     for {
       _ <- guard(e)
-      options <- each(fields.filterNot(field => ignored(field._1)))((option _).tupled)
+      options <- each(fieldsOf(e).toSeq.flatMap(Fields.of).filterNot(field => ignored(field._1))) {
+        case (field, value) => option(e, field, value)
+      }
     } yield Call(e, name, argumentsOf(e), options.flatten ++ optionsOf(e))
   }
 
-  /** The option, if any, that passes one field of an expression to the engine. */
-  private def option(field: String, value: Any): Translated[Option[(String, String)]] = {
-    def mode(ansi: Boolean) = Right(Some("mode" -> (if (ansi) "ANSI" else "LEGACY")))
+  /**
+   * The options that pass one field of `e` to the engine. The engine's function refuses an option
+   * that it has not declared, so a field that Spark gains is never dropped.
+   */
+  private def option(e: T, field: String, value: Any): Translated[Options] = {
+    def mode(ansi: Boolean) = Right(Seq("mode" -> (if (ansi) "ANSI" else "LEGACY")))
+    def isChild(item: Any) = e.children.exists(_ eq item.asInstanceOf[AnyRef])
     (field, value) match {
-      // These fields need no option: they are arguments, or are part of the result's type.
-      case (_, _: Expression | _: DataType | None) => Right(None)
-      case (_, items: Seq[_]) if items.forall(_.isInstanceOf[Expression]) => Right(None)
+      // These fields need no option: they are arguments, or the type of one or of the result.
+      case (_, None) => Right(Nil)
+      case (_, child: Expression) if isChild(child) => Right(Nil)
+      case (_, items: Seq[_]) if items.forall(isChild) => Right(Nil)
+      case (_, t: DataType) if (e +: e.children).exists(_.dataType.sameType(t)) => Right(Nil)
 
-      case (_, Some(present)) => option(field, present)
-      case (_, context: NumericEvalContext) => option("evalMode", context.evalMode)
-      case ("evalMode", evalMode) => Right(Some("mode" -> evalMode.toString))
+      case (_, Some(present)) => option(e, field, present)
+      // Besides the mode, a NumericEvalContext says only how the result's type was chosen.
+      case ("evalContext", context: Product) =>
+        val rest = Fields.of(context).filter(_._1 != "allowDecimalPrecisionLoss")
+        each(rest) { case (name, value) => option(e, name, value) }.map(_.flatten)
+      case ("evalMode", evalMode) => Right(Seq("mode" -> evalMode.toString))
       case ("failOnError" | "ansiEnabled", ansi: Boolean) => mode(ansi)
       case ("nullOnOverflow", lenient: Boolean) => mode(!lenient)
-      case ("timeZoneId", zone: String) => Right(Some("timezone" -> zone))
-      case ("escapeChar", escape) => Right(Some("escape" -> escape.toString))
+      case ("timeZoneId", zone: String) => Right(Seq("timezone" -> zone))
+      case ("escapeChar", escape) => Right(Seq("escape" -> escape.toString))
       case (_, _: Boolean | _: Int | _: Long | _: String) =>
-        Right(Some(field.replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT) -> value.toString))
+        Right(Seq(field.replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT) -> value.toString))
       case _ => Left(s"the function $name has a property, $field, that Accel cannot translate")
     }
   }
+}
+
+private object Entry {
+  val UnknownBehaviour = "this build of Spark computes it in a way that Accel does not imitate"
 }

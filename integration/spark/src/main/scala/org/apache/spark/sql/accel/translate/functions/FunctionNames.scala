@@ -2,6 +2,7 @@ package org.apache.spark.sql.accel.translate.functions
 
 import java.util.Locale
 
+import org.apache.spark.sql.accel.shim.{Expressions, Timestamps}
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.expressions.objects.{Invoke, InvokeLike, StaticInvoke}
@@ -30,8 +31,8 @@ private[accel] object FunctionNames {
     case udf: ScalaUDF => userDefined(udf.udfName)
     case udf: UserDefinedExpression => userDefined(Some(udf.name))
     // The functions of a DataSource V2 catalog.
-    case call: StaticInvoke if call.scalarFunction.isDefined =>
-      function(call.scalarFunction.get.name)
+    case call: StaticInvoke if Expressions.catalogFunction(call).isDefined =>
+      function(Expressions.catalogFunction(call).get)
     case call: Invoke if catalogFunction(call).isDefined => function(catalogFunction(call).get.name)
     case operator: BinaryOperator if !operator.sqlOperator.head.isLetter =>
       s"the operator ${operator.sqlOperator}"
@@ -139,7 +140,7 @@ private[accel] object FunctionNames {
     e match {
       case call: StaticInvoke => s"Spark's internal operation '${words(call.functionName)}'"
       case _: TryEval => "a try_ function, such as try_add of an interval,"
-      case _: TimestampAddInterval | _: DateAddInterval => "adding an interval to a time"
+      case _: Timestamps.AddInterval | _: DateAddInterval => "adding an interval to a time"
       case _: InvokeLike => "a call of Scala or Java code, such as a typed Dataset's lambda,"
       case _ => s"Spark's internal operation '${words(e.nodeName)}'"
     }

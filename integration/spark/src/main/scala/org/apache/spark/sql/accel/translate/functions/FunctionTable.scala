@@ -2,8 +2,11 @@ package org.apache.spark.sql.accel.translate.functions
 
 import scala.reflect.{classTag, ClassTag}
 
+import org.apache.spark.sql.accel.shim.SparkSettings
 import org.apache.spark.sql.catalyst.expressions.{Expression, Literal}
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
 import org.apache.spark.sql.catalyst.expressions.objects.{Invoke, StaticInvoke}
+import org.apache.spark.sql.internal.SQLConf
 
 /**
  * A table of functions. For example:
@@ -19,6 +22,20 @@ import org.apache.spark.sql.catalyst.expressions.objects.{Invoke, StaticInvoke}
  */
 private[functions] trait FunctionTable {
   def entries: Seq[Entry[_]]
+
+  /** The aggregate functions among the entries, with what else is declared about them. */
+  def aggregates: Seq[AggregateEntry[_ <: AggregateFunction]] = Nil
+
+  protected def aggregate[T <: AggregateFunction: ClassTag](
+      name: String,
+      dependence: OrderDependence = OrderDependence.Full): AggregateEntry[T] =
+    AggregateEntry[T](
+      plain[T](name).ignoring("mutableAggBufferOffset", "inputAggBufferOffset"),
+      _ => dependence)
+
+  /** The value of a boolean setting, or `otherwise` on a release that does not have it. */
+  protected def setting(key: String, otherwise: Boolean): Boolean =
+    SparkSettings.get(SQLConf.get, key).fold(otherwise)(_.toBoolean)
 
   /**
    * An entry for an ordinary expression class. The expression's children become the call's

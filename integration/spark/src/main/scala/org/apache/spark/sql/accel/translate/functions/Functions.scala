@@ -1,24 +1,39 @@
 package org.apache.spark.sql.accel.translate.functions
 
-import org.apache.spark.sql.accel.VersionSupport
+import org.apache.spark.sql.accel.Guard
 import org.apache.spark.sql.accel.translate.Translated
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
 import org.apache.spark.sql.catalyst.expressions.Expression
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
 
 /** Looks up Spark expressions in all the function tables. */
 private[accel] object Functions {
-  private val entries: Map[Key, Seq[Entry[_]]] = Seq(
-    CoreFunctions,
-    AggregateFunctions,
-    CastFunctions,
-    CollectionFunctions,
-    DatetimeFunctions,
-    HashFunctions,
-    JsonFunctions,
-    MathFunctions,
-    TextFunctions,
-    WindowFunctions
-  ).flatMap[Entry[_]](_.entries).groupBy(_.key)
+  /** A table that names a class which this build of Spark lacks is left out. */
+  private val tables: Seq[FunctionTable] = Seq[() => FunctionTable](
+    () => VersionFunctions,
+    () => CoreFunctions,
+    () => AggregateFunctions,
+    () => CastFunctions,
+    () => CollectionFunctions,
+    () => DatetimeFunctions,
+    () => HashFunctions,
+    () => JsonFunctions,
+    () => MathFunctions,
+    () => TextFunctions,
+    () => WindowFunctions
+  ).flatMap(table => Guard.linked(Right(table())).toOption)
+
+  private val entries: Map[Key, Seq[Entry[_]]] = tables.map(_.entries).reduce(_ ++ _).groupBy(_.key)
+
+  private val aggregates: Map[Class[_], AggregateEntry[_ <: AggregateFunction]] =
+    tables.map(_.aggregates).reduce(_ ++ _).map(entry => entry.entry.key.owner -> entry).toMap
+
+  /** The classes of Spark's whose expressions or methods have an entry. */
+  def classes: Set[Class[_]] = entries.keySet.map(_.owner)
+
+  private[translate] def declarationOf(
+      function: AggregateFunction): Option[AggregateEntry[_ <: AggregateFunction]] =
+    aggregates.get(function.getClass)
 
   /**
    * The engine's names for all its functions, which `spark.accel.disabledFunctions` accepts. CASE
@@ -41,13 +56,8 @@ private[accel] object Functions {
   private[functions] def nameOf(key: Key): Option[String] = entries.get(key).map(_.head.name)
 
   /** Describes `e` as a call of one of the engine's functions, or says why it is not one. */
-  private[translate] def describe(e: Expression): Translated[Call] = {
+  private[translate] def describe(e: Expression): Translated[Call] = Guard.linked {
     val attempts = entries.getOrElse(Key.of(e), Nil).map(_.describe(e))
-    VersionSupport
-      .fallbackReason(e)
-      .map(Left(_))
-      .orElse(attempts.find(_.isRight))
-      .orElse(attempts.headOption)
-      .getOrElse(Left(FunctionNames.unsupported(e)))
+    attempts.find(_.isRight).orElse(attempts.headOption).getOrElse(Left(FunctionNames.unsupported(e)))
   }
 }

@@ -3,9 +3,7 @@ package org.apache.spark.sql.accel.translate.functions
 import org.json4s.JsonDSL._
 import org.json4s.jackson.JsonMethods.compact
 
-import org.apache.spark.sql.catalyst.expressions.{Expression, GetJsonObject, JsonToStructs, Literal}
-import org.apache.spark.sql.catalyst.expressions.json.{JsonExpressionUtils, StructsToJsonEvaluator}
-import org.apache.spark.sql.catalyst.expressions.objects.Invoke
+import org.apache.spark.sql.catalyst.expressions.{Expression, JsonToStructs, Literal}
 import org.apache.spark.sql.internal.{LegacyBehaviorPolicy, SQLConf}
 import org.apache.spark.sql.types._
 
@@ -15,42 +13,40 @@ private[translate] object JsonFunctions extends FunctionTable {
     s"${SQLConf.LEGACY_TIME_PARSER_POLICY.key} is LEGACY"
 
   val entries: Seq[Entry[_]] = Seq(
-    plain[GetJsonObject]("get_json_object"),
-    plain[JsonTupleRows]("json_tuple"),
-    static[JsonExpressionUtils]("lengthOfJsonArray", "json_array_length"),
-    static[JsonExpressionUtils]("jsonObjectKeys", "json_object_keys"),
     plain[JsonToStructs]("from_json")
       .when(_.options.isEmpty, "it is given options")
       .when(e => isOrdinary(e.dataType), NotOrdinary)
       .when(e => !hasCorruptRecord(e.dataType), "its schema has a column for corrupt records")
       .ignoring("options", "variantAllowDuplicateKeys")
-      .options(e => describing(e.dataType, e.timeZoneId)),
-    invoked[StructsToJsonEvaluator]("to_json")
-      .when(writer(_).options.isEmpty, "it is given options")
-      .when(e => isOrdinary(writer(e).inputSchema), NotOrdinary)
-      .when(
-        _ => SQLConf.get.getConf(SQLConf.SUPPORT_SECOND_OFFSET_FORMAT),
-        s"${SQLConf.SUPPORT_SECOND_OFFSET_FORMAT.key} is false")
-      .ignoring("options")
-      .options(e => describing(writer(e).inputSchema, writer(e).timeZoneId))
-      .options(_ => Seq("ignore_null_fields" -> s"${SQLConf.get.jsonGeneratorIgnoreNullFields}"))
+      .options(e => describing(e.dataType, e.timeZoneId))
   )
+
+  /** Completes the entry of `to_json`, given how to find its options, input type and time zone. */
+  private[functions] def toJson[T <: Expression](entry: Entry[T])(
+      options: T => Map[String, String],
+      input: T => DataType,
+      zone: T => Option[String]): Entry[T] = entry
+    .when(options(_).isEmpty, "it is given options")
+    .when(e => isOrdinary(input(e)), NotOrdinary)
+    .ignoring("options")
+    .options(e => describing(input(e), zone(e)))
+    .options { _ =>
+      val seconds = setting("spark.sql.files.supportSecondOffsetFormat", otherwise = false)
+      Seq(
+        "ignore_null_fields" -> SQLConf.get.jsonGeneratorIgnoreNullFields.toString,
+        "offset_seconds" -> seconds.toString)
+    }
 
   /**
    * Whether `e` is a `to_json` of a map whose keys are structs, arrays or maps. Spark's
    * `JacksonGenerator` prints such a key with `toString`, so the text depends on which class
    * happens to hold the key, such as `UnsafeRow` or `GenericInternalRow`.
    */
-  def printsNestedKeys(e: Expression): Boolean = e match {
-    case call @ Invoke(Literal(_: StructsToJsonEvaluator, _), _, _, _, _, _, _, _) =>
-      writer(call).inputSchema.existsRecursively {
-        case MapType(_: StructType | _: ArrayType | _: MapType, _, _) => true
-        case _ => false
-      }
-    case _ => false
-  }
-
-  private def writer(e: Invoke) = evaluator[StructsToJsonEvaluator](e)
+  def printsNestedKeys(e: Expression): Boolean =
+    VersionFunctions.inputOfToJson(e).exists(_.existsRecursively {
+      case MapType(_: StructType | _: ArrayType | _: MapType, _, _) => true
+      case _ => false
+    })
 
   /**
    * All struct fields in a type: a struct's own fields first, then those nested in each of them.

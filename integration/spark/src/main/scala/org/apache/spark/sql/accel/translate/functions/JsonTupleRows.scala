@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.translate.functions
 
+import scala.collection.compat._
+
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Expression, JsonTuple}
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback

@@ -4,19 +4,18 @@ import java.util.Locale
 
 import scala.reflect.ClassTag
 
-import org.apache.spark.sql.accel.translate.refuseIf
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
-import org.apache.spark.sql.catalyst.expressions.objects.Invoke
-import org.apache.spark.sql.catalyst.expressions.url.ParseUrlEvaluator
 import org.apache.spark.sql.catalyst.util.CharVarcharCodegenUtils
-import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.StringType
 import org.apache.spark.unsafe.types.{ByteArray, UTF8String}
 
 /** Functions of strings and binary values. */
 private[functions] object TextFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
-    plain[Like]("like"),
+    plain[Like]("like").following(Behaviours.LikeEmoji, _.right match {
+case Literal(pattern: UTF8String, _) => hasEmoji(pattern)
+case _ => false
+}),
     plain[StartsWith]("startswith"),
     plain[EndsWith]("endswith"),
     plain[Contains]("contains"),
@@ -53,16 +52,16 @@ private[functions] object TextFunctions extends FunctionTable {
     plain[RegExpExtract]("regexp_extract"),
     plain[RegExpExtractAll]("regexp_extract_all"),
     plain[RegExpReplace]("regexp_replace"),
-    plain[RegExpInStr]("regexp_instr"),
+    plain[RegExpInStr]("regexp_instr").following(Behaviours.RegexpPositions),
     plain[StringLocate]("locate").when(!_.start.nullable, "its start position may be null"),
     plain[Elt]("elt").when(
       e => e.children.head.deterministic || e.children.tail.forall(_.children.isEmpty),
       "its index is not deterministic"),
     plain[UnBase64]("unbase64")
       .when(!_.failOnError, "it has to validate its input, as in to_binary"),
-    plain[StringSplit]("split").when(
-      _ => !SQLConf.get.getConf(SQLConf.LEGACY_TRUNCATE_FOR_EMPTY_REGEX_SPLIT),
-      s"${SQLConf.LEGACY_TRUNCATE_FOR_EMPTY_REGEX_SPLIT.key} is true"),
+    plain[StringSplit]("split").options { _ =>
+Seq("truncate" -> setting("spark.sql.legacy.truncateForEmptyRegexSplit", otherwise = true).toString)
+},
     plain[ElementAt]("split_part")
       .when(isSplitPart, "it is used other than as a part of split_part")
       .arguments(e => e.left.children :+ e.right),
@@ -72,18 +71,10 @@ private[functions] object TextFunctions extends FunctionTable {
     likeMany[NotLikeAll]("not_like_all")(_.patterns),
     plain[FormatString]("format_string")
       .when(e => e.children.head.foldable && !e.nullable, "its format is not a constant"),
-    invoked[ParseUrlEvaluator]("parse_url").ignoring("url", "extractPart", "pattern"),
-    isValidUtf8,
     static[ByteArray]("lpad", "lpad"),
     static[ByteArray]("rpad", "rpad"),
     static[Base64]("encode", "base64"),
-    static[Encode]("encode", "encode"),
-    static[StringDecode]("decode", "decode"),
-    static[UrlCodec.type]("encode", "url_encode"),
-    static[UrlCodec.type]("decode", "url_decode"),
     static[ExpressionImplUtils]("isLuhnNumber", "luhn_check"),
-    static[ExpressionImplUtils]("validateUTF8String", "validate_utf8"),
-    static[ExpressionImplUtils]("tryValidateUTF8String", "try_validate_utf8"),
     static[CharVarcharCodegenUtils]("readSidePadding", "read_side_padding"),
     static[CharVarcharCodegenUtils]("charTypeWriteSideCheck", "char_type_write_side_check"),
     static[CharVarcharCodegenUtils]("varcharTypeWriteSideCheck", "varchar_type_write_side_check")
@@ -94,26 +85,15 @@ private[functions] object TextFunctions extends FunctionTable {
     e.left.isInstanceOf[StringSplitSQL] && !e.failOnError &&
       e.defaultValueOutOfBound.contains(Literal(""))
 
+  /** Whether the text has a character above U+FFFF, for which Java needs two `char`s. */
+  private def hasEmoji(text: UTF8String): Boolean = text.toString.exists(_.isSurrogate)
+
   private def likeMany[T <: MultiLikeBase: ClassTag](name: String)(patterns: T => Seq[UTF8String]) =
     plain[T](name)
+      .following(Behaviours.LikeEmoji, patterns(_).exists(p => p != null && hasEmoji(p)))
       .ignoring("patterns")
       .arguments(e => e.child +: patterns(e).filter(_ != null).map(Literal(_, StringType)))
       .options(e => Seq("has_null" -> patterns(e).contains(null).toString))
-
-  /**
-   * Spark's `IsValidUTF8` becomes an `Invoke` of `isValid` on the string itself. The target is not
-   * a constant evaluator object, so `FunctionTable.invoked` cannot make this entry.
-   */
-  private def isValidUtf8 = Entry[Invoke](
-    Key(classOf[Invoke]),
-    "is_valid_utf8",
-    _.children,
-    _ => None,
-    guard = e =>
-      refuseIf(
-        e.functionName != "isValid" || e.targetObject.dataType != StringType,
-        FunctionNames.unsupported(e))
-  )
 
   /**
    * The option that tells the engine whether Spark changes case by ICU's language-neutral rules.
@@ -121,7 +101,8 @@ private[functions] object TextFunctions extends FunctionTable {
    * Turkish has for the letter i.
    */
   private def caseRules: Options = {
+    val icu = setting("spark.sql.icu.caseMappings.enabled", otherwise = false)
     val special = Set("az", "el", "hy", "lt", "tr")(Locale.getDefault.getLanguage)
-    Seq("icu_root" -> (SQLConf.get.getConf(SQLConf.ICU_CASE_MAPPINGS_ENABLED) && !special).toString)
+    Seq("icu_root" -> (icu && !special).toString)
   }
 }

@@ -4,6 +4,7 @@ import java.time.{Instant, ZoneId}
 import java.time.zone.{ZoneOffsetTransitionRule, ZoneRules}
 import java.time.zone.ZoneOffsetTransitionRule.TimeDefinition
 
+import scala.collection.compat._
 import scala.collection.concurrent.TrieMap
 import scala.jdk.CollectionConverters._
 import scala.util.Try
@@ -43,7 +44,7 @@ private[functions] object Zones {
       s"${change.toEpochSecond - previous},${change.getOffsetAfter.getTotalSeconds}"
     }
     val recurring = rules.getTransitionRules.asScala.map(yearly)
-    (first.getTotalSeconds.toString +: listed :++ recurring).mkString(" ")
+    (first.getTotalSeconds.toString +: (listed ++ recurring)).mkString(" ")
   }
 
   private def yearly(rule: ZoneOffsetTransitionRule): String = {

@@ -1,0 +1,22 @@
+package org.apache.spark.sql.accel.shim
+
+import scala.reflect.ClassTag
+
+import org.apache.spark.{Partitioner, ShuffleDependency}
+import org.apache.spark.rdd.RDD
+import org.apache.spark.shuffle.ShuffleWriteProcessor
+import org.apache.spark.sql.internal.SQLConf
+
+private[accel] object ShuffleDependencies {
+
+  /** A shuffle dependency, as `ShuffleExchangeExec` makes it. */
+  def create[V: ClassTag](
+      rdd: RDD[(Int, V)],
+      partitioner: Partitioner,
+      writer: ShuffleWriteProcessor,
+      conf: SQLConf): ShuffleDependency[Int, V, V] =
+    new ShuffleDependency[Int, V, V](
+      rdd,
+      partitioner,
+      shuffleWriterProcessor = writer)
+}

@@ -1,6 +1,0 @@
-package org.apache.spark.sql.accel
-
-/** The major and minor version of Spark that this jar is built for. Any 4.3.x release will do. */
-private[accel] object SparkLine {
-  val Name = "4.3"
-}
