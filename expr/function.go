@@ -129,8 +129,15 @@ func Functions() []Function {
 	return functions
 }
 
-// lookup returns nil for a call that no function matches.
+// lookup returns nil for a call that no function matches, or that has an option which its function lacks.
 func lookup(call *substrait.Call) *Function {
+	if f := overloadFor(call); f != nil && f.checkOptions(call) == nil {
+		return f
+	}
+	return nil
+}
+
+func overloadFor(call *substrait.Call) *Function {
 	for _, f := range registry[call.Name] {
 		if f.signature.matches(call) {
 			return f

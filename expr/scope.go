@@ -102,7 +102,7 @@ func (s *Scope) find(id int) *Node {
 
 // compileCall binds a call to a native function, or else compiles it as a host expression.
 func (s *Scope) compileCall(call *substrait.Call) (Lazy, error) {
-	function := lookup(call)
+	function := overloadFor(call)
 	switch {
 	case call.Name == substrait.Host:
 		return s.compileHostCall(call, unsupportedExpression(call))
@@ -110,6 +110,9 @@ func (s *Scope) compileCall(call *substrait.Call) (Lazy, error) {
 		return s.compileHostCall(call, disabled(call))
 	case function == nil:
 		return s.compileHostCall(call, unsupportedTypes(call))
+	}
+	if err := function.checkOptions(call); err != nil {
+		return s.compileHostCall(call, unsupportedBecause(call, err))
 	}
 	binding := &Binding{Call: call, Scope: s, Inputs: slices.Clone(call.Args)}
 	body, err := function.Bind(binding)

@@ -155,7 +155,7 @@ func (c *Call) setOption(option *pb.FunctionOption) error {
 		if !known {
 			return fmt.Errorf("%q is not LEGACY, ANSI or TRY", value)
 		}
-		c.Mode = mode
+		c.Mode, c.HasMode = mode, true
 	default:
 		if c.Options == nil {
 			c.Options = map[string]string{}

@@ -61,6 +61,8 @@ type Call struct {
 	Args []Expr
 	Typ  vector.Type
 	Mode Mode
+	// HasMode says that the plan stated the mode, so the function must be one that takes account of it.
+	HasMode bool
 	// Site is the id by which the plugin finds the Spark expression that this call came from, in order to evaluate it
 	// or to raise its error. It is 0 if there is none.
 	Site int32

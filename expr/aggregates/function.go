@@ -19,6 +19,10 @@ type Function struct {
 	// to the user as the reason.
 	Bind func(*Binder) (Outputs, error)
 
+	// Options lists the options that Bind understands, with spaces between them. A call with any other option, "mode"
+	// included, is not supported, so a field that a newer Spark adds to its class is never ignored.
+	Options string
+
 	// SerializedBuffer must be set if Spark's class is a TypedImperativeAggregate, whose buffer is one binary
 	// column. That column's type says nothing about the values inside. So a call that merges such a buffer repeats
 	// the original arguments after it, with a typed null in place of each one that is not a literal.

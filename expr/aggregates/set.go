@@ -91,6 +91,9 @@ func (s *Set) bind(m substrait.Measure) error {
 	case slices.Contains(s.config.Exprs.Disabled, function.Name):
 		return fmt.Errorf("the aggregate function %s is disabled by spark.accel.disabledFunctions", function.Name)
 	}
+	if err := m.Call.CheckOptions(function.Options); err != nil {
+		return fmt.Errorf("the aggregate function %s is not supported here, because %w", function.Name, err)
+	}
 	b := &Binder{set: s, input: s.inputFor(m.Filter), Call: m.Call, Merging: m.FromBuffer}
 	bound, err := function.Bind(b)
 	if err != nil {

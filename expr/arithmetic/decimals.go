@@ -31,6 +31,10 @@ func (op operator) decimalsFail(call *substrait.Call) bool {
 
 func (op operator) bindDecimals(b *expr.Binding) (expr.Body, error) {
 	wide, exact := eachDecimal(b.Call, decimalFuncs[op], expr.OK), op.exactType(b.Call)
+	wide = roundingOnce(b.Call, wide, func(x, y vector.Int128) bool {
+		_, fits := decimal.Multiply(decimal.Of(x, 0), decimal.Of(y, 0), vector.MaxPrecision, 0)
+		return fits
+	})
 	// The 64-bit loop neither rounds nor checks the precision. It is therefore usable only if the result keeps the
 	// exact scale, and has either the exact precision or at least the 19 digits that any int64 fits in.
 	if b.Typ.Scale != exact.Scale || b.Typ.Precision < min(exact.Precision, vector.MaxPrecision64+1) {
@@ -85,4 +89,27 @@ func eachDecimal(call *substrait.Call, fn decimalFunc, onZero expr.Outcome) expr
 		result, fits := fn(decimal.Of(x, left), decimal.Of(y, right), precision, scale)
 		return result, onOverflow.Unless(fits)
 	})
+}
+
+// roundingOnce adapts the kernel of a product or a quotient to the option rounding=twice. Spark 3.5.0 rounds the result
+// to 38 digits before it rounds to the result's type, so it computes the rows for which that may matter.
+func roundingOnce(call *substrait.Call, kernel expr.Kernel, isSame func(x, y vector.Int128) bool) expr.Kernel {
+	if call.Options["rounding"] != "twice" {
+		return kernel
+	}
+	return onlyWhere(kernel, isSame)
+}
+
+// onlyWhere runs a kernel of two decimals, and then leaves to Spark the rows that fail a test.
+func onlyWhere(kernel expr.Kernel, test func(x, y vector.Int128) bool) expr.Kernel {
+	return func(inv *expr.Invocation) error {
+		err := kernel(inv)
+		xs, ys := expr.Arg[vector.Int128](inv, 0), expr.Arg[vector.Int128](inv, 1)
+		for _, row := range inv.Rows.Positions() {
+			if err == nil {
+				err = inv.Report(row, expr.Unsure.Unless(test(xs.At(row), ys.At(row))))
+			}
+		}
+		return err
+	}
 }

@@ -18,7 +18,7 @@ func init() {
 	const decimals = "decimal, decimal -> decimal"
 	expr.Register(
 		division("divide", "T:double, T -> T", divideByZero, numbers(func(x, y float64) float64 { return x / y })),
-		division("divide", decimals, divideByZero, decimalsBy(decimal.Divide)),
+		division("divide", decimals, divideByZero, divideDecimals),
 
 		division("div", "T:bigint, T -> T", divideByZero, divIntegers),
 		// Spark's IntegralDivide checks for overflow only when it divides bigints, so div of either kind of interval
@@ -46,10 +46,9 @@ func init() {
 			Bind: bindNullIfZero,
 		},
 	)
+	expr.DeclareOptions("mode", "div", "remainder", "pmod")
+	expr.DeclareOptions("mode rounding", "divide")
 }
-
-// javaQuotientDigits is the precision of the java.math.MathContext with which Spark's Decimal divides.
-const javaQuotientDigits = vector.MaxPrecision + 1
 
 // divider makes the kernel of a division. onZero is the outcome of a row whose divisor is zero.
 type divider func(call *substrait.Call, onZero expr.Outcome) expr.Kernel
@@ -85,12 +84,17 @@ func numbers[T expr.Integer | expr.Float](fn func(x, y T) T) divider {
 	}
 }
 
-func decimalsBy(fn decimalFunc) divider {
-	return func(call *substrait.Call, onZero expr.Outcome) expr.Kernel { return eachDecimal(call, fn, onZero) }
+func divideDecimals(call *substrait.Call, onZero expr.Outcome) expr.Kernel {
+	// Rounding to 38 places first changes only a quotient that is very near a tie, and that takes a long divisor.
+	dividend, divisor := call.Args[0].Type(), call.Args[1].Type()
+	digits := vector.MaxPrecision - call.Typ.Scale + min(0, call.Typ.Scale-dividend.Scale+divisor.Scale)
+	return roundingOnce(call, eachDecimal(call, decimal.Divide, onZero), func(_, y vector.Int128) bool {
+		return y == vector.Int128{} || call.Typ.Scale == vector.MaxPrecision || digits > 0 && y.Fits(digits)
+	})
 }
 
 // wholeDivision declares div, % or pmod of decimals, which all start from the integer part of the quotient. Java's
-// BigDecimal throws if that part has more than javaQuotientDigits digits, so in Spark's Decimal.quot and
+// BigDecimal throws if that part has more than 39 digits (38 in Spark 3.5.0), so in Spark's Decimal.quot and
 // Decimal.remainder these operators can fail even outside ANSI mode.
 func wholeDivision(name, signature string, condition expr.Outcome, fn decimalFunc) expr.Function {
 	function := division(name, signature, condition, wholeDecimalsBy(fn))
@@ -100,10 +104,10 @@ func wholeDivision(name, signature string, condition expr.Outcome, fn decimalFun
 
 func mayHaveLongQuotient(call *substrait.Call) bool {
 	dividend, divisor := call.Args[0].Type(), call.Args[1].Type()
-	return dividend.Precision+divisor.Scale-dividend.Scale > javaQuotientDigits
+	return dividend.Precision+divisor.Scale-dividend.Scale > vector.MaxPrecision
 }
 
-// wholeDecimalsBy builds the kernel of a decimal division from fn, as decimalsBy does, but leaves to Spark the rows
+// wholeDecimalsBy builds the kernel of a decimal division from fn, but leaves to Spark the rows
 // whose integer quotient has more than 38 digits.
 func wholeDecimalsBy(fn decimalFunc) divider {
 	return func(call *substrait.Call, onZero expr.Outcome) expr.Kernel {
@@ -111,18 +115,13 @@ func wholeDecimalsBy(fn decimalFunc) divider {
 		if !mayHaveLongQuotient(call) {
 			return kernel
 		}
-		return func(inv *expr.Invocation) error {
-			err := kernel(inv)
-			xs, ys := expr.Arg[vector.Int128](inv, 0), expr.Arg[vector.Int128](inv, 1)
-			for _, row := range inv.Rows.Positions() {
-				if y := ys.At(row); err == nil && y != (vector.Int128{}) {
-					_, fits := decimal.Quotient(decimal.Of(xs.At(row), dividend.Scale), decimal.Of(y, divisor.Scale),
-						vector.MaxPrecision)
-					err = inv.Report(row, expr.Unsure.Unless(fits))
-				}
+		return onlyWhere(kernel, func(x, y vector.Int128) bool {
+			if y == (vector.Int128{}) {
+				return true
 			}
-			return err
-		}
+			_, fits := decimal.Quotient(decimal.Of(x, dividend.Scale), decimal.Of(y, divisor.Scale), vector.MaxPrecision)
+			return fits
+		})
 	}
 }
 

@@ -32,6 +32,8 @@ func init() {
 			},
 		)
 	}
+	expr.DeclareOptions("mode", "add", "subtract")
+	expr.DeclareOptions("mode rounding", "multiply")
 }
 
 func floats[T expr.Float](op operator) expr.Kernel {

@@ -11,6 +11,7 @@ import (
 func init() {
 	signed("negative", func(x int64) int64 { return -x }, func(x float64) float64 { return -x }, vector.Int128.Neg)
 	signed("abs", func(x int64) int64 { return max(x, -x) }, math.Abs, vector.Int128.Abs)
+	expr.DeclareOptions("mode", "abs", "negative")
 }
 
 // signed registers negation or abs for every numeric type. Both overflow for the smallest value of an integer type.

@@ -30,6 +30,9 @@ func init() {
 	expr.Register(timeCasts...)
 	expr.Register(intervalCasts...)
 	expr.Register(nestedCasts...)
+	expr.DeclareOptions("mode timestamp_overflow timestamp_digits", "cast")
+	expr.DeclareOptions("timezone zone: from_interval to_interval", "cast", "to_pretty_string")
+	expr.DeclareOptions("mode", "check_overflow", "make_decimal")
 }
 
 // plain declares a cast that cannot fail.

@@ -76,6 +76,9 @@ func intervalToDecimal(call *substrait.Call, from fields) expr.Kernel {
 		unit, scale = 1, microsScale
 	}
 	return expr.CheckedUnary(func(x int64) (vector.Int128, expr.Outcome) {
+		if !vector.Int128Of(x / unit).Fits(vector.MaxPrecision64) {
+			return vector.Int128{}, expr.Unsure // Spark 3.5 fails on 19 digits.
+		}
 		result, fits := decimal.Rescale(decimal.Of(vector.Int128Of(x/unit), scale), call.Typ.Precision, call.Typ.Scale)
 		return result, onOverflow.Unless(fits)
 	})

@@ -37,16 +37,14 @@ var timeCasts = []expr.Function{
 	}),
 
 	plain("boolean -> timestamp", convert[int64, int64]),
-	plain("integral -> timestamp", expr.Unary(secondsToTimestamp)),
+	plain("integral -> timestamp", expr.CheckedUnary(secondsToTimestamp)),
 	checked("decimal -> timestamp", nil, decimalToTimestamp),
 	checked("float -> timestamp", expr.InANSI, floatToTimestamp[float32]),
 	checked("double -> timestamp", expr.InANSI, floatToTimestamp[float64]),
 
 	plain("timestamp -> boolean", expr.Unary(func(micros int64) bool { return micros != 0 })),
 	checked("timestamp -> integral", mayNarrow, timestampToInteger),
-	checked("timestamp -> decimal", expr.InANSI, func(call *substrait.Call) expr.Kernel {
-		return rescale(call, microsScale)
-	}),
+	checked("timestamp -> decimal", expr.InANSI, timestampToDecimal),
 	plain("timestamp -> float", expr.Unary(func(micros int64) float32 {
 		return float32(float64(micros) / calendar.Micros)
 	})),
@@ -91,15 +89,22 @@ func stringToTimestamp(call *substrait.Call, z *zone.Zone) expr.Kernel {
 	})
 }
 
-// secondsToTimestamp saturates on overflow, because Spark's Cast converts with Java's TimeUnit.toMicros.
-func secondsToTimestamp(seconds int64) int64 {
-	switch {
-	case seconds > math.MaxInt64/calendar.Micros:
-		return math.MaxInt64
-	case seconds < math.MinInt64/calendar.Micros:
-		return math.MinInt64
+// timestampToDecimal is exact, unless the option timestamp_digits says to go by way of a double, as before Spark 4.1.
+func timestampToDecimal(call *substrait.Call) expr.Kernel {
+	if call.Options["timestamp_digits"] != "double" {
+		return rescale(call, microsScale)
 	}
-	return seconds * calendar.Micros
+	onOverflow := expr.DecimalOutOfRange.InMode(call.Mode)
+	return expr.CheckedUnary(func(micros int64) (vector.Int128, expr.Outcome) {
+		result, fits := decimal.FromFloat(float64(micros)/calendar.Micros, call.Typ.Precision, call.Typ.Scale)
+		return result, onOverflow.Unless(fits)
+	})
+}
+
+// secondsToTimestamp leaves an overflow to Spark, which saturates, or in the first releases of 3.5 wraps around.
+func secondsToTimestamp(seconds int64) (int64, expr.Outcome) {
+	fits := math.MinInt64/calendar.Micros <= seconds && seconds <= math.MaxInt64/calendar.Micros
+	return seconds * calendar.Micros, expr.Unsure.Unless(fits)
 }
 
 // decimalToTimestamp rounds towards zero and wraps around on overflow, even in ANSI mode, because Spark's Cast converts
@@ -110,7 +115,10 @@ func decimalToTimestamp(call *substrait.Call) expr.Kernel {
 		factor := vector.Pow10[-excess].Lo
 		return expr.Unary(func(x vector.Int128) int64 { return int64(x.Lo * factor) })
 	}
-	return expr.Unary(func(x vector.Int128) int64 { return int64(decimal.Truncate(decimal.Of(x, excess)).Lo) })
+	return expr.CheckedUnary(func(x vector.Int128) (int64, expr.Outcome) {
+		// Spark's interpreter multiplies with Scala's BigDecimal, which rounds to 34 digits.
+		return int64(decimal.Truncate(decimal.Of(x, excess)).Lo), expr.Unsure.Unless(x.Fits(34))
+	})
 }
 
 func floatToTimestamp[T expr.Float](call *substrait.Call) expr.Kernel {
@@ -127,6 +135,9 @@ func mayNarrow(call *substrait.Call) bool { return expr.InANSI(call) && narrows(
 
 func timestampToInteger(call *substrait.Call) expr.Kernel {
 	largest, onOverflow := largestOf(call.Typ), overflow.InMode(call.Mode)
+	if call.Mode == substrait.Legacy && call.Options["timestamp_overflow"] == "wrap" { // As in Spark 3.5.
+		onOverflow = expr.OK
+	}
 	return expr.CheckedUnary(func(micros int64) (int64, expr.Outcome) {
 		seconds := calendar.At(micros).Seconds
 		return seconds, onOverflow.Unless(^largest <= seconds && seconds <= largest)

@@ -112,6 +112,41 @@ func negativeZeros(v *vector.Vector) func(vector.Span) bool {
 	return func(vector.Span) bool { return false }
 }
 
+// nestedNegativeZeros is negativeZeros, but also looks inside arrays and structs. Newer releases of Spark turn such a
+// zero into 0.0 in the result of a set operation.
+func nestedNegativeZeros(v *vector.Vector) func(vector.Span) bool {
+	if !v.Type.Nested() {
+		return negativeZeros(v)
+	}
+	if !holdsFloats(v.Type) {
+		return func(vector.Span) bool { return false }
+	}
+	return func(span vector.Span) bool {
+		for i := span.Offset; i < span.Offset+span.Len; i++ {
+			if hasNegativeZero(v.Value(int(i))) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+func holdsFloats(t vector.Type) bool {
+	return t.Kind == vector.Float32 || t.Kind == vector.Float64 || slices.ContainsFunc(t.Children, holdsFloats)
+}
+
+func hasNegativeZero(boxed any) bool {
+	switch value := boxed.(type) {
+	case float32:
+		return hasNegativeZero(float64(value))
+	case float64:
+		return value == 0 && math.Signbit(value)
+	case []any:
+		return slices.ContainsFunc(value, hasNegativeZero)
+	}
+	return false
+}
+
 func holdsBits[T uint32 | uint64](v *vector.Vector, bits T) func(vector.Span) bool {
 	values := columnOf[T](v)
 	return func(span vector.Span) bool {

@@ -24,6 +24,7 @@ func init() {
 			Bind: bindInsert,
 		},
 	)
+	expr.DeclareOptions("legacy_negative_index", "array_insert")
 }
 
 const (

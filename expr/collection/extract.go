@@ -29,6 +29,9 @@ func init() {
 		expr.Function{Name: "map_values", Signature: "map -> array", Bind: bindMapPart(1)},
 		expr.Function{Name: "map_entries", Signature: "map -> array", Bind: bindMapEntries},
 	)
+	expr.DeclareOptions("mode", "get_array_item", "element_at")
+	expr.DeclareOptions("ordinal", "get_struct_field", "get_array_struct_fields")
+	expr.DeclareOptions("legacy_size_of_null", "size")
 }
 
 // indexing turns an index as written in SQL into an offset in an array of n elements.

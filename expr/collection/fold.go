@@ -20,6 +20,7 @@ func init() {
 			Name: "aggregate", Signature: "array, A:any, A, R:any -> R", Nulls: expr.Conditional, Bind: bindAggregate,
 		},
 	)
+	expr.DeclareOptions("follow_three_valued_logic", "exists")
 }
 
 // bindQuantifier binds exists (decisive is true) or forall (decisive is false). As soon as the lambda gives the value

@@ -19,6 +19,7 @@ func init() {
 			Name: "sequence", Signature: signature + " -> array", Fails: expr.Always, Bind: bindSequence,
 		})
 	}
+	expr.DeclareOptions("timezone", "sequence")
 }
 
 const illegalBoundaries expr.Outcome = "_LEGACY_ERROR_TEMP_3243"
@@ -27,7 +28,7 @@ const illegalBoundaries expr.Outcome = "_LEGACY_ERROR_TEMP_3243"
 type progression struct{ start, step, length int64 }
 
 // progress plans a sequence of integers as Spark's Sequence.sequenceLength does. A length above math.MaxInt64 is
-// reported as math.MaxInt64. A row for which stop - start overflows is left to Spark.
+// reported as math.MaxInt64. A row for which stop - start + 1 overflows is left to Spark.
 func progress(start, stop, step int64) (progression, expr.Outcome) {
 	if start == stop {
 		return progression{start, step, 1}, expr.OK
@@ -36,7 +37,7 @@ func progress(start, stop, step int64) (progression, expr.Outcome) {
 		return progression{}, illegalBoundaries
 	}
 	distance := uint64(max(start, stop) - min(start, stop))
-	if distance > math.MaxInt64 {
+	if distance >= math.MaxInt64 {
 		return progression{}, expr.Unsure
 	}
 	return progression{start, step, int64(min(distance/uint64(max(step, -step)), math.MaxInt64-1)) + 1}, expr.OK

@@ -66,7 +66,7 @@ func (s *sets) load(inv *expr.Invocation) {
 		joined = s.concatenator.join(inv.Rows, inv.Args...)
 	}
 	s.left, s.joined, s.elements = spansOf(inv.Args[0]), spansOf(joined), joined.Children[0]
-	s.hasNegativeZero = negativeZeros(s.elements)
+	s.hasNegativeZero = nestedNegativeZeros(s.elements)
 	s.use(s.elements)
 }
 

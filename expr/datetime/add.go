@@ -33,8 +33,10 @@ func init() {
 		// arrive as the call's options.
 		shift("add_interval", "T:"+anyTimestamp+" -> T", 0, bindTimestampPlusConstant),
 		shift("add_interval", "date -> date", 0, bindDatePlusConstant),
-		shift("timestampadd", "bigint, T:"+anyTimestamp+" -> T", 1, bindTimestampAdd),
+		shift("timestampadd", "int|bigint, T:"+anyTimestamp+" -> T", 1, bindTimestampAdd),
 	)
+	expr.DeclareOptions("timezone zone: mode months days microseconds", "add_interval")
+	expr.DeclareOptions("timezone zone: unit", "timestampadd")
 }
 
 // calendarInterval mirrors Spark's CalendarInterval. months and days fit in an int32 and are added in local time, so a

@@ -33,6 +33,9 @@ func init() {
 			Bind: inZoneOf(0, bindMonthsBetween),
 		},
 	)
+	expr.DeclareOptions("timezone zone:", "subtract_timestamps", "timestampdiff", "months_between")
+	expr.DeclareOptions("legacy_interval", "subtract_timestamps", "subtract_dates")
+	expr.DeclareOptions("unit", "timestampdiff")
 }
 
 // bindTimestampDiff counts the whole units between two local times.

@@ -38,6 +38,7 @@ func init() {
 
 		fallible("add_months", "date, int|"+yearMonth+" -> date", expr.CheckedBinary(addMonths)),
 	)
+	expr.DeclareOptions("mode", "next_day")
 }
 
 func part(name string, of func(days int32) int32) expr.Function {

@@ -35,7 +35,10 @@ func init() {
 
 		fallible("make_ym_interval", "int, int -> "+yearMonth,
 			expr.CheckedBinary(func(years, months int64) (int64, expr.Outcome) {
-				return 12*years + months, intervalOverflow.Unless(fitsInt32(12*years) && fitsInt32(12*years+months))
+				if !fitsInt32(12*years) && fitsInt32(12*years+months) {
+					return 0, expr.Unsure // This is an error, except in the interpreter of Spark 3.5.
+				}
+				return 12*years + months, intervalOverflow.Unless(fitsInt32(12*years + months))
 			})),
 		expr.Function{
 			Name: "make_dt_interval", Signature: "int, int, int, decimal -> " + dayTime, Fails: expr.Always,

@@ -33,6 +33,8 @@ func init() {
 			},
 		},
 	)
+	expr.DeclareOptions("mode", "make_date")
+	expr.DeclareOptions("timezone zone: mode", "make_timestamp")
 }
 
 // checkSeconds returns expr.ErrTypes unless t is a decimal of seconds whose unscaled value is an int64 of microseconds.
@@ -73,6 +75,9 @@ func makeTimestamp(b *expr.Binding, z *zone.Zone) expr.Kernel {
 			fields[i] = expr.Arg[int64](inv, i)
 		}
 		return expr.EachRow(inv, func(row int32) (int64, expr.Outcome) {
+			if !fitsInt32(fields[5].At(row)) {
+				return 0, expr.Unsure // Spark's interpreter, and all of Spark 4.3, wraps the microseconds around.
+			}
 			field, seconds := func(i int) int { return int(fields[i].At(row)) }, calendar.At(fields[5].At(row))
 			c := calendar.Civil{
 				Date: calendar.Date{Year: field(0), Month: field(1), Day: field(2)},

@@ -17,6 +17,8 @@ func init() {
 	expr.Register(parseFunctions("to_timestamp", anyTimestamp, 1)...)
 	expr.Register(parseFunctions("unix_timestamp", "bigint", second)...)
 	expr.Register(parseFunctions("to_unix_timestamp", "bigint", second)...)
+	expr.DeclareOptions("timezone zone: time_parser_policy", "date_format", "from_unixtime")
+	expr.DeclareOptions("timezone zone: time_parser_policy mode", "to_timestamp", "unix_timestamp", "to_unix_timestamp")
 }
 
 // policyOf returns spark.sql.legacy.timeParserPolicy, which is CORRECTED by default.

@@ -22,13 +22,13 @@ func init() {
 			return local.SecondOfDay()%60*second + local.Micros
 		}),
 
-		infallible("unix_seconds", "timestamp -> bigint", expr.Unary(func(micros int64) int64 {
+		infallible("unix_seconds", anyTimestamp+" -> bigint", expr.Unary(func(micros int64) int64 {
 			return calendar.FloorDiv(micros, second)
 		})),
-		infallible("unix_millis", "timestamp -> bigint", expr.Unary(func(micros int64) int64 {
+		infallible("unix_millis", anyTimestamp+" -> bigint", expr.Unary(func(micros int64) int64 {
 			return calendar.FloorDiv(micros, millisecond)
 		})),
-		infallible("unix_micros", "timestamp -> bigint", same[int64]),
+		infallible("unix_micros", anyTimestamp+" -> bigint", same[int64]),
 		fallible("timestamp_seconds", "integral -> timestamp", scaleUp(second)),
 		expr.Function{
 			Name: "timestamp_seconds", Signature: "decimal -> timestamp", Fails: expr.Always, Bind: bindDecimalSeconds,
@@ -62,6 +62,8 @@ func init() {
 			Bind: bindConvertTimezone,
 		},
 	)
+	expr.DeclareOptions("timezone zone:", "hour", "minute", "second", "second_with_fraction")
+	expr.DeclareOptions("zone:", "from_utc_timestamp", "to_utc_timestamp", "convert_timezone")
 }
 
 func clockPart(name, result string, of func(local calendar.EpochTime) int64) expr.Function {

@@ -22,6 +22,7 @@ func init() {
 			Bind: inZoneOf(1, bindDateTrunc),
 		},
 	)
+	expr.DeclareOptions("timezone zone: repeated_midnight", "date_trunc")
 }
 
 // periodStarts maps each unit of trunc to a function that gives the first day of the period that contains a date. As in
@@ -52,11 +53,24 @@ func bindDateTrunc(b *expr.Binding, z *zone.Zone) (expr.Kernel, error) {
 		if err != nil {
 			return nil, err
 		}
+		// If the first midnight of a period comes twice, Spark 4.3 takes the one that has the input's offset.
+		sameOffset := b.Options["repeated_midnight"] == "same_offset"
 		truncate = func(micros int64) (int64, expr.Outcome) {
-			return exactTimestamp(z.StartOfDay(int32(start(z.Local(micros).Days()))))
+			days := int32(start(z.Local(micros).Days()))
+			if sameOffset {
+				offset := z.Offset(calendar.At(micros))
+				midnight := calendar.EpochTime{Seconds: int64(days)*calendar.Day - offset}
+				if z.Offset(midnight) == offset {
+					return exactTimestamp(midnight)
+				}
+			}
+			return exactTimestamp(z.StartOfDay(days))
 		}
 	case unit <= second:
-		truncate = func(micros int64) (int64, expr.Outcome) { return micros - calendar.FloorMod(micros, unit), expr.OK }
+		truncate = func(micros int64) (int64, expr.Outcome) {
+			floor := micros - calendar.FloorMod(micros, unit)
+			return floor, expr.Unsure.Unless(floor <= micros) // On overflow, Spark wraps around, or from 4.2 on fails.
+		}
 	default:
 		seconds := unit / second
 		floor := func(local calendar.EpochTime) calendar.EpochTime {

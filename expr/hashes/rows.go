@@ -20,6 +20,7 @@ import (
 
 func init() {
 	expr.Register(rowHash("hash", "int", murmur3.Update), rowHash("xxhash64", "bigint", updateXX))
+	expr.DeclareOptions("seed", "hash", "xxhash64")
 }
 
 // rowHash declares a hash of several arguments. As in Spark's HashExpression, the hash starts as the seed (the option

@@ -15,6 +15,7 @@ import (
 
 func init() {
 	expr.Register(expr.Function{Name: "from_json", Signature: "string -> struct|array|map", Bind: bindFromJSON})
+	expr.DeclareOptions("timezone zone: names", "from_json")
 }
 
 // reader consumes one JSON value and stores it in a row of out. The row must not already be marked null.

@@ -18,6 +18,7 @@ import (
 
 func init() {
 	expr.Register(expr.Function{Name: "to_json", Signature: "struct|array|map -> string", Bind: bindToJSON})
+	expr.DeclareOptions("timezone zone: names ignore_null_fields offset_seconds", "to_json")
 }
 
 // writer appends the JSON for one non-null row of v. v and all vectors nested in it must be flat.
@@ -137,6 +138,10 @@ func (e *encoder) timestampWriter(t vector.Type) (writer, error) {
 	if err != nil {
 		return nil, err
 	}
+	offsetUnit := int64(1)
+	if e.call.Options["offset_seconds"] == "false" { // Spark 3.5 prints -07:52:58 as -07:52.
+		offsetUnit = calendar.Minute
+	}
 	z, err := zone.For(e.call, t)
 	return quoting(loading(func(out []byte, micros int64) []byte {
 		instant := calendar.At(micros)
@@ -144,7 +149,7 @@ func (e *encoder) timestampWriter(t vector.Type) (writer, error) {
 		local := instant.AddSeconds(offset)
 		e.date(local.Days())
 		if out = pattern.Append(out, local, offset); t.Kind == vector.Timestamp {
-			out = appendOffset(out, int(offset))
+			out = appendOffset(out, int(offset-offset%offsetUnit))
 		}
 		return out
 	})), err

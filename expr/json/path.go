@@ -25,8 +25,8 @@ type step struct {
 const everyIndex = -1
 
 // stepSyntax matches one step of a path. It rejects names that begin with a star or whitespace, to which Spark's
-// JsonPathParser gives another meaning.
-var stepSyntax = regexp.MustCompile(`^(?:\.([^.\[*\x00- ][^.\[]*)|\['([^'*\x00- ][^']*)'\]|\[(\d{1,9}|\*)\])`)
+// JsonPathParser gives another meaning, and a question mark in brackets, which Spark 3.5 does not parse.
+var stepSyntax = regexp.MustCompile(`^(?:\.([^.\[*\x00- ][^.\[]*)|\['([^'?*\x00- ][^'?]*)'\]|\[(\d{1,9}|\*)\])`)
 
 // parsePath parses a JSON path. It rejects a path with more than one [*], or with a [*] directly after an index,
 // because Spark's GetJsonObject has special rules for the brackets around the results of those.

@@ -18,6 +18,7 @@ func init() {
 			Name: "at_least_n_non_nulls", Signature: "any... -> boolean", Nulls: expr.SeesNulls, Bind: bindAtLeast,
 		},
 	)
+	expr.DeclareOptions("n", "at_least_n_non_nulls")
 }
 
 func bindNaNvl(b *expr.Binding) (expr.Body, error) {

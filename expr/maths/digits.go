@@ -27,6 +27,7 @@ func init() {
 		formatNumber("double", floatDigits[float64]),
 		formatNumber("integral|decimal", exactDigits),
 	)
+	expr.DeclareOptions("mode", "conv")
 }
 
 func appendInBase(out []byte, x uint64, base int) []byte {
@@ -49,6 +50,8 @@ func bindConv(b *expr.Binding) (expr.Body, error) {
 		x, fits := leadingDigits(s, uint64(from))
 		out, large := buffer, int64(x) < 0
 		switch {
+		case to == -2 && x == 1<<63:
+			return nil, expr.Unsure // The sign and 64 digits overflow a buffer in Spark 3.5.0.
 		case to < 0 && large:
 			out, x = append(out, '-'), -x
 		case to < 0 && negative:

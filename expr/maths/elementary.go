@@ -13,7 +13,7 @@ func init() {
 		"sqrt": math.Sqrt, "cbrt": strict.Cbrt, "rint": math.RoundToEven, "sign": sign,
 		"exp": strict.Exp, "expm1": math.Expm1,
 		"asin": strict.Asin, "acos": strict.Acos, "atan": strict.Atan,
-		"sinh": strict.Sinh, "cosh": strict.Cosh, "tanh": strict.Tanh, "asinh": asinh, "acosh": acosh,
+		"sinh": strict.Sinh, "cosh": strict.Cosh, "tanh": strict.Tanh,
 		"atanh":   func(x float64) float64 { return 0.5 * (math.Log1p(x) - math.Log1p(-x)) },
 		"degrees": func(x float64) float64 { return x * (180 / math.Pi) },
 		"radians": func(x float64) float64 { return x * (math.Pi / 180) },
@@ -66,26 +66,6 @@ func sign(x float64) float64 {
 		return x
 	}
 	return math.Copysign(1, x)
-}
-
-var largestRoot = math.Sqrt(math.MaxFloat64)
-
-// asinh and acosh use the formulas of Spark's Asinh and Acosh, whose last bit can differ from that of Go's functions.
-func asinh(x float64) float64 {
-	if math.Abs(x) >= largestRoot {
-		return math.Copysign(strict.Log(math.Abs(x))+math.Ln2, x)
-	}
-	return strict.Log(x + math.Sqrt(float64(x*x)+1))
-}
-
-func acosh(x float64) float64 {
-	switch {
-	case x >= largestRoot:
-		return strict.Log(x) + math.Ln2
-	case x < 1:
-		return math.NaN()
-	}
-	return strict.Log(x + math.Sqrt(float64(x*x)-1))
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

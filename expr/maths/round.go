@@ -42,13 +42,22 @@ func init() {
 	}
 	ceiling.register("ceil", math.Ceil)
 	floor.register("floor", math.Floor)
+	expr.DeclareOptions("mode", "round", "bround", "ceil", "floor")
 }
 
 func (mode rounding) register(name string, ofDouble func(float64) float64) {
 	expr.Register(
 		expr.Function{
-			Name: name, Signature: "double -> bigint",
-			Bind: expr.Stateless(expr.Unary(func(x float64) int64 { return toLong(ofDouble(x)) })),
+			Name: name, Signature: "double -> bigint", Fails: expr.InANSI,
+			Bind: func(b *expr.Binding) (expr.Body, error) {
+				if !expr.InANSI(b.Call) { // Only Spark 4.3 and later give these functions a mode.
+					return expr.Unary(func(x float64) int64 { return toLong(ofDouble(x)) }), nil
+				}
+				return expr.CheckedUnary(func(x float64) (int64, expr.Outcome) {
+					whole := ofDouble(x)
+					return toLong(whole), expr.ArithmeticOverflow.Unless(-1<<63 <= whole && whole < 1<<63 || math.IsNaN(x))
+				}), nil
+			},
 		},
 		expr.Function{Name: name, Signature: "bigint -> bigint", Bind: firstArgument},
 		expr.Function{

@@ -36,6 +36,7 @@ func init() {
 			},
 		})
 	}
+	expr.DeclareOptions("icu_root", "upper", "lower", "initcap")
 }
 
 // casing changes the case of strings as ICU does in its root locale, which has no language-specific rules.

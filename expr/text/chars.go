@@ -105,9 +105,10 @@ func substringOfBinary(s []byte, position, count int32) []byte {
 }
 
 // substringUnlessPadded is substringOfBinary, but leaves a row to Spark if its end position wraps around to beyond the
-// value. ByteArray.subStringSQL then pads the result with up to 2 GiB of zeros.
+// value. ByteArray.subStringSQL then pads the result with up to 2 GiB of zeros. Releases of Spark also differ
+// on the smallest position.
 func substringUnlessPadded(s []byte, position, count int32) ([]byte, expr.Outcome) {
-	wraps := position < 0 && len(s)+int(position)+int(count) < math.MinInt32
+	wraps := position < 0 && len(s)+int(position)+int(count) < math.MinInt32 || position == math.MinInt32
 	return substringOfBinary(s, position, count), expr.Unsure.Unless(!wraps)
 }
 

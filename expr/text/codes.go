@@ -53,6 +53,7 @@ func init() {
 		failing(expr.Always, stateless("validate_utf8", "string -> string", ifValid(invalidUTF8))),
 		stateless("try_validate_utf8", "string -> string", ifValid(expr.Null)),
 	)
+	expr.DeclareOptions("mode", "unhex")
 }
 
 func byteCount(s []byte) int32 { return int32(len(s)) }

@@ -21,6 +21,7 @@ func init() {
 			Bind: bindElt,
 		},
 	)
+	expr.DeclareOptions("mode", "elt")
 }
 
 // textAt returns one row's string from a vector in any encoding (vector.Form), and false if the row is null.

@@ -16,6 +16,7 @@ func init() {
 		likeMany("not_like_any", false, true),
 		likeMany("not_like_all", true, false),
 	)
+	expr.DeclareOptions("has_null", "like_any", "like_all", "not_like_any", "not_like_all")
 }
 
 // likeMany declares one of Spark's LikeAny, LikeAll, NotLikeAny and NotLikeAll, for constant patterns. As soon as the

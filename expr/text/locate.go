@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"math"
 
 	"accel/expr"
 )
@@ -12,7 +13,11 @@ func init() {
 			return locate(part, s, 1)
 		})),
 		stateless("locate", "string, string, int -> int", expr.Ternary(locate)),
-		stateless("substring_index", "string, string, int -> string", expr.Ternary(substringIndex)),
+		stateless("substring_index", "string, string, int -> string", expr.CheckedTernary(
+			func(s, delimiter []byte, count int32) ([]byte, expr.Outcome) {
+				// Before 4.3, Spark fails to negate the smallest count.
+				return substringIndex(s, delimiter, count), expr.Unsure.Unless(count != math.MinInt32)
+			})),
 		stateless("find_in_set", "string, string -> int", expr.Binary(findInSet)),
 	)
 }

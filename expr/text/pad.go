@@ -86,6 +86,9 @@ func padding(left bool, advance func(s []byte, limit int) (bytes, chars int)) pa
 	return func(w *workspace, s []byte, width int32, fill []byte) ([]byte, expr.Outcome) {
 		size, chars := advance(s, int(width))
 		missing := int(width) - chars
+		if int(width) < math.MinInt32+len(s) {
+			return nil, expr.Unsure // The number of missing characters wraps around in some releases of Spark.
+		}
 		if missing <= 0 || len(fill) == 0 {
 			return s[:size], expr.OK
 		}

@@ -32,6 +32,8 @@ func init() {
 			},
 		},
 	)
+	expr.DeclareOptions("positions", "regexp_instr")
+	expr.DeclareOptions("truncate", "split")
 }
 
 // withRegex declares a function whose second argument is a regular expression, which must be a constant. A call is
@@ -98,14 +100,18 @@ func groupOf(b *expr.Binding, re *regex.Regex) (int, error) {
 	return int(group), re.CheckGroup(int(group))
 }
 
-func bindRegexpInstr(_ *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
+func bindRegexpInstr(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
+	// Spark's RegExpInStr returns Java's match position, which counts UTF-16 code units. Newer releases convert it.
+	count := utf16Length
+	if b.Options["positions"] == "code_points" {
+		count = length
+	}
 	return searching(re, func(s []byte) int32 {
 		if !re.Find() {
 			return 0
 		}
 		start, _ := re.Span()
-		// Spark's RegExpInStr returns Java's match position, which counts UTF-16 code units.
-		return 1 + utf16Length(s[:start])
+		return 1 + count(s[:start])
 	}), nil
 }
 

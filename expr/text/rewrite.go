@@ -73,6 +73,9 @@ func overlay(typ string, cut func(s []byte, position, count int32) []byte, size 
 				if count < 0 {
 					count = size(patch)
 				}
+				if position == math.MinInt32 || int(position)+int(count) > math.MaxInt32 {
+					return nil, expr.Unsure // Some releases of Spark wrap these positions around.
+				}
 				before, after := cut(s, 1, position-1), cut(s, position+count, math.MaxInt32)
 				out = append(append(append(out[:0], before...), patch...), after...)
 				return out, expr.OK
@@ -95,14 +98,15 @@ const dropped = -1
 
 func (t *translation) prepare(from, to []byte) {
 	t.from, t.to, t.others = append(t.from[:0], from...), append(t.to[:0], to...), map[rune]rune{}
-	t.valid = utf8.Valid(from) && utf8.Valid(to)
+	// Before Spark 4.3, translating a character to NUL deletes it, so such calls are left to Spark too.
+	t.valid = utf8.Valid(from) && utf8.Valid(to) && bytes.IndexByte(to, 0) < 0
 	for r := range t.ascii {
 		t.ascii[r] = rune(r)
 	}
 	targets := bytes.Runes(to)
 	for i, r := range slices.Backward(bytes.Runes(from)) {
 		target := rune(dropped)
-		if i < len(targets) && targets[i] != 0 {
+		if i < len(targets) {
 			target = targets[i]
 		}
 		if r < utf8.RuneSelf {

@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"math"
 	"unicode/utf8"
 
 	"accel/expr"
@@ -34,9 +35,11 @@ func eachList(inv *expr.Invocation, fn func(s []byte, row int32, out stringList)
 	return nil
 }
 
-// bindSplit follows Spark's UTF8String.split, which splits into single characters if the pattern is empty.
+// bindSplit follows Spark's UTF8String.split, which splits into single characters if the pattern is empty. The last
+// element then holds the rest of the string, or with the option "truncate", as before Spark 4.1, only one character.
 func bindSplit(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 	pattern, _ := expr.LiteralOf[string](b.Args[1])
+	truncates := pattern == "" && b.Options["truncate"] == "true"
 	return func(inv *expr.Invocation) error {
 		limits := expr.Arg[int32](inv, 2)
 		return eachList(inv, func(s []byte, row int32, out stringList) expr.Outcome {
@@ -53,6 +56,9 @@ func bindSplit(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 					cuts, from = cuts-1, end
 				}
 			}
+			if truncates && from < len(s) {
+				s = s[:min(from+charWidth(s[from]), len(s))]
+			}
 			out.add(s[from:])
 			return expr.Unsure.Unless(!re.Unsure())
 		})
@@ -65,7 +71,7 @@ func splitPart(s, delimiter []byte, n int32) ([]byte, expr.Outcome) {
 	switch {
 	case n == 0:
 		return nil, indexOfZero
-	case !utf8.Valid(s) || !utf8.Valid(delimiter):
+	case n == math.MinInt32 || !utf8.Valid(s) || !utf8.Valid(delimiter):
 		return nil, expr.Unsure
 	case len(delimiter) == 0:
 		return s[:len(s)*vector.Bit(n == 1 || n == -1)], expr.OK

@@ -22,6 +22,7 @@ func init() {
 				return expr.InANSI(call) || whenUnsupported(bindParameter)(call)
 			}},
 	)
+	expr.DeclareOptions("mode", "parse_url")
 }
 
 // uri holds the components of a URL as java.net.URI finds them, without percent-decoding. A missing component is nil,

@@ -65,6 +65,9 @@ func (w *window) firstOrLast(call substrait.WindowCall, pick aggregates.RowPick)
 	return w.newRowLookup(f, 0, value, &substrait.Literal{Typ: value.Type()})
 }
 
+// offsetOptions has the options of the functions that exist only over a window. The ranking functions have none.
+var offsetOptions = map[string]string{"lead": "ignore_nulls", "lag": "ignore_nulls", "nth_value": "ignore_nulls"}
+
 func ignoresNulls(call *substrait.Call) bool { return call.Options["ignore_nulls"] == "true" }
 
 func (w *window) newRowLookup(f frameFunc, skip int64, value, defaultValue substrait.Expr) (_ function, err error) {

@@ -12,6 +12,7 @@
 package window
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -118,6 +119,10 @@ func New(env *op.Env, rel *substrait.Window, input op.Operator) (op.Operator, er
 func (w *window) bind(call substrait.WindowCall) (function, error) {
 	if slices.Contains(w.env.Exprs.Disabled, call.Call.Name) {
 		return nil, fmt.Errorf("the window function %s is disabled by spark.accel.disabledFunctions", call.Call.Name)
+	}
+	options := cmp.Or(aggregates.Lookup(call.Call.Name).Options, offsetOptions[call.Call.Name])
+	if err := call.Call.CheckOptions(options); err != nil {
+		return nil, fmt.Errorf("the window function %s is not supported here, because %w", call.Call.Name, err)
 	}
 	if f := w.ranking(call.Call); f != nil {
 		return f, nil

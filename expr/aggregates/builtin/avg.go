@@ -12,7 +12,9 @@ import (
 
 func init() {
 	aggregates.Register(aggregates.Function{
-		Name: "avg", Arguments: "number or interval", Bind: bindAvg,
+		Name: "avg", Arguments: "number or interval",
+		Options: "mode",
+		Bind:    bindAvg,
 		Summary: "The mean of the values, or null if there are none. In TRY mode it is try_avg.",
 		// Spark's optimizer may replace a decimal argument with its unscaled bigint. sum is then still independent of
 		// the row order, but avg is not: it adds bigints in a double, whose rounding above 2^53 would show in the

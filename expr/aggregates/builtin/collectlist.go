@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"fmt"
 	"unsafe"
 
 	"accel/expr/aggregates"
@@ -10,7 +11,9 @@ import (
 
 func init() {
 	aggregates.Register(aggregates.Function{
-		Name: "collect_list", Arguments: "any", Bind: bindCollectList,
+		Name: "collect_list", Arguments: "any",
+		Options:          "ignore_nulls",
+		Bind:             bindCollectList,
 		Summary:          "An array of the values that are not null, in input order.",
 		SerializedBuffer: true, GrowsWithInput: true,
 	})
@@ -20,6 +23,9 @@ func init() {
 func bindCollectList(b *aggregates.Binder) (aggregates.Outputs, error) {
 	if len(b.OriginalArgs()) != 1 {
 		return b.Unsupported()
+	}
+	if err := checkIgnoresNulls(b); err != nil {
+		return aggregates.Outputs{}, err
 	}
 	codec := sparkbuffer.CollectCodec{Element: b.OriginalArgs()[0].Type()}
 	lists := collectValues(b, codec)
@@ -35,6 +41,14 @@ func bindCollectList(b *aggregates.Binder) (aggregates.Outputs, error) {
 		}
 	}
 	return aggregates.Outputs{Buffer: buffer, Result: result}, nil
+}
+
+// checkIgnoresNulls refuses RESPECT NULLS, which Spark 4.2 added to collect_list and collect_set.
+func checkIgnoresNulls(b *aggregates.Binder) error {
+	if b.Options["ignore_nulls"] == "false" {
+		return fmt.Errorf("%s with RESPECT NULLS is not supported", b.Name)
+	}
+	return nil
 }
 
 // collectValues returns state that collects the non-null values of the call's first argument, in input order. If the

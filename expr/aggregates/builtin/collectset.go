@@ -14,7 +14,9 @@ import (
 
 func init() {
 	aggregates.Register(aggregates.Function{
-		Name: "collect_set", Arguments: "any without maps", SerializedBuffer: true, Bind: bindCollectSet,
+		Name: "collect_set", Arguments: "any without maps",
+		Options:          "ignore_nulls hash_set floats",
+		SerializedBuffer: true, Bind: bindCollectSet,
 		Summary: "An array of the distinct non-null values. Spark runs it for nested values with floats or binaries.",
 	})
 }
@@ -23,8 +25,14 @@ func init() {
 type collectSet struct {
 	values  *aggregates.ValueLists
 	element vector.Type
+	// floats is the option of that name, which says which floating-point values are equal.
+	floats string
+	// flat is set for Scala 2.12, whose HashSet has another order of iteration than that of 2.13.
+	flat *sparkbuffer.HashOrder
+
 	scratch *memory.Consumer
 	entries []setEntry
+	normal  [8]byte
 }
 
 // setEntry is a value's byte offset in its group's list, and a rank that sorts it into its place in the result.
@@ -37,6 +45,9 @@ func bindCollectSet(b *aggregates.Binder) (aggregates.Outputs, error) {
 	if len(b.OriginalArgs()) != 1 {
 		return b.Unsupported()
 	}
+	if err := checkIgnoresNulls(b); err != nil {
+		return aggregates.Outputs{}, err
+	}
 	element := b.OriginalArgs()[0].Type()
 	// Whether Spark finds two nested values equal, if they hold floats, binaries or maps, depends on the JVM class that
 	// happens to hold them.
@@ -46,7 +57,10 @@ func bindCollectSet(b *aggregates.Binder) (aggregates.Outputs, error) {
 			"consistent equality for nested values that hold floats, binaries or maps", element)
 	}
 	values := aggregates.NewValueLists(b, element, aggregates.IncomingBytes(b.Argument(0)))
-	s := &collectSet{values: values, element: element, scratch: b.Scratch()}
+	s := &collectSet{values: values, element: element, floats: b.Options["floats"], scratch: b.Scratch()}
+	if b.Options["hash_set"] == "flat" && sparkbuffer.HasHashCode(element) {
+		s.flat = sparkbuffer.NewFlatHashOrder(b.Scratch())
+	}
 	codec := sparkbuffer.CollectCodec{Element: element, BinaryAsArray: element.Kind == vector.Binary}
 	b.EachValue(func(group, _ int32, input []byte) error {
 		if !b.Merging {
@@ -63,13 +77,16 @@ func bindCollectSet(b *aggregates.Binder) (aggregates.Outputs, error) {
 	return aggregates.Outputs{Buffer: values.Buffer(codec), Result: result}, nil
 }
 
-// insert compares floats as Scala's HashSet does: 0.0 equals -0.0, and no NaN equals another NaN.
+// insert compares floats as Scala's HashSet does: 0.0 equals -0.0, and no NaN equals another NaN. That of Scala 2.12
+// keeps the zeros apart ("signed_zeros"), and Spark 4.2 first makes all zeros and all NaNs alike ("normalized").
 func (s *collectSet) insert(group int32, value []byte) error {
 	if isFloating(s.element) {
 		switch x := sparkbuffer.Float(value); {
+		case s.floats == "normalized":
+			value = sparkbuffer.AppendNormalizedFloat(s.normal[:0], value)
 		case math.IsNaN(x):
 			return s.values.Add(group, value)
-		case x == 0:
+		case x == 0 && s.floats != "signed_zeros":
 			var otherZero [8]byte
 			otherZero[len(value)-1] = value[len(value)-1] ^ 0x80
 			if s.values.Contains(group, otherZero[:len(value)]) {
@@ -97,6 +114,9 @@ func (s *collectSet) emit(out *vector.Builder, groups []int32) error {
 // iterationOrder sorts a set by bucket and then by hash, which is how Scala's mutable.HashSet iterates. SQL does not
 // define the order of the result, but users are accustomed to Spark's.
 func (s *collectSet) iterationOrder(list sparkbuffer.List) []setEntry {
+	if s.flat != nil {
+		return s.flatOrder(list)
+	}
 	buckets := 16
 	for 4*list.Len >= 3*buckets {
 		buckets *= 2
@@ -104,12 +124,28 @@ func (s *collectSet) iterationOrder(list sparkbuffer.List) []setEntry {
 	s.entries = memory.Resize(s.scratch, s.entries, list.Len)[:0]
 	for offset, value := range list.All() {
 		hash := scalaHash(s.element, value)
+		if s.floats == "normalized" { // The set then holds the bits, as an integer.
+			hash = sparkbuffer.ScalaIntegerHash(sparkbuffer.Integer(value))
+		}
 		hash ^= hash >> 16
 		s.entries = append(s.entries, setEntry{int64(hash&uint32(buckets-1))<<32 + int64(int32(hash)), offset})
 	}
 	slices.SortFunc(s.entries, func(p, q setEntry) int {
 		return cmp.Or(cmp.Compare(p.rank, q.rank), p.offset-q.offset)
 	})
+	return s.entries
+}
+
+func (s *collectSet) flatOrder(list sparkbuffer.List) []setEntry {
+	s.entries = memory.Resize(s.scratch, s.entries, list.Len)[:0]
+	for offset := range list.All() {
+		s.entries = append(s.entries, setEntry{offset: offset})
+	}
+	hashCode := func(i int) uint32 { return sparkbuffer.HashCode(s.element, list.At(s.entries[i].offset)) }
+	for rank, i := range s.flat.Of(list.Len, hashCode) {
+		s.entries[i].rank = int64(rank)
+	}
+	slices.SortFunc(s.entries, func(p, q setEntry) int { return cmp.Compare(p.rank, q.rank) })
 	return s.entries
 }
 

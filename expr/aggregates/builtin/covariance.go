@@ -11,7 +11,8 @@ func init() {
 	comoment := func(name, summary string, width int, result func(s []float64, d *division) float64) {
 		s := statistic{arguments: 2, width: width, update: updateComoments, merge: mergeComoments, result: result}
 		aggregates.Register(aggregates.Function{
-			Name: name, Arguments: "double, double", Summary: summary, Bind: s.bind,
+			Name: name, Arguments: "double, double", Summary: summary, Options: statisticOptions + " constant",
+			Bind: s.bind,
 		})
 	}
 	comoment("covar_pop", "The population covariance.", 4, func(s []float64, _ *division) float64 {
@@ -21,6 +22,7 @@ func init() {
 		return d.unless(s[n] == 1, s[ck], s[n]-1)
 	})
 	comoment("corr", "Pearson's correlation coefficient.", 6, func(s []float64, d *division) float64 {
+		d.constant = s[n] > 1 && (s[xMk] == 0 || s[yMk] == 0)
 		return d.unless(s[n] == 1, s[ck], math.Sqrt(s[xMk]*s[yMk]))
 	})
 }

@@ -9,14 +9,18 @@ import (
 
 func init() {
 	aggregates.Register(aggregates.Function{
-		Name: "first", Arguments: "any", PicksRow: aggregates.FirstRow,
-		Bind:    func(b *aggregates.Binder) (aggregates.Outputs, error) { return bindFirstOrLast(b, true) },
-		Summary: "The first value in input order; with option ignore_nulls, the first that is not null.",
+		Name: "first", Arguments: "any",
+		Options:  "ignore_nulls",
+		PicksRow: aggregates.FirstRow,
+		Bind:     func(b *aggregates.Binder) (aggregates.Outputs, error) { return bindFirstOrLast(b, true) },
+		Summary:  "The first value in input order; with option ignore_nulls, the first that is not null.",
 	})
 	aggregates.Register(aggregates.Function{
-		Name: "last", Arguments: "any", PicksRow: aggregates.LastRow,
-		Bind:    func(b *aggregates.Binder) (aggregates.Outputs, error) { return bindFirstOrLast(b, false) },
-		Summary: "The last value in input order; with option ignore_nulls, the last that is not null.",
+		Name: "last", Arguments: "any",
+		Options:  "ignore_nulls",
+		PicksRow: aggregates.LastRow,
+		Bind:     func(b *aggregates.Binder) (aggregates.Outputs, error) { return bindFirstOrLast(b, false) },
+		Summary:  "The last value in input order; with option ignore_nulls, the last that is not null.",
 	})
 }
 

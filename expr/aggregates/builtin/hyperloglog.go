@@ -18,7 +18,9 @@ import (
 
 func init() {
 	aggregates.Register(aggregates.Function{
-		Name: "approx_count_distinct", Arguments: "any but nested", Bind: bindHyperLogLog,
+		Name: "approx_count_distinct", Arguments: "any but nested",
+		Options: "bits threshold estimates biases",
+		Bind:    bindHyperLogLog,
 		Summary: "The HyperLogLog++ estimate of the number of distinct values.",
 	})
 }

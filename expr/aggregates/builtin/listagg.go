@@ -15,7 +15,9 @@ import (
 
 func init() {
 	aggregates.Register(aggregates.Function{
-		Name: "listagg", Arguments: "string or binary, delimiter, sort key, ...", Bind: bindListAgg,
+		Name: "listagg", Arguments: "string or binary, delimiter, sort key, ...",
+		Options:          "saves_keys order_by",
+		Bind:             bindListAgg,
 		SerializedBuffer: true, GrowsWithInput: true,
 		Summary: "The non-null values joined by the delimiter, in WITHIN GROUP or input order. Also string_agg.",
 	})

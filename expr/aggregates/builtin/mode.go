@@ -13,7 +13,9 @@ import (
 
 func init() {
 	aggregates.Register(aggregates.Function{
-		Name: "mode", Arguments: "any but binary and nested", SerializedBuffer: true, Bind: bindMode,
+		Name: "mode", Arguments: "any but binary and nested",
+		Options:          "reverse_opt floats",
+		SerializedBuffer: true, Bind: bindMode,
 		Summary: "The most frequent value. Spark runs it for a decimal of more than 15 digits, " +
 			"unless the call says how to break ties.",
 	})
@@ -31,8 +33,10 @@ type mode struct {
 	codec  sparkbuffer.CountsCodec
 	// preference is -1 if the least of tied values wins, 1 if the greatest does, and 0 for plain mode(x).
 	preference int
+	// normalizes says that -0.0 counts as 0.0, as it does from Spark 4.2 on.
+	normalizes bool
 	// hashMap is nil if the order of iteration cannot affect the result.
-	hashMap *sparkbuffer.OpenHashMapOrder
+	hashMap *sparkbuffer.HashOrder
 
 	scratch *memory.Consumer
 	entries []aggregates.Counted
@@ -49,7 +53,7 @@ func bindMode(b *aggregates.Binder) (aggregates.Outputs, error) {
 	m := &mode{
 		typ: typ, codec: sparkbuffer.NewCountsCodec(typ), scratch: b.Scratch(),
 		preference: map[string]int{"true": -1, "false": 1}[b.Options["reverse_opt"]],
-		pair:       vector.NewBuilder(b.Scratch(), typ),
+		pair:       vector.NewBuilder(b.Scratch(), typ), normalizes: b.Options["floats"] == "normalized",
 	}
 	switch {
 	case typ.Kind == vector.Null:
@@ -78,7 +82,7 @@ func bindMode(b *aggregates.Binder) (aggregates.Outputs, error) {
 
 // canonical gives all NaNs the same bytes, since they are equal as Java objects.
 func (m *mode) canonical(value []byte) []byte {
-	if isFloating(m.typ) && math.IsNaN(sparkbuffer.Float(value)) {
+	if isFloating(m.typ) && (m.normalizes || math.IsNaN(sparkbuffer.Float(value))) {
 		return sparkbuffer.AppendNormalizedFloat(m.nan[:0], value)
 	}
 	return value

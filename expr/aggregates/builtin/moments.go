@@ -13,6 +13,8 @@ import (
 // float64() before it is added. That stops Go from fusing the two into one instruction, which would round
 // differently from Java.
 
+const statisticOptions = "mode null_on_divide_by_zero merge"
+
 // statistic is a function whose buffer is width doubles, of which the first is the number of rows.
 type statistic struct {
 	arguments, width int
@@ -26,7 +28,9 @@ func init() {
 	const n, m2, m3, m4 = 0, 2, 3, 4
 	moment := func(name, summary string, order int, result func(s []float64, d *division) float64) {
 		s := statistic{arguments: 1, width: order + 1, update: updateMoments, merge: mergeMoments, result: result}
-		aggregates.Register(aggregates.Function{Name: name, Arguments: "double", Summary: summary, Bind: s.bind})
+		aggregates.Register(aggregates.Function{
+			Name: name, Arguments: "double", Summary: summary, Options: statisticOptions, Bind: s.bind,
+		})
 	}
 	moment("var_pop", "The population variance.", 2, func(s []float64, _ *division) float64 { return s[m2] / s[n] })
 	moment("var_samp", "The sample variance.", 2, func(s []float64, d *division) float64 {
@@ -93,7 +97,11 @@ func perRow(delta, n float64) float64 {
 }
 
 // division records why a result is not an ordinary number: the statistic is undefined, or it divides by zero.
-type division struct{ undefined, byZero bool }
+type division struct {
+	undefined, byZero bool
+	// constant says that corr divides by zero because one of its columns has a single value.
+	constant bool
+}
 
 // unless returns x / y, or NaN if undefined is set. Spark tests for such cases, such as the sample variance of one
 // row, before it divides, so they are not errors in ANSI mode.
@@ -118,6 +126,7 @@ func (s statistic) bind(b *aggregates.Binder) (aggregates.Outputs, error) {
 		bound.Buffer = append(bound.Buffer, aggregates.Float64Output(field))
 	}
 	undefinedIsNaN := b.Options["null_on_divide_by_zero"] == "false"
+	constantIsNull := b.Options["constant"] == "null" // As in Spark 4.3.
 	var d division
 	bound.Result = aggregates.Float64Output(func(group int32) (float64, bool, error) {
 		if state.Group(group)[0] == 0 {
@@ -125,6 +134,9 @@ func (s statistic) bind(b *aggregates.Binder) (aggregates.Outputs, error) {
 		}
 		d = division{}
 		x := s.result(state.Group(group), &d)
+		if d.constant && constantIsNull {
+			return 0, false, nil
+		}
 		if d.byZero && b.Mode == substrait.ANSI {
 			parameters := map[string]string{"config": ansiSetting}
 			return 0, false, &fault.Query{Condition: "DIVIDE_BY_ZERO", Parameters: parameters}
@@ -138,6 +150,9 @@ func (s statistic) accumulate(b *aggregates.Binder) *aggregates.FixedState[float
 	args, fold := b.Arguments(), s.update
 	if b.Merging {
 		fold = s.merge
+		if b.Options["merge"] == "skip_empty" {
+			fold = s.mergeUnlessEmpty
+		}
 	}
 	return aggregates.Share(b, func() *aggregates.FixedState[float64] {
 		f, state := b.NonNull(args...), aggregates.NewFixedState[float64](b, s.width)
@@ -155,5 +170,16 @@ func (s statistic) accumulate(b *aggregates.Binder) *aggregates.FixedState[float
 			return nil
 		})
 		return state
-	}, "statistic", args, s.arguments, s.width)
+	}, "statistic", args, s.arguments, s.width, b.Options["merge"])
+}
+
+// mergeUnlessEmpty merges as Spark 4.3 does. If either buffer has no rows, the averages are those of the other, and no
+// difference between them is computed, since its square could overflow.
+func (s statistic) mergeUnlessEmpty(state, in []float64) {
+	switch {
+	case state[0] == 0:
+		copy(state, in)
+	case in[0] != 0:
+		s.merge(state, in)
+	}
 }

@@ -17,6 +17,8 @@ import (
 func init() {
 	aggregates.Register(aggregates.Function{
 		Name: "percentile", Arguments: "number or interval, percentages, frequency",
+		Options: "reverse frequency interpolation",
+
 		SerializedBuffer: true, Bind: bindPercentile,
 		Summary: "The exact percentiles, interpolated. It serves median and percentile_cont too.",
 	})
@@ -57,7 +59,8 @@ func bindPercentile(b *aggregates.Binder) (aggregates.Outputs, error) {
 	if isInterval(h.typ) {
 		resultType = h.typ
 	}
-	result, ok := quantiles(args[1], resultType, h.percentiles(b.BoolOption("reverse")))
+	source := h.percentiles(b.BoolOption("reverse"), b.Options["interpolation"] == "difference")
+	result, ok := quantiles(args[1], resultType, source)
 	if !ok {
 		return b.Unsupported()
 	}
@@ -92,7 +95,8 @@ func (h percentile) write(buf []byte, group int32) []byte {
 	return h.codec.AppendEnd(buf)
 }
 
-func (h percentile) percentiles(reverse bool) quantileSource {
+// percentiles interpolates by weighting the two nearest values, or as Spark 4.3 does, by a part of their difference.
+func (h percentile) percentiles(reverse, byDifference bool) quantileSource {
 	var bins []bin
 	return func(group int32, percentages, out []float64) bool {
 		bins = memory.Resize(h.scratch, bins, int(h.distinct.Values[group]))[:0]
@@ -114,7 +118,11 @@ func (h percentile) percentiles(reverse bool) quantileSource {
 			position := float64(float64(bins[len(bins)-1].count-1) * percentage)
 			lower, higher := math.Floor(position), math.Ceil(position)
 			below, above := at(lower), at(higher)
-			if out[i] = h.double(below); below != above {
+			switch out[i] = h.double(below); {
+			case below == above:
+			case byDifference:
+				out[i] += float64((position - lower) * (h.double(above) - out[i]))
+			default:
 				out[i] = float64((higher-position)*out[i]) + float64((position-lower)*h.double(above))
 			}
 		}

@@ -10,7 +10,9 @@ import (
 
 func init() {
 	aggregates.Register(aggregates.Function{
-		Name: "sum", Arguments: "number or interval", Bind: bindSum,
+		Name: "sum", Arguments: "number or interval",
+		Options:          "mode",
+		Bind:             bindSum,
 		Summary:          "The sum of the values, or null if there are none. In TRY mode it is try_sum.",
 		OrderIndependent: sumIsExact, Running: runningSum,
 	})

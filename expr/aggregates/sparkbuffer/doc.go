@@ -4,7 +4,7 @@
 //
 // Throughout the package, a "value" is a byte slice that holds one non-null value as it lies in an UnsafeRow.
 // AppendValue makes one from a vector, and SetValue stores one in a vector. CollectCodec and CountsCodec are the two
-// buffer formats that several functions share. HashCode and OpenHashMapOrder imitate the Scala collections in which
+// buffer formats that several functions share. HashCode and HashOrder imitate the Scala collections in which
 // Spark holds the values, since their iteration order shows in results.
 //
 // The decoders trust their input, which comes from Spark or from the engine, and never from a user.

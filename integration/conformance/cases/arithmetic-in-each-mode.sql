@@ -8,8 +8,9 @@ SELECT i + l, i - 3, i * l, i / l, i div l, i % l, pmod(i, l), -i, abs(l), d * d
 SELECT p + q, p - i, p * p, p * q, p / q, q / p, p % 3, -q, abs(p), p div 2 FROM n WHERE id < 4;
 SELECT CAST(i AS DECIMAL(20, 3)), CAST(p AS INT), CAST(p AS DOUBLE), CAST(d AS DECIMAL(5, 0)), CAST(l AS TINYINT),
   CAST(q AS DECIMAL(25, 1)) FROM n WHERE id < 4;
-SELECT try_add(i, i), try_subtract(-l, l), try_multiply(q, q), try_divide(p, zero), try_mod(i, zero),
+SELECT try_add(i, i), try_subtract(-l, l), try_multiply(q, q), try_divide(p, zero),
   try_cast(l AS INT), try_cast(q AS DECIMAL(10, 2)) FROM n;
+SELECT try_mod(i, zero) FROM n;
 -- error: ARITHMETIC_OVERFLOW
 SELECT l + i FROM n;
 -- error: ARITHMETIC_OVERFLOW

@@ -19,10 +19,11 @@ SELECT s, t, n, k, trim(BOTH t FROM s), trim(LEADING t FROM s), trim(TRAILING t 
   array_join(array(s, NULL, 'x'), ',', coalesce(t, '-')) FROM pairs;
 SELECT id, trim(s), ltrim(s), rtrim(s), btrim(s, 'a'), upper(s), lower(s), initcap(s), reverse(s), ascii(s),
   octet_length(s), bit_length(s), soundex(s), luhn_check(s), hex(s), unhex(s), unhex(hex(s)),
-  base64(s), unbase64(base64(s)), url_encode(s), try_url_decode(s), url_decode(url_encode(s)), encode(s, 'utf-8'),
-  decode(binary(try_validate_utf8(s)), 'UTF-8'), is_valid_utf8(s),
-  validate_utf8(hex(s)), mask(s), mask(s, NULL, 'q', '#', '*'), s LIKE ANY ('a_', '%,%b%'),
+  base64(s), unbase64(base64(s)), url_encode(s), url_decode(url_encode(s)), encode(s, 'utf-8'),
+  decode(binary(hex(s)), 'UTF-8'), mask(s), mask(s, NULL, 'q', '#', '*'), s LIKE ANY ('a_', '%,%b%'),
   s LIKE ALL ('a_%', '%a%a', NULL), s NOT LIKE ANY ('a_%', '%a%a'), s NOT LIKE ALL ('_', '%o%s%', NULL) FROM texts;
+SELECT id, try_url_decode(s), decode(binary(try_validate_utf8(s)), 'UTF-8'), is_valid_utf8(s), validate_utf8(hex(s))
+  FROM texts;
 -- Columns that hold only ASCII use separate fast paths.
 SELECT id, upper(s), lower(s) FROM texts WHERE id < 7 OR id BETWEEN 9 AND 19;
 -- error: java.lang.NegativeArraySizeException

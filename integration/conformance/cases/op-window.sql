@@ -16,7 +16,7 @@ SELECT id, row_number() OVER u, ntile(7) OVER u, rank() OVER w, dense_rank() OVE
   FROM t WINDOW w AS (PARTITION BY g ORDER BY k), u AS (PARTITION BY g ORDER BY k, id);
 SELECT id, lag(v) OVER w, lead(v, 2, id) OVER w, lag(g, -3, 'none') OVER w, lead(v, 0) OVER w, lag(v, 99999, -1) OVER w,
   nth_value(v, 3) OVER w,
-  lag(v) IGNORE NULLS OVER w, lag(v, 3, id) IGNORE NULLS OVER w, lead(v) IGNORE NULLS OVER w,
+  lag(v) IGNORE NULLS OVER w, lag(v, 3, 7) IGNORE NULLS OVER w, lead(v) IGNORE NULLS OVER w,
   lead(v + 1, 4, 0) IGNORE NULLS OVER w,
   lead(v, -2) IGNORE NULLS OVER w, lag(v, 0, 5) IGNORE NULLS OVER w, nth_value(v, 2) IGNORE NULLS OVER w,
   last(v, true) OVER w,
@@ -52,3 +52,6 @@ SELECT * FROM (SELECT id, row_number() OVER (PARTITION BY k ORDER BY id DESC) AS
   UNION ALL SELECT * FROM (SELECT id, dense_rank() OVER (ORDER BY d DESC) AS n FROM t) WHERE n < 3;
 -- Spark plans no sort here, because its merge join already sorts the rows. A native hash join does not.
 SELECT /*+ MERGE(b) */ a.id, count(*) OVER (PARTITION BY a.k) FROM t a JOIN t b ON a.k = b.id;
+-- Spark 3.5 throws a NullPointerException if the default is a column and the partition has too few rows.
+-- since: 4.0
+SELECT id, lag(v, 3, id) IGNORE NULLS OVER (PARTITION BY g ORDER BY id) FROM t;

@@ -5,13 +5,18 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.plans.JoinType
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, PythonMapInArrow}
-import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
+import org.apache.spark.sql.execution.{LocalTableScanExec, SparkPlan, UnaryExecNode}
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeLike
 import org.apache.spark.sql.types.DataType
 
 /** Stands in for the parts of plans that Spark 4.0 added or renamed. */
 private[accel] object PlanNodes {
-  def isEmptyRelation(op: SparkPlan): Boolean = false
+
+  /** Where adaptive execution finds that a subtree has no rows, Spark 3.5 plans an empty table. */
+  def isEmptyRelation(op: SparkPlan): Boolean = op match {
+    case table: LocalTableScanExec => table.rows.isEmpty
+    case _ => false
+  }
 
   def isMapInArrow(node: LogicalPlan): Boolean = node.isInstanceOf[PythonMapInArrow]
 

@@ -11,7 +11,8 @@ import org.apache.spark.sql.types.DataType
 private[translate] object VersionFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
     plain[ArrayAppend]("array_insert")
-.when(_.right.deterministic, "the element is not deterministic")
+// Its generated code evaluates the element for a null array too, unlike that of ArrayInsert.
+.when(e => !e.left.nullable || e.right.children.isEmpty, "the element is computed")
 .arguments(e => Seq(e.left, Literal(-1), e.right)),
     withSimpleRest(plain[GetJsonObject]("get_json_object")),
     withSimpleRest(plain[JsonTupleRows]("json_tuple")),

@@ -10,7 +10,7 @@ import org.apache.spark.internal.Logging
 import org.apache.spark.internal.config.{EXECUTOR_CORES, MEMORY_OFFHEAP_SIZE}
 import org.apache.spark.sql.accel.profile.Profiler
 import org.apache.spark.sql.accel.rescue.Requests
-import org.apache.spark.sql.accel.shim.{Explain, Linkage, Part}
+import org.apache.spark.sql.accel.shim.{Explain, Linkage, MemorySettings, Part}
 import org.apache.spark.sql.accel.sidecar.Sidecar
 import org.apache.spark.sql.internal.StaticSQLConf.SPARK_SESSION_EXTENSIONS
 
@@ -22,16 +22,10 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
 
   override def init(sc: SparkContext, context: PluginContext): JavaMap[String, String] = {
     val conf = sc.conf
-    val pool = Linkage.whyNot(Part.Engine).toLeft(()).flatMap { _ =>
-      OffHeapPool.plan(conf, Runtime.getRuntime.maxMemory)
-    }
-    pool.left.foreach(Sidecar.disable)
-    val cores = SparkContext.numDriverCores(sc.master, conf).max(1)
-    pool.toOption.filter(p => Sidecar.start(sc.env, p.bytes, cores)(Sidecar.disable)) match {
+    start(sc) match {
       case Some(pool) =>
         logInfo(pool.explanation)
         Linkage.warning.foreach(logWarning(_))
-        conf.setAll(pool.settings)
         val extensions = conf.get(SPARK_SESSION_EXTENSIONS).getOrElse(Nil) :+ Extensions
         conf.set(SPARK_SESSION_EXTENSIONS, extensions.distinct)
         Spelling.checkKeys(conf.getAll.map(_._1))
@@ -45,6 +39,18 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
         throw new SparkException(s"${AccelConf.Mode.key} is strict, and ${Sidecar.unavailable.get}")
       case None => JavaMap.of()
     }
+  }
+
+  /** Starts the sidecar and creates the pool. If either fails, Accel is off, and logs why. */
+  private def start(sc: SparkContext): Option[OffHeapPool] = {
+    def orOff[T](step: Either[String, T]) = step.left.map(Sidecar.disable).toOption
+    val cores = SparkContext.numDriverCores(sc.master, sc.conf).max(1)
+    for {
+      _ <- orOff(Linkage.whyNot(Part.Engine).toLeft(()))
+      pool <- orOff(OffHeapPool.plan(sc.conf, Runtime.getRuntime.maxMemory))
+      if Sidecar.start(sc.env, pool.bytes, cores)(Sidecar.disable)
+      _ <- orOff(MemorySettings(sc, pool.settings, pool.bytes))
+    } yield pool
   }
 
   /**

@@ -45,9 +45,9 @@ private object DisabledNames {
   val Operators: Seq[String] = """
     BroadcastExchange BroadcastHashJoin BroadcastNestedLoopJoin CartesianProduct Coalesce
     CollectLimit EmptyRelation Exchange Expand FileSourceScan Filter Generate GlobalLimit
-    HashAggregate LocalLimit ObjectHashAggregate Project Range Sample Scan ShuffledHashJoin
-    ShuffleExchange Sort SortAggregate SortMergeJoin TakeOrderedAndProject Union Window
-    WindowGroupLimit WriteFiles
+    HashAggregate LocalLimit LocalTableScan ObjectHashAggregate Project Range Sample Scan
+    ShuffledHashJoin ShuffleExchange Sort SortAggregate SortMergeJoin TakeOrderedAndProject Union
+    Window WindowGroupLimit WriteFiles
   """.trim.split("\\s+").toSeq
 
   /** The names that disable `op`: its class name, and its name in EXPLAIN with Accel off or on. */

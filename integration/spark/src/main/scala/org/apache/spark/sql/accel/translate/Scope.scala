@@ -138,6 +138,8 @@ private[translate] final class Scope(
     case In(value, list) if list.nonEmpty => in(value, expressions(list))
     case InSet(value, set) if set.nonEmpty => in(value, each(set)(literal(_, value.dataType)))
     case SparkOnlyCalls(reason) => Left(reason)
+    case UncheckedIndex(array, index) if !interpreted =>
+      translated(e.withNewChildren(Seq(array, UncheckedIndex.asGenerated(index))))
     case Variable(value) => expression(value)
     case _ =>
       for {

@@ -24,11 +24,9 @@ private[translate] object SparkOnlyCalls {
     case _ if VersionFunctions.uncheckedArgument(e).exists(mayBeStale) =>
       s"${FunctionNames.describe(e)} is given a CASE that may be null. Spark then uses the value " +
         "of an earlier row, which Accel cannot reproduce"
-    // In ANSI mode, GetArrayItemUtil.computeNullabilityFromArray overlooks a null index, and before
-    // Spark 4.1.2 a null array too. The generated code then reads the placeholder of the null.
-    case _: GetArrayItem | _: ElementAt if !e.nullable && e.children.exists(_.nullable) =>
+    case UncheckedIndex(array, index) if array.nullable || index.exists(_.isInstanceOf[CaseWhen]) =>
       "Spark takes this element of an array to be never null, although the array or the index " +
-        "may be, which Accel cannot reproduce"
+        "may be. It then uses the value of an earlier row, which Accel cannot reproduce"
     // ArrayJoin.doGenCode starts with the result marked as null if any argument is nullable, but
     // clears the mark only if the array or the delimiter is nullable. A caller such as concat_ws
     // may use the value all the same.

@@ -15,7 +15,7 @@ object Main {
       |FAMILIES and FILES are regular expressions. See docs/conformance.md.""".stripMargin
 
   /** One core and a pool so small that the large table does not fit. Failed tasks are not logged. */
-  val ApplicationSettings: Map[String, String] = Map(
+  val ApplicationSettings: Map[String, String] = TestApplication.ModernCalendar ++ Map(
     "spark.master" -> "local[1]",
     "spark.log.level" -> "OFF",
     // Some of Spark's functions ask for gigabytes. That must fail the query, and not end the JVM.

@@ -38,7 +38,7 @@ abstract class RuntimeSuite extends AccelSuite with Eventually {
       "spark.master" -> s"local-cluster[$executors,1,1024]",
       "spark.executor.extraClassPath" -> sys.props("java.class.path"),
       "spark.executor.extraJavaOptions" -> "-XX:TieredStopAtLevel=1",
-      "spark.executorEnv.SPARK_SCALA_VERSION" -> "2.13",
+      "spark.executorEnv.SPARK_SCALA_VERSION" -> scala.util.Properties.versionNumberString.take(4),
       "spark.executor.memory" -> "600m"
     )
     inApplication(cluster ++ settings: _*) { spark =>

@@ -10,6 +10,12 @@ class SqlCaseSuite extends AccelSuite {
     new File("../conformance/cases").listFiles().filter(_.getName.endsWith(".sql"))
 
   for (file <- files.sorted) {
-    test(file.getName.stripSuffix(".sql"))(SqlCase.read(file.toPath).run(spark))
+    test(file.getName.stripSuffix(".sql")) {
+      val sqlCase = SqlCase.read(file.toPath)
+      val skipped = sqlCase.run(spark)
+      val lines = s"Spark ${spark.version} rejects the lines ${skipped.map(_.line).mkString(", ")}"
+      if (skipped.nonEmpty) info(lines)
+      assume(sqlCase.statements.diff(skipped).exists(_.isQuery), lines)
+    }
   }
 }

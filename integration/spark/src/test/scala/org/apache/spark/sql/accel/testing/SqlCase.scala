@@ -4,26 +4,31 @@ import java.nio.file.{Files, Path}
 
 import scala.jdk.CollectionConverters._
 
-import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.{AnalysisException, SparkSession}
 import org.apache.spark.sql.accel.AccelConf
 
 /** A file of SQL statements, in the format that `integration/conformance/README.md` describes. */
 final case class SqlCase(statements: Seq[SqlCase.Statement]) {
 
-  /** Runs the case in a session and a database of its own. */
-  def run(application: SparkSession): Unit = {
+  /**
+   * Runs the case in a session and a database of its own. Returns the statements that it skipped,
+   * because this release of Spark lacks their syntax, functions or types.
+   */
+  def run(application: SparkSession): Seq[SqlCase.Statement] = {
     val spark = application.newSession()
     spark.conf.set(AccelConf.Enabled.key, "false")
+    for ((key, value) <- TestApplication.ModernCalendar) spark.conf.set(key, value)
     spark.sql("CREATE DATABASE sql_case")
     try {
       spark.sql("USE sql_case")
-      statements.foreach(_.run(spark))
+      statements.filterNot(_.run(spark))
     } finally spark.sql("DROP DATABASE sql_case CASCADE")
   }
 }
 
 object SqlCase {
   private val Query = """(?is)(\(|(SELECT|WITH|VALUES|FROM|TABLE)\b).*""".r
+  private val Since = "-- since: (.+)".r
   private val Error = "-- error: (.+)".r
 
   final case class Statement(
@@ -31,18 +36,27 @@ object SqlCase {
       sql: String = "",
       ordered: Boolean = false,
       native: Boolean = false,
-      error: Option[String] = None) {
+      error: Option[String] = None,
+      since: Option[String] = None) {
 
-    def run(spark: SparkSession): Unit =
+    def isQuery: Boolean = Query.pattern.matcher(sql).matches
+
+    /** Returns false if plain Spark rejects the statement, which Spark 4.1.2 must not do. */
+    def run(spark: SparkSession): Boolean =
       try {
-        if (Query.pattern.matcher(sql).matches) {
+        def isValid =
+          try { spark.sql(sql); true }
+          catch { case _: AnalysisException if !SparkVersion.isReference => false }
+        val accepted = since.forall(SparkVersion.since) && isValid
+        if (accepted && isQuery) {
           val failure = expectedError(spark)
           val plan = failure match {
             case Some(condition) => Answers.compareErrors(spark, condition)(spark.sql(sql))
             case None => Answers.compare(spark, ordered)(spark.sql(sql))
           }
           if (native) assertNative(plan, failure.isDefined)
-        } else spark.sql(sql)
+        }
+        accepted
       } catch {
         case e @ (_: Exception | _: AssertionError) =>
           throw new AssertionError(s"Line $line: $sql\n${e.getMessage}", e)
@@ -71,6 +85,7 @@ object SqlCase {
       case "-- ordered" => next = next.copy(ordered = true)
       case "-- native" => next = next.copy(native = true)
       case "-- all native" => allNative = true
+      case Since(version) => next = next.copy(since = Some(version))
       case Error(condition) => next = next.copy(error = Some(condition))
       case _ if text.isEmpty || text.startsWith("--") =>
       case _ =>

@@ -14,7 +14,7 @@ import org.apache.spark.SparkThrowable
 import org.apache.spark.sql.accel.boundary.{Literals, Types}
 import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.accel.shim.Moved.SparkSession
-import org.apache.spark.sql.accel.testing.{AccelSuite, SqlCase}
+import org.apache.spark.sql.accel.testing.{AccelSuite, SparkVersion, SqlCase, TestApplication}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.plans.logical.{CommandResult, Filter, LogicalPlan, Project}
@@ -38,7 +38,7 @@ class Recorder extends AccelSuite {
   private val Recorded = "(ansi|arithmetic|cast|datetime|decimal|expr|fn|lazy|string)-.*[.]sql"
 
   override protected def applicationSettings: Map[String, String] =
-    Map("spark.plugins" -> "", "spark.master" -> "local[1]")
+    TestApplication.ModernCalendar ++ Map("spark.plugins" -> "", "spark.master" -> "local[1]")
 
   for (file <- new File("../conformance/cases").listFiles().sorted
     if file.getName.matches(Recorded)) {
@@ -68,7 +68,7 @@ private final class Recording(spark: SparkSession, out: OutputStream) {
 
   def add(statement: SqlCase.Statement): Unit =
     Try(spark.sql(statement.sql).queryExecution.optimizedPlan) match {
-      case Failure(e) => if (statement.error.isEmpty) throw e
+      case Failure(e) => if (statement.error.isEmpty && SparkVersion.isReference) throw e
       case Success(_: CommandResult) => inputs.clear()
       case Success(plan) =>
         plan.foreachUp {

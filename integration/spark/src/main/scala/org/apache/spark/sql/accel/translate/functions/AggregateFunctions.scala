@@ -20,7 +20,7 @@ import org.apache.spark.sql.types.{DecimalType, DoubleType, FloatType}
 private[functions] object AggregateFunctions extends FunctionTable {
   override val aggregates: Seq[AggregateEntry[_ <: AggregateFunction]] = Seq(
     aggregate[Sum]("sum", Independent).incidentalIf(_.dataType == DoubleType),
-    aggregate[Average]("avg", Independent).incidentalIf(_.dataType == DoubleType).following(DecimalRounding, hasLongScale),
+    aggregate[Average]("avg", Independent).incidentalIf(_.dataType == DoubleType).when(e => !hasLongScale(e) || DecimalRounding.isUsual, Entry.UnknownBehaviour),
     aggregate[Count]("count", Independent),
     aggregate[Min]("min", Independent),
     aggregate[Max]("max", Independent),

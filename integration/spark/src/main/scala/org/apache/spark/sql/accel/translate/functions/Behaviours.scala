@@ -28,6 +28,9 @@ private[functions] final class Behaviour(probe: => Any)(known: (String, Options)
   }
 
   def options: Option[Options] = known.toMap.get(result)
+
+  /** Whether the engine gives this build's result with no options. */
+  def isUsual: Boolean = options.contains(Nil)
 }
 
 /**

@@ -1,8 +1,11 @@
 package org.apache.spark.sql.accel.translate.functions
 
+import org.apache.spark.sql.accel.shim.SparkSettings
 import org.apache.spark.sql.accel.translate.Lambdas
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.util.MapData
 import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.types.{DoubleType, FloatType, MapType}
 
 /**
  * Functions of arrays, maps and structs. `concat`, which also takes arrays, is in `TextFunctions`.
@@ -12,10 +15,10 @@ private[functions] object CollectionFunctions extends FunctionTable {
     plain[CreateArray]("array").ignoring("useStringTypeWhenEmpty"),
     plain[CreateNamedStruct]("named_struct"),
     plain[GetArrayItem]("get_array_item"),
-    plain[GetMapValue]("get_map_value"),
+    lookingUp(plain[GetMapValue]("get_map_value")),
     plain[GetArrayStructFields]("get_array_struct_fields")
       .ignoring("field", "numFields", "containsNull"),
-    plain[ElementAt]("element_at").when(
+    lookingUp(plain[ElementAt]("element_at")).when(
       _.defaultValueOutOfBound.isEmpty,
       "it has a default value for an index that is out of bounds"),
     plain[Size]("size"),
@@ -40,7 +43,7 @@ private[functions] object CollectionFunctions extends FunctionTable {
     plain[Reverse]("reverse"),
     plain[ArrayRepeat]("array_repeat"),
     plain[ArrayInsert]("array_insert"),
-    plain[ArraysZip]("arrays_zip"),
+    plain[ArraysZip]("arrays_zip").ignoring("names"),
     plain[Sequence]("sequence"),
     // Maps
     plain[CreateMap]("map").ignoring("useStringTypeWhenEmpty").options(dedupPolicy),
@@ -65,6 +68,21 @@ private[functions] object CollectionFunctions extends FunctionTable {
       .when(hasDefaultComparator, "it has a custom comparator")
       .arguments(_.arguments)
       .ignoring("allowNullComparisonResult")
+  )
+
+  /**
+   * From 4.2 on, Spark puts a large constant map in a hash table. Its interpreter then tells the
+   * keys 0.0 and -0.0 apart, and its generated code does not.
+   */
+  private def lookingUp[T <: BinaryExpression](entry: Entry[T]): Entry[T] = entry.when(
+    _.left match {
+      case Literal(map: MapData, MapType(FloatType | DoubleType, _, _)) =>
+        SparkSettings
+          .get(SQLConf.get, "spark.sql.optimizer.mapLookupHashThreshold")
+          .forall(map.numElements() < _.toInt)
+      case _ => true
+    },
+    "it looks a floating-point key up in a large constant map"
   )
 
   private def dedupPolicy: Expression => Options =

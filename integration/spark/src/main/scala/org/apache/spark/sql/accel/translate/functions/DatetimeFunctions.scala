@@ -85,8 +85,9 @@ private[functions] object DatetimeFunctions extends FunctionTable {
   )
 
   private def multiplying[T <: BinaryExpression: ClassTag]: Entry[T] =
-    plain[T]("multiply_interval")
-      .following(Behaviours.DecimalRounding, _.right.dataType.isInstanceOf[DecimalType])
+    plain[T]("multiply_interval").when(
+      e => !e.right.dataType.isInstanceOf[DecimalType] || Behaviours.DecimalRounding.isUsual,
+      Entry.UnknownBehaviour)
 
   private def zoned[T <: TimeZoneAwareExpression: ClassTag](name: String): Entry[T] =
     plain[T](name).options(Zones.of)

@@ -58,12 +58,13 @@ case _ => false
       e => e.children.head.deterministic || e.children.tail.forall(_.children.isEmpty),
       "its index is not deterministic"),
     plain[UnBase64]("unbase64")
-      .when(!_.failOnError, "it has to validate its input, as in to_binary"),
+      .when(!_.failOnError, "it has to validate its input, as in to_binary").ignoring("failOnError"),
     plain[StringSplit]("split").options { _ =>
 Seq("truncate" -> setting("spark.sql.legacy.truncateForEmptyRegexSplit", otherwise = true).toString)
 },
     plain[ElementAt]("split_part")
       .when(isSplitPart, "it is used other than as a part of split_part")
+      .ignoring("failOnError", "defaultValueOutOfBound")
       .arguments(e => e.left.children :+ e.right),
     likeMany[LikeAny]("like_any")(_.patterns),
     likeMany[LikeAll]("like_all")(_.patterns),

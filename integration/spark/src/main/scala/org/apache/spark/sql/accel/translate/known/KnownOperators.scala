@@ -42,6 +42,7 @@ private[accel] object KnownOperators {
     of[SampleExec]("lowerBound upperBound withReplacement seed child"),
     of[RangeExec]("range"),
     KnownClass("org.apache.spark.sql.execution.EmptyRelationExec", Set("logical"), new KnownSettings(Harmless)),
+    of[LocalTableScanExec]("output rows stream", "leafNodeDefaultParallelism"),
     of[CoalesceExec]("numPartitions child"),
     of[UnionExec]("children", """codegen.wholeStage.union.enabled codegen.wholeStage.union.maxChildren
         unionOutputPartitioning"""),

@@ -92,7 +92,8 @@ private[accel] object KnownSettings {
     legacy.readFileSourceTableCacheIgnoreOptions legacy.replaceDatabricksSparkAvro.enabled
     legacy.respectNullabilityInTextDatasetConversion
     legacy.scalarSubqueryAllowGroupByNonEqualityCorrelatedPredicate
-    legacy.scalarSubqueryCountBugBehavior legacy.setCommandRejectsSparkCoreConfs
+    legacy.scalarSubqueryCountBugBehavior legacy.sessionInitWithConfigDefaults
+    legacy.setCommandRejectsSparkCoreConfs
     legacy.setopsPrecedence.enabled legacy.sizeOfNull legacy.skipTypeValidationOnAlterPartition
     legacy.statisticalAggregate legacy.storeAnalyzedPlanForView legacy.timeParserPolicy
     legacy.truncateForEmptyRegexSplit legacy.typeCoercion.datetimeToString.enabled
