@@ -15,10 +15,14 @@ const (
 	microsPerDay = 86_400_000_000
 	// julianDayOfEpoch is the Julian day number of 1970-01-01. An INT96 timestamp stores such a day number.
 	julianDayOfEpoch = 2_440_588
-	// noRebaseFromMicros is 1900-01-01T00:00:00Z. From then on, Spark's legacy calendar and the proleptic
+	// NoRebaseFromDay is 1582-10-15, the first day of the Gregorian calendar.
+	NoRebaseFromDay = -141427
+	// NoRebaseFromMicros is 1900-01-01T00:00:00Z. From then on, Spark's legacy calendar and the proleptic
 	// Gregorian calendar agree on every timestamp in every time zone (RebaseDateTime).
-	noRebaseFromMicros = -2_208_988_800_000_000
+	NoRebaseFromMicros = -2_208_988_800_000_000
 	viewBytes          = 16
+	// maxInt32Digits is the highest precision of a decimal that Spark's column vectors keep in an int.
+	maxInt32Digits = 9
 )
 
 // converter converts the raw values in src, as Parquet stores them, into the same number of vector values in dst. It
@@ -51,11 +55,13 @@ func conversionOf(e *element, t vector.Type, options Options) (conversion, error
 	case types.Int32:
 		c, ok = fromInt32(e, t, options.DatetimeRebase)
 	case types.Int64:
-		c, ok = fromInt64(e, t, options.DatetimeRebase)
+		c, ok = fromInt64(e, t, options)
 	case types.Int96:
 		c = conversion{rawWidth: 12, convert: int96ToMicros}
 		ok = t.Kind == vector.Timestamp || t.Kind == vector.TimestampNTZ
-		c.rebaseMicros(t, options.Int96Rebase)
+		if t.Kind == vector.Timestamp {
+			c.rebaseMicros(options.Int96Rebase)
+		}
 	case types.Float:
 		c.rawWidth, ok = 4, t.Kind == vector.Float32
 		if t.Kind == vector.Float64 {
@@ -78,10 +84,32 @@ func conversionOf(e *element, t vector.Type, options Options) (conversion, error
 		}
 		ok = ok && e.length > 0
 	}
-	if !ok {
+	if !ok || options.ForbidsWidening && widens(e, t) {
 		return c, refuse("column %q is stored as %s, which cannot be read as %s", e.name, e.physical, t)
 	}
 	return c, nil
+}
+
+// widens reports whether reading a column as the type t is one of the conversions that Spark 4.0 added to
+// ParquetVectorUpdaterFactory.getUpdater. The pair must be one that conversionOf otherwise accepts.
+func widens(e *element, t vector.Type) bool {
+	switch types := &format.Types; t.Kind {
+	case vector.Int64:
+		return e.physical == types.Int32 && (e.annotation != unsignedInt || e.bits != 32)
+	case vector.Float64:
+		return e.physical != types.Double
+	case vector.TimestampNTZ:
+		return e.physical != types.Int64 || !e.local
+	case vector.Decimal:
+		if e.annotation != decimal {
+			return e.annotation != unsignedInt
+		}
+		// The precision may grow, but only as far as Spark keeps the decimal in the same kind of value.
+		long := t.Layout() == vector.LayoutInt128
+		return t.Scale != e.scale || e.physical == types.Int32 && t.Precision > maxInt32Digits ||
+			e.physical == types.Int64 && long || e.physical == types.ByteArray && !long
+	}
+	return false
 }
 
 func fromInt32(e *element, t vector.Type, mode RebaseMode) (conversion, bool) {
@@ -103,6 +131,8 @@ func fromInt32(e *element, t vector.Type, mode RebaseMode) (conversion, bool) {
 		if mode != RebaseCorrected {
 			c.convert, c.exact = each(mode.rebaseDay), false
 		}
+		// Without the annotation, whether Spark rebases a value depends on the encoding of its page.
+		return c, mode != RebaseLegacy || e.annotation == date
 	case vector.TimestampNTZ:
 		c.exact, c.convert = false, each(func(day int32) (int64, bool) {
 			day, ok := mode.rebaseDay(day)
@@ -123,17 +153,21 @@ func fromInt32(e *element, t vector.Type, mode RebaseMode) (conversion, bool) {
 	return c, true
 }
 
-func fromInt64(e *element, t vector.Type, mode RebaseMode) (conversion, bool) {
+func fromInt64(e *element, t vector.Type, options Options) (conversion, bool) {
 	c := conversion{rawWidth: 8, exact: true}
 	switch t.Kind {
-	case vector.Int64, vector.DayTime:
+	case vector.Int64:
 		return c, true
+	case vector.DayTime:
+		return c, !options.ConvertsByAnnotation || !e.isTimestamp()
 	case vector.Timestamp, vector.TimestampNTZ:
 		if e.annotation == timestampMillis {
 			c.convert, c.exact = each(func(millis int64) (int64, bool) { return multiply(millis, 1000) }), false
 		}
-		c.rebaseMicros(t, mode)
-		return c, e.annotation == timestampMillis || e.annotation == timestampMicros
+		if t.Kind == vector.Timestamp || options.ConvertsByAnnotation {
+			c.rebaseMicros(options.DatetimeRebase)
+		}
+		return c, e.isTimestamp()
 	case vector.Decimal:
 		if e.annotation == unsignedInt {
 			c.convert = each(func(x uint64) (vector.Int128, bool) { return vector.Int128{Lo: x}, true })
@@ -187,10 +221,10 @@ func (c *conversion) rescale(e *element, t vector.Type) bool {
 
 // rebaseMicros adds a step that leaves timestamps before 1900 to Spark, unless the mode is CORRECTED.
 // Rebasing them depends on the history of a time zone (RebaseDateTime.rebaseJulianToGregorianMicros).
-func (c *conversion) rebaseMicros(t vector.Type, mode RebaseMode) {
-	if t.Kind == vector.Timestamp && mode != RebaseCorrected {
+func (c *conversion) rebaseMicros(mode RebaseMode) {
+	if mode != RebaseCorrected {
 		c.exact = false
-		c.then(each(func(micros int64) (int64, bool) { return micros, micros >= noRebaseFromMicros }))
+		c.then(each(func(micros int64) (int64, bool) { return micros, micros >= NoRebaseFromMicros }))
 	}
 }
 
@@ -199,12 +233,12 @@ func (c *conversion) rebaseMicros(t vector.Type, mode RebaseMode) {
 // each further entry the amount drops by one, to 1, 0, -1 and so on. From the last entry (1582-10-15) on, rebasing
 // changes nothing.
 var julianSwitchDays = []int32{-719164, -682945, -646420, -609895, -536845, -500320, -463795, -390745, -354220,
-	-317695, -244645, -208120, -171595, -141427}
+	-317695, -244645, -208120, -171595, NoRebaseFromDay}
 
 // rebaseDay matches Spark's RebaseDateTime.rebaseJulianToGregorianDays. It returns false for the days that
 // are left to Spark: those before the year 1, and under RebaseException all that would need rebasing.
 func (c RebaseMode) rebaseDay(day int32) (int32, bool) {
-	if c == RebaseCorrected || day >= julianSwitchDays[len(julianSwitchDays)-1] {
+	if c == RebaseCorrected || day >= NoRebaseFromDay {
 		return day, true
 	}
 	passed, _ := slices.BinarySearch(julianSwitchDays, day+1)

@@ -28,7 +28,7 @@ func TestStoredValuesAreReadAsSparkReadsThem(t *testing.T) {
 	spark2 := map[string]string{"org.apache.spark.version": "2.4.8"}
 	spark3 := map[string]string{"org.apache.spark.version": "3.0.1"}
 	legacy := map[string]string{"org.apache.spark.version": "4.1.0", "org.apache.spark.legacyDateTime": ""}
-	const ancient = int64(noRebaseFromMicros - 1)
+	const ancient = int64(NoRebaseFromMicros - 1)
 	for i, c := range []struct {
 		stored arrow.DataType
 		value  any
@@ -127,6 +127,15 @@ func TestFieldsAreMatchedByNameOrID(t *testing.T) {
 	require.Equal(t, "[[2] [6]]", read(reading{ids: []int32{2}}, "renamed"))
 	require.Equal(t, "twin is missing", read(reading{ids: []int32{9}}, "twin"))
 	require.Equal(t, "[[[4 3]] [<nil>]]", read(reading{ids: []int32{3, 5, NoID}}, "renamed", "w", "x"))
+	for _, ids := range [][]int32{{3, 4, NoID}, {3, 4, 4}} {
+		require.Contains(t, read(reading{ids: ids}, "pair", "w", "x"), "matches more than one wanted field")
+	}
+	nulling := reading{options: Options{NullsStructsWithoutFields: true}}
+	require.Contains(t, read(nulling, "pair", "v", "w"), "none of the wanted fields")
+	require.Equal(t, "[[[<nil> 4]] [<nil>]]", read(nulling, "pair", "z", "y"))
+	byStoredName := reading{options: Options{IgnoresTypesOfRenamedFields: true}, ids: []int32{2}}
+	require.Contains(t, read(byStoredName, "renamed"), "may ignore its wanted type")
+	require.Equal(t, "[[2] [6]]", read(byStoredName, "Twin"))
 }
 
 func TestHadoopLz4(t *testing.T) {

@@ -63,6 +63,12 @@ type Options struct {
 	// ReadAsSpark refuses the pages that we could decode, but that Spark reads only in some versions or under
 	// some settings. Spark's reader then decides whether the query fails.
 	ReadAsSpark bool
+
+	// The remaining options describe where the reader of some Spark differs from this package. A file that meets such a
+	// difference is refused. accelpb.ParquetScan explains each of them.
+	ForbidsWidening, ConvertsByAnnotation                  bool
+	NullsStructsWithoutFields, IgnoresTypesOfRenamedFields bool
+	LastLogicalType                                        int
 }
 
 // File is an open file. It is not safe for concurrent use.

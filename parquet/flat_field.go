@@ -31,7 +31,7 @@ func (f *File) FlatField(name string) (*Field, error) {
 		field.Type = vector.DecimalOf(20, 0)
 	case e.annotation == date:
 		field.Type = vector.Date.Type()
-	case e.annotation == timestampMillis, e.annotation == timestampMicros, e.physical == types.Int96:
+	case e.isTimestamp(), e.physical == types.Int96:
 		field.Type = vector.Timestamp.Type()
 	default:
 		field.Type = map[format.Type]vector.Kind{

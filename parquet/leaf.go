@@ -282,13 +282,14 @@ func (l *leaf) load(h *header) error {
 	return nil
 }
 
-// sparkCanRead reports whether a stock Spark 4.1 can read a page. It cannot read the Brotli codec or the
-// encoding BYTE_STREAM_SPLIT. Its ParquetVectorUpdaterFactory.BinaryToDecimalUpdater also fails on a
-// BYTE_ARRAY decimal of up to 18 digits, unless the page is dictionary-encoded.
+// sparkCanRead reports whether every stock Spark can read a page. None can read the Brotli codec, and few the encoding
+// BYTE_STREAM_SPLIT. The vectorized reader also fails on some decimals that are stored in a larger type than Spark
+// would choose: on a BYTE_ARRAY that is read with up to 18 digits, and on a dictionary of INT64 with up to 9.
 func (l *leaf) sparkCanRead(h *header) bool {
-	shortDecimals := l.element.physical == format.Types.ByteArray && l.out.Type.Layout() == vector.LayoutInt64
-	return l.chunk.codec != compress.Codecs.Brotli && h.encoding != format.Encodings.ByteStreamSplit &&
-		(l.dictEncoded || !shortDecimals)
+	e, types := l.element, &format.Types
+	oversized := e.physical == types.ByteArray && l.out.Type.Layout() == vector.LayoutInt64 ||
+		e.physical == types.Int64 && e.annotation == decimal && e.precision <= maxInt32Digits && l.dictEncoded
+	return l.chunk.codec != compress.Codecs.Brotli && h.encoding != format.Encodings.ByteStreamSplit && !oversized
 }
 
 // levelsOf consumes the repetition or the definition levels from the start of a page, and returns their

@@ -3,6 +3,8 @@ package parquet
 import (
 	"strings"
 	"unicode"
+
+	"accel/vector"
 )
 
 // find returns the child of a group in the file's schema that matches a wanted field, by id or by name. It
@@ -33,12 +35,30 @@ func (f *File) find(group *element, field Field) (*element, error) {
 		return nil, refuse("the name or id of %q matches %d fields in the file", field.Name, len(matches))
 	case len(matches) == 0:
 		return nil, nil
+	case f.isWantedTwice(matches[0], field.siblings):
+		return nil, refuse("the file's field %q matches more than one wanted field", matches[0].name)
 	case matches[0].name != field.Name:
 		if err := f.checkOtherName(field, matches[0].name); err != nil {
 			return nil, err
 		}
 	}
 	return matches[0], nil
+}
+
+// isWantedTwice reports whether two of a struct's wanted fields match the same stored field, one of them by its id.
+// Some releases of Spark fail on that (ParquetReadSupport.checkNoFieldRequestedMoreThanOnce).
+func (f *File) isWantedTwice(e *element, wanted []Field) bool {
+	if e.id == NoID {
+		return false
+	}
+	matches := 0
+	for i := range wanted {
+		matches += vector.Bit(wanted[i].ID == e.id)
+	}
+	for i := 0; matches == 1 && i < len(wanted); i++ {
+		matches += vector.Bit(wanted[i].ID == NoID && f.fold(wanted[i].Name) == f.fold(e.name))
+	}
+	return matches > 1
 }
 
 // checkOtherName is called when the stored name of a field differs from the wanted name, because they matched
@@ -52,6 +72,9 @@ func (f *File) checkOtherName(field Field, stored string) error {
 	// name a. Spark then tries to read z as a STRING.
 	if field.ID != NoID {
 		name := f.fold(stored)
+		if f.options.IgnoresTypesOfRenamedFields && name != f.fold(field.Name) {
+			return refuse("field %q is stored as %q, so Spark may ignore its wanted type", field.Name, stored)
+		}
 		for _, sibling := range field.siblings {
 			if f.fold(sibling.Name) == name && !sibling.Type.Equal(field.Type) {
 				return refuse("field %q is stored as %q, which is also the name of a wanted field of another type",

@@ -126,6 +126,9 @@ func (c *Column) bindStruct(n *node, group *element, field Field) (*node, error)
 		}
 	}
 	if n.leaf == nil {
+		if c.file.options.NullsStructsWithoutFields {
+			return nil, refuse("the file has none of the wanted fields of %q, so Spark reads it as null", group.name)
+		}
 		if err := c.bindLevelSource(n, group); err != nil {
 			return nil, err
 		}

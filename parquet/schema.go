@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"slices"
+
 	format "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -90,6 +92,12 @@ type element struct {
 	bits, precision, scale int
 	// ordered is set if the statistics min_value and max_value can be trusted to follow the stored type's sort order.
 	ordered bool
+	// local is set for a timestamp that is not adjusted to UTC.
+	local bool
+}
+
+func (e *element) isTimestamp() bool {
+	return e.annotation == timestampMillis || e.annotation == timestampMicros
 }
 
 func (f *File) readSchema(meta *metadata.FileMetaData) error {
@@ -101,6 +109,9 @@ func (f *File) readSchema(meta *metadata.FileMetaData) error {
 		}
 		raw := meta.GetSchema()[next]
 		e := &element{name: raw.Name, id: NoID, rep: rep, def: def, column: -1}
+		if last := f.options.LastLogicalType; last > 0 && hasLogicalTypeAfter(last, meta, next) {
+			return nil, refuse("field %q has a logical type that Spark's Parquet library does not know", e.name)
+		}
 		e.annotate(meta, next)
 		next++
 		if raw.IsSetFieldID() {
@@ -132,6 +143,20 @@ func (f *File) readSchema(meta *metadata.FileMetaData) error {
 	return err
 }
 
+// hasLogicalTypeAfter reports whether a SchemaElement has a logical type whose field id in the Thrift union is greater
+// than last. Every Spark knows the ids up to 14. A union with no field set has a type that arrow-go does not know.
+func hasLogicalTypeAfter(last int, meta *metadata.FileMetaData, index int) bool {
+	logical := meta.GetSchema()[index].LogicalType
+	if logical == nil {
+		return false
+	}
+	isSet := [...]bool{
+		15: logical.IsSetFLOAT16(), 16: logical.IsSetVARIANT(),
+		17: logical.IsSetGEOMETRY(), 18: logical.IsSetGEOGRAPHY(),
+	}
+	return logical.CountSetFieldsLogicalType() == 0 || slices.Contains(isSet[min(last+1, len(isSet)):], true)
+}
+
 // annotate sets the annotation from a SchemaElement's logical type or, if it has none, its legacy converted type.
 func (e *element) annotate(meta *metadata.FileMetaData, index int) {
 	raw := meta.GetSchema()[index]
@@ -151,9 +176,9 @@ func (e *element) annotate(meta *metadata.FileMetaData, index int) {
 	case logical.DATE != nil:
 		e.annotation = date
 	case logical.TIMESTAMP != nil && logical.TIMESTAMP.Unit.IsSetMILLIS():
-		e.annotation = timestampMillis
+		e.annotation, e.local = timestampMillis, !logical.TIMESTAMP.IsAdjustedToUTC
 	case logical.TIMESTAMP != nil && logical.TIMESTAMP.Unit.IsSetMICROS():
-		e.annotation = timestampMicros
+		e.annotation, e.local = timestampMicros, !logical.TIMESTAMP.IsAdjustedToUTC
 	case logical.STRING != nil, logical.ENUM != nil, logical.JSON != nil:
 		e.annotation = text
 	case logical.LIST != nil:

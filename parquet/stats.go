@@ -87,6 +87,27 @@ func (c *Column) Stats() Stats {
 	return stats
 }
 
+// CheckAncientValues refuses the current row group if its statistics show a date or a timestamp on which Spark fails
+// under RebaseException. Read finds such a value only in the selected rows, but Spark decodes all rows before it
+// filters them.
+func (c *Column) CheckAncientValues() error {
+	if c.file.options.DatetimeRebase != RebaseException {
+		return nil
+	}
+	for _, l := range c.leaves {
+		if l.element.annotation != date && !l.element.isTimestamp() {
+			continue
+		}
+		raw := parseStatistics(l.chunk.statistics)
+		for _, lowest := range [][]byte{raw.min, raw.oldMin} {
+			if lowest != nil && l.box(lowest) == nil {
+				return refuse("column %q has a value from before the Gregorian calendar", l.element.name)
+			}
+		}
+	}
+	return nil
+}
+
 // statistics is the Thrift struct Statistics of a column chunk. oldMin and oldMax are its deprecated fields
 // min and max. A missing bound is nil, and counted is set if the null count is present.
 type statistics struct {

@@ -200,6 +200,11 @@ func (r *fileReader) nextGroup() (err error) {
 	if err := r.verifyGroup(); err != nil || len(r.wanted) == 0 {
 		return err
 	}
+	for _, reader := range r.stored {
+		if err := reader.CheckAncientValues(); err != nil {
+			return err
+		}
+	}
 	r.started = true
 	r.env.Metrics["row_groups_read"]++
 	r.filters.estimate(func(i int) float64 {

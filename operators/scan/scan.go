@@ -203,5 +203,11 @@ func (s *scan) fileOptions(split *accelpb.Split) parquet.Options {
 	return parquet.Options{
 		CaseSensitive: options.GetCaseSensitive(), Remote: split.GetLocalPath() == "", ReadAsSpark: s.env.ReadAsSpark,
 		DatetimeRebase: modes[options.GetDatetimeRebase()], Int96Rebase: modes[options.GetInt96Rebase()],
+
+		ForbidsWidening:             options.GetForbidsWidening(),
+		ConvertsByAnnotation:        options.GetConvertsByAnnotation(),
+		NullsStructsWithoutFields:   options.GetNullsStructsWithoutFields(),
+		IgnoresTypesOfRenamedFields: options.GetIgnoresTypesOfRenamedFields(),
+		LastLogicalType:             int(options.GetLastLogicalType()),
 	}
 }

@@ -101,6 +101,9 @@ func (c *column) write(columns []*vector.Vector, rows []int32) error {
 			reserved = true
 			continue
 		}
+		if err := c.checkAncientValues(s); err != nil {
+			return err
+		}
 		c.add(s, n, size)
 		reserved = false
 		if rows = rows[n:]; int64(c.page.rows) >= pageRows || c.page.size() >= pageBytes {

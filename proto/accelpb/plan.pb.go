@@ -406,9 +406,21 @@ type ParquetScan struct {
 	Defaults map[int32]*substraitpb.Expression_Literal `protobuf:"bytes,7,rep,name=defaults,proto3" json:"defaults,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// If present, columns are matched by Parquet field id. The ids are in the order of the schema's names, and -1 means
 	// that a field has none.
-	FieldIds      []int32 `protobuf:"varint,8,rep,packed,name=field_ids,json=fieldIds,proto3" json:"field_ids,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	FieldIds []int32 `protobuf:"varint,8,rep,packed,name=field_ids,json=fieldIds,proto3" json:"field_ids,omitempty"`
+	// The host may not read a column as a wider type than the stored one, such as an INT as a BIGINT.
+	ForbidsWidening bool `protobuf:"varint,9,opt,name=forbids_widening,json=forbidsWidening,proto3" json:"forbids_widening,omitempty"`
+	// The host may convert and rebase a column that is annotated as a TIMESTAMP even when it reads it as another type,
+	// such as TIMESTAMP_NTZ.
+	ConvertsByAnnotation bool `protobuf:"varint,10,opt,name=converts_by_annotation,json=convertsByAnnotation,proto3" json:"converts_by_annotation,omitempty"`
+	// The host reads a struct as null if the file has none of its wanted fields.
+	NullsStructsWithoutFields bool `protobuf:"varint,11,opt,name=nulls_structs_without_fields,json=nullsStructsWithoutFields,proto3" json:"nulls_structs_without_fields,omitempty"`
+	// The host may ignore the wanted type of a field that its id matches to a stored field of another name.
+	IgnoresTypesOfRenamedFields bool `protobuf:"varint,12,opt,name=ignores_types_of_renamed_fields,json=ignoresTypesOfRenamedFields,proto3" json:"ignores_types_of_renamed_fields,omitempty"`
+	// The highest field id of Parquet's Thrift union LogicalType that the host knows, or 0 for no limit. The host cannot
+	// read a file in which any column has a later logical type.
+	LastLogicalType int32 `protobuf:"varint,13,opt,name=last_logical_type,json=lastLogicalType,proto3" json:"last_logical_type,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ParquetScan) Reset() {
@@ -495,6 +507,41 @@ func (x *ParquetScan) GetFieldIds() []int32 {
 		return x.FieldIds
 	}
 	return nil
+}
+
+func (x *ParquetScan) GetForbidsWidening() bool {
+	if x != nil {
+		return x.ForbidsWidening
+	}
+	return false
+}
+
+func (x *ParquetScan) GetConvertsByAnnotation() bool {
+	if x != nil {
+		return x.ConvertsByAnnotation
+	}
+	return false
+}
+
+func (x *ParquetScan) GetNullsStructsWithoutFields() bool {
+	if x != nil {
+		return x.NullsStructsWithoutFields
+	}
+	return false
+}
+
+func (x *ParquetScan) GetIgnoresTypesOfRenamedFields() bool {
+	if x != nil {
+		return x.IgnoresTypesOfRenamedFields
+	}
+	return false
+}
+
+func (x *ParquetScan) GetLastLogicalType() int32 {
+	if x != nil {
+		return x.LastLogicalType
+	}
+	return 0
 }
 
 // AggregateOptions is the enhancement of an AggregateRel. In such a relation, each field of Spark's aggregation buffer
@@ -945,7 +992,7 @@ const file_accel_v1_plan_proto_rawDesc = "" +
 	"\tPipelined\"\v\n" +
 	"\tHostInput\"\x0e\n" +
 	"\fShuffleInput\"\x10\n" +
-	"\x0eBroadcastInput\"\xce\x04\n" +
+	"\x0eBroadcastInput\"\xe2\x06\n" +
 	"\vParquetScan\x12)\n" +
 	"\x10constant_columns\x18\x01 \x01(\x05R\x0fconstantColumns\x12%\n" +
 	"\x0ecase_sensitive\x18\x02 \x01(\bR\rcaseSensitive\x12E\n" +
@@ -954,7 +1001,13 @@ const file_accel_v1_plan_proto_rawDesc = "" +
 	"\x14ignore_missing_files\x18\x05 \x01(\bR\x12ignoreMissingFiles\x120\n" +
 	"\x14ignore_corrupt_files\x18\x06 \x01(\bR\x12ignoreCorruptFiles\x12?\n" +
 	"\bdefaults\x18\a \x03(\v2#.accel.v1.ParquetScan.DefaultsEntryR\bdefaults\x12\x1b\n" +
-	"\tfield_ids\x18\b \x03(\x05R\bfieldIds\x1aZ\n" +
+	"\tfield_ids\x18\b \x03(\x05R\bfieldIds\x12)\n" +
+	"\x10forbids_widening\x18\t \x01(\bR\x0fforbidsWidening\x124\n" +
+	"\x16converts_by_annotation\x18\n" +
+	" \x01(\bR\x14convertsByAnnotation\x12?\n" +
+	"\x1cnulls_structs_without_fields\x18\v \x01(\bR\x19nullsStructsWithoutFields\x12D\n" +
+	"\x1fignores_types_of_renamed_fields\x18\f \x01(\bR\x1bignoresTypesOfRenamedFields\x12*\n" +
+	"\x11last_logical_type\x18\r \x01(\x05R\x0flastLogicalType\x1aZ\n" +
 	"\rDefaultsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x05R\x03key\x123\n" +
 	"\x05value\x18\x02 \x01(\v2\x1d.substrait.Expression.LiteralR\x05value:\x028\x01\"G\n" +

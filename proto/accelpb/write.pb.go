@@ -103,8 +103,12 @@ type ParquetWrite struct {
 	// When a column chunk's dictionary grows beyond this size, the rest of the chunk is written without a dictionary. 0
 	// turns dictionaries off.
 	DictionaryBytes int64 `protobuf:"varint,11,opt,name=dictionary_bytes,json=dictionaryBytes,proto3" json:"dictionary_bytes,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Whether a date before 1582-10-15 or a timestamp before 1900 fails the write, as under Spark's rebase mode
+	// EXCEPTION. The second field is for timestamps that are stored as INT96, and the first for the other values.
+	RejectsAncientDatetimes bool `protobuf:"varint,12,opt,name=rejects_ancient_datetimes,json=rejectsAncientDatetimes,proto3" json:"rejects_ancient_datetimes,omitempty"`
+	RejectsAncientInt96     bool `protobuf:"varint,13,opt,name=rejects_ancient_int96,json=rejectsAncientInt96,proto3" json:"rejects_ancient_int96,omitempty"`
+	unknownFields           protoimpl.UnknownFields
+	sizeCache               protoimpl.SizeCache
 }
 
 func (x *ParquetWrite) Reset() {
@@ -214,6 +218,20 @@ func (x *ParquetWrite) GetDictionaryBytes() int64 {
 	return 0
 }
 
+func (x *ParquetWrite) GetRejectsAncientDatetimes() bool {
+	if x != nil {
+		return x.RejectsAncientDatetimes
+	}
+	return false
+}
+
+func (x *ParquetWrite) GetRejectsAncientInt96() bool {
+	if x != nil {
+		return x.RejectsAncientInt96
+	}
+	return false
+}
+
 // Field has the parts of a column's Parquet schema that its Substrait type does not give.
 type ParquetWrite_Field struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -289,7 +307,7 @@ var File_accel_v1_write_proto protoreflect.FileDescriptor
 
 const file_accel_v1_write_proto_rawDesc = "" +
 	"\n" +
-	"\x14accel/v1/write.proto\x12\baccel.v1\"\xef\x05\n" +
+	"\x14accel/v1/write.proto\x12\baccel.v1\"\xdf\x06\n" +
 	"\fParquetWrite\x12+\n" +
 	"\x11partition_columns\x18\x01 \x03(\x05R\x10partitionColumns\x124\n" +
 	"\x06fields\x18\x02 \x03(\v2\x1c.accel.v1.ParquetWrite.FieldR\x06fields\x12\x14\n" +
@@ -307,7 +325,9 @@ const file_accel_v1_write_proto_rawDesc = "" +
 	"\n" +
 	"page_bytes\x18\n" +
 	" \x01(\x03R\tpageBytes\x12)\n" +
-	"\x10dictionary_bytes\x18\v \x01(\x03R\x0fdictionaryBytes\x1a\x8d\x01\n" +
+	"\x10dictionary_bytes\x18\v \x01(\x03R\x0fdictionaryBytes\x12:\n" +
+	"\x19rejects_ancient_datetimes\x18\f \x01(\bR\x17rejectsAncientDatetimes\x122\n" +
+	"\x15rejects_ancient_int96\x18\r \x01(\bR\x13rejectsAncientInt96\x1a\x8d\x01\n" +
 	"\x05Field\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brequired\x18\x02 \x01(\bR\brequired\x12\x13\n" +
