@@ -10,7 +10,7 @@ import org.apache.spark.sql.accel.exec.write.EncodedFileWriter
 import org.apache.spark.sql.accel.shim.PlanNodes.WriteFilesNode
 import org.apache.spark.sql.accel.translate.Writes
 import org.apache.spark.sql.connector.write.WriterCommitMessage
-import org.apache.spark.sql.execution.SparkPlan
+import org.apache.spark.sql.execution.{SortExec, SparkPlan}
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -36,15 +36,19 @@ final case class AccelWriteFilesExec(original: WriteFilesExec)
       val rows = NativeMetrics.Rows.sidecarName
       val shown = nativeMetrics - rows + ("written_rows" -> nativeMetrics(rows))
       val trackerId = SparkHadoopWriterUtils.createJobTrackerID(new Date)
+      val sorted = child match {
+        case native: AccelExec => native.original.isInstanceOf[SortExec]
+        case _ => false
+      }
       val store: Iterator[ColumnarBatch] => WriterCommitMessage =
-        new EncodedFileWriter(job, _).write(committer, trackerId)
+        new EncodedFileWriter(job, sorted, _).write(committer, trackerId)
       if (input.numPartitions == 0) {
         val nothing = sparkContext.parallelize(Seq.empty[ColumnarBatch], 1)
         nothing.mapPartitionsInternal(batches => Iterator.single(store(batches)))
       } else {
-        val pieces =
-          input.extend(Writes.outputColumns(job), shown)((_, rel) => Right(Writes.ofJob(job, rel)))(
-            identity)
+        val pieces = input.extend(Writes.outputColumns(job), shown) { (_, rel) =>
+          Right(Writes.ofJob(job, conf, rel))
+        }(identity)
         pieces.outputs(this).consumed(store)(writeOnSpark)
       }
     } else {

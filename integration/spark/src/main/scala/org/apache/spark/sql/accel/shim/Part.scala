@@ -28,7 +28,9 @@ private[accel] object Part {
     "writes",
     "exec.AccelWriteFilesExec",
     "exec.write.",
+    "shim.ParquetLibrary",
     "shim.PlanNodes$WriteFilesNode",
+    "shim.WriteTasks",
     "translate.Writes$")
   val Profiles: Part = Part("query profiles", "profile.")
 

@@ -1,7 +1,5 @@
 package org.apache.spark.sql.accel.translate
 
-import java.util.Locale
-
 import scala.jdk.CollectionConverters._
 
 import io.accel.proto.ParquetScan
@@ -9,7 +7,7 @@ import io.substrait.proto.Rel
 import org.apache.parquet.hadoop.ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED
 
 import org.apache.spark.sql.accel.boundary.Literals
-import org.apache.spark.sql.accel.shim.PlanNodes
+import org.apache.spark.sql.accel.shim._
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.util.{CaseInsensitiveMap, ResolveDefaultColumns}
 import org.apache.spark.sql.execution.FileSourceScanExec
@@ -39,8 +37,12 @@ private[translate] object Scans {
     SQLConf.PARQUET_FILTER_PUSHDOWN_TIMESTAMP_ENABLED -> true,
     SQLConf.PARQUET_FILTER_PUSHDOWN_DECIMAL_ENABLED -> true,
     SQLConf.PARQUET_FILTER_PUSHDOWN_STRING_PREDICATE_ENABLED -> true,
-    SQLConf.PARQUET_INT96_TIMESTAMP_CONVERSION -> false
+    SQLConf.PARQUET_INT96_TIMESTAMP_CONVERSION -> false,
+    SQLConf.PARQUET_RECORD_FILTER_ENABLED -> false
   )
+
+  /** A Spark that lacks this setting behaves as if it were true. */
+  private val NullStructs = "spark.sql.legacy.parquet.returnNullStructIfAllFieldsMissing"
 
   /**
    * Options of parquet-mr for which the native reader implements only one value. They are set in
@@ -97,6 +99,11 @@ private[translate] object Scans {
           conf.getConf(setting) != value,
           s"the native Parquet reader does not support ${setting.key}=${!value}")
       }
+      _ <- refuseIf(
+        conf.parquetFilterPushDownInFilterThreshold == 0,
+        "the native Parquet reader does not support " +
+          s"${SQLConf.PARQUET_FILTER_PUSHDOWN_INFILTERTHRESHOLD.key}=0"
+      )
       _ <- each(AssumedOptions) { case (key, value) =>
         val differs = option(scan, conf, key).trim.equalsIgnoreCase((!value).toString)
         refuseIf(differs, s"the native Parquet reader does not support $key=${!value}")
@@ -117,19 +124,24 @@ private[translate] object Scans {
       scan: FileSourceScanExec,
       schema: StructType,
       conf: SQLConf): Translated[ParquetScan] = {
-    def rebase(mode: String) = ParquetScan.Rebase.valueOf("REBASE_" + mode.toUpperCase(Locale.ROOT))
     val stored = scan.requiredSchema
     val options = CaseInsensitiveMap(scan.relation.options)
     val parquet = new ParquetOptions(options, conf)
     val files = new FileSourceOptions(options)
+    // Spark's row-based reader has its own code for widening and for default values, and the native
+    // reader follows that of the vectorized one.
+    val vectorized = ParquetUtils.isBatchReadSupportedForSchema(conf, schema)
     val table = ParquetScan
       .newBuilder()
       .setConstantColumns(schema.size - stored.size)
       .setCaseSensitive(conf.caseSensitiveAnalysis)
-      .setDatetimeRebase(rebase(parquet.datetimeRebaseModeInRead))
-      .setInt96Rebase(rebase(parquet.int96RebaseModeInRead))
       .setIgnoreMissingFiles(files.ignoreMissingFiles)
       .setIgnoreCorruptFiles(files.ignoreCorruptFiles)
+      .setForbidsWidening(!ParquetTypes.widens || !vectorized)
+      .setConvertsByAnnotation(ParquetTypes.convertsByAnnotation)
+      .setNullsStructsWithoutFields(SparkSettings.get(conf, NullStructs).forall(_.toBoolean))
+      .setIgnoresTypesOfRenamedFields(ParquetFieldIds.ignoresTypesOfRenamedFields)
+      .setLastLogicalType(ParquetLibrary.lastLogicalType)
     if (conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(stored)) {
       val ids = Rels.allFields(schema).map { field =>
         if (ParquetUtils.hasFieldId(field)) ParquetUtils.getFieldId(field) else -1
@@ -137,8 +149,21 @@ private[translate] object Scans {
       table.addAllFieldIds(ids.map(Int.box).asJava)
     }
     val defaults = ResolveDefaultColumns.existenceDefaultValues(stored)
-    each(stored.indices.filter(defaults(_) != null)) { i =>
-      Literals.toProto(defaults(i), stored(i).dataType).map(table.putDefaults(i, _))
-    }.map(_ => table.build())
+    for {
+      datetimes <- rebase(parquet.datetimeRebaseModeInRead)
+      int96 <- rebase(parquet.int96RebaseModeInRead)
+      _ <- refuseIf(
+        !vectorized && defaults.exists(_ != null),
+        "a column has a default value, and Spark's vectorized Parquet reader is turned off")
+      _ <- each(stored.indices.filter(defaults(_) != null)) { i =>
+        Literals.toProto(defaults(i), stored(i).dataType).map(table.putDefaults(i, _))
+      }
+    } yield table.setDatetimeRebase(datetimes).setInt96Rebase(int96).build()
   }
+
+  /** Spark checks an option's mode by exact case, and only for the files that need it. */
+  private def rebase(mode: String): Translated[ParquetScan.Rebase] =
+    ParquetScan.Rebase.values
+      .find(_.name == s"REBASE_$mode")
+      .toRight(s"the rebase mode $mode is not valid")
 }

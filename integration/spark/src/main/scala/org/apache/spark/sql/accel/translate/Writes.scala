@@ -10,9 +10,12 @@ import org.apache.parquet.column.ParquetProperties
 import org.apache.parquet.hadoop.ParquetOutputFormat._
 
 import org.apache.spark.SPARK_VERSION_SHORT
+import org.apache.spark.internal.config.ConfigEntry
 import org.apache.spark.sql.SPARK_VERSION_METADATA_KEY
+import org.apache.spark.sql.accel.shim.{ParquetLibrary, WriteTasks}
 import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference}
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
 import org.apache.spark.sql.execution.datasources.{WriteFilesExec, WriteJobDescription}
 import org.apache.spark.sql.execution.datasources.parquet._
 import org.apache.spark.sql.internal.SQLConf
@@ -40,11 +43,17 @@ private[accel] object Writes {
   )
   private val ForReading = Seq("parquet.read.", "parquet.filter.")
 
-  /** Settings for which the native writer implements only one value, each with that value. */
-  private val Fixed = Seq(
-    SQLConf.PARQUET_WRITE_LEGACY_FORMAT -> "false",
-    SQLConf.PARQUET_REBASE_MODE_IN_WRITE -> "CORRECTED",
-    SQLConf.PARQUET_INT96_REBASE_MODE_IN_WRITE -> "CORRECTED"
+  private val DatetimeRebase = SQLConf.PARQUET_REBASE_MODE_IN_WRITE
+  private val Int96Rebase = SQLConf.PARQUET_INT96_REBASE_MODE_IN_WRITE
+
+  /**
+   * The settings that reach Spark's writer through the job's configuration, each with the values
+   * that the native writer implements. An option of the write may override them.
+   */
+  private val Overridable = Seq(
+    SQLConf.PARQUET_WRITE_LEGACY_FORMAT -> Seq("false"),
+    SQLConf.PARQUET_FIELD_ID_WRITE_ENABLED -> Seq("true", "false"),
+    SQLConf.PARQUET_OUTPUT_TIMESTAMP_TYPE -> Seq("INT96", "TIMESTAMP_MICROS", "TIMESTAMP_MILLIS")
   )
 
   /**
@@ -53,12 +62,18 @@ private[accel] object Writes {
    */
   def planned(op: WriteFilesExec, input: Rel): Translated[Rel] = {
     lazy val conf = op.session.sessionState.newHadoopConfWithOptions(op.options)
-    def unmatched = Fixed.collectFirst {
-      case (entry, value)
-          if !Seq(op.conf.getConf(entry).toString, conf.get(entry.key, value))
-            .forall(value.equalsIgnoreCase) =>
-        s"the native Parquet writer supports only ${entry.key}=$value"
+    // The options of a table have lower-case keys in `conf`, so they are also looked up directly.
+    // `conf` also has the session's settings as they were typed, which Spark has checked.
+    def values(entry: ConfigEntry[_]) = Seq(op.conf.getConf(entry).toString) ++
+      CaseInsensitiveMap(op.options).get(entry.key) ++
+      Option(conf.get(entry.key)).filterNot(op.conf.getAllConfs.get(entry.key).contains)
+    def unmatched = Overridable.collectFirst {
+      case (entry, supported) if !values(entry).forall(supported.contains) =>
+        s"the native Parquet writer supports only ${entry.key}=${supported.mkString(" or ")}"
     }
+    def rebasing = Seq(DatetimeRebase, Int96Rebase)
+      .find(op.conf.getConf(_).toString == "LEGACY")
+      .map(entry => s"the native Parquet writer does not support ${entry.key}=LEGACY")
     def unknown = conf.asScala
       .map(_.getKey)
       .filter(key => key.startsWith("parquet.") && !Known(key))
@@ -70,13 +85,16 @@ private[accel] object Writes {
       _ <- refuseIf(
         op.fileFormat.getClass != classOf[ParquetFileFormat],
         Scans.unsupportedFormat(op.fileFormat))
+      _ <- refuseIf(
+        !WriteTasks.canReplace(op),
+        "this build of Spark does not let another operator write a command's files")
       _ <- refuseIf(op.bucketSpec.isDefined, "bucketed writes are not supported")
       _ <- refuseIf(
         unsorted,
         s"${SQLConf.MAX_CONCURRENT_OUTPUT_FILE_WRITERS.key} is set, so the rows are not sorted " +
           "by partition, which the native Parquet writer needs"
       )
-      _ <- unmatched.orElse(unknown).toLeft(())
+      _ <- unmatched.orElse(rebasing).orElse(unknown).toLeft(())
       write <- Try {
         conf.set(COMPRESSION, new ParquetOptions(op.options, op.conf).compressionCodecClassName)
         detail(op.child.output, op.partitionColumns, conf, fieldIds = true)
@@ -88,12 +106,14 @@ private[accel] object Writes {
    * Translates a write for execution, from its job. This cannot fail, because the method `planned`
    * accepted the write during planning.
    */
-  def ofJob(job: WriteJobDescription, input: Rel): Rel = {
+  def ofJob(job: WriteJobDescription, session: SQLConf, input: Rel): Rel = {
     val conf = job.serializableHadoopConf.value
     val fieldIds = conf.get(SQLConf.PARQUET_FIELD_ID_WRITE_ENABLED.key).toBoolean
     val timestamps = conf.get(SQLConf.PARQUET_OUTPUT_TIMESTAMP_TYPE.key).stripPrefix("TIMESTAMP_")
     val write = detail(job.allColumns, job.partitionColumns, conf, fieldIds)
       .setTimestamps(ParquetWrite.Timestamps.valueOf(s"TIMESTAMPS_$timestamps"))
+      .setRejectsAncientDatetimes(session.getConf(DatetimeRebase).toString == "EXCEPTION")
+      .setRejectsAncientInt96(session.getConf(Int96Rebase).toString == "EXCEPTION")
       .putMetadata(SPARK_VERSION_METADATA_KEY, SPARK_VERSION_SHORT)
       .putMetadata(
         ParquetReadSupport.SPARK_METADATA_KEY,
@@ -116,13 +136,16 @@ private[accel] object Writes {
       fieldIds: Boolean): ParquetWrite.Builder = {
     val partition = partitionColumns.map(column => columns.indexWhere(_.exprId == column.exprId))
     val data = columns.indices.diff(partition).map(columns)
+    val groupRows =
+      if (ParquetLibrary.limitsRowsOfGroups) conf.getInt(BlockRowCountLimit, Int.MaxValue)
+      else Int.MaxValue
     ParquetWrite
       .newBuilder()
       .addAllPartitionColumns(partition.map(Int.box).asJava)
       .addAllFields(DataTypeUtils.fromAttributes(data).map(field(_, fieldIds)).asJava)
       .setCodec(conf.get(COMPRESSION))
       .setFileRows(Long.MaxValue)
-      .setGroupRows(conf.getInt(BlockRowCountLimit, Int.MaxValue))
+      .setGroupRows(groupRows)
       .setPageRows(
         conf.getInt(PAGE_ROW_COUNT_LIMIT, ParquetProperties.DEFAULT_PAGE_ROW_COUNT_LIMIT))
       .setGroupBytes(getLongBlockSize(conf))

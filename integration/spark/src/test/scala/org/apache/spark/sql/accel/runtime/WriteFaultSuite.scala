@@ -7,10 +7,9 @@ import java.util.concurrent.atomic.{AtomicInteger, AtomicLong}
 import org.apache.hadoop.fs.{Path, RawLocalFileSystem}
 import org.apache.hadoop.fs.permission.FsPermission
 
-import org.apache.spark.{SparkThrowable, TaskContext}
+import org.apache.spark.TaskContext
 import org.apache.spark.scheduler.{SparkListener, SparkListenerTaskEnd}
 import org.apache.spark.sql.DataFrame
-import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.accel.testing.Writing
 import org.apache.spark.sql.functions.{col, expr}
 
@@ -65,8 +64,7 @@ class WriteFaultSuite extends RuntimeSuite with Writing {
         .parquet(path)
     assertWrittenNatively(writesOf(overwrite("id")))
     val before = filesUnder(path).toSet
-    def condition() = Errors.condition(intercept[SparkThrowable](overwrite("id div (290000 - id)")))
-    assert(condition() == "DIVIDE_BY_ZERO" && onSpark(condition()) == "DIVIDE_BY_ZERO")
+    assert(checkWriteFails(_ => overwrite("id div (290000 - id)")).last == "DIVIDE_BY_ZERO")
     assert(filesUnder(path).toSet == before)
     assertNothingLeft()
   }
@@ -75,6 +73,7 @@ class WriteFaultSuite extends RuntimeSuite with Writing {
     def write(path: String, failures: Int) = {
       failuresLeft.set(failures)
       inFiles(spark.range(0, Rows, 1, 1).select(col("id")))
+        .mode("append")
         .option("fs.brittle.impl", classOf[BrittleFileSystem].getName)
         .parquet(s"brittle://$path")
     }
@@ -82,7 +81,7 @@ class WriteFaultSuite extends RuntimeSuite with Writing {
     assertWrittenNatively(writesOf(write(once, failures = 1)))
     assert(failuresLeft.get < 0)
     assertWhole(once)
-    assert(Errors.condition(intercept[SparkThrowable](write(always, 99))) == "TASK_WRITE_FAILED")
+    assert(checkWriteFails(_ => write(always, 99)) == Seq("TASK_WRITE_FAILED"))
     assert(filesUnder(always).isEmpty)
     assertNothingLeft()
   }

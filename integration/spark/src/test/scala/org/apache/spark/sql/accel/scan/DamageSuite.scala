@@ -4,16 +4,17 @@ import java.io.File
 import java.nio.{ByteBuffer, ByteOrder}
 import java.nio.file.Files
 
-import org.apache.spark.sql.accel.testing.Answers
+import org.apache.hadoop.fs.ChecksumException
+
+import org.apache.spark.sql.accel.testing.{Answers, SparkVersion}
 
 /** Local files that have changed since Spark wrote them, and values that Spark itself misreads. */
 class DamageSuite extends ScanSuite {
   private val Plain = Seq(
     "spark.sql.parquet.compression.codec" -> "none",
     "parquet.enable.dictionary" -> "false",
-    "parquet.block.row.count.limit" -> "20000",
     "parquet.page.row.count.limit" -> "2000"
-  )
+  ) ++ groupsOf(20000)
 
   /** A table of one file, whose values can be found among its bytes. */
   private final class Stored(count: Long, columns: String*) {
@@ -44,7 +45,7 @@ class DamageSuite extends ScanSuite {
     // The last copy of the least value is in the footer's statistics.
     for (at <- Seq(stored.first(Base + 35123), 10, stored.last(Base), stored.size - 20)) {
       stored.flip(at)
-      checkFails("FAILED_READ_FILE.NO_HINT")(stored.read.selectExpr("sum(id)", "sum(v)"))
+      checkUnreadable("NO_HINT")(stored.read.selectExpr("sum(id)", "sum(v)"))
     }
   }
 
@@ -69,7 +70,10 @@ class DamageSuite extends ScanSuite {
     def query = stored.read.where("id & 65535 > 59990")
     val sound = onSpark(query.collect().toSeq)
     stored.flip(stored.first(Base + 35123))
-    assert(onSpark(Answers.conditionOf(query)).contains("FAILED_READ_FILE.NO_HINT"))
+    val unreadable =
+      if (SparkVersion.since("4.0")) "FAILED_READ_FILE.NO_HINT"
+      else classOf[ChecksumException].getName
+    assert(onSpark(Answers.conditionOf(query)).contains(unreadable))
     assert(query.collect().toSeq == sound)
   }
 

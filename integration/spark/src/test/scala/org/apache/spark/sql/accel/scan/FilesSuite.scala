@@ -14,14 +14,14 @@ import org.apache.spark.sql.execution.joins.BaseJoinExec
 
 /** Where rows come from: splits, paths, file systems, buckets, and files that have gone wrong. */
 class FilesSuite extends ScanSuite {
-  private val SmallGroups = "parquet.block.row.count.limit" -> "500"
+  private val SmallGroups = groupsOf(500)
   private val Far = "fs.far.impl" -> classOf[FarFileSystem].getName
 
   /** Two files of several row groups each, in folders whose names need escaping. */
   private lazy val odd: String = {
     val path = tempPath() + " 50%25 #+é"
     val events = rows(4000, "id", "id * 7 % 1000 AS k", "if(id % 2 = 0, 'a b/c', 'x=%+') AS part")
-    onSpark(withConf(SmallGroups)(events.write.partitionBy("part").parquet(path)))
+    onSpark(withConf(SmallGroups: _*)(events.write.partitionBy("part").parquet(path)))
     spark.read.parquet(path).createOrReplaceTempView("odd")
     path
   }
@@ -61,7 +61,8 @@ class FilesSuite extends ScanSuite {
   test("a split handed to Spark's reader midway loses and doubles no row") {
     // Spark's reader takes over at the ancient timestamp, and the filter rules out earlier groups.
     val at = "if(id = 3500, TIMESTAMP'1400-01-01', timestamp_seconds(id)) AS at"
-    val path = withConf(SmallGroups, "spark.sql.parquet.int96RebaseModeInWrite" -> "LEGACY") {
+    val legacy = "spark.sql.parquet.int96RebaseModeInWrite" -> "LEGACY"
+    val path = withConf(SmallGroups :+ legacy: _*) {
       table("ancient", rows(4000, "id", at, "'p' AS part"), "part")
     }
     for ((vectorized, columns) <- Seq(
@@ -80,16 +81,16 @@ class FilesSuite extends ScanSuite {
     val Seq(first, second, _) = parquetFiles(path).map(_.toPath): @unchecked
     new File(path).listFiles().filter(_.getName.endsWith(".crc")).foreach(_.delete())
     val listed = Seq(spark.read.parquet(path), withConf(Far)(spark.read.parquet("far://" + path)))
-    def check(condition: String, setting: String): Unit = for (files <- listed) withConf(Far) {
-      checkFails(condition)(files.select("id"))
+    def check(subclass: String, setting: String): Unit = for (files <- listed) withConf(Far) {
+      checkUnreadable(subclass)(files.select("id"))
       withConf(s"spark.sql.files.$setting" -> "true")(checkNative(files.select("id")))
     }
     Files.copy(parquetFiles(table("longer", rows(120, "id"))).head.toPath, first, REPLACE_EXISTING)
     checkNative(listed.head.select("id"))
     Files.writeString(second, "id\n1\n2\nThis is not Parquet.\n")
-    check("FAILED_READ_FILE.NO_HINT", "ignoreCorruptFiles")
+    check("NO_HINT", "ignoreCorruptFiles")
     Files.delete(second)
-    check("FAILED_READ_FILE.FILE_NOT_EXIST", "ignoreMissingFiles")
+    check("FILE_NOT_EXIST", "ignoreMissingFiles")
   }
 
   test("bucketed tables join with no shuffle, and read only the buckets that they need") {

@@ -14,14 +14,24 @@ import org.apache.spark.sql.execution.FileSourceScanExec
 class OtherWritersSuite extends ScanSuite {
   import OtherWritersSuite._
 
+  /** The files have ancient dates, on which Spark 3.5 fails by default. */
+  private def corrected(body: => Any): Unit =
+    withConf("spark.sql.parquet.datetimeRebaseModeInRead" -> "CORRECTED")(body)
+
   test("the parquet-testing corpus") {
-    val files = parquetFiles("../../../shared/corpora/parquet-testing")
+    val files = parquetFiles(Corpus)
     assume(files.nonEmpty, "the corpus is absent")
     val by = readAll(files)
     assert(100 * by(Sidecar).size >= 95 * (by(Sidecar).size + by(Spark).size), by(Spark))
   }
 
-  test("pyarrow and DuckDB, under their options") {
+  test("a logical type that Spark's Parquet library may lack, in a column that is not read") {
+    val file = new File(Corpus, "float16_nonzeros_and_nans.parquet")
+    assume(file.exists, "the corpus is absent")
+    checkDecodedIf(SparkVersion.since("4.0"))(spark.read.schema("id BIGINT").parquet(file.getPath))
+  }
+
+  test("pyarrow and DuckDB, under their options")(corrected {
     val python = new File("../../.venv/bin/python")
     assume(python.exists, "make venv has not been run")
     val folder = tempPath()
@@ -43,7 +53,7 @@ class OtherWritersSuite extends ScanSuite {
     def large = all.where("ratio > 1e9").select("id").collect().toSeq
     val expected = withConf("spark.sql.parquet.filterPushdown" -> "false")(onSpark(large))
     assert(expected.nonEmpty && large == expected)
-  }
+  })
 
   /** The names of the files, by who reads them. */
   private def readAll(files: Seq[File]): Map[String, Seq[String]] = {
@@ -82,6 +92,8 @@ class OtherWritersSuite extends ScanSuite {
 }
 
 private object OtherWritersSuite {
+  val Corpus = "../../../shared/corpora/parquet-testing"
+
   val Sidecar = "decoded natively"
   val Spark = "left to Spark's reader"
   val Neither = "refused by Spark"

@@ -4,7 +4,8 @@ import java.io.File
 
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.accel.AccelConf
-import org.apache.spark.sql.accel.testing.{AccelSuite, Answers, ExecutedPlan}
+import org.apache.spark.sql.accel.shim.ParquetLibrary
+import org.apache.spark.sql.accel.testing.{AccelSuite, Answers, ExecutedPlan, SparkVersion}
 import org.apache.spark.sql.execution.FileSourceScanExec
 
 /** The base of the suites that test the native Parquet scan. */
@@ -31,6 +32,27 @@ abstract class ScanSuite extends AccelSuite {
 
   protected def checkFails(condition: String)(query: => DataFrame): Unit =
     Answers.compareErrors(spark, condition)(query).assertNativeSoFar()
+
+  /**
+   * Checks that Accel fails to read a file as Spark does. Since Spark 4.0, the condition is
+   * FAILED_READ_FILE with this subclass. Spark 3.5 has various errors, and some have no condition.
+   */
+  protected def checkUnreadable(subclass: String)(query: => DataFrame): Unit =
+    if (SparkVersion.since("4.0")) checkFails(s"FAILED_READ_FILE.$subclass")(query)
+    else checkFails(onSpark(Answers.conditionOf(query)).getOrElse(fail("Spark reads it")))(query)
+
+  /** Checks that Accel gives Spark's error, or else its rows, which it decodes if `decoded`. */
+  protected def checkDecodedIf(decoded: Boolean)(query: => DataFrame): Unit =
+    if (decoded) checkDecoded(query) else checkSameOutcome(query)
+
+  /** Settings by which parquet-mr ends a row group after `count` rows. */
+  protected def groupsOf(count: Int): Seq[(String, String)] =
+    if (ParquetLibrary.limitsRowsOfGroups) Seq("parquet.block.row.count.limit" -> count.toString)
+    else {
+      // Any group is then too large when the writer first checks its size.
+      val checks = Seq("min", "max").map(end => s"parquet.page.size.row.check.$end" -> s"$count")
+      checks :+ ("parquet.block.size" -> "1")
+    }
 
   /** Checks that Accel gives Spark's error, or else its rows. */
   protected def checkSameOutcome(query: => DataFrame): Unit =

@@ -1,10 +1,12 @@
 package org.apache.spark.sql.accel.scan
 
-import org.apache.spark.sql.types.{LongType, MetadataBuilder, StringType, StructType}
+import org.apache.spark.sql.accel.testing.SparkVersion
+import org.apache.spark.sql.types._
 
 /** Files whose schema is not the one that is asked for. */
 class SchemaSuite extends ScanSuite {
-  private val Mismatch = "FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH"
+  private val Mismatch = "PARQUET_COLUMN_DATA_TYPE_MISMATCH"
+  private val RowReader = "spark.sql.parquet.enableVectorizedReader" -> "false"
 
   private lazy val path = table(
     "stored",
@@ -23,17 +25,53 @@ class SchemaSuite extends ScanSuite {
   private def readAs(schema: String) = spark.read.schema(schema).parquet(path)
 
   test("types widen as far as Spark lets them") {
-    checkDecoded(
+    checkDecodedIf(SparkVersion.since("4.0"))(
       readAs("""Small BIGINT, ratio DOUBLE, day TIMESTAMP_NTZ, price DECIMAL(30, 5),
         pair STRUCT<A: ARRAY<DOUBLE>>, pairs ARRAY<STRUCT<a: DECIMAL(12, 2)>>""")
         .where("Small > 4 AND price < 2"))
-    checkFails(Mismatch)(readAs("price DECIMAL(9, 3)"))
-    checkFails(Mismatch)(readAs("Small STRING"))
+    checkUnreadable(Mismatch)(readAs("price DECIMAL(9, 3)"))
+    checkUnreadable(Mismatch)(readAs("Small STRING"))
   }
 
-  test("missing fields are null, and leave their structs as they were") {
-    checkDecoded(readAs("""gone ARRAY<INT>, pair STRUCT<c: INT>, pairs ARRAY<STRUCT<c: INT>>,
-      byKey MAP<INT, STRUCT<c: STRING>>"""))
+  test("a column that widens in one way alone, with each of Spark's readers") {
+    val wider = Seq(
+      "Small BIGINT",
+      "Small DOUBLE",
+      "Small DECIMAL(10, 0)",
+      "ratio DOUBLE",
+      "day TIMESTAMP_NTZ",
+      "price DECIMAL(10, 2)",
+      "price DECIMAL(10, 3)")
+    for (schema <- wider) withClue(schema) {
+      checkDecodedIf(SparkVersion.since("4.0"))(readAs(schema))
+      withConf(RowReader)(checkSameOutcome(readAs(schema)))
+    }
+    withConf(RowReader)(checkDecoded(spark.read.parquet(path)))
+    val narrow = table("narrow", rows(5, "CAST(id AS DECIMAL(4, 1)) AS d"))
+    checkDecoded(spark.read.schema("d DECIMAL(9, 1)").parquet(narrow))
+  }
+
+  test("timestamps with a zone, read as timestamps without one") {
+    for (stored <- Seq("INT96", "TIMESTAMP_MICROS")) {
+      val files = withConf("spark.sql.parquet.outputTimestampType" -> stored) {
+        table("instants", rows(5, "timestamp_seconds(id) AS at"))
+      }
+      def query = spark.read.schema("at TIMESTAMP_NTZ").parquet(files)
+      checkDecodedIf(SparkVersion.since("4.0"))(query)
+    }
+  }
+
+  test("missing fields are null, and so may be a struct that has no others") {
+    checkDecoded(readAs("gone ARRAY<INT>, pair STRUCT<b: STRING, c: INT>"))
+    for (schema <- Seq(
+        "pair STRUCT<c: INT>",
+        "pairs ARRAY<STRUCT<c: INT>>",
+        "byKey MAP<INT, STRUCT<c: STRING>>")) {
+      checkDecodedIf(SparkVersion.since("4.1"))(readAs(schema))
+      withConf("spark.sql.legacy.parquet.returnNullStructIfAllFieldsMissing" -> "true") {
+        assert(total(checkNative(readAs(schema)), "hostSplits") == 1)
+      }
+    }
   }
 
   test("letter case matters only when it is set to") {
@@ -43,7 +81,7 @@ class SchemaSuite extends ScanSuite {
       checkDecoded(query)
       table("twins", rows(3, "id AS twin", "-id AS TWIN"))
     }
-    checkFails("FAILED_READ_FILE.NO_HINT")(spark.read.schema("twin BIGINT").parquet(twins))
+    checkUnreadable("NO_HINT")(spark.read.schema("twin BIGINT").parquet(twins))
   }
 
   test("columns that were added later have their defaults in older files") {
@@ -53,8 +91,11 @@ class SchemaSuite extends ScanSuite {
         "ALTER TABLE grown ADD COLUMNS (kind STRING DEFAULT 'old', sizes ARRAY<INT> DEFAULT array(1))")
       sql("INSERT INTO grown VALUES (2, NULL, NULL), (3, 'new', array())")
     }
-    try checkDecoded(sql("SELECT * FROM grown WHERE kind = 'old' OR id = 2"))
-    finally sql("DROP TABLE grown")
+    def query = sql("SELECT * FROM grown WHERE kind = 'old' OR id = 2")
+    try {
+      checkDecoded(query)
+      assert(withConf(RowReader)(checkAnswer(query)).reasons.exists(_.contains("default value")))
+    } finally sql("DROP TABLE grown")
   }
 
   test("field ids outrank names") {
@@ -67,8 +108,8 @@ class SchemaSuite extends ScanSuite {
       .add("b", LongType, nullable = true, id(3))
     val withIds = table("numbered", numbered)
     withConf("spark.sql.parquet.fieldId.read.enabled" -> "true") {
-      checkDecoded(spark.read.schema(renamed).parquet(withIds))
-      checkFails("FAILED_READ_FILE.NO_HINT")(spark.read.schema(renamed).parquet(path))
+      checkDecodedIf(SparkVersion.since("4.1"))(spark.read.schema(renamed).parquet(withIds))
+      checkUnreadable("NO_HINT")(spark.read.schema(renamed).parquet(path))
       withConf("spark.sql.parquet.fieldId.read.ignoreMissing" -> "true") {
         checkNative(spark.read.schema(renamed).parquet(path))
       }
@@ -85,6 +126,22 @@ class SchemaSuite extends ScanSuite {
       .add("a", StringType, nullable = true, id(2))
     withConf("spark.sql.parquet.fieldId.read.enabled" -> "true") {
       checkSameOutcome(spark.read.schema(renamed).parquet(files))
+    }
+  }
+
+  test("under field ids, a renamed column that widens, and one that is wanted twice") {
+    def id(n: Int) = new MetadataBuilder().putLong("parquet.field.id", n).build()
+    val plain = rows(5, "int(id) AS a")
+    val files = table("once", plain.select(plain("a").as("a", id(1))))
+    def read(schema: StructType) = spark.read.schema(schema).parquet(files)
+    def numbered(name: String, dataType: DataType) =
+      new StructType().add(name, dataType, nullable = true, id(1))
+    val z = numbered("z", IntegerType)
+    withConf("spark.sql.parquet.fieldId.read.enabled" -> "true") {
+      checkDecoded(read(numbered("a", IntegerType)))
+      checkDecodedIf(SparkVersion.since("4.1"))(read(numbered("z", LongType)))
+      checkSameOutcome(read(z.add("a", IntegerType)))
+      checkSameOutcome(read(z.add(numbered("y", IntegerType).head)))
     }
   }
 
@@ -117,7 +174,8 @@ class SchemaSuite extends ScanSuite {
         "spark.sql.parquet.filterPushdown" -> "false",
         "spark.sql.parquet.filterPushdown.decimal" -> "false",
         "parquet.filter.columnindex.enabled" -> "false",
-        "spark.sql.legacy.parquet.returnNullStructIfAllFieldsMissing" -> "true",
+        "spark.sql.parquet.recordLevelFilter.enabled" -> "true",
+        "spark.sql.parquet.pushdown.inFilterThreshold" -> "0",
         "parquet.page.verify-checksum.enabled" -> "true"
       )) withConf(setting) {
       val plan = checkAnswer(readAs("pair STRUCT<c: INT>"))

@@ -61,9 +61,9 @@ class SkippingSuite extends ScanSuite {
 
   /** 100 row groups. One row, near the end, has no serial number. */
   private lazy val parts = withConf(
-    "parquet.block.row.count.limit" -> "1000",
-    "parquet.bloom.filter.enabled#code" -> "true",
-    "parquet.bloom.filter.expected.ndv#code" -> "1000") {
+    groupsOf(1000) ++ Seq(
+      "parquet.bloom.filter.enabled#code" -> "true",
+      "parquet.bloom.filter.expected.ndv#code" -> "1000"): _*) {
     val kind = "element_at(array('a', if(id < 1000, 'm', 'n'), 'z'), int(id % 3 + 1)) AS kind"
     spark.read.parquet(
       table("parts", rows(100000, "nullif(id, 98765) AS serial", "md5(string(id)) AS code", kind)))

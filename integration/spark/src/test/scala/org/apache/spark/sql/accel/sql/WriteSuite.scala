@@ -3,9 +3,10 @@ package org.apache.spark.sql.accel.sql
 import java.io.File
 
 import scala.jdk.CollectionConverters._
+import scala.util.Try
 
 import org.apache.spark.sql.{DataFrame, DataFrameWriter, Row}
-import org.apache.spark.sql.accel.testing.{Answers, Writing}
+import org.apache.spark.sql.accel.testing.{Answers, SparkVersion, Writing}
 import org.apache.spark.sql.execution.command.DataWritingCommandExec
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.functions.col
@@ -16,6 +17,10 @@ class WriteSuite extends Writing {
 
   private def rows(count: Long, columns: String*): DataFrame =
     spark.range(0, count, 1, 2).selectExpr(columns: _*)
+
+  private def rebasing[T](datetimes: String, int96: String)(body: => T): T = withConf(
+    "spark.sql.parquet.datetimeRebaseModeInWrite" -> datetimes,
+    "spark.sql.parquet.int96RebaseModeInWrite" -> int96)(body)
 
   private def sometimes(value: String) = s"if(id % 7 = 3, NULL, $value)"
 
@@ -42,8 +47,9 @@ class WriteSuite extends Writing {
   )
 
   test("flat types, with Spark's statistics and page indexes") {
-    val (expected, actual, _) =
+    val (expected, actual, _) = rebasing("CORRECTED", "CORRECTED") {
       checkWrite(flat.write.option("parquet.page.row.count.limit", 500).parquet(_))
+    }
     def statistics(file: File) = withReader(file) { reader =>
       reader.getRowGroups.get(0).getColumns.asScala.map { chunk =>
         val index = Option(reader.readColumnIndex(chunk))
@@ -89,11 +95,97 @@ class WriteSuite extends Writing {
   }
 
   test("codecs and timestamp types") {
+    val lz4 = if (SparkVersion.since("4.0")) "lz4_raw" else "lz4raw"
     val types = Seq.fill(2)(Seq("TIMESTAMP_MICROS", "TIMESTAMP_MILLIS")).flatten
-    for ((codec, stored) <- Seq("none", "gzip", "zstd", "lz4_raw").zip(types)) {
+    for ((codec, stored) <- Seq("none", "gzip", "zstd", lz4).zip(types)) {
       withConf("spark.sql.parquet.outputTimestampType" -> stored) {
-        checkWrite(flat.select("at", "local").write.option("compression", codec).parquet(_))
+        rebasing("CORRECTED", "CORRECTED") {
+          checkWrite(flat.select("at", "local").write.option("compression", codec).parquet(_))
+        }
       }
+    }
+  }
+
+  test("the rebase mode EXCEPTION rejects ancient values, and only those") {
+    def write(value: String)(path: String) = rows(2, s"$value AS v").write.parquet(path)
+    def rejects(value: String) = assert(
+      checkWriteFails(write(value)) ==
+        Seq("TASK_WRITE_FAILED", "INCONSISTENT_BEHAVIOR_CROSS_VERSION.WRITE_ANCIENT_DATETIME"))
+    val day = "date_add(DATE'1582-10-15', int(id))"
+    val (at, early) =
+      ("timestamp_micros(id - 2208988800000000)", "timestamp_micros(id - 2208988800000001)")
+    rebasing("EXCEPTION", "EXCEPTION") {
+      val local = s"CAST($early AS TIMESTAMP_NTZ)"
+      checkWrite(write(s"struct($day, $at, $local, if(id = 0, NULL, $early))"))
+      checkWrite(rows(2, "id", s"$day - 999 AS p").write.partitionBy("p").parquet(_))
+      rejects(s"$day - 1")
+      rejects(s"map(id, array($early))")
+      // The ancient value comes after some files have been written.
+      val late = spark.range(0, 30000, 1, 1).selectExpr("date_from_unix_date(int(-5 * id)) AS v")
+      checkWriteFails(late.write.option("maxRecordsPerFile", 5000).parquet(_))
+    }
+    rebasing("EXCEPTION", "CORRECTED") {
+      checkWrite(write(early))
+      withConf("spark.sql.parquet.outputTimestampType" -> "TIMESTAMP_MILLIS")(rejects(early))
+    }
+    rebasing("CORRECTED", "EXCEPTION")(checkWrite(write(s"$day - 1")))
+  }
+
+  test("an error of the query is wrapped where Spark wraps it") {
+    def dividing(by: String) = rows(10, s"10 div ($by) AS v", "id % 2 AS p").write
+    val errors = Seq(
+      checkWriteFails(dividing("id - 2").parquet(_)),
+      checkWriteFails(dividing("id - 7").parquet(_)),
+      checkWriteFails(dividing("id - 2").partitionBy("p").parquet(_)),
+      checkWriteFails(dividing("id - 7").partitionBy("p").parquet(_))
+    )
+    assert(errors.forall(_.last == "DIVIDE_BY_ZERO"))
+  }
+
+  test("a limit on the rows of a row group holds if Spark's Parquet library has it") {
+    val (expected, actual, _) =
+      checkWrite(rows(1000, "id").write.option("parquet.block.row.count.limit", 200).parquet(_))
+    def groups(folder: String) =
+      dataFiles(folder).map(withReader(_)(_.getRowGroups.asScala.map(_.getRowCount)))
+    assert(groups(actual) == groups(expected))
+    assert(groups(actual).head.size == (if (SparkVersion.since("4.1")) 3 else 1))
+  }
+
+  test("the options of a write or a table override the session's settings where Spark lets them") {
+    def insert(option: String, value: String)(path: String) = {
+      spark.sql(s"""CREATE TABLE optioned (d DECIMAL(5, 2), at TIMESTAMP) USING parquet
+                   |OPTIONS ('spark.sql.parquet.$option' = '$value')
+                   |LOCATION '$path'""".stripMargin)
+      try spark.sql("INSERT INTO optioned SELECT id, timestamp_seconds(id) FROM range(0, 2, 1, 1)")
+      finally spark.sql("DROP TABLE optioned")
+    }
+    def save(option: String, value: String)(path: String) =
+      rows(2, "CAST(id AS DECIMAL(5, 2)) AS d", "timestamp_seconds(id) AS at").write
+        .option(s"spark.sql.parquet.$option", value)
+        .parquet(path)
+    def schemaAfter(write: String => Any) = Try {
+      val path = tempPath()
+      write(path)
+      withReader(dataFiles(path).head)(_.getFileMetaData.getSchema.toString)
+    }.toOption
+    checkWrite(insert("outputTimestampType", "TIMESTAMP_MILLIS"))
+    checkWrite(save("outputTimestampType", "TIMESTAMP_MILLIS"))
+    for {
+      (option, value) <- Seq(
+        "writeLegacyFormat" -> "true",
+        "outputTimestampType" -> "invalid",
+        "fieldId.write.enabled" -> "invalid")
+      write <- Seq(insert(option, value) _, save(option, value) _)
+    } {
+      val expected = onSpark(schemaAfter(write))
+      val plans = writesOf(assert(schemaAfter(write) == expected))
+      assert(plans.head.reasons.exists(_.contains(option)), plans.head.reasons)
+    }
+    val legacy = schemaAfter(save("writeLegacyFormat", "true")).get
+    assert(legacy.contains("fixed_len_byte_array") == SparkVersion.since("4.2"))
+    withConf("spark.sql.parquet.outputTimestampType" -> "timestamp_micros") {
+      val write = save("fieldId.write.enabled", "false") _
+      assert(schemaAfter(write) == onSpark(schemaAfter(write)))
     }
   }
 
@@ -173,7 +265,7 @@ class WriteSuite extends Writing {
     for ((key, value) <- Seq(
         "spark.sql.parquet.writeLegacyFormat" -> "true",
         "spark.sql.parquet.datetimeRebaseModeInWrite" -> "LEGACY",
-        "spark.sql.parquet.int96RebaseModeInWrite" -> "EXCEPTION",
+        "spark.sql.parquet.int96RebaseModeInWrite" -> "LEGACY",
         "spark.sql.maxConcurrentOutputFileWriters" -> "2",
         "parquet.writer.version" -> "v2"
       )) check(key, key -> value)(_.partitionBy("p").save())

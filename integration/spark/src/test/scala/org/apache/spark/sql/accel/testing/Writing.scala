@@ -8,13 +8,16 @@ import scala.jdk.CollectionConverters._
 import scala.util.Using
 
 import org.apache.commons.io.FileUtils
+import org.apache.commons.lang3.exception.ExceptionUtils
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.Path
 import org.apache.parquet.hadoop.ParquetFileReader
 import org.apache.parquet.hadoop.util.HadoopInputFile
 
+import org.apache.spark.SparkThrowable
 import org.apache.spark.sql.Row
 import org.apache.spark.sql.accel.AccelConf
+import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.execution.QueryExecution
 import org.apache.spark.sql.execution.command.DataWritingCommandExec
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
@@ -26,13 +29,14 @@ trait Writing extends AccelSuite {
 
   protected def onSpark[T](body: => T): T = withConf(AccelConf.Enabled.key -> "false")(body)
 
-  /** The plans of the writes that `body` completes. */
+  /** The plans of the writes that `body` runs, whether or not they succeed. */
   protected def writesOf(body: => Any): Seq[ExecutedPlan] = {
     val plans = new ConcurrentLinkedQueue[ExecutedPlan]
     val listener = new QueryExecutionListener {
       override def onSuccess(name: String, query: QueryExecution, nanos: Long): Unit =
         plans.add(new ExecutedPlan(query.executedPlan))
-      override def onFailure(name: String, query: QueryExecution, error: Exception): Unit = ()
+      override def onFailure(name: String, query: QueryExecution, error: Exception): Unit =
+        plans.add(new ExecutedPlan(query.executedPlan))
     }
     spark.sparkContext.listenerBus.waitUntilEmpty()
     spark.listenerManager.register(listener)
@@ -67,6 +71,22 @@ trait Writing extends AccelSuite {
       assert(difference.isEmpty, name)
     }
     (expected, actual, accels)
+  }
+
+  /**
+   * Checks that a native write fails as Spark's does, and returns the conditions in the chain of
+   * causes, from the outside in.
+   */
+  protected def checkWriteFails(write: String => Any): Seq[String] = {
+    def causes() = ExceptionUtils.getThrowables(intercept[Exception](write(tempPath()))).toSeq
+    def conditions(chain: Seq[Throwable]) =
+      chain.collect { case e: SparkThrowable => Option(Errors.condition(e)) }.flatten
+    val expected = onSpark(causes())
+    var actual = Seq.empty[Throwable]
+    assertWrittenNatively(writesOf { actual = causes() })
+    assert(conditions(actual) == conditions(expected))
+    assert(actual.last.getMessage == expected.last.getMessage)
+    conditions(actual)
   }
 
   /** The paths of all files in a folder, without the job's random part. */
