@@ -86,6 +86,7 @@ def _engines(args: argparse.Namespace) -> list[str]:
     """Returns the engines to run, with Spark first since the others are checked against it."""
     able = [name for name in engines.NAMES if name != "duckdb" or args.suite in suites.PORTABLE]
     usual = [engines.REFERENCE, "accel"] if args.suite == "hostile" else able
+    usual = [name for name in usual if engines.runs_on_this_spark(name)]
     chosen = args.engines or (["accel"] if args.reuse else usual)
     for name in chosen:
         if name not in able:

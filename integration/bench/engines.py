@@ -2,19 +2,20 @@
 
 import os
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 
 from bench import ROOT, UsageError, maven
+from bench.maven import SCALA_LINE, SPARK_LINE
 
 CORES = 2
 REFERENCE = "spark"
 TUNED_REFERENCE = "spark-tuned"
 NAMES = [REFERENCE, TUNED_REFERENCE, "accel", "comet", "comet-tuned", "duckdb"]
-SPARK_LINE = version("pyspark").rpartition(".")[0]
+_JAR_NAME = f"accel-spark-{SPARK_LINE}_{SCALA_LINE}.jar"
 # `make demo` and `make bench` name a jar that holds only this platform's sidecar.
-ACCEL_JAR = Path(os.getenv("ACCEL_BENCH_JAR", ROOT / "dist" / f"accel-spark-{SPARK_LINE}_2.13.jar"))
-COMET = ("org.apache.datafusion", "comet-spark-spark4.1_2.13", "1.2.0")
+ACCEL_JAR = Path(os.getenv("ACCEL_BENCH_JAR", ROOT / "dist" / _JAR_NAME))
+COMET_SPARK = "4.1"
+COMET = ("org.apache.datafusion", f"comet-spark-spark{COMET_SPARK}_2.13", "1.2.0")
 
 _FEW_PARTITIONS = {"spark.sql.shuffle.partitions": "8"}
 _TUNING = {
@@ -52,6 +53,11 @@ def mebibytes(size: str) -> int:
 def family(engine: str) -> str:
     """Returns an engine's name without its tuning: "comet" for "comet-tuned" or "comet"."""
     return engine.removesuffix("-tuned")
+
+
+def runs_on_this_spark(engine: str) -> bool:
+    """Returns whether there is a build of the engine for the installed PySpark."""
+    return family(engine) != "comet" or SPARK_LINE == COMET_SPARK
 
 
 def node_prefix(engine: str) -> str | None:
@@ -101,6 +107,8 @@ def _plugin(engine: str) -> dict[str, str]:
             "spark.accel.rescue": "false",
         }
     if family(engine) == "comet":
+        if not runs_on_this_spark(engine):
+            raise UsageError(f"{engine} is compared on Spark {COMET_SPARK}, not on {SPARK_LINE}")
         return {
             "spark.driver.extraClassPath": str(maven.jar(*COMET)),
             "spark.plugins": "org.apache.spark.CometPlugin",

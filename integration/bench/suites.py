@@ -96,7 +96,8 @@ def _all(suite: str, scale: float) -> list[Query]:
 def _read(suite: str) -> list[Query]:
     folder: Path | zipfile.Path = CORPORA / suite
     if not folder.is_dir():
-        tests = maven.jar("org.apache.spark", "spark-sql_2.13", version("pyspark"), "tests")
+        artifact = f"spark-sql_{maven.SCALA_LINE}"
+        tests = maven.jar("org.apache.spark", artifact, version("pyspark"), "tests")
         folder = zipfile.Path(tests, f"{suite}/")
     numbered = {
         (int(match[2]), match[1]): file.read_text(encoding="utf-8")

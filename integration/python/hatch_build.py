@@ -1,4 +1,6 @@
-"""A build hook that runs `make dist`, and adds the jars and the binaries to the wheel."""
+"""A build hook that runs `make wheel-files`, and adds the jars and the binaries to the wheel."""
+
+from __future__ import annotations
 
 import shutil
 import subprocess
@@ -9,15 +11,15 @@ from hatchling.builders.config import BuilderConfig
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class MakeDist(BuildHookInterface[BuilderConfig]):
+class MakeFiles(BuildHookInterface[BuilderConfig]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         missing = [tool for tool in ("make", "go", "javac", "mvn") if shutil.which(tool) is None]
         if missing:
             raise SystemExit(f"Building Accel needs {', '.join(missing)} on the PATH.")
         root = Path(self.root)
-        subprocess.run(["make", "dist"], cwd=root, check=True)
+        subprocess.run(["make", "wheel-files"], cwd=root, check=True)
         files = build_data["force_include"]
-        for jar in root.glob("dist/accel-spark-*.jar"):
+        for jar in root.glob("build/thin/*.jar"):
             files[str(jar)] = f"accel_spark/jars/{jar.name}"
         for binary in root.glob("build/sidecar/*/accel"):
             files[str(binary)] = f"accel_spark/bin/{binary.parent.name}/accel"

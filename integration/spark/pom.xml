@@ -4,22 +4,15 @@
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <groupId>io.accel</groupId>
+  <parent>
+    <groupId>io.accel</groupId>
+    <artifactId>accel-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
   <artifactId>accel-spark</artifactId>
-  <version>0.1.0</version>
   <name>Accel for Apache Spark</name>
 
-  <licenses>
-    <license>
-      <name>Apache-2.0</name>
-      <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
-    </license>
-  </licenses>
-
-  <!--
-    Every build needs Substrait's protos:
-    -Dsubstrait.protos="$(go list -m -f '{{.Dir}}' github.com/substrait-io/substrait)/proto"
-  -->
+  <!-- These are for Spark 4.1. The profile of each other Spark replaces those that differ. -->
   <properties>
     <spark.line>4.1</spark.line>
     <spark.version>4.1.2</spark.version>
@@ -30,20 +23,28 @@
     <shim.4.1>since</shim.4.1>
     <shim.4.2>before</shim.4.2>
     <shim.4.3>before</shim.4.3>
-    <grpc.version>1.76.0</grpc.version>
-    <protobuf.version>4.33.5</protobuf.version>
-    <repo.root>${project.basedir}/../..</repo.root>
-    <build.dir>${project.basedir}/target</build.dir>
-    <!-- Holds OS-ARCH/accel for each platform that the jar is to run on. -->
-    <sidecar.dir>${repo.root}/build/sidecar</sidecar.dir>
+    <scalac.unused>-Wunused:imports,privates,locals</scalac.unused>
+    <scalac.strict>-Werror</scalac.strict>
+    <!-- Holds OS-ARCH/accel, the sidecar that the tests run. -->
+    <sidecar.dir>${project.basedir}/../../build/sidecar</sidecar.dir>
     <!-- Tests that are not to run are not compiled either. -->
     <skipTests>false</skipTests>
     <maven.test.skip>${skipTests}</maven.test.skip>
-    <maven.compiler.release>17</maven.compiler.release>
-    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
   <dependencies>
+    <!-- This is first, so that the tests get its Guava and protobuf, and not Spark's. -->
+    <dependency>
+      <groupId>io.accel</groupId>
+      <artifactId>accel-common</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <!-- Scala 2.13's library for Scala 2.12. It is bundled, since Spark 3.5 has an older release of it. -->
+    <dependency>
+      <groupId>org.scala-lang.modules</groupId>
+      <artifactId>scala-collection-compat_${scala.line}</artifactId>
+      <version>2.14.0</version>
+    </dependency>
     <dependency>
       <groupId>org.scala-lang</groupId>
       <artifactId>scala-library</artifactId>
@@ -52,35 +53,24 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_2.13</artifactId>
+      <artifactId>spark-sql_${scala.line}</artifactId>
       <version>${spark.version}</version>
       <scope>provided</scope>
     </dependency>
-    <!-- gRPC brings its own Netty, so that Spark's may be of any version. -->
-    <dependency>
-      <groupId>io.grpc</groupId>
-      <artifactId>grpc-netty-shaded</artifactId>
-      <version>${grpc.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>com.google.protobuf</groupId>
-      <artifactId>protobuf-java</artifactId>
-      <version>${protobuf.version}</version>
-    </dependency>
     <dependency>
       <groupId>org.scalatest</groupId>
-      <artifactId>scalatest-funsuite_2.13</artifactId>
+      <artifactId>scalatest-funsuite_${scala.line}</artifactId>
       <version>3.2.19</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
 
   <build>
-    <directory>${build.dir}</directory>
-    <finalName>accel-spark-${spark.line}_2.13</finalName>
+    <directory>${project.basedir}/target/spark-${spark.line}</directory>
     <resources>
       <resource>
         <directory>src/main/resources</directory>
+        <filtering>true</filtering>
       </resource>
       <resource>
         <directory>${sidecar.dir}</directory>
@@ -90,78 +80,50 @@
         </includes>
       </resource>
     </resources>
-    <extensions>
-      <extension>
-        <groupId>kr.motd.maven</groupId>
-        <artifactId>os-maven-plugin</artifactId>
-        <version>1.7.1</version>
-      </extension>
-    </extensions>
     <plugins>
-      <plugin>
-        <groupId>org.xolstice.maven.plugins</groupId>
-        <artifactId>protobuf-maven-plugin</artifactId>
-        <version>0.6.1</version>
-        <configuration>
-          <protocArtifact>com.google.protobuf:protoc:${protobuf.version}:exe:${os.detected.classifier}</protocArtifact>
-          <attachProtoSources>false</attachProtoSources>
-          <checkStaleness>true</checkStaleness>
-        </configuration>
-        <executions>
-          <execution>
-            <id>substrait</id>
-            <goals>
-              <goal>compile</goal>
-            </goals>
-            <configuration>
-              <protoSourceRoot>${substrait.protos}</protoSourceRoot>
-              <outputDirectory>${project.build.directory}/generated-sources/substrait</outputDirectory>
-            </configuration>
-          </execution>
-          <execution>
-            <id>accel</id>
-            <goals>
-              <goal>compile</goal>
-            </goals>
-            <configuration>
-              <protoSourceRoot>${repo.root}/proto</protoSourceRoot>
-              <additionalProtoPathElements>
-                <element>${substrait.protos}</element>
-              </additionalProtoPathElements>
-              <outputDirectory>${project.build.directory}/generated-sources/accel</outputDirectory>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>build-helper-maven-plugin</artifactId>
         <version>3.6.1</version>
         <executions>
           <execution>
+            <id>shims</id>
             <goals>
               <goal>add-source</goal>
             </goals>
             <configuration>
               <sources>
-                <source>src/main/shim/spark-${spark.line}</source>
+                <source>src/main/shim/${shim.4.0}-4.0</source>
+                <source>src/main/shim/${shim.4.1}-4.1</source>
+                <source>src/main/shim/${shim.4.2}-4.2</source>
+                <source>src/main/shim/${shim.4.3}-4.3</source>
+                <source>src/main/shim/only-${spark.line}</source>
+              </sources>
+            </configuration>
+          </execution>
+          <execution>
+            <id>test-shims</id>
+            <goals>
+              <goal>add-test-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>src/test/shim/${shim.4.0}-4.0</source>
+                <source>src/test/shim/${shim.4.1}-4.1</source>
+                <source>src/test/shim/${shim.4.2}-4.2</source>
+                <source>src/test/shim/${shim.4.3}-4.3</source>
+                <source>src/test/shim/only-${spark.line}</source>
               </sources>
             </configuration>
           </execution>
         </executions>
       </plugin>
-      <plugin>
-        <artifactId>maven-resources-plugin</artifactId>
-        <version>3.3.1</version>
-      </plugin>
+      <!-- The Java must load on any JVM that Spark runs on, to say why Accel cannot. -->
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
-        <version>3.13.0</version>
         <configuration>
-          <proc>none</proc>
-          <debuglevel>source</debuglevel>
-          <!-- Despite its name, this compiles only the stale files. -->
-          <useIncrementalCompilation>false</useIncrementalCompilation>
+          <release>8</release>
+          <debuglevel>source,lines</debuglevel>
         </configuration>
       </plugin>
       <plugin>
@@ -170,14 +132,16 @@
         <version>4.9.7</version>
         <configuration>
           <scalaVersion>${scala.version}</scalaVersion>
-          <!-- The only Java is generated, and javac has compiled it by now. -->
+          <!-- The Java uses no Scala of ours, and javac has already compiled it. -->
           <sendJavaToScalac>false</sendJavaToScalac>
           <args>
             <arg>-deprecation</arg>
             <arg>-feature</arg>
             <arg>-unchecked</arg>
-            <arg>-Wunused:imports,privates,locals</arg>
-            <arg>-Werror</arg>
+            <arg>${scalac.unused}</arg>
+            <!-- Only Scala 2.12 uses what this import brings. -->
+            <arg>-Wconf:cat=unused-imports&amp;origin=scala\.collection\.compat\..*:s</arg>
+            <arg>${scalac.strict}</arg>
           </args>
         </configuration>
         <executions>
@@ -188,13 +152,6 @@
             </goals>
           </execution>
         </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <version>3.5.4</version>
-        <configuration>
-          <skipTests>true</skipTests>
-        </configuration>
       </plugin>
       <plugin>
         <groupId>org.scalatest</groupId>
@@ -212,73 +169,36 @@
           </execution>
         </executions>
       </plugin>
+      <!-- The sidecars are among the classes for the tests' sake. Users get them from the common jar. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
-        <version>3.4.2</version>
         <configuration>
-          <!-- The shaded jar replaces this one, and must not be shaded twice. -->
-          <forceCreation>true</forceCreation>
-          <archive>
-            <compress>false</compress>
-          </archive>
+          <excludes>
+            <exclude>io/accel/sidecar/**</exclude>
+          </excludes>
         </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
-        <version>3.6.1</version>
+        <configuration>
+          <artifactSet>
+            <includes>
+              <include>org.scala-lang.modules:scala-collection-compat_*</include>
+            </includes>
+          </artifactSet>
+          <transformers>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+              <manifestEntries>
+                <Class-Path>accel-common.jar</Class-Path>
+              </manifestEntries>
+            </transformer>
+          </transformers>
+        </configuration>
         <executions>
           <execution>
             <goals>
               <goal>shade</goal>
             </goals>
-            <configuration>
-              <createDependencyReducedPom>false</createDependencyReducedPom>
-              <artifactSet>
-                <includes>
-                  <include>io.grpc:*</include>
-                  <include>io.perfmark:*</include>
-                  <include>com.google.protobuf:*</include>
-                  <include>com.google.guava:guava</include>
-                  <include>com.google.guava:failureaccess</include>
-                </includes>
-              </artifactSet>
-              <filters>
-                <filter>
-                  <artifact>*:*</artifact>
-                  <excludes>
-                    <exclude>META-INF/native/**</exclude>
-                    <exclude>META-INF/native-image/**</exclude>
-                    <exclude>META-INF/maven/**</exclude>
-                    <exclude>META-INF/proguard/**</exclude>
-                    <exclude>META-INF/versions/**</exclude>
-                    <exclude>META-INF/MANIFEST.MF</exclude>
-                    <exclude>META-INF/INDEX.LIST</exclude>
-                    <exclude>**/*.proto</exclude>
-                  </excludes>
-                </filter>
-              </filters>
-              <relocations>
-                <relocation>
-                  <pattern>io.grpc</pattern>
-                  <shadedPattern>io.accel.shaded.grpc</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>io.perfmark</pattern>
-                  <shadedPattern>io.accel.shaded.perfmark</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>io.substrait</pattern>
-                  <shadedPattern>io.accel.shaded.substrait</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>com.google</pattern>
-                  <shadedPattern>io.accel.shaded.google</shadedPattern>
-                </relocation>
-              </relocations>
-              <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
-              </transformers>
-            </configuration>
           </execution>
         </executions>
       </plugin>
@@ -287,6 +207,11 @@
         <artifactId>spotless-maven-plugin</artifactId>
         <version>2.46.1</version>
         <configuration>
+          <java>
+            <googleJavaFormat>
+              <version>1.24.0</version>
+            </googleJavaFormat>
+          </java>
           <scala>
             <includes>
               <include>src/**/*.scala</include>
@@ -303,13 +228,103 @@
 
   <profiles>
     <profile>
+      <id>spark-3.5</id>
+      <properties>
+        <spark.line>3.5</spark.line>
+        <spark.version>3.5.10</spark.version>
+        <scala.line>2.12</scala.line>
+        <scala.version>2.12.18</scala.version>
+        <shim.4.0>before</shim.4.0>
+        <shim.4.1>before</shim.4.1>
+        <!-- The builds with Scala 2.13 look for unused code. -->
+        <scalac.unused>-Ywarn-unused:-imports</scalac.unused>
+        <scalac.strict>-Xfatal-warnings</scalac.strict>
+      </properties>
+      <build>
+        <plugins>
+          <!-- On Scala 2.12, scala-collection-compat also has these parts of Scala 2.13's library. -->
+          <plugin>
+            <artifactId>maven-shade-plugin</artifactId>
+            <configuration>
+              <relocations combine.children="append">
+                <relocation>
+                  <pattern>scala.jdk</pattern>
+                  <shadedPattern>io.accel.shaded.scala.jdk</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>scala.util.Using</pattern>
+                  <shadedPattern>io.accel.shaded.scala.util.Using</shadedPattern>
+                </relocation>
+              </relocations>
+              <filters combine.children="append">
+                <filter>
+                  <artifact>org.scala-lang.modules:*</artifact>
+                  <includes>
+                    <include>scala/collection/compat/**</include>
+                    <include>scala/jdk/**</include>
+                    <include>scala/util/Using*</include>
+                  </includes>
+                </filter>
+              </filters>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>spark-4.0</id>
+      <properties>
+        <spark.line>4.0</spark.line>
+        <spark.version>4.0.5</spark.version>
+        <scala.version>2.13.16</scala.version>
+        <shim.4.1>before</shim.4.1>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.1</id>
+    </profile>
+    <profile>
+      <id>spark-4.2</id>
+      <properties>
+        <spark.line>4.2</spark.line>
+        <spark.version>4.2.1</spark.version>
+        <scala.version>2.13.18</scala.version>
+        <shim.4.2>since</shim.4.2>
+      </properties>
+    </profile>
+    <profile>
       <id>spark-4.3</id>
       <properties>
         <spark.line>4.3</spark.line>
         <spark.version>4.3.0</spark.version>
         <scala.version>2.13.18</scala.version>
-        <build.dir>${project.basedir}/target/spark-4.3</build.dir>
+        <shim.4.2>since</shim.4.2>
+        <shim.4.3>since</shim.4.3>
       </properties>
+    </profile>
+    <!-- For scripts/conformance: lists the class path, and fetches the rows of the tables of Spark's SQL suite. -->
+    <profile>
+      <id>conformance</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <version>3.8.1</version>
+            <configuration>
+              <outputFile>${project.build.directory}/classpath</outputFile>
+              <artifact>org.apache.spark:spark-sql_${scala.line}:${spark.version}:jar:tests</artifact>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>build-classpath</goal>
+                  <goal>copy</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

@@ -1,5 +1,7 @@
 """Runs a query with Accel off and on."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

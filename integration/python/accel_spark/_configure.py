@@ -1,5 +1,7 @@
 """Switches Accel on for a session that is about to start."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections.abc import Mapping
@@ -45,7 +47,7 @@ def _jar() -> Path | None:
     jars = {jar.name.split("-")[2].split("_")[0]: jar for jar in JARS.glob("accel-spark-*.jar")}
     line = ".".join(pyspark.__version__.split(".")[:2])
     if line not in jars:
-        _warn(f"it has jars for Spark {' and '.join(sorted(jars))}, not {pyspark.__version__}")
+        _warn(f"it has jars for Spark {', '.join(sorted(jars))}, not {pyspark.__version__}")
     return jars.get(line)
 
 

@@ -1,14 +1,16 @@
 """Compares the rows of two runs of a query."""
 
+from __future__ import annotations
+
 import datetime
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from typing import Hashable, Sequence, Tuple
 
 TOLERANCE = 1e-9
 
 Rows = Sequence[Sequence[object]]
-_Floats = tuple[float, ...]
+_Floats = Tuple[float, ...]
 
 
 def difference(spark: Rows, accel: Rows, sort_columns: Sequence[int] = ()) -> str | None:
@@ -30,7 +32,7 @@ def difference(spark: Rows, accel: Rows, sort_columns: Sequence[int] = ()) -> st
                 nearest = f", and has {others[-1][1]}" if others else ""
                 return f"Accel lacks Spark's {row}{nearest}"
             del others[match]
-    for position, rows_here in enumerate(zip(spark, accel, strict=True) if sort_columns else (), 1):
+    for position, rows_here in enumerate(zip(spark, accel) if sort_columns else (), 1):
         want, got = (_split([row[c] for c in sort_columns]) for row in rows_here)
         if want[0] != got[0] or not _close(want[1], got[1]):
             return f"row {position} is {rows_here[0]} in Spark and {rows_here[1]} in Accel"
@@ -52,32 +54,31 @@ def _split(row: Sequence[object]) -> tuple[Hashable, _Floats]:
     floats: list[float] = []
 
     def exact(value: object) -> Hashable:
-        match value:
-            case float() if math.isfinite(value):
-                floats.append(value)
-                return float
-            case list() | tuple():
-                return tuple(exact(item) for item in value)
-            case dict():
-                return exact(sorted(value.items(), key=lambda item: repr(item[0])))
-            case bytearray():
-                return bytes(value)
-            case datetime.datetime():
-                # When clocks go back, an hour repeats. Only `fold` tells the two apart, and ==
-                # ignores it.
-                return value, value.fold
-            case _ if hasattr(value, "toJson"):  # A VARIANT.
-                return str(value.toJson())
-            case None:
-                return None
-            case float():
+        if isinstance(value, float):
+            if not math.isfinite(value):
                 return repr(value)
-            case Hashable() if type(value).__eq__ is not object.__eq__:
-                return value
+            floats.append(value)
+            return float
+        if isinstance(value, (list, tuple)):
+            return tuple(exact(item) for item in value)
+        if isinstance(value, dict):
+            return exact(sorted(value.items(), key=lambda item: repr(item[0])))
+        if isinstance(value, bytearray):
+            return bytes(value)
+        if isinstance(value, datetime.datetime):
+            # When clocks go back, an hour repeats. Only `fold` tells the two apart, and == ignores
+            # it.
+            return value, value.fold
+        if hasattr(value, "toJson"):  # A VARIANT.
+            return str(value.toJson())
+        if value is None:
+            return None
+        if isinstance(value, Hashable) and type(value).__eq__ is not object.__eq__:
+            return value
         return type(value).__qualname__, repr(value)
 
     return exact(tuple(row)), tuple(floats)
 
 
 def _close(want: _Floats, got: _Floats) -> bool:
-    return all(math.isclose(a, b, rel_tol=TOLERANCE) for a, b in zip(want, got, strict=True))
+    return all(math.isclose(a, b, rel_tol=TOLERANCE) for a, b in zip(want, got))

@@ -6,7 +6,7 @@ from pyspark.sql.functions import udf
 
 import accel_spark
 
-# These cover each kind of operator and stage boundary, as a quick check of each Spark release.
+# These cover each kind of operator and stage boundary.
 NATIVE = [
     "SELECT k, sum(x), count(DISTINCT name) FROM sales WHERE id > 5 GROUP BY k ORDER BY k",
     "SELECT /*+ MERGE(a) */ a.name, max(b.x) FROM sales a LEFT JOIN sales b USING (id) GROUP BY 1",

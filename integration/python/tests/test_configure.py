@@ -3,6 +3,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from urllib.parse import urlparse
 
 import pyspark
 import pytest
@@ -50,7 +51,12 @@ def test_under_spark_submit_its_jars_and_plugins_stay(tmp_path):
     command += ["--conf", "spark.connect.grpc.binding.address=127.0.0.1", "app.py"]
     path = {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(
-        command, cwd=tmp_path, env=os.environ | path, capture_output=True, text=True, timeout=300
+        command,
+        cwd=tmp_path,
+        env={**os.environ, **path},
+        capture_output=True,
+        text=True,
+        timeout=300,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "AccelHashAggregate" in done.stdout
@@ -60,7 +66,8 @@ def test_under_spark_submit_its_jars_and_plugins_stay(tmp_path):
 
 def test_a_version_without_a_jar_gets_one_warning(monkeypatch):
     monkeypatch.setattr(pyspark, "__version__", "4.10.0")
-    with pytest.warns(RuntimeWarning, match=r"for Spark 4\.1 and 4\.3, not 4\.10\.0") as warned:
+    expected = r"for Spark 3\.5, 4\.0, 4\.1, 4\.2, 4\.3, not 4\.10\.0"
+    with pytest.warns(RuntimeWarning, match=expected) as warned:
         builder = accel_spark.configure(SparkSession.builder)
     assert [warning.filename for warning in warned] == [__file__]
     assert not builder._options
@@ -72,14 +79,7 @@ def test_a_connect_server_is_not_configured_from_its_client():
     assert "spark.plugins" not in builder._options
 
 
-def test_the_jar_has_a_sidecar_for_each_linux():
-    jar = accel_spark.configure(SparkSession.builder)._options["spark.jars"]
-    with zipfile.ZipFile(jar) as archive:
-        for arch in ("amd64", "arm64"):
-            assert archive.open(f"io/accel/sidecar/linux-{arch}/accel").read(4) == b"\x7fELF"
-
-
 def test_the_command_is_installed(spark):
-    folder = Path(spark.table("sales").inputFiles()[0].removeprefix("file:")).parent
+    folder = Path(urlparse(spark.table("sales").inputFiles()[0]).path).parent
     printed = subprocess.check_output([SCRIPTS / "accel", "inspect", folder, "--columns", "id"])
     assert b"id: clustering depth 1.0" in printed
