@@ -186,6 +186,16 @@
               <include>org.scala-lang.modules:scala-collection-compat_*</include>
             </includes>
           </artifactSet>
+          <filters combine.children="append">
+            <filter>
+              <artifact>org.scala-lang.modules:*</artifact>
+              <includes>
+                <include>scala/collection/compat/**</include>
+                <include>scala/jdk/**</include>
+                <include>scala/util/Using*</include>
+              </includes>
+            </filter>
+          </filters>
           <transformers>
             <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
               <manifestEntries>
@@ -256,16 +266,6 @@
                   <shadedPattern>io.accel.shaded.scala.util.Using</shadedPattern>
                 </relocation>
               </relocations>
-              <filters combine.children="append">
-                <filter>
-                  <artifact>org.scala-lang.modules:*</artifact>
-                  <includes>
-                    <include>scala/collection/compat/**</include>
-                    <include>scala/jdk/**</include>
-                    <include>scala/util/Using*</include>
-                  </includes>
-                </filter>
-              </filters>
             </configuration>
           </plugin>
         </plugins>

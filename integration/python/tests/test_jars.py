@@ -106,7 +106,7 @@ def test_a_jar_in_dist_is_complete_and_has_only_classes_of_its_own(thin):
     whole = DIST / thin.name
     assert not classes(thin) & classes(COMMON)
     assert entries(whole) == entries(thin) | entries(COMMON)
-    ours = ("io/accel/", "org/apache/spark/sql/accel/")
+    ours = ("io/accel/", "org/apache/spark/sql/accel/", "org/apache/spark/sql/Accel")
     assert [name for name in classes(whole) if not name.startswith(ours)] == []
 
 

@@ -1,11 +1,11 @@
 """A short check of the built jar, which `make test-release` runs on any release of Spark."""
 
 import json
+import re
 import urllib.request
 from contextlib import contextmanager
 
 import pytest
-from pyspark.errors import ArithmeticException
 
 import accel_spark
 
@@ -74,8 +74,8 @@ def test_an_ansi_error_is_sparks(spark):
     def failure():
         with pytest.raises(Exception, match="DIVIDE_BY_ZERO") as raised:
             spark.sql("SELECT sum(id div k) FROM sales").collect()
-        assert isinstance(raised.value, ArithmeticException)
-        return str(raised.value).splitlines()[0]
+        # Some releases wrap the error in one that names the task, which differs from run to run.
+        return raised.type, re.search(r"\[DIVIDE_BY_ZERO\].*", str(raised.value))[0]
 
     with setting(spark, "spark.sql.ansi.enabled", "true"):
         with plain(spark):
