@@ -2,15 +2,17 @@
 
 import os
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 
 from bench import ROOT, UsageError, maven
-from bench.maven import SCALA_LINE, SPARK_LINE
 
 CORES = 2
 REFERENCE = "spark"
 TUNED_REFERENCE = "spark-tuned"
 NAMES = [REFERENCE, TUNED_REFERENCE, "accel", "comet", "comet-tuned", "duckdb"]
+SPARK_LINE = version("pyspark").rpartition(".")[0]
+SCALA_LINE = "2.12" if SPARK_LINE.startswith("3.") else "2.13"
 _JAR_NAME = f"accel-spark-{SPARK_LINE}_{SCALA_LINE}.jar"
 # `make demo` and `make bench` name a jar that holds only this platform's sidecar.
 ACCEL_JAR = Path(os.getenv("ACCEL_BENCH_JAR", ROOT / "dist" / _JAR_NAME))

@@ -3,15 +3,11 @@
 import hashlib
 import os
 import subprocess
-from importlib.metadata import version as installed
 from pathlib import Path
 
 from bench import ROOT
 
 JARS = ROOT / "build" / "jars"
-# The Spark and the Scala of the installed PySpark, as the names of artifacts spell them.
-SPARK_LINE = ".".join(installed("pyspark").split(".")[:2])
-SCALA_LINE = "2.12" if SPARK_LINE.startswith("3.") else "2.13"
 
 
 def jar(group: str, artifact: str, version: str, classifier: str | None = None) -> Path:

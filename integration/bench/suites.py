@@ -5,7 +5,6 @@ import inspect
 import re
 import zipfile
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 from bench import ROOT, UsageError, hostile, jobs, maven, micro, small_files
@@ -96,8 +95,8 @@ def _all(suite: str, scale: float) -> list[Query]:
 def _read(suite: str) -> list[Query]:
     folder: Path | zipfile.Path = CORPORA / suite
     if not folder.is_dir():
-        artifact = f"spark-sql_{maven.SCALA_LINE}"
-        tests = maven.jar("org.apache.spark", artifact, version("pyspark"), "tests")
+        # Every Spark runs the texts of one release, so that their times can be compared.
+        tests = maven.jar("org.apache.spark", "spark-sql_2.13", "4.1.2", "tests")
         folder = zipfile.Path(tests, f"{suite}/")
     numbered = {
         (int(match[2]), match[1]): file.read_text(encoding="utf-8")

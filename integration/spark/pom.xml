@@ -302,7 +302,7 @@
         <shim.4.3>since</shim.4.3>
       </properties>
     </profile>
-    <!-- For scripts/conformance: lists the class path, and fetches the rows of the tables of Spark's SQL suite. -->
+    <!-- For scripts/conformance: lists the class path. -->
     <profile>
       <id>conformance</id>
       <build>
@@ -312,13 +312,11 @@
             <version>3.8.1</version>
             <configuration>
               <outputFile>${project.build.directory}/classpath</outputFile>
-              <artifact>org.apache.spark:spark-sql_${scala.line}:${spark.version}:jar:tests</artifact>
             </configuration>
             <executions>
               <execution>
                 <goals>
                   <goal>build-classpath</goal>
-                  <goal>copy</goal>
                 </goals>
               </execution>
             </executions>
