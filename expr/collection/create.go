@@ -106,6 +106,9 @@ func bindRepeat(b *expr.Binding) (expr.Body, error) {
 // skipAfterNulls makes each argument that can fail skip the rows on which an earlier argument is null, as Spark's
 // ArrayInsert does. expr.ShortCircuit cannot be used for that, because a null last argument must reach the kernel.
 func skipAfterNulls(b *expr.Binding) error {
+	if b.Options["evaluate"] == "all" {
+		return nil
+	}
 	for i := 1; i < len(b.Args); i++ {
 		if !b.CanFail(b.Args[i]) {
 			continue

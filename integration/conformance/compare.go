@@ -35,5 +35,19 @@ func sameFloat(x, y float64) bool {
 // sameCondition reports whether a native error matches Spark's. A plain Java exception has no error condition, so any
 // native error matches it: in a real query, Spark repeats the call and raises the exception itself.
 func sameCondition(got string, want table.Raises) bool {
-	return got == string(want) || strings.HasPrefix(string(want), "java.")
+	return want == anyError || got == string(want) || strings.HasPrefix(string(want), "java.")
+}
+
+const anyError table.Raises = ""
+
+// forgetConditions lets any error pass for each error in t. The engine uses the reference version's names for them, and
+// on another version Spark repeats the call to raise its own.
+func forgetConditions(t table.Table) {
+	for _, column := range t {
+		for row, value := range column.Values {
+			if _, isError := value.(table.Raises); isError {
+				column.Values[row] = anyError
+			}
+		}
+	}
 }

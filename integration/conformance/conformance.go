@@ -21,9 +21,10 @@ import (
 	"accel/vector/simd"
 )
 
-// Recorded holds the tables that scripts/record-conformance wrote.
+// Recorded holds the tables that scripts/record-conformance wrote: those of the reference version of Spark, and in
+// the folder "differences", the rows for which each other version has another result or another call.
 //
-//go:embed recorded/*.txt
+//go:embed recorded/*.txt recorded/differences/*.txt
 var Recorded embed.FS
 
 // Run checks the tables in the folder "recorded" of files. It switches the SIMD level of the whole process, so nothing
@@ -33,11 +34,15 @@ func Run(files fs.FS) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	others, err := fs.Glob(files, "recorded/differences/*.txt")
+	if err != nil {
+		return nil, err
+	}
 	report, r := &Report{}, &runner{results: map[string]*Result{}, hadFullBatch: map[string]bool{}}
 	for _, f := range expr.Functions() {
 		r.results[f.Name] = &Result{Function: f.Name}
 	}
-	for _, name := range names {
+	for _, name := range slices.Concat(names, others) {
 		text, err := fs.ReadFile(files, name)
 		if err != nil {
 			return nil, err
@@ -46,8 +51,13 @@ func Run(files fs.FS) (*Report, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		report.Spark = file.Spark
+		if !slices.Contains(report.Sparks, file.Spark) {
+			report.Sparks = append(report.Sparks, file.Spark)
+		}
 		for i, t := range file.Tables {
+			if slices.Contains(others, name) {
+				forgetConditions(t)
+			}
 			r.checkTable(t, fmt.Sprintf("%s, table %d", name, i+1))
 		}
 	}

@@ -26,10 +26,13 @@ func TestTheEngineGivesTheRecordedResults(t *testing.T) {
 }
 
 func TestTheTablesAreSmallAndAsTheyWouldBeWritten(t *testing.T) {
-	names, err := fs.Glob(Recorded, "recorded/*")
+	names, err := fs.Glob(Recorded, "recorded/*.txt")
 	require.NoError(t, err)
+	others, err := fs.Glob(Recorded, "recorded/differences/*.txt")
+	require.NoError(t, err)
+	require.NotEmpty(t, others)
 	size := 0
-	for _, name := range names {
+	for _, name := range append(names, others...) {
 		text, err := Recorded.ReadFile(name)
 		require.NoError(t, err)
 		file, err := table.Parse(string(text))

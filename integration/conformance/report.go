@@ -10,9 +10,9 @@ import (
 
 // Report is the result of a run.
 type Report struct {
-	// Spark is the Spark version that gave the recorded results. Levels lists the SIMD instruction sets that were
+	// Sparks are the versions of Spark that gave the recorded results. Levels lists the SIMD instruction sets that were
 	// tested.
-	Spark  string
+	Sparks []string
 	Levels []string
 	// Results has an entry for every function that is registered or recorded, ordered by name.
 	Results []Result
@@ -75,7 +75,7 @@ func (r *Report) String() string {
 	line(total)
 	columns.Flush()
 	fmt.Fprintf(&text, "\nRows of %d functions, recorded from Spark %s, run with %s loops.\n",
-		len(r.Results)-len(missing), r.Spark, strings.Join(r.Levels, ", "))
+		len(r.Results)-len(missing), strings.Join(r.Sparks, ", "), strings.Join(r.Levels, ", "))
 	if len(missing) > 0 {
 		fmt.Fprintf(&text, "Not recorded: %s.\n", strings.Join(missing, ", "))
 	}

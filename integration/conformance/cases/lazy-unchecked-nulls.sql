@@ -16,3 +16,5 @@ SELECT transform(array(1 - id), x -> array_repeat(1 div x, i)) FROM t;
 -- native
 -- error: DIVIDE_BY_ZERO
 SELECT transform(array(1 - id), x -> lpad(binary(s), int(4 div x), X'00')) FROM t;
+-- Before Spark 4.1.2, the generated code takes the array to be never null too.
+SELECT split(s, ',')[id] FROM t WHERE id = 0;

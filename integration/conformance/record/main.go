@@ -1,6 +1,6 @@
 // Command record is the second step of scripts/record-conformance: it converts the recordings that Spark made into the
 // text format of package table. Recorder.scala describes the format of the recordings. Their plans are decoded by the
-// same decoder that the sidecar uses.
+// same decoder that the sidecar uses. Given a third argument, it writes only what differs from the tables to that file.
 package main
 
 import (
@@ -20,31 +20,69 @@ import (
 )
 
 func main() {
-	if len(os.Args) != 3 {
-		log.Fatal("usage: record RECORDINGS TABLES")
+	if len(os.Args) != 3 && len(os.Args) != 4 {
+		log.Fatal("usage: record RECORDINGS TABLES [DIFFERENCES]")
 	}
-	recordings, err := os.ReadDir(os.Args[1])
+	recordings, err := filepath.Glob(filepath.Join(os.Args[1], "*"))
+	if err == nil && len(os.Args) == 3 {
+		err = writeTables(recordings, os.Args[2])
+	} else if err == nil {
+		err = writeDifferences(recordings, os.Args[2], os.Args[3])
+	}
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, recording := range recordings {
-		from, to := filepath.Join(os.Args[1], recording.Name()),
-			filepath.Join(os.Args[2], recording.Name()+".txt")
-		if err := convert(from, to); err != nil {
-			log.Fatalf("%s: %v", recording.Name(), err)
-		}
-	}
 }
 
-func convert(from, to string) error {
-	data, err := os.ReadFile(from)
+// writeTables writes a file of tables for each recording of the reference version.
+func writeTables(recordings []string, folder string) error {
+	for _, recording := range recordings {
+		file, err := read(recording)
+		if err != nil {
+			return fmt.Errorf("%s: %w", recording, err)
+		}
+		for i, t := range file.Tables {
+			file.Tables[i] = sample(t)
+		}
+		if len(file.Tables) > 0 {
+			name := filepath.Join(folder, filepath.Base(recording)+".txt")
+			if err := os.WriteFile(name, []byte(file.String()), 0o644); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// writeDifferences writes one file with the results of another version that differ from the tables in a folder.
+func writeDifferences(recordings []string, folder, to string) error {
+	known, err := readReference(folder)
 	if err != nil {
 		return err
+	}
+	var differences table.File
+	for _, recording := range recordings {
+		file, err := read(recording)
+		if err != nil {
+			return fmt.Errorf("%s: %w", recording, err)
+		}
+		differences.Spark = file.Spark
+		for _, t := range file.Tables {
+			differences.Tables = append(differences.Tables, known.differences(t)...)
+		}
+	}
+	return os.WriteFile(to, []byte(differences.String()), 0o644)
+}
+
+func read(from string) (*table.File, error) {
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return nil, err
 	}
 	in, messages := bytes.NewReader(data), protodelim.UnmarshalOptions{MaxSize: -1}
 	var version pb.Expression_Literal
 	if err := messages.UnmarshalFrom(in, &version); err != nil {
-		return err
+		return nil, err
 	}
 	var tables merger
 	for in.Len() > 0 {
@@ -52,23 +90,20 @@ func convert(from, to string) error {
 		var columns pb.Expression_Literal
 		for _, message := range []proto.Message{&plan, &columns} {
 			if err := messages.UnmarshalFrom(in, message); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		recorded, err := decode(&plan, columns.GetStruct().GetFields())
 		if err != nil {
-			return err
+			return nil, err
 		}
 		tables.add(recorded)
 	}
-	if len(tables) == 0 {
-		return nil
-	}
-	file := table.File{Spark: version.GetString_()}
+	file := &table.File{Spark: version.GetString_()}
 	for _, merged := range tables {
-		file.Tables = append(file.Tables, sample(withoutUnread(merged.Table)))
+		file.Tables = append(file.Tables, withoutUnread(merged.Table))
 	}
-	return os.WriteFile(to, []byte(file.String()), 0o644)
+	return file, nil
 }
 
 // decode converts one recorded query to a table. Its calls are whole nested expressions over the input columns.

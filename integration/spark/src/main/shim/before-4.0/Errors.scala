@@ -15,7 +15,8 @@ private[accel] object Errors {
   private val Renamed = Map(
     "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION" -> "INTERVAL_ARITHMETIC_OVERFLOW",
     "NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION" -> "_LEGACY_ERROR_TEMP_2013",
-    "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION" -> "NUMERIC_VALUE_OUT_OF_RANGE")
+    "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION" -> "NUMERIC_VALUE_OUT_OF_RANGE"
+  )
 
   /** The error's condition, or null if it has none. */
   def condition(e: SparkThrowable): String = e.getErrorClass

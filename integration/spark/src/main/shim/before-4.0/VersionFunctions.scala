@@ -11,14 +11,13 @@ import org.apache.spark.sql.types.DataType
 private[translate] object VersionFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
     plain[ArrayAppend]("array_insert")
-// Its generated code evaluates the element for a null array too, unlike that of ArrayInsert.
-.when(e => !e.left.nullable || e.right.children.isEmpty, "the element is computed")
-.arguments(e => Seq(e.left, Literal(-1), e.right)),
+      .arguments(e => Seq(e.left, Literal(-1), e.right)),
     withSimpleRest(plain[GetJsonObject]("get_json_object")),
     withSimpleRest(plain[JsonTupleRows]("json_tuple")),
     plain[LengthOfJsonArray]("json_array_length"),
     plain[JsonObjectKeys]("json_object_keys"),
-    JsonFunctions.toJson(plain[StructsToJson]("to_json"))(_.options, _.child.dataType, _.timeZoneId),
+    JsonFunctions
+      .toJson(plain[StructsToJson]("to_json"))(_.options, _.child.dataType, _.timeZoneId),
     withSimpleRest(plain[ParseUrl]("parse_url")),
     plain[Encode]("encode").arguments(_.children :+ TrueLiteral :+ TrueLiteral),
     plain[StringDecode]("decode").arguments(_.children :+ TrueLiteral :+ TrueLiteral),
@@ -31,6 +30,9 @@ private[translate] object VersionFunctions extends FunctionTable {
   /** The type that `e` prints, if it is a call of `to_json`. */
   def inputOfToJson(e: Expression): Option[DataType] =
     Some(e).collect { case call: StructsToJson => call.child.dataType }
+
+  /** Whether the generated code of `e`, unlike its `eval`, evaluates arguments after a null one. */
+  def generatesAllArguments(e: Expression): Boolean = e.isInstanceOf[ArrayAppend]
 
   /** The argument of `e` that its generated code reads without a look at the null flag. */
   def uncheckedArgument(e: Expression): Option[Expression] = Some(e).collect {

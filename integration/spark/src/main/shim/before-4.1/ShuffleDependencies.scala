@@ -15,8 +15,5 @@ private[accel] object ShuffleDependencies {
       partitioner: Partitioner,
       writer: ShuffleWriteProcessor,
       conf: SQLConf): ShuffleDependency[Int, V, V] =
-    new ShuffleDependency[Int, V, V](
-      rdd,
-      partitioner,
-      shuffleWriterProcessor = writer)
+    new ShuffleDependency[Int, V, V](rdd, partitioner, shuffleWriterProcessor = writer)
 }

@@ -40,6 +40,9 @@ private[translate] object VersionFunctions extends FunctionTable {
       writer(call).inputSchema
   }
 
+  /** Whether the generated code of `e`, unlike its `eval`, evaluates arguments after a null one. */
+  def generatesAllArguments(e: Expression): Boolean = false
+
   /** The argument of `e` that its generated code reads without a look at the null flag. */
   def uncheckedArgument(e: Expression): Option[Expression] = Some(e).collect {
     case insert: ArrayInsert => insert.itemExpr

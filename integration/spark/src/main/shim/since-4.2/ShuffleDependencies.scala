@@ -21,5 +21,6 @@ private[accel] object ShuffleDependencies {
       shuffleWriterProcessor = writer,
       _checksumMismatchFullRetryEnabled = conf.shuffleChecksumMismatchFullRetryEnabled,
       checksumMismatchQueryLevelRollbackEnabled =
-        conf.shuffleChecksumMismatchQueryLevelRollbackEnabled)
+        conf.shuffleChecksumMismatchQueryLevelRollbackEnabled
+    )
 }

@@ -20,5 +20,7 @@ object SparkApi {
   def inlined(e: Expression): Expression = e
 
   def containerMiB(conf: SparkConf): Long =
-    ResourceProfile.getResourcesForClusterManager(0, Map.empty, 0.1, conf, false, Map.empty).totalMemMiB
+    ResourceProfile
+      .getResourcesForClusterManager(0, Map.empty, 0.1, conf, false, Map.empty)
+      .totalMemMiB
 }

@@ -1,6 +1,12 @@
 package org.apache.spark.sql.accel.runtime
 
-import org.apache.spark.{Dependency, MapOutputTrackerMaster, ShuffleDependency, SparkEnv, TaskContext}
+import org.apache.spark.{
+  Dependency,
+  MapOutputTrackerMaster,
+  ShuffleDependency,
+  SparkEnv,
+  TaskContext
+}
 import org.apache.spark.sql.accel.testing.AccelSuite
 import org.apache.spark.sql.functions.{col, udf}
 import org.apache.spark.sql.internal.SQLConf

@@ -76,7 +76,8 @@ final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
     if (rows >= MaxRows) {
       throw QueryExecutionErrors.cannotBroadcastTableOverMaxTableRowsError(MaxRows, rows)
     }
-    val maxBytes = SparkSettings.get(conf, "spark.sql.maxBroadcastTableSize").fold(MaxBytes)(_.toLong)
+    val maxBytes =
+      SparkSettings.get(conf, "spark.sql.maxBroadcastTableSize").fold(MaxBytes)(_.toLong)
     if (dataSize >= maxBytes) {
       throw QueryExecutionErrors.cannotBroadcastTableOverMaxTableBytesError(maxBytes, dataSize)
     }

@@ -10,7 +10,13 @@ import org.apache.spark.sql.accel.exec.{
 }
 import org.apache.spark.sql.accel.translate.Unions
 import org.apache.spark.sql.catalyst.rules.Rule
-import org.apache.spark.sql.execution.{ApplyColumnarRulesAndInsertTransitions, ColumnarToRowExec, RowToColumnarExec, SparkPlan, UnionExec}
+import org.apache.spark.sql.execution.{
+  ApplyColumnarRulesAndInsertTransitions,
+  ColumnarToRowExec,
+  RowToColumnarExec,
+  SparkPlan,
+  UnionExec
+}
 
 /**
  * Corrects the row/column transitions that Spark has inserted around native nodes.

@@ -12,7 +12,12 @@ import org.apache.spark.sql.accel.shim.{Linkage, Part, ShuffleFiles}
 import org.apache.spark.sql.accel.sidecar.Sidecar
 import org.apache.spark.sql.accel.translate.{Operators, PlanWriter, Rels, Translated}
 import org.apache.spark.sql.catalyst.plans.physical._
-import org.apache.spark.sql.execution.{CollectLimitExec, FileSourceScanExec, SparkPlan, TakeOrderedAndProjectExec}
+import org.apache.spark.sql.execution.{
+  CollectLimitExec,
+  FileSourceScanExec,
+  SparkPlan,
+  TakeOrderedAndProjectExec
+}
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 
@@ -23,10 +28,7 @@ import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleEx
  * @param isDryRun whether the result is only for display. An earlier stage that Spark ran then
  *   counts as native if it would have been native.
  */
-private final class StagePlanner(
-    settings: Settings,
-    disabled: DisabledNames,
-    isDryRun: Boolean) {
+private final class StagePlanner(settings: Settings, disabled: DisabledNames, isDryRun: Boolean) {
 
   /** An operator and its Substrait relation. `refusal` says why it could not be translated. */
   private final class Node(

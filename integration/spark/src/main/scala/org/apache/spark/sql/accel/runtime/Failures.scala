@@ -79,7 +79,8 @@ private object Failures {
         name -> failure.getParametersOrDefault(name, default)
       }
       .toMap
-    val source = site.collect { case s: SupportQueryContext => s.getContextOrNull() }.filter(_ != null)
+    val source =
+      site.collect { case s: SupportQueryContext => s.getContextOrNull() }.filter(_ != null)
     val (context, summary) = (source.toArray[QueryContext], source.map(_.summary).mkString)
     failure.getCondition.takeWhile(_ != '.') match {
       case "DIVIDE_BY_ZERO" | "REMAINDER_BY_ZERO" | "INTERVAL_DIVIDED_BY_ZERO" |

@@ -26,6 +26,7 @@ private[accel] object Fields {
         val isAccessor = accessors
         val candidates = Nil +: owner.getDeclaredConstructors.toSeq.map(parameters)
         candidates.maxBy(names => (names.count(isAccessor), names.size))
-      })
+      }
+    )
   }
 }

@@ -115,13 +115,15 @@ private[accel] object Linkage {
           if (owner.isInterface != call.itf) throw new IncompatibleClassChangeError(owner.getName)
           val method = signature(call.desc)
           if (call.name == "<init>") owner.getDeclaredConstructor(method.parameterArray: _*)
-          else if (call.getOpcode == Opcodes.INVOKESTATIC) lookup.findStatic(owner, call.name, method)
+          else if (call.getOpcode == Opcodes.INVOKESTATIC)
+            lookup.findStatic(owner, call.name, method)
           else lookup.findVirtual(owner, call.name, method)
         }
       case field: FieldInsnNode if field.owner != Type.getInternalName(lookup.lookupClass) =>
         once(field.owner, field.name, field.desc) { owner =>
           val fieldType = signature(s"()${field.desc}").returnType
-          if (field.getOpcode == Opcodes.GETSTATIC) lookup.findStaticGetter(owner, field.name, fieldType)
+          if (field.getOpcode == Opcodes.GETSTATIC)
+            lookup.findStaticGetter(owner, field.name, fieldType)
           else lookup.findGetter(owner, field.name, fieldType)
         }
       case test: TypeInsnNode => once(test.desc, "", "")(identity)

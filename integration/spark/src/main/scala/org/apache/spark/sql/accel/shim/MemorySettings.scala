@@ -14,7 +14,10 @@ private[accel] object MemorySettings {
    * Applies `settings`, which make an off-heap pool of `poolBytes`. If this build of Spark does not
    * allow that, it changes nothing, and returns the reason.
    */
-  def apply(sc: SparkContext, settings: Map[String, String], poolBytes: Long): Either[String, Unit] =
+  def apply(
+      sc: SparkContext,
+      settings: Map[String, String],
+      poolBytes: Long): Either[String, Unit] =
     try {
       if (sc.isLocal) Option(sc.env.memoryManager).foreach(growOffHeapPool(_, poolBytes))
       val isProfileStale = !sc.isLocal && settings.nonEmpty && sc.resourceProfileManager != null
@@ -28,7 +31,8 @@ private[accel] object MemorySettings {
       Right(())
     } catch {
       case e: ReflectiveOperationException =>
-        Left(s"it cannot add an off-heap pool to this build of Spark ($e); set spark.memory.offHeap.*")
+        Left(
+          s"it cannot add an off-heap pool to this build of Spark ($e); set spark.memory.offHeap.*")
     }
 
   private val Profiles = "_resourceProfileManager"

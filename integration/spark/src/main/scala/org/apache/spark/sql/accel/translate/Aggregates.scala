@@ -10,7 +10,11 @@ import org.apache.spark.sql.accel.translate.functions.{Call, Functions}
 import org.apache.spark.sql.catalyst.expressions.{Expression, UnsafeRow}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
-import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, ObjectHashAggregateExec, SortAggregateExec}
+import org.apache.spark.sql.execution.aggregate.{
+  BaseAggregateExec,
+  ObjectHashAggregateExec,
+  SortAggregateExec
+}
 
 /**
  * Translates Spark's aggregate operators, in every mode. A call's `isDistinct` is ignored on

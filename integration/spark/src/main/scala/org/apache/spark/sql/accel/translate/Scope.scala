@@ -10,7 +10,13 @@ import io.substrait.proto.SortField.SortDirection
 import org.apache.spark.sql.accel.Guard
 import org.apache.spark.sql.accel.boundary.{Literals, Types}
 import org.apache.spark.sql.accel.shim.Expressions.Variable
-import org.apache.spark.sql.accel.translate.functions.{Call, FunctionNames, Functions, JsonTupleRows}
+import org.apache.spark.sql.accel.translate.functions.{
+  Call,
+  FunctionNames,
+  Functions,
+  JsonTupleRows,
+  VersionFunctions
+}
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.expressions.aggregate.{
   AggregateExpression,
@@ -150,7 +156,8 @@ private[translate] final class Scope(
         host = Option.when(described.repeatable)(site(described.overArguments))
         // Concat.doGenCode skips the arguments after the first null, but Concat.eval evaluates them
         // all, and so raises their errors. InvokeLike differs in the same way.
-        eager = Option.when(interpreted && evaluatesAll(e))("evaluate" -> "all")
+        all = if (interpreted) evaluatesAll(e) else VersionFunctions.generatesAllArguments(e)
+        eager = Option.when(all)("evaluate" -> "all")
         result <- call(described.name, arguments, e.dataType, host ++: eager ++: described.options)
       } yield result
   }

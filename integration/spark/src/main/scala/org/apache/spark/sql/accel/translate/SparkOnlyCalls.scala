@@ -4,7 +4,11 @@ import java.util.regex.Pattern
 
 import scala.util.Try
 
-import org.apache.spark.sql.accel.translate.functions.{FunctionNames, JsonFunctions, VersionFunctions}
+import org.apache.spark.sql.accel.translate.functions.{
+  FunctionNames,
+  JsonFunctions,
+  VersionFunctions
+}
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.expressions.codegen.CodeGenerator
 import org.apache.spark.sql.catalyst.util.StringUtils

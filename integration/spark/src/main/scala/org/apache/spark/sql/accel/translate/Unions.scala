@@ -34,7 +34,9 @@ private[accel] object Unions {
    * sides of it. Spark 4.2 can, and Spark 4.3 does by default.
    */
   def mayBeGenerated(op: SparkPlan): Boolean =
-    op.isInstanceOf[UnionExec] && op.conf.wholeStageEnabled && SparkSettings.isTrue(op.conf, Codegen)
+    op.isInstanceOf[UnionExec] && op.conf.wholeStageEnabled && SparkSettings.isTrue(
+      op.conf,
+      Codegen)
 
   /**
    * Why Spark must run a whole stage. In such generated code, the operators above the union see the

@@ -23,7 +23,6 @@ import org.apache.spark.sql.types._
 private[translate] object Windows {
   private val SegmentTree = "spark.sql.window.segmentTree.enabled"
 
-
   def translate(writer: PlanWriter, window: WindowExec, input: Rel): Translated[Rel] = {
     val scope = new Scope(writer, window.child.output)
     val calls = window.windowExpression.flatMap(_.collect { case w: WindowExpression => w })

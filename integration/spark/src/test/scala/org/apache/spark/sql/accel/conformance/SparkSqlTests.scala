@@ -34,7 +34,9 @@ final class SparkSqlTests(application: SparkSession, journal: Journal, inputs: P
   /** Runs the files whose paths below `inputs` match, apart from the queries in the journal. */
   def run(pattern: String): Unit = {
     val paths =
-      Using.resource(Files.walk(inputs))(_.iterator.asScala.toVector).map(inputs.relativize(_).toString)
+      Using
+        .resource(Files.walk(inputs))(_.iterator.asScala.toVector)
+        .map(inputs.relativize(_).toString)
     val names = paths.filter(name => name.endsWith(".sql") && name.matches(pattern)).sorted
     require(names.nonEmpty, s"No file in $inputs matches $pattern.")
     for {
@@ -45,7 +47,8 @@ final class SparkSqlTests(application: SparkSession, journal: Journal, inputs: P
   }
 
   private def run(name: String, statements: Seq[String], settings: Settings): Unit = {
-    val pending = statements.indices.filter(i => Query.pattern.matcher(statements(i)).matches && !done(s"$name:$i"))
+    val pending = statements.indices.filter(i =>
+      Query.pattern.matcher(statements(i)).matches && !done(s"$name:$i"))
     for (last <- pending.lastOption) {
       val spark = application.newSession()
       spark.conf.set(AccelConf.Enabled.key, "false")

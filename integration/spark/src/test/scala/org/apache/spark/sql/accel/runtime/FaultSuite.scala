@@ -11,7 +11,13 @@ import scala.util.Using
 import org.apache.commons.lang3.exception.ExceptionUtils
 import org.apache.hadoop.fs.RawLocalFileSystem
 
-import org.apache.spark.{MapOutputTrackerMaster, SparkContext, SparkEnv, SparkException, TaskContext}
+import org.apache.spark.{
+  MapOutputTrackerMaster,
+  SparkContext,
+  SparkEnv,
+  SparkException,
+  TaskContext
+}
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.shim.Errors

@@ -33,7 +33,8 @@ class MemorySuite extends RuntimeSuite {
    * Hides `frame` behind an RDD, so that one task runs its plan and a separately made plan above.
    */
   private def fence(frame: DataFrame): DataFrame =
-    frame.queryExecution.sparkSession.internalCreateDataFrame(frame.queryExecution.toRdd, frame.schema)
+    frame.queryExecution.sparkSession
+      .internalCreateDataFrame(frame.queryExecution.toRdd, frame.schema)
 
   private def onSpark(frame: => DataFrame): DataFrame =
     withConf(AccelConf.Enabled.key -> "false")(fence(frame))

@@ -69,7 +69,9 @@ abstract class RuntimeSuite extends AccelSuite with Eventually {
   /** Checks that the sidecar ran all but the RDD at the bottom and its projection. */
   protected def assertAdapted(plan: ExecutedPlan): Unit = {
     val leaf = "Scan.*|SerializeFromObject|Project".r
-    assert(plan.onSpark.map(_.nodeName.trim).filterNot(leaf.pattern.matcher(_).matches).isEmpty, plan.reasons)
+    assert(
+      plan.onSpark.map(_.nodeName.trim).filterNot(leaf.pattern.matcher(_).matches).isEmpty,
+      plan.reasons)
   }
 
   /** Checks that the fragments that have ended left no memory, mapping or file behind. */

@@ -39,7 +39,8 @@ class DoctoredSparkSuite extends AnyFunSuite {
       s"$folder${File.pathSeparator}${sys.props("java.class.path")}",
       DoctoredQueries.getClass.getName.stripSuffix("$")
     ) ++ queries
-    val process = new ProcessBuilder(command: _*).redirectErrorStream(true).redirectOutput(log.toFile)
+    val process =
+      new ProcessBuilder(command: _*).redirectErrorStream(true).redirectOutput(log.toFile)
     val exit = process.start().waitFor()
     assert(exit == 0, Files.readString(log).takeRight(20000))
     new Run(Files.readString(log))
@@ -69,17 +70,26 @@ class DoctoredSparkSuite extends AnyFunSuite {
   }
 
   test("an operator with a new field falls back") {
-    assert(planning.of(0).contains("Filter: on this build of Spark the operator has a property, skipsBadRows"))
+    assert(
+      planning
+        .of(0)
+        .contains("Filter: on this build of Spark the operator has a property, skipsBadRows"))
   }
 
   test("a function with a new field is evaluated by Spark, in an operator that stays native") {
     assert(planning.of(1).contains("native AccelProject"))
-    assert(planning.of(1).contains("upper is not supported natively here, because it has a property, turkish"))
+    assert(
+      planning
+        .of(1)
+        .contains("upper is not supported natively here, because it has a property, turkish"))
     assert(!planning.of(1).contains("lower"))
   }
 
   test("an aggregate function with a new field falls back") {
-    assert(planning.of(2).contains("max is not supported here, because it has a property, prefers_nulls"))
+    assert(
+      planning
+        .of(2)
+        .contains("max is not supported here, because it has a property, prefers_nulls"))
   }
 
   test("a missing method makes the operator or the function that needs it fall back") {
@@ -95,12 +105,13 @@ class DoctoredSparkSuite extends AnyFunSuite {
   }
 
   test("queries that need nothing that has changed stay native") {
-    assert(planning.of(6).contains("native AccelHashAggregate") && !planning.of(6).contains("reason"))
+    assert(
+      planning.of(6).contains("native AccelHashAggregate") && !planning.of(6).contains("reason"))
   }
 
   test("the parts that would fail in execution are turned off, with one warning") {
-    val execution = run(Everything, "CREATE TABLE copy USING parquet AS SELECT id + 1 AS n FROM t") {
-      doctor =>
+    val execution =
+      run(Everything, "CREATE TABLE copy USING parquet AS SELECT id + 1 AS n FROM t") { doctor =>
         doctor.renameMethod(
           "shuffle.IndexShuffleBlockResolver",
           "writeMetadataFileAndCommit",
@@ -110,7 +121,7 @@ class DoctoredSparkSuite extends AnyFunSuite {
           "executeTask",
           "sql.execution.datasources.WriteFilesExec")
         doctor.addAbstractMethod("sql.execution.exchange.BroadcastExchangeLike", "reserve")
-    }
+      }
     for ((query, part, problem) <- Seq(
         (0, "shuffles", "writeMetadataFileAndCommit"),
         (0, "broadcasts", "BroadcastExchangeLike.reserve"),

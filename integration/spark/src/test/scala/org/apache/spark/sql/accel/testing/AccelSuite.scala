@@ -50,9 +50,9 @@ object TestApplication {
   private var current = Option.empty[(Map[String, String], SparkSession)]
 
   /** Spark 4's defaults. Spark 3.5 by default refuses to write or read dates before 1582. */
-  val ModernCalendar: Map[String, String] = (for (
-    value <- Seq("datetime", "int96"); use <- Seq("Read", "Write"))
-    yield s"spark.sql.parquet.${value}RebaseModeIn$use" -> "CORRECTED").toMap
+  val ModernCalendar: Map[String, String] =
+    (for (value <- Seq("datetime", "int96"); use <- Seq("Read", "Write"))
+      yield s"spark.sql.parquet.${value}RebaseModeIn$use" -> "CORRECTED").toMap
 
   private def defaults = Map(
     "spark.master" -> "local[2]",

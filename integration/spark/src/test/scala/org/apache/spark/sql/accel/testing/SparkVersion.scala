@@ -8,9 +8,8 @@ object SparkVersion {
 
   /** Whether it is `version`, such as 4.0, or a later one. */
   def since(version: String): Boolean =
-    Ordering[(Int, Int)].gteq(
-      VersionUtils.majorMinorVersion(SPARK_VERSION),
-      VersionUtils.majorMinorVersion(version))
+    Ordering[(Int, Int)]
+      .gteq(VersionUtils.majorMinorVersion(SPARK_VERSION), VersionUtils.majorMinorVersion(version))
 
   /** Whether it is the release on which the SQL cases' expected errors were written down. */
   def isReference: Boolean = SPARK_VERSION == "4.1.2"

@@ -37,11 +37,14 @@ import org.apache.spark.util.Utils
 class Recorder extends AccelSuite {
   private val Recorded = "(ansi|arithmetic|cast|datetime|decimal|expr|fn|lazy|string)-.*[.]sql"
 
+  /** Cases whose values take megabytes, too much to keep in the binary. */
+  private val Large = ".*-(large-values|long-texts)[.]sql"
+
   override protected def applicationSettings: Map[String, String] =
     TestApplication.ModernCalendar ++ Map("spark.plugins" -> "", "spark.master" -> "local[1]")
 
   for (file <- new File("../conformance/cases").listFiles().sorted
-    if file.getName.matches(Recorded)) {
+    if file.getName.matches(Recorded) && !file.getName.matches(Large)) {
     val name = file.getName.stripSuffix(".sql")
     test(name) {
       val session = spark.newSession().asInstanceOf[SparkSession]
@@ -103,11 +106,18 @@ private final class Recording(spark: SparkSession, out: OutputStream) {
       if rows.nonEmpty
     } {
       val bound = BindReferences.bindReferences[Expression](columns ++ calls, input.output)
-      val outcomes = bound.grouped(CallsCompiledTogether).flatMap(evaluate(_, rows)).toSeq
-      writer.finish(Rels.append(leaf, translations)).writeDelimitedTo(out)
-      struct(outcomes.map(struct)).writeDelimitedTo(out)
+      // A branch that its query never takes may ask for gigabytes. Such a list is not recorded.
+      for (outcomes <- allocating(
+          bound.grouped(CallsCompiledTogether).flatMap(evaluate(_, rows)).toVector)) {
+        writer.finish(Rels.append(leaf, translations)).writeDelimitedTo(out)
+        struct(outcomes.map(struct)).writeDelimitedTo(out)
+      }
     }
   }
+
+  private def allocating[T](work: => T): Option[T] =
+    try Some(work)
+    catch { case _: OutOfMemoryError => None }
 
   /** The calls in `e` whose value depends only on the input row, with inner calls first. */
   private def callsOf(e: Expression): Seq[Expression] = e match {

@@ -4,7 +4,12 @@ import org.apache.spark.{PartitionIdPassthrough, ShuffleDependency, SparkEnv, Ta
 import org.apache.spark.rdd.RDD
 import org.apache.spark.scheduler.MapStatus
 import org.apache.spark.shuffle.ShuffleWriteMetricsReporter
-import org.apache.spark.sql.accel.shim.{MapOutputWriter, RowChecksums, ShuffleDependencies, ShuffleFiles}
+import org.apache.spark.sql.accel.shim.{
+  MapOutputWriter,
+  RowChecksums,
+  ShuffleDependencies,
+  ShuffleFiles
+}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLShuffleWriteMetricsReporter}
 import org.apache.spark.sql.internal.SQLConf
 
@@ -46,7 +51,11 @@ private[exec] final class ShuffleWrite(
       }(_.lengths)
     val reported =
       sizes.fold(written.lengths)(_.estimate(file, written.lengths, written.rowBytes, mapIndex))
-    RowChecksums.status(SparkEnv.get.blockManager.shuffleServerId, reported, mapId, written.checksum)
+    RowChecksums.status(
+      SparkEnv.get.blockManager.shuffleServerId,
+      reported,
+      mapId,
+      written.checksum)
   }
 }
 

@@ -90,7 +90,7 @@ private object KeyLineage {
     }
 
   private def keyPairs(join: BaseJoinExec): Seq[(Attribute, Attribute)] =
-    join.leftKeys.zip(join.rightKeys).collect {
-      case (left: Attribute, right: Attribute) => left -> right
+    join.leftKeys.zip(join.rightKeys).collect { case (left: Attribute, right: Attribute) =>
+      left -> right
     }
 }

@@ -20,7 +20,9 @@ import org.apache.spark.sql.types.{DecimalType, DoubleType, FloatType}
 private[functions] object AggregateFunctions extends FunctionTable {
   override val aggregates: Seq[AggregateEntry[_ <: AggregateFunction]] = Seq(
     aggregate[Sum]("sum", Independent).incidentalIf(_.dataType == DoubleType),
-    aggregate[Average]("avg", Independent).incidentalIf(_.dataType == DoubleType).when(e => !hasLongScale(e) || DecimalRounding.isUsual, Entry.UnknownBehaviour),
+    aggregate[Average]("avg", Independent)
+      .incidentalIf(_.dataType == DoubleType)
+      .when(e => !hasLongScale(e) || DecimalRounding.isUsual, Entry.UnknownBehaviour),
     aggregate[Count]("count", Independent),
     aggregate[Min]("min", Independent),
     aggregate[Max]("max", Independent),
@@ -40,22 +42,32 @@ private[functions] object AggregateFunctions extends FunctionTable {
     moment[CovSample]("covar_samp"),
     moment[Corr]("corr").following(ConstantCorrelation),
     aggregate[CollectList]("collect_list").listOfInput,
-    aggregate[CollectSet]("collect_set", ElementOrder).following(SetOrder).following(SetOfFloats, ofFloats),
+    aggregate[CollectSet]("collect_set", ElementOrder)
+      .following(SetOrder)
+      .following(SetOfFloats, ofFloats),
     aggregate[Mode]("mode")
-.incidentalIf(Fields.of(_).exists { case (name, value) => name == "reverseOpt" && value != None })
-.following(CountedNaNs, ofFloats).following(ModeOfZeros, ofFloats),
+      .incidentalIf(Fields.of(_).exists { case (name, value) =>
+        name == "reverseOpt" && value != None
+      })
+      .following(CountedNaNs, ofFloats)
+      .following(ModeOfZeros, ofFloats),
     aggregate[Percentile]("percentile", Incidental)
-.following(Interpolation).following(CountedNaNs, ofFloats)
+      .following(Interpolation)
+      .following(CountedNaNs, ofFloats)
       .option("frequency", percentile => toSQLExpr(percentile.frequencyExpression)),
     aggregate[ApproximatePercentile]("approx_percentile", Incidental),
     aggregate[HyperLogLogPlusPlus]("approx_count_distinct", Incidental)
       .ignoring("relativeSD")
       .options(biasTables),
     aggregate[PivotFirst]("pivot_first", Incidental)
-      .when(f => f.aggBufferAttributes.size == f.pivotColumnValues.size, "a pivot value is repeated")
+      .when(
+        f => f.aggBufferAttributes.size == f.pivotColumnValues.size,
+        "a pivot value is repeated")
       .ignoring("pivotColumnValues")
       .arguments(f => f.children ++ f.pivotColumnValues.map(Literal(_, f.pivotColumn.dataType))),
-    aggregate[BloomFilterAggregate]("bloom_filter_agg", Incidental).arguments(cappedSizes).following(BloomFormat),
+    aggregate[BloomFilterAggregate]("bloom_filter_agg", Incidental)
+      .arguments(cappedSizes)
+      .following(BloomFormat),
     aggregate[First]("first").incidentalIfFilter(selectsOneRow),
     aggregate[Last]("last")
   )

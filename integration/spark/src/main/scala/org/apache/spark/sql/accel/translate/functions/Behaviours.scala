@@ -130,7 +130,8 @@ private[functions] object Behaviours {
 
   /** Spark 4.1 brought version 2 of the Bloom filter's format, which older versions cannot read. */
   val BloomFormat = new Behaviour({
-    val bloom = new BloomFilterAggregate(BoundReference(0, LongType, true), Literal(1L), Literal(64L))
+    val bloom =
+      new BloomFilterAggregate(BoundReference(0, LongType, true), Literal(1L), Literal(64L))
     val bytes = aggregate(bloom, 1L).asInstanceOf[Array[Byte]]
     new DataInputStream(new ByteArrayInputStream(bytes)).readInt()
   })("2" -> Nil, "1" -> Seq("version" -> "1"))

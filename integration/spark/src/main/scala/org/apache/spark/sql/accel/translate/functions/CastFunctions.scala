@@ -12,8 +12,8 @@ private[functions] object CastFunctions extends FunctionTable {
 
   val entries: Seq[Entry[_]] = Seq(
     converting(plain[Cast]("cast"))
-.following(Behaviours.TimestampToInteger, readsTimestamp(_)(_.isInstanceOf[IntegralType]))
-.following(Behaviours.TimestampToDecimal, readsTimestamp(_)(_.isInstanceOf[DecimalType]))
+      .following(Behaviours.TimestampToInteger, readsTimestamp(_)(_.isInstanceOf[IntegralType]))
+      .following(Behaviours.TimestampToDecimal, readsTimestamp(_)(_.isInstanceOf[DecimalType]))
       .when(
         e => !prints(e)(isNested) || !SQLConf.get.getConf(SQLConf.LEGACY_COMPLEX_TYPES_TO_STRING),
         s"${SQLConf.LEGACY_COMPLEX_TYPES_TO_STRING.key} is true")
@@ -24,8 +24,7 @@ private[functions] object CastFunctions extends FunctionTable {
       ),
     converting(plain[ToPrettyString]("to_pretty_string"))
       .when(
-        e =>
-          !prints(e)(_ == BinaryType) || SparkSettings.get(SQLConf.get, BinaryStyle).isEmpty,
+        e => !prints(e)(_ == BinaryType) || SparkSettings.get(SQLConf.get, BinaryStyle).isEmpty,
         s"$BinaryStyle is set")
   )
 
@@ -67,7 +66,9 @@ private[functions] object CastFunctions extends FunctionTable {
 
   /** Whether `e` converts a timestamp to a type that passes `test`. */
   private def readsTimestamp(e: UnaryExpression)(test: DataType => Boolean): Boolean =
-    pairs(e.child.dataType, e.dataType).exists { case (from, to) => from == TimestampType && test(to) }
+    pairs(e.child.dataType, e.dataType).exists { case (from, to) =>
+      from == TimestampType && test(to)
+    }
 
   /**
    * The conversions of single values that a cast consists of. A cast from MAP<INT, DATE> to

@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
 
 /** Looks up Spark expressions in all the function tables. */
 private[accel] object Functions {
+
   /** A table that names a class which this build of Spark lacks is left out. */
   private val tables: Seq[FunctionTable] = Seq[() => FunctionTable](
     () => VersionFunctions,
@@ -58,6 +59,9 @@ private[accel] object Functions {
   /** Describes `e` as a call of one of the engine's functions, or says why it is not one. */
   private[translate] def describe(e: Expression): Translated[Call] = Guard.linked {
     val attempts = entries.getOrElse(Key.of(e), Nil).map(_.describe(e))
-    attempts.find(_.isRight).orElse(attempts.headOption).getOrElse(Left(FunctionNames.unsupported(e)))
+    attempts
+      .find(_.isRight)
+      .orElse(attempts.headOption)
+      .getOrElse(Left(FunctionNames.unsupported(e)))
   }
 }

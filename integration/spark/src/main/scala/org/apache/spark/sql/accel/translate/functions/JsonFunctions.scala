@@ -43,10 +43,12 @@ private[translate] object JsonFunctions extends FunctionTable {
    * happens to hold the key, such as `UnsafeRow` or `GenericInternalRow`.
    */
   def printsNestedKeys(e: Expression): Boolean =
-    VersionFunctions.inputOfToJson(e).exists(_.existsRecursively {
-      case MapType(_: StructType | _: ArrayType | _: MapType, _, _) => true
-      case _ => false
-    })
+    VersionFunctions
+      .inputOfToJson(e)
+      .exists(_.existsRecursively {
+        case MapType(_: StructType | _: ArrayType | _: MapType, _, _) => true
+        case _ => false
+      })
 
   /**
    * All struct fields in a type: a struct's own fields first, then those nested in each of them.

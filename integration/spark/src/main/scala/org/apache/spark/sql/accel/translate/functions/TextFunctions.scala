@@ -12,10 +12,12 @@ import org.apache.spark.unsafe.types.{ByteArray, UTF8String}
 /** Functions of strings and binary values. */
 private[functions] object TextFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
-    plain[Like]("like").following(Behaviours.LikeEmoji, _.right match {
-case Literal(pattern: UTF8String, _) => hasEmoji(pattern)
-case _ => false
-}),
+    plain[Like]("like").following(
+      Behaviours.LikeEmoji,
+      _.right match {
+        case Literal(pattern: UTF8String, _) => hasEmoji(pattern)
+        case _ => false
+      }),
     plain[StartsWith]("startswith"),
     plain[EndsWith]("endswith"),
     plain[Contains]("contains"),
@@ -58,10 +60,14 @@ case _ => false
       e => e.children.head.deterministic || e.children.tail.forall(_.children.isEmpty),
       "its index is not deterministic"),
     plain[UnBase64]("unbase64")
-      .when(!_.failOnError, "it has to validate its input, as in to_binary").ignoring("failOnError"),
+      .when(!_.failOnError, "it has to validate its input, as in to_binary")
+      .ignoring("failOnError"),
     plain[StringSplit]("split").options { _ =>
-Seq("truncate" -> setting("spark.sql.legacy.truncateForEmptyRegexSplit", otherwise = true).toString)
-},
+      Seq(
+        "truncate" -> setting(
+          "spark.sql.legacy.truncateForEmptyRegexSplit",
+          otherwise = true).toString)
+    },
     plain[ElementAt]("split_part")
       .when(isSplitPart, "it is used other than as a part of split_part")
       .ignoring("failOnError", "defaultValueOutOfBound")

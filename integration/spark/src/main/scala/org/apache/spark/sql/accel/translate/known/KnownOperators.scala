@@ -29,7 +29,8 @@ private[accel] final case class KnownClass(
 private[accel] object KnownOperators {
 
   /** Settings that many operators read, and that affect only their text or their speed. */
-  private val Harmless = """codegen.methodSplitThreshold debug.maxToStringFields execution.usePartitionEvaluator
+  private val Harmless =
+    """codegen.methodSplitThreshold debug.maxToStringFields execution.usePartitionEvaluator
     optimizer.expressionProjectionCandidateLimit"""
   private val Aggregate = """requiredChildDistributionExpressions isStreaming numShufflePartitions
     groupingExpressions aggregateExpressions aggregateAttributes initialInputBufferOffset
@@ -37,14 +38,21 @@ private[accel] object KnownOperators {
   private val Join = "leftKeys rightKeys joinType condition left right isSkewJoin"
 
   val All: Seq[KnownClass] = Seq(
-    of[FilterExec]("condition child", """subexpressionElimination.enabled subexpressionElimination.filterExec.enabled"""),
+    of[FilterExec](
+      "condition child",
+      """subexpressionElimination.enabled subexpressionElimination.filterExec.enabled"""),
     of[ProjectExec]("projectList child", "subexpressionElimination.enabled"),
     of[SampleExec]("lowerBound upperBound withReplacement seed child"),
     of[RangeExec]("range"),
-    KnownClass("org.apache.spark.sql.execution.EmptyRelationExec", Set("logical"), new KnownSettings(Harmless)),
+    KnownClass(
+      "org.apache.spark.sql.execution.EmptyRelationExec",
+      Set("logical"),
+      new KnownSettings(Harmless)),
     of[LocalTableScanExec]("output rows stream", "leafNodeDefaultParallelism"),
     of[CoalesceExec]("numPartitions child"),
-    of[UnionExec]("children", """codegen.wholeStage.union.enabled codegen.wholeStage.union.maxChildren
+    of[UnionExec](
+      "children",
+      """codegen.wholeStage.union.enabled codegen.wholeStage.union.maxChildren
         unionOutputPartitioning"""),
     of[ExpandExec]("projections output child").without("useSingleTask", "single-task execution"),
     of[GenerateExec]("generator requiredChildOutput outer generatorOutput child"),
@@ -53,46 +61,76 @@ private[accel] object KnownOperators {
     of[CollectLimitExec]("limit child offset"),
     of[GlobalLimitExec]("limit child offset"),
     of[LocalLimitExec]("limit child"),
-    of[ShuffleExchangeExec]("outputPartitioning child shuffleOrigin advisoryPartitionSize", """execution.rangeExchange.sampleSizePerPartition execution.sortBeforeRepartition
+    of[ShuffleExchangeExec](
+      "outputPartitioning child shuffleOrigin advisoryPartitionSize",
+      """execution.rangeExchange.sampleSizePerPartition execution.sortBeforeRepartition
         shuffle.orderIndependentChecksum.enabled
         shuffle.orderIndependentChecksum.enableFullRetryOnMismatch
-        shuffle.orderIndependentChecksum.enableQueryLevelRollbackOnMismatch""")
+        shuffle.orderIndependentChecksum.enableQueryLevelRollbackOnMismatch"""
+    )
       .without("pipelined", "a pipelined shuffle"),
     of[BroadcastExchangeExec]("mode child", "broadcastTimeout maxBroadcastTableSize"),
-    of[BroadcastHashJoinExec](s"$Join buildSide isNullAwareAntiJoin", """execution.broadcastHashJoin.outputPartitioningExpandLimit
-        join.splitStreamedSideJoinCondition session.timeZone"""),
-    of[ShuffledHashJoinExec](s"$Join buildSide", """codegen.join.buildSideOuterShuffledHashJoin.enabled
+    of[BroadcastHashJoinExec](
+      s"$Join buildSide isNullAwareAntiJoin",
+      """execution.broadcastHashJoin.outputPartitioningExpandLimit
+        join.splitStreamedSideJoinCondition session.timeZone"""
+    ),
+    of[ShuffledHashJoinExec](
+      s"$Join buildSide",
+      """codegen.join.buildSideOuterShuffledHashJoin.enabled
         codegen.join.fullOuterShuffledHashJoin.enabled join.splitStreamedSideJoinCondition
-        session.timeZone shuffle.spreadNullJoinKeys.enabled"""),
-    of[SortMergeJoinExec](Join, """codegen.join.existenceSortMergeJoin.enabled
+        session.timeZone shuffle.spreadNullJoinKeys.enabled"""
+    ),
+    of[SortMergeJoinExec](
+      Join,
+      """codegen.join.existenceSortMergeJoin.enabled
         codegen.join.fullOuterSortMergeJoin.enabled join.splitStreamedSideJoinCondition
         shuffle.spreadNullJoinKeys.enabled sortMergeJoinExec.buffer.in.memory.threshold
         sortMergeJoinExec.buffer.spill.size.threshold
-        sortMergeJoinExec.buffer.spill.threshold"""),
+        sortMergeJoinExec.buffer.spill.threshold"""
+    ),
     of[BroadcastNestedLoopJoinExec]("left right buildSide joinType condition"),
-    of[CartesianProductExec]("left right condition", """cartesianProductExec.buffer.in.memory.threshold
+    of[CartesianProductExec](
+      "left right condition",
+      """cartesianProductExec.buffer.in.memory.threshold
         cartesianProductExec.buffer.spill.size.threshold
-        cartesianProductExec.buffer.spill.threshold"""),
-    of[HashAggregateExec](Aggregate, """codegen.aggregate.fastHashMap.capacityBit codegen.aggregate.map.twolevel.enabled
+        cartesianProductExec.buffer.spill.threshold"""
+    ),
+    of[HashAggregateExec](
+      Aggregate,
+      """codegen.aggregate.fastHashMap.capacityBit codegen.aggregate.map.twolevel.enabled
         codegen.aggregate.map.twolevel.partialOnly codegen.aggregate.map.vectorized.enable
-        codegen.aggregate.splitAggregateFunc.enabled"""),
+        codegen.aggregate.splitAggregateFunc.enabled"""
+    ),
     of[ObjectHashAggregateExec](Aggregate, "objectHashAggregate.sortBased.fallbackThreshold"),
-    of[SortAggregateExec](Aggregate, """codegen.aggregate.sortAggregate.enabled
+    of[SortAggregateExec](
+      Aggregate,
+      """codegen.aggregate.sortAggregate.enabled
         codegen.aggregate.sortAggregate.withKeys.enabled
-        codegen.aggregate.splitAggregateFunc.enabled"""),
-    of[WindowExec]("windowExpression partitionSpec orderSpec child", """session.timeZone window.segmentTree.blockSize window.segmentTree.enabled
+        codegen.aggregate.splitAggregateFunc.enabled"""
+    ),
+    of[WindowExec](
+      "windowExpression partitionSpec orderSpec child",
+      """session.timeZone window.segmentTree.blockSize window.segmentTree.enabled
         window.segmentTree.fanout window.segmentTree.minPartitionRows
-        windowExec.buffer.in.memory.threshold windowExec.buffer.spill.threshold""", families = "window."),
+        windowExec.buffer.in.memory.threshold windowExec.buffer.spill.threshold""",
+      families = "window."
+    ),
     of[WindowGroupLimitExec]("partitionSpec orderSpec rankLikeFunction limit mode child"),
     of[WriteFilesExec]("child fileFormat partitionColumns bucketSpec options staticPartitions"),
-    of[FileSourceScanExec]("""relation stream output requiredSchema partitionFilters optionalBucketSet
-      optionalNumCoalescedBuckets dataFilters tableIdentifier disableBucketedScan""", """codegen.wholeStage files.maxPartitionBytes files.openCostInBytes
+    of[FileSourceScanExec](
+      """relation stream output requiredSchema partitionFilters optionalBucketSet
+      optionalNumCoalescedBuckets dataFilters tableIdentifier disableBucketedScan""",
+      """codegen.wholeStage files.maxPartitionBytes files.openCostInBytes
         legacy.bucketedTableScan.outputOrdering maxMetadataStringLength
         optimizer.singleTaskExecution.maxNumFiles optimizer.singleTaskExecution.minNumBytes
         optimizer.singleTaskExecution.minNumFiles parquet.enableVectorizedReader
-        redaction.string.regex sources.bucketing.enabled""")
+        redaction.string.regex sources.bucketing.enabled"""
+    )
       .without("markedForSingleTaskExecution", "single-task execution"),
-    of[HadoopFsRelation]("location partitionSchema dataSchema bucketSpec fileFormat options sparkSession", """caseSensitive defaultSizeInBytes sources.fileCompressionFactor""")
+    of[HadoopFsRelation](
+      "location partitionSchema dataSchema bucketSpec fileFormat options sparkSession",
+      """caseSensitive defaultSizeInBytes sources.fileCompressionFactor""")
   )
 
   private val byName = All.map(known => known.name -> known).toMap
@@ -116,7 +154,8 @@ private[accel] object KnownOperators {
     }
     _ <- each(Fields.of(value)) {
       case (field, _) if !known.fields(field) =>
-        Left(s"on this build of Spark the operator has a property, $field, that Accel does not know")
+        Left(
+          s"on this build of Spark the operator has a property, $field, that Accel does not know")
       case (field, true) if known.unsupported.contains(field) =>
         Left(s"${known.unsupported(field)} is not supported")
       case _ => Right(())
@@ -124,5 +163,8 @@ private[accel] object KnownOperators {
   } yield known
 
   private def of[T: ClassTag](fields: String, settings: String = "", families: String = "") =
-    KnownClass(classTag[T].runtimeClass.getName, words(fields), new KnownSettings(s"$Harmless $settings", families))
+    KnownClass(
+      classTag[T].runtimeClass.getName,
+      words(fields),
+      new KnownSettings(s"$Harmless $settings", families))
 }
