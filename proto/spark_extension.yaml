@@ -912,6 +912,8 @@ scalar_functions:
       - {args: [{value: "fp64"}], return: "precision_timestamp_tz?<6>", nullability: DECLARED_OUTPUT}
   - name: "timestampadd"
     impls:
+      - {args: [{value: "i32"}, {value: "precision_timestamp_tz<6>"}], return: "precision_timestamp_tz?<6>", nullability: DECLARED_OUTPUT}
+      - {args: [{value: "i32"}, {value: "precision_timestamp<6>"}], return: "precision_timestamp?<6>", nullability: DECLARED_OUTPUT}
       - {args: [{value: "i64"}, {value: "precision_timestamp_tz<6>"}], return: "precision_timestamp_tz?<6>", nullability: DECLARED_OUTPUT}
       - {args: [{value: "i64"}, {value: "precision_timestamp<6>"}], return: "precision_timestamp?<6>", nullability: DECLARED_OUTPUT}
   - name: "timestampdiff"
@@ -971,12 +973,15 @@ scalar_functions:
   - name: "unix_micros"
     impls:
       - {args: [{value: "precision_timestamp_tz<6>"}], return: "i64?", nullability: DECLARED_OUTPUT}
+      - {args: [{value: "precision_timestamp<6>"}], return: "i64?", nullability: DECLARED_OUTPUT}
   - name: "unix_millis"
     impls:
       - {args: [{value: "precision_timestamp_tz<6>"}], return: "i64?", nullability: DECLARED_OUTPUT}
+      - {args: [{value: "precision_timestamp<6>"}], return: "i64?", nullability: DECLARED_OUTPUT}
   - name: "unix_seconds"
     impls:
       - {args: [{value: "precision_timestamp_tz<6>"}], return: "i64?", nullability: DECLARED_OUTPUT}
+      - {args: [{value: "precision_timestamp<6>"}], return: "i64?", nullability: DECLARED_OUTPUT}
   - name: "unix_timestamp"
     impls:
       - {args: [{value: "precision_timestamp_tz<6>"}], return: "i64?", nullability: DECLARED_OUTPUT}
@@ -1048,7 +1053,7 @@ aggregate_functions:
     impls:
       - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
   - name: "bloom_filter_agg"
-    description: "The Bloom filter (version 2) that Spark builds as a runtime filter. Only without GROUP BY. Arguments: integer, items, bits."
+    description: "The Bloom filter that Spark builds as a runtime filter. Only without GROUP BY. Arguments: integer, items, bits."
     impls:
       - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
   - name: "collect_list"

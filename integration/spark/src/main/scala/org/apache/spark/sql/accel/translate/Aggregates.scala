@@ -66,7 +66,8 @@ private[accel] object Aggregates {
 
   /**
    * Whether Spark keeps the operator's buffers in a `SpecificInternalRow` or in variables of its
-   * generated code, and not in an `UnsafeRow`. See `ObjectAggregationIterator` and `SortBasedAggregationIterator.newBuffer`.
+   * generated code, and not in an `UnsafeRow`. See `ObjectAggregationIterator` and
+   * `SortBasedAggregationIterator.newBuffer`.
    */
   private def hasObjectBuffers(agg: BaseAggregateExec): Boolean = {
     val buffers = agg.aggregateExpressions.flatMap(_.aggregateFunction.aggBufferAttributes)

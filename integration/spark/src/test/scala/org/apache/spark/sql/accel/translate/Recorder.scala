@@ -106,7 +106,8 @@ private final class Recording(spark: SparkSession, out: OutputStream) {
       if rows.nonEmpty
     } {
       val bound = BindReferences.bindReferences[Expression](columns ++ calls, input.output)
-      // A branch that its query never takes may ask for gigabytes. Such a list is not recorded.
+      // On a row that its query skips, Spark may read a stray length and ask for gigabytes.
+      // Such a list of calls is not recorded.
       for (outcomes <- allocating(
           bound.grouped(CallsCompiledTogether).flatMap(evaluate(_, rows)).toVector)) {
         writer.finish(Rels.append(leaf, translations)).writeDelimitedTo(out)
