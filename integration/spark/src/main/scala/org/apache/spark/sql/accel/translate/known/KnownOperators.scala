@@ -48,7 +48,8 @@ private[accel] object KnownOperators {
       "org.apache.spark.sql.execution.EmptyRelationExec",
       Set("logical"),
       new KnownSettings(Harmless)),
-    of[LocalTableScanExec]("output rows stream", "leafNodeDefaultParallelism"),
+    of[LocalTableScanExec]("output rows stream", "leafNodeDefaultParallelism")
+      .without("useSingleTask", "single-task execution"),
     of[CoalesceExec]("numPartitions child"),
     of[UnionExec](
       "children",

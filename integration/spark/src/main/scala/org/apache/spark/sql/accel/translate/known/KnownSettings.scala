@@ -77,7 +77,8 @@ private[accel] object KnownSettings {
     legacy.execution.pythonUDTF.pandas.conversion.enabled legacy.exponentLiteralAsDecimal.enabled
     legacy.extraOptionsBehavior.enabled legacy.followThreeValuedLogicInArrayExists
     legacy.fromDayTimeString.enabled legacy.groupingIdWithAppendedUserGroupBy
-    legacy.histogramNumericPropagateInputType legacy.identifierClause legacy.inlineCTEInCommands
+    legacy.histogramNumericPropagateInputType legacy.hive.thriftServer.allowSettingSystemProperties
+    legacy.identifierClause legacy.inlineCTEInCommands
     legacy.inSubqueryNullability legacy.integerGroupingId legacy.interval.enabled
     legacy.javaCharsets legacy.jdbc.timeMapping.enabled legacy.json.allowEmptyString.enabled
     legacy.json.enableDateTimeParsingFallback legacy.keepCommandOutputSchema
