@@ -119,7 +119,8 @@ func wholeDecimalsBy(fn decimalFunc) divider {
 			if y == (vector.Int128{}) {
 				return true
 			}
-			_, fits := decimal.Quotient(decimal.Of(x, dividend.Scale), decimal.Of(y, divisor.Scale), vector.MaxPrecision)
+			a, b := decimal.Of(x, dividend.Scale), decimal.Of(y, divisor.Scale)
+			_, fits := decimal.Quotient(a, b, vector.MaxPrecision)
 			return fits
 		})
 	}

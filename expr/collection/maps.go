@@ -26,7 +26,8 @@ func init() {
 			Name: "str_to_map", Signature: "string, string, string -> map", Fails: expr.Always, Bind: bindStrToMap,
 		},
 	)
-	expr.DeclareOptions("map_key_dedup_policy", "map", "map_from_arrays", "map_from_entries", "map_concat", "str_to_map")
+	expr.DeclareOptions("map_key_dedup_policy",
+		"map", "map_from_arrays", "map_from_entries", "map_concat", "str_to_map")
 }
 
 const (

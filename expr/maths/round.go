@@ -55,7 +55,8 @@ func (mode rounding) register(name string, ofDouble func(float64) float64) {
 				}
 				return expr.CheckedUnary(func(x float64) (int64, expr.Outcome) {
 					whole := ofDouble(x)
-					return toLong(whole), expr.ArithmeticOverflow.Unless(-1<<63 <= whole && whole < 1<<63 || math.IsNaN(x))
+					fits := -1<<63 <= whole && whole < 1<<63 || math.IsNaN(x)
+					return toLong(whole), expr.ArithmeticOverflow.Unless(fits)
 				}), nil
 			},
 		},

@@ -153,11 +153,23 @@ func TestPercentilesOfEachType(t *testing.T) {
 		last := map[string]int64{"percentile": 1, "approx_percentile": 10000}[c.name]
 		call := substrait.Call{
 			Name: c.name, Typ: c.result, Args: []substrait.Expr{literal(0.25, double), literal(last, long)},
-			Options: map[string]string{"reverse": c.reverse},
+		}
+		if c.reverse != "" {
+			call.Options = map[string]string{"reverse": c.reverse}
 		}
 		_, got := twoStages(t, call, c.typ, c.values)
 		require.Equal(t, c.want, got, "%s of %s", c.name, c.typ)
 	}
+}
+
+func TestAnUndeclaredOptionIsRefused(t *testing.T) {
+	call := substrait.Call{
+		Name: "max", Typ: long, Args: substrait.Fields([]vector.Type{long}), Options: map[string]string{"strict": "true"},
+	}
+	mem := vectortest.Memory(t)
+	config := aggregates.Config{Exprs: &expr.Compiler{Memory: mem}, State: mem}
+	_, err := aggregates.NewSet(config, []substrait.Measure{{Call: &call}})
+	require.ErrorContains(t, err, "a property, strict,")
 }
 
 func TestApproxCountDistinctAveragesTheNearestBiases(t *testing.T) {

@@ -59,6 +59,7 @@ func TestOperatorsAndWindowFunctionsMatchThePlugin(t *testing.T) {
 		windows = append(windows, f.Name)
 	}
 	nodes = append(nodes, "DataWritingCommand") // Operators.scala matches it only to give a fallback reason.
-	require.ElementsMatch(t, namesIn("Operators.scala", `(?:case|\|)\s+\w+: (\w+)Exec\b`), nodes)
+	matched := namesIn("Operators.scala", `(?:(?:case|\|)\s+\w+: |PlanNodes\.is)(\w+)(?:Exec\b|\(op\) =>)`)
+	require.ElementsMatch(t, matched, nodes)
 	require.ElementsMatch(t, namesIn("functions/WindowFunctions.scala", `\]\("(\w+)"\)`), windows)
 }
