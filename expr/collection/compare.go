@@ -118,7 +118,7 @@ func nestedNegativeZeros(v *vector.Vector) func(vector.Span) bool {
 	if !v.Type.Nested() {
 		return negativeZeros(v)
 	}
-	if !holdsFloats(v.Type) {
+	if !mayHoldNegativeZero(v) {
 		return func(vector.Span) bool { return false }
 	}
 	return func(span vector.Span) bool {
@@ -131,8 +131,17 @@ func nestedNegativeZeros(v *vector.Vector) func(vector.Span) bool {
 	}
 }
 
-func holdsFloats(t vector.Type) bool {
-	return t.Kind == vector.Float32 || t.Kind == vector.Float64 || slices.ContainsFunc(t.Children, holdsFloats)
+// mayHoldNegativeZero reports whether -0.0 is stored anywhere in v, even where no row uses it.
+func mayHoldNegativeZero(v *vector.Vector) bool {
+	switch {
+	case v.Form == vector.Dictionary:
+		return mayHoldNegativeZero(v.Dict)
+	case v.Type.Kind == vector.Float32:
+		return slices.Contains(vector.Values[uint32](v), math.MaxInt32+1)
+	case v.Type.Kind == vector.Float64:
+		return slices.Contains(vector.Values[uint64](v), math.MaxInt64+1)
+	}
+	return slices.ContainsFunc(v.Children, mayHoldNegativeZero)
 }
 
 func hasNegativeZero(boxed any) bool {

@@ -21,7 +21,7 @@ func init() {
 		Name: "like", Signature: "string, string -> boolean", Bind: bindLike,
 		Fails: func(call *substrait.Call) bool { return literalPattern(call) == nil },
 	})
-	expr.DeclareOptions("escape", "like")
+	expr.DeclareOptions("escape emoji_patterns", "like")
 }
 
 // escapeOf reads the option "escape".
@@ -57,7 +57,8 @@ func bindLike(b *expr.Binding) (expr.Body, error) {
 			return expr.Where(inv, out, func(row int32) bool { return pieces.match(texts.Ref(row).Bytes()) })
 		}), nil
 	}
-	_, constant := b.Args[1].(*substrait.Literal)
+	// In older releases, a pattern with a character above U+FFFF matches nothing (SPARK-55453).
+	avoidsEmoji := b.Options["emoji_patterns"] == "unsure"
 	var (
 		source  string
 		p       pattern
@@ -67,9 +68,7 @@ func bindLike(b *expr.Binding) (expr.Body, error) {
 		if source != string(text) {
 			source = string(text)
 			p, outcome = parsePattern(source, escape)
-			// In older releases, a pattern with a character above U+FFFF matches nothing (SPARK-55453). The plugin
-			// tests for that only if the pattern is a constant.
-			if outcome == expr.OK && !constant && int(utf16Length(text)) > utf8.RuneCount(text) {
+			if outcome == expr.OK && avoidsEmoji && int(utf16Length(text)) > utf8.RuneCount(text) {
 				outcome = expr.Unsure
 			}
 		}

@@ -45,7 +45,8 @@ def test_tpch_gives_datafusions_answer(number, server, context):
         """SELECT upper(c_comment), left(c_name, -3), right(c_phone, c_nationkey - 5),
              substr(c_name, c_nationkey - 5, 8), concat(c_name, nullif(c_mktsegment, 'BUILDING')),
              c_name || '!', lpad(c_phone, 20, 'ab'), strpos(c_comment, 'the'), length(c_address),
-             c_comment ILIKE '%THE%', greatest(c_custkey, nullif(c_nationkey, 3)), abs(c_acctbal),
+             c_comment ILIKE '%THE%', c_comment ILIKE '%😀%',
+             greatest(c_custkey, nullif(c_nationkey, 3)), abs(c_acctbal),
              round(sqrt(c_custkey), 2), CASE c_nationkey WHEN 1 THEN 'one' END
            FROM customer WHERE c_custkey < 200""",
         """SELECT o_orderdate + INTERVAL '1' MONTH, o_orderdate - INTERVAL '40' DAY,

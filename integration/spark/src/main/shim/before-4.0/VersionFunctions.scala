@@ -9,7 +9,7 @@ import org.apache.spark.sql.types.DataType
  * the arguments of Spark 4, so some entries add the constants that stand for Spark 3.5's behaviour.
  */
 private[translate] object VersionFunctions extends FunctionTable {
-  val entries: Seq[Entry[_]] = Seq(
+  lazy val entries: Seq[Entry[_]] = Seq(
     plain[ArrayAppend]("array_insert")
       .arguments(e => Seq(e.left, Literal(-1), e.right)),
     withSimpleRest(plain[GetJsonObject]("get_json_object")),

@@ -10,10 +10,10 @@ import org.apache.spark.sql.types.{DataType, StringType}
 
 /** The functions that Spark 4.0 added, or began to replace with a call of a method. */
 private[translate] object VersionFunctions extends FunctionTable {
-  override val aggregates: Seq[AggregateEntry[_ <: AggregateFunction]] =
+  override lazy val aggregates: Seq[AggregateEntry[_ <: AggregateFunction]] =
     Seq(aggregate[ListAgg]("listagg").option("saves_keys", _.needSaveOrderValue))
 
-  val entries: Seq[Entry[_]] = aggregates.map(_.entry) ++ Seq(
+  lazy val entries: Seq[Entry[_]] = aggregates.map(_.entry) ++ Seq(
     plain[DayName]("dayname"),
     plain[MonthName]("monthname"),
     plain[GetJsonObject]("get_json_object"),

@@ -33,9 +33,9 @@ private object ResultUse {
    * while a cache is being filled.
    */
   def keepsPartitions: Boolean = StackWalker.getInstance().walk[Boolean] { stack =>
-    val frames = stack.iterator.asScala.toVector
-    def isInside(owner: String) = frames.exists(_.getClassName == owner)
-    frames.flatMap(f => keeps(f.getClassName, f.getMethodName)).headOption.contains(true) &&
+    val (frames, allFrames) = stack.iterator.asScala.duplicate
+    lazy val isInside = allFrames.map(_.getClassName).toSet
+    frames.flatMap(f => keeps(f.getClassName, f.getMethodName)).nextOption().contains(true) &&
     (!isInside(Profiler.getClass.getName) || isInside(classOf[CachedRDDBuilder].getName))
   }
 

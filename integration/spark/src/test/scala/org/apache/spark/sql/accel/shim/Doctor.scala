@@ -26,6 +26,13 @@ private final class Doctor(folder: Path) {
       calls.foreach(_.name += "2")
     }
 
+  /** Hides a class behind an empty file, so that loading it gives a `LinkageError`. */
+  def removeClass(name: String): Unit = {
+    val file = folder.resolve(s"${internal(name)}.class")
+    Files.createDirectories(file.getParent)
+    Files.createFile(file)
+  }
+
   /** Declares a method in an abstract class or an interface. Spark never calls it. */
   def addAbstractMethod(owner: String, method: String): Unit =
     edit(owner)(_.methods.add(new MethodNode(ACC_PUBLIC | ACC_ABSTRACT, method, "()V", null, null)))

@@ -61,6 +61,7 @@ class DoctoredSparkSuite extends AnyFunSuite {
     doctor.addField("sql.execution.FilterExec", "skipsBadRows")
     doctor.addField("sql.catalyst.expressions.Upper", "turkish")
     doctor.addField("sql.catalyst.expressions.aggregate.Max", "prefersNulls")
+    doctor.removeClass("sql.catalyst.expressions.url.ParseUrlEvaluator")
     doctor.renameMethod("sql.execution.RangeExec", "isEmptyRange")
     doctor.renameMethod("sql.catalyst.expressions.aggregate.HyperLogLogPlusPlus", "hllppHelper")
     doctor.renameMethod(

@@ -9,7 +9,10 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction
 /** Looks up Spark expressions in all the function tables. */
 private[accel] object Functions {
 
-  /** A table that names a class which this build of Spark lacks is left out. */
+  /**
+   * A table that names a class which this build of Spark lacks is left out. If other code calls a
+   * table's methods, its entries are lazy, so that the methods work all the same.
+   */
   private val tables: Seq[FunctionTable] = Seq[() => FunctionTable](
     () => VersionFunctions,
     () => CoreFunctions,
@@ -22,7 +25,7 @@ private[accel] object Functions {
     () => MathFunctions,
     () => TextFunctions,
     () => WindowFunctions
-  ).flatMap(table => Guard.linked(Right(table())).toOption)
+  ).filter(table => Guard.linked(Right(table().entries)).isRight).map(_())
 
   private val entries: Map[Key, Seq[Entry[_]]] = tables.map(_.entries).reduce(_ ++ _).groupBy(_.key)
 

@@ -12,7 +12,7 @@ private[translate] object JsonFunctions extends FunctionTable {
   private val NotOrdinary = "its schema has a default value, or has a date or a timestamp while " +
     s"${SQLConf.LEGACY_TIME_PARSER_POLICY.key} is LEGACY"
 
-  val entries: Seq[Entry[_]] = Seq(
+  lazy val entries: Seq[Entry[_]] = Seq(
     plain[JsonToStructs]("from_json")
       .when(_.options.isEmpty, "it is given options")
       .when(e => isOrdinary(e.dataType), NotOrdinary)

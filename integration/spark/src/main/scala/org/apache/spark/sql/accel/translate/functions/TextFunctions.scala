@@ -12,12 +12,7 @@ import org.apache.spark.unsafe.types.{ByteArray, UTF8String}
 /** Functions of strings and binary values. */
 private[functions] object TextFunctions extends FunctionTable {
   val entries: Seq[Entry[_]] = Seq(
-    plain[Like]("like").following(
-      Behaviours.LikeEmoji,
-      _.right match {
-        case Literal(pattern: UTF8String, _) => hasEmoji(pattern)
-        case _ => false
-      }),
+    like,
     plain[StartsWith]("startswith"),
     plain[EndsWith]("endswith"),
     plain[Contains]("contains"),
@@ -94,6 +89,19 @@ private[functions] object TextFunctions extends FunctionTable {
 
   /** Whether the text has a character above U+FFFF, for which Java needs two `char`s. */
   private def hasEmoji(text: UTF8String): Boolean = text.toString.exists(_.isSurrogate)
+
+  /** If Spark mishandles an emoji in a pattern, it evaluates such a call, or such rows of it. */
+  private def like = plain[Like]("like")
+    .following(
+      Behaviours.LikeEmoji,
+      _.right match {
+        case Literal(pattern: UTF8String, _) => hasEmoji(pattern)
+        case _ => false
+      })
+    .options { e =>
+      val isSure = e.right.isInstanceOf[Literal] || Behaviours.LikeEmoji.isUsual
+      if (isSure) Nil else Seq("emoji_patterns" -> "unsure")
+    }
 
   private def likeMany[T <: MultiLikeBase: ClassTag](name: String)(patterns: T => Seq[UTF8String]) =
     plain[T](name)
