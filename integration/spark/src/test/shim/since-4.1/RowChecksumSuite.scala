@@ -1,12 +1,6 @@
 package org.apache.spark.sql.accel.runtime
 
-import org.apache.spark.{
-  Dependency,
-  MapOutputTrackerMaster,
-  ShuffleDependency,
-  SparkEnv,
-  TaskContext
-}
+import org.apache.spark.{Dependency, MapOutputTrackerMaster, ShuffleDependency, TaskContext}
 import org.apache.spark.sql.accel.testing.AccelSuite
 import org.apache.spark.sql.functions.{col, udf}
 import org.apache.spark.sql.internal.SQLConf
@@ -14,7 +8,7 @@ import org.apache.spark.sql.internal.SQLConf
 class RowChecksumSuite extends AccelSuite {
   for (changing <- Seq(false, true)) {
     test(s"row checksums tell Spark whether a map task wrote other rows again: $changing") {
-      val tracker = SparkEnv.get.mapOutputTracker.asInstanceOf[MapOutputTrackerMaster]
+      val tracker = spark.sparkContext.env.mapOutputTracker.asInstanceOf[MapOutputTrackerMaster]
       val attempt = udf(() => if (changing) TaskContext.get().taskAttemptId() else 0L)
       withConf(SQLConf.SHUFFLE_CHECKSUM_MISMATCH_FULL_RETRY_ENABLED.key -> "true") {
         val input = spark.range(0, 1000, 1, 2).withColumn("key", attempt.asNondeterministic()())

@@ -60,6 +60,10 @@ class SeveralAnswersSuite extends AccelSuite {
     assertDiffer(query, Partitions, "1", "4")
   }
 
+  test("the order within a collect_set depends on the partitions") {
+    assertDiffer("SELECT collect_set(id) FROM range(20)", Partitions, "1", "2")
+  }
+
   test("with more than 128 groups, listagg and the ties of mode depend on the partitions") {
     for (call <- Seq("listagg(id)", "listagg(id) WITHIN GROUP (ORDER BY id < 0)", "mode(id)")) {
       val query = s"SELECT $call FROM range(600) GROUP BY id % 200 ORDER BY id % 200"

@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.util.{ArrayData, GenericArrayData}
 import org.apache.spark.sql.types.{ArrayType, DataType, StructType}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.unsafe.types.UTF8String
+import org.apache.spark.util.Utils
 import org.apache.spark.util.random.XORShiftRandom
 
 /**
@@ -122,9 +123,11 @@ private[exec] object RangeBounds {
   private def sample(keys: RDD[ColumnarBatch], sizes: Map[Int, Int]): Seq[Sample] =
     if (sizes.isEmpty) Nil
     else {
+      // The tasks return bytes, because Kryo may be set to refuse classes that are not registered.
       val task = (context: TaskContext, batches: Iterator[ColumnarBatch]) =>
-        reservoir(context.partitionId(), sizes(context.partitionId()), batches)
-      keys.sparkContext.runJob(keys, task, sizes.keys.toSeq.sorted).toSeq
+        Utils.serialize(reservoir(context.partitionId(), sizes(context.partitionId()), batches))
+      val results = keys.sparkContext.runJob(keys, task, sizes.keys.toSeq.sorted)
+      results.toSeq.map(Utils.deserialize[Sample](_, getClass.getClassLoader))
     }
 
   private def reservoir(partition: Int, size: Int, batches: Iterator[ColumnarBatch]): Sample = {
