@@ -19,5 +19,7 @@ SELECT id FROM t WHERE x IN (double('NaN'), -0d, -3d, -6d, -9d, -12d, -15d, -18d
   -147d, -150d, -153d, -156d, -159d, -162d, -165d, -168d, -171d, -174d, -177d, -180d, -183d, -186d, -189d, -192d, -195d,
   -198d, -201d, -204d, -207d);
 SELECT count(*) FROM t WHERE s < (SELECT repeat(max(s), 9000000) FROM t);
-SELECT sum(coalesce((SELECT sequence(0, max(id) * 300) FROM t), array())[n]) FROM t;
+-- since: 4.1
+SELECT sum((SELECT sequence(0, max(id) * 300) FROM t)[n]) FROM t;
+SELECT sum(coalesce((SELECT sequence(0, max(id) * 300) FROM t), array())[int(id)]) FROM t;
 SELECT sum(element_at(sequence(1, 200000), int(id) + 1)) FROM t;
