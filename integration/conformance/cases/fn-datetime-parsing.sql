@@ -21,8 +21,11 @@ INSERT INTO fields VALUES (1, 2024, 3, 10, 2, 30, 0.5), (2, 2024, 2, 30, 0, 0, 0
   (5, -44, 3, 15, 24, 0, 0), (6, 2024, 11, 3, 1, 30, -0.5), (7, 2024, 13, 1, 0, 60, 61), (8, 1000000000, 1, 1, 0, 0, 0),
   (9, 0, 2, 29, 1, 2, 3.000004),
   (10, NULL, NULL, NULL, NULL, NULL, NULL);
+-- Spark 3.5 has another error for a text that its legacy parser accepts, so each query fails on one row.
 -- error: CANNOT_PARSE_TIMESTAMP
-SELECT to_date(s, 'yyyy-MM-dd') FROM texts;
+SELECT to_date(s, 'yyyy-MM-dd') FROM texts WHERE id = 1;
+-- error: CANNOT_PARSE_TIMESTAMP
+SELECT to_date(s, 'yyyy-MM-dd') FROM texts WHERE id = 36;
 -- error: DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION
 SELECT make_date(y, mo, d) FROM fields;
 SET spark.sql.ansi.enabled=false;
