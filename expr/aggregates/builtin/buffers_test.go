@@ -164,7 +164,8 @@ func TestPercentilesOfEachType(t *testing.T) {
 
 func TestAnUndeclaredOptionIsRefused(t *testing.T) {
 	call := substrait.Call{
-		Name: "max", Typ: long, Args: substrait.Fields([]vector.Type{long}), Options: map[string]string{"strict": "true"},
+		Name: "max", Typ: long, Args: substrait.Fields([]vector.Type{long}),
+		Options: map[string]string{"strict": "true"},
 	}
 	mem := vectortest.Memory(t)
 	config := aggregates.Config{Exprs: &expr.Compiler{Memory: mem}, State: mem}
