@@ -37,6 +37,8 @@ type Compiler struct {
 	Memory *memory.Consumer
 	// Partition is the index of the task's partition, which functions such as rand depend on.
 	Partition int32
+	// Metrics holds the operator's counters by name, to which count_rows adds.
+	Metrics map[string]int64
 	// Disabled names functions to treat as unsupported.
 	Disabled []string
 	// HostCalls allows host expressions: Spark evaluates, through Host, the calls that have no native implementation.

@@ -53,6 +53,16 @@ func Generator[T int64 | float64](b *Binding, next func() T) Kernel {
 	})
 }
 
+// Effect returns the kernel of a boolean function that has a side effect. run is called exactly once for each row, and
+// sets one of the results for each of the rows that it is given.
+func Effect(b *Binding, run func(args []*vector.Vector, rows []int32, results []bool)) Kernel {
+	return b.replayKernel(b.Typ, func(args []*vector.Vector, rows vector.Rows, out *vector.Builder) error {
+		first := out.Extend(rows.Count())
+		run(args, rows.Positions(), vector.Values[bool](&out.Vector)[first:])
+		return nil
+	})
+}
+
 func (r *replayBuffer) kernel(inv *Invocation) error {
 	rows := inv.Rows.Positions()
 	for r.values.Len-r.taken < len(rows) {

@@ -84,7 +84,7 @@ func conversionOf(e *element, t vector.Type, options Options) (conversion, error
 		}
 		ok = ok && e.length > 0
 	}
-	if !ok || options.ForbidsWidening && widens(e, t) {
+	if !ok || options.ForbidsWidening && widens(e, t) || options.Iceberg && !icebergReads(e, t) {
 		return c, refuse("column %q is stored as %s, which cannot be read as %s", e.name, e.physical, t)
 	}
 	return c, nil

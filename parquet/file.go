@@ -69,6 +69,9 @@ type Options struct {
 	ForbidsWidening, ConvertsByAnnotation                  bool
 	NullsStructsWithoutFields, IgnoresTypesOfRenamedFields bool
 	LastLogicalType                                        int
+
+	// Iceberg makes the reader follow Iceberg's rules in place of Spark's. NameMapping says that the table has one.
+	Iceberg, NameMapping bool
 }
 
 // File is an open file. It is not safe for concurrent use.
@@ -127,7 +130,7 @@ func (f *File) chooseRebaseModes(meta *metadata.FileMetaData) {
 		entries[entry.Key] = entry.GetValue()
 	}
 	version, bySpark := entries["org.apache.spark.version"]
-	if !bySpark {
+	if !bySpark || f.options.Iceberg {
 		return
 	}
 	mode := func(gregorianSince, legacyKey string) RebaseMode {

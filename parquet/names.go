@@ -10,6 +10,9 @@ import (
 // find returns the child of a group in the file's schema that matches a wanted field, by id or by name. It
 // returns nil if there is none. It follows Spark's ParquetReadSupport.clipParquetGroupFields.
 func (f *File) find(group *element, field Field) (*element, error) {
+	if f.options.Iceberg {
+		return f.findAsIceberg(group, field)
+	}
 	var matches []*element
 	switch {
 	case field.ID != NoID && !f.hasIDs:

@@ -22,6 +22,9 @@ type Field struct {
 	ID       int32
 	Type     vector.Type
 	Children []Field
+	// These two apply under Options.Iceberg. accelpb.IcebergRules explains them.
+	MappedNames []string
+	MustExist   bool
 	// siblings lists all the wanted fields of the same struct, or all the wanted columns. It includes this one.
 	siblings []Field
 }

@@ -16,6 +16,8 @@ type Write struct {
 	// Partition lists the input columns that determine a file's folder. Data lists the input columns that are stored in
 	// the file.
 	Partition, Data []int
+	// Statistics are computed over the rows of each file.
+	Statistics []Measure
 }
 
 func (s scope) write(node Node, options *accelpb.ParquetWrite) (Rel, error) {
@@ -33,5 +35,12 @@ func (s scope) write(node Node, options *accelpb.ParquetWrite) (Rel, error) {
 		}
 	}
 	write.Schema = append(write.Schema, vector.Binary.Type(), vector.Int64.Type())
+	var err error
+	if write.Statistics, err = each(options.GetStatistics(), s.measure); err != nil {
+		return nil, err
+	}
+	for _, statistic := range write.Statistics {
+		write.Schema = append(write.Schema, statistic.Call.Typ)
+	}
 	return write, nil
 }

@@ -11,7 +11,7 @@ import (
 	"accel/vector"
 )
 
-// ErrUnreadable is the error of ReadRanges when the JVM could not read the bytes. The scan then hands the
+// ErrUnreadable is the error of ReadRanges and Marks when the JVM could not read the bytes. The scan then hands the
 // split to Spark's own reader, which fails, or skips the file, just as it would without Accel.
 var ErrUnreadable = errors.New("the JVM could not read the requested bytes of the file")
 
@@ -19,13 +19,16 @@ var ErrUnreadable = errors.New("the JVM could not read the requested bytes of th
 // fragment's goroutine. While a fragment waits for rows from Input, any of its operators may be asked to spill.
 type Host interface {
 	// Input returns rows that Spark produces. If split is WholeInput, they are the input of an adapter. Otherwise they
-	// are that split of a scan, read by Spark's own Parquet reader. No work is done before the first Next.
+	// are that split of a scan, read by the source's own reader. No work is done before the first Next.
 	Input(node int32, split int, schema []vector.Type) Batches
 	// Frames returns a stream of serialized batches. For a broadcast it is the whole broadcast, from the start. For a
 	// shuffle it is the blocks that Spark must fetch, as opposed to the local ones that the task lists.
 	Frames(node int32) Chunks
 	// ReadRanges reads byte ranges of a scan's file through Hadoop's file system, for a split with no local path.
 	ReadRanges(node int32, split int, ranges []Range) error
+	// Marks returns the serialized bitmap of a split that has one; see accelpb.MarksRequest. The bytes are valid until
+	// the next call of Marks or ReadRanges.
+	Marks(node int32, split int) ([]byte, error)
 	// Call has Spark evaluate a host expression on the active rows of args. site is the plugin's number for
 	// the expression. The results are appended to out, in order.
 	//

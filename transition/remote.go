@@ -127,6 +127,19 @@ func (r *Remote) ReadRanges(node int32, split int, ranges []Range) error {
 	return nil
 }
 
+// Marks implements Host.
+func (r *Remote) Marks(node int32, split int) ([]byte, error) {
+	request := &accelpb.MarksRequest{Node: node, Split: int32(split)}
+	reply, err := r.fill(r.ranges, 0, &accelpb.Request{Kind: &accelpb.Request_Marks{Marks: request}})
+	if err != nil {
+		return nil, err
+	}
+	if reply.GetBytes() == 0 {
+		return nil, ErrUnreadable
+	}
+	return r.ranges.data[:reply.GetBytes()], nil
+}
+
 // hostCall is the scratch memory for the calls of one host expression.
 type hostCall struct {
 	arguments exporter

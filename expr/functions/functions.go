@@ -14,5 +14,6 @@ import (
 	_ "accel/expr/json"
 	_ "accel/expr/logic"
 	_ "accel/expr/maths"
+	_ "accel/expr/tables"
 	_ "accel/expr/text"
 )

@@ -23,6 +23,11 @@
     <shim.4.1>since</shim.4.1>
     <shim.4.2>before</shim.4.2>
     <shim.4.3>before</shim.4.3>
+    <!-- The table formats' releases, and their folders in src/main and src/test: none, if a Spark lacks the format. -->
+    <delta.version>4.4.1</delta.version>
+    <iceberg.version>1.12.0</iceberg.version>
+    <delta.folder>delta</delta.folder>
+    <iceberg.folder>iceberg</iceberg.folder>
     <scalac.unused>-Wunused:imports,privates,locals</scalac.unused>
     <scalac.strict>-Werror</scalac.strict>
     <!-- Holds OS-ARCH/accel, the sidecar that the tests run. -->
@@ -98,6 +103,11 @@
                 <source>src/main/shim/${shim.4.2}-4.2</source>
                 <source>src/main/shim/${shim.4.3}-4.3</source>
                 <source>src/main/shim/only-${spark.line}</source>
+                <source>src/main/${delta.folder}/common</source>
+                <source>src/main/${delta.folder}/${shim.4.0}-4.0</source>
+                <source>src/main/${iceberg.folder}/common</source>
+                <source>src/main/${iceberg.folder}/${shim.4.0}-4.0</source>
+                <source>src/main/${iceberg.folder}/${shim.4.1}-4.1</source>
               </sources>
             </configuration>
           </execution>
@@ -113,6 +123,8 @@
                 <source>src/test/shim/${shim.4.2}-4.2</source>
                 <source>src/test/shim/${shim.4.3}-4.3</source>
                 <source>src/test/shim/only-${spark.line}</source>
+                <source>src/test/${delta.folder}</source>
+                <source>src/test/${iceberg.folder}</source>
               </sources>
             </configuration>
           </execution>
@@ -249,7 +261,22 @@
         <!-- The builds with Scala 2.13 look for unused code. -->
         <scalac.unused>-Ywarn-unused:-imports</scalac.unused>
         <scalac.strict>-Xfatal-warnings</scalac.strict>
+        <delta.version>3.3.3</delta.version>
       </properties>
+      <dependencies>
+        <dependency>
+          <groupId>io.delta</groupId>
+          <artifactId>delta-spark_2.12</artifactId>
+          <version>${delta.version}</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.iceberg</groupId>
+          <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+          <version>${iceberg.version}</version>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
       <build>
         <plugins>
           <!-- On Scala 2.12, scala-collection-compat also has these parts of Scala 2.13's library. -->
@@ -279,9 +306,52 @@
         <scala.version>2.13.16</scala.version>
         <shim.4.1>before</shim.4.1>
       </properties>
+      <dependencies>
+        <dependency>
+          <groupId>io.delta</groupId>
+          <artifactId>delta-spark_4.0_2.13</artifactId>
+          <version>${delta.version}</version>
+          <scope>provided</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>org.apache.hadoop</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.iceberg</groupId>
+          <artifactId>iceberg-spark-runtime-4.0_2.13</artifactId>
+          <version>${iceberg.version}</version>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
     </profile>
     <profile>
       <id>spark-4.1</id>
+      <activation>
+        <activeByDefault>true</activeByDefault>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>io.delta</groupId>
+          <artifactId>delta-spark_4.1_2.13</artifactId>
+          <version>${delta.version}</version>
+          <scope>provided</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>org.apache.hadoop</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.iceberg</groupId>
+          <artifactId>iceberg-spark-runtime-4.1_2.13</artifactId>
+          <version>${iceberg.version}</version>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
     </profile>
     <profile>
       <id>spark-4.2</id>
@@ -290,7 +360,22 @@
         <spark.version>4.2.1</spark.version>
         <scala.version>2.13.18</scala.version>
         <shim.4.2>since</shim.4.2>
+        <iceberg.folder>none</iceberg.folder>
       </properties>
+      <dependencies>
+        <dependency>
+          <groupId>io.delta</groupId>
+          <artifactId>delta-spark_4.2_2.13</artifactId>
+          <version>${delta.version}</version>
+          <scope>provided</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>org.apache.hadoop</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
     </profile>
     <profile>
       <id>spark-4.3</id>
@@ -300,6 +385,8 @@
         <scala.version>2.13.18</scala.version>
         <shim.4.2>since</shim.4.2>
         <shim.4.3>since</shim.4.3>
+        <delta.folder>none</delta.folder>
+        <iceberg.folder>none</iceberg.folder>
       </properties>
     </profile>
     <!-- For scripts/conformance: lists the class path. -->

@@ -57,7 +57,7 @@ func (t *Task) NewEnv(node int32, name string) *Env {
 	env.Scratch = env.NewConsumer(nil)
 	env.Exprs = &expr.Compiler{
 		Context: t.Context, Memory: env.Scratch, Partition: t.Spec.GetPartition(), Disabled: t.Settings.GetDisabled(),
-		HostCalls: t.Settings.GetHostExpressions(), Host: t.Host,
+		HostCalls: t.Settings.GetHostExpressions(), Host: t.Host, Metrics: env.Metrics,
 	}
 	return env
 }

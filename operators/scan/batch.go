@@ -74,13 +74,17 @@ func (r *fileReader) readBatch() error {
 		c.decoded, c.placeholder.Len = false, b.n
 		b.batch.Columns = append(b.batch.Columns, c.placeholder)
 	}
-	b.batch.Rows = vector.All(b.n)
+	if b.batch.Rows = vector.All(b.n); r.marks != nil {
+		b.batch.Rows = r.marks.liveRows(r.group.FirstRow+b.first, b.n)
+	}
+	deleted := b.n - b.batch.Count()
 	err := r.filters.apply(&b.batch, r.decode)
 	if err == nil && b.batch.Count() > 0 {
 		err = r.decode(r.needed, nil)
 	}
 	if err == nil {
 		r.env.Metrics["scanned_rows"] += int64(b.n)
+		r.env.Metrics["deleted_rows"] += int64(deleted)
 		b.pending = b.batch.Positions()
 	}
 	return err

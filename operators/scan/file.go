@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	pb "github.com/substrait-io/substrait-protobuf/go/substraitpb"
+
 	"accel/memory"
 	"accel/parquet"
 	"accel/proto/accelpb"
@@ -20,13 +22,17 @@ var errStoredRowIndex error = &parquet.RefusalError{
 	Reason: "the file stores a column named " + rowIndexName + ", which Spark reserves for row indexes",
 }
 
-// fileReader reads one split natively. It visits only the row groups and rows that pruning has not ruled out.
+// fileReader reads one Parquet split natively. It visits only the row groups and rows that pruning has not ruled out.
 type fileReader struct {
 	*scan
-	index int
-	split *accelpb.Split
-	local *localFile
-	file  *parquet.File
+	fields  []parquet.Field
+	options parquet.Options
+	index   int
+	split   *accelpb.Split
+	local   *localFile
+	file    *parquet.File
+	// marks is nil if the split has no bitmap of rows, or if no row group has been read yet.
+	marks *marks
 	// storesRowIndex is set if the file stores a column with the name that Spark reserves for generated row indexes
 	// (rowIndexName). Spark's reader cannot give reliable row indexes for such a file, so it cannot take over in the
 	// middle of the split.
@@ -81,6 +87,13 @@ func (r *fileReader) next() (*vector.Batch, error) {
 	return r.emit(), nil
 }
 
+func (r *fileReader) resumeAt() (int64, error) {
+	if r.storesRowIndex && r.delivered > 0 {
+		return 0, errStoredRowIndex
+	}
+	return r.delivered, nil
+}
+
 func (r *fileReader) close() {
 	if r.file != nil {
 		r.env.Metrics["bytes_read"] += r.file.BytesRead
@@ -111,7 +124,7 @@ func (r *fileReader) open() error {
 		}
 		source = r.local
 	}
-	if r.file, err = parquet.Open(source, r.split.GetFileSize(), r.mem, r.fileOptions(r.split)); err != nil {
+	if r.file, err = parquet.Open(source, r.split.GetFileSize(), r.mem, r.options); err != nil {
 		return err
 	}
 	if r.groups, err = r.file.RowGroups(r.split.GetStart(), r.split.GetLength()); err != nil {
@@ -133,8 +146,8 @@ func (r *fileReader) setConstants() error {
 			r.split.GetUri(), len(constants), len(r.rel.Schema)-len(r.fields))
 	}
 	for _, i := range r.used {
-		if i >= len(r.fields) {
-			literal, err := substrait.DecodeLiteral(constants[i-len(r.fields)])
+		if constant := r.constantOf(i); constant != nil {
+			literal, err := substrait.DecodeLiteral(constant)
 			if err != nil {
 				return err
 			}
@@ -142,6 +155,14 @@ func (r *fileReader) setConstants() error {
 		}
 	}
 	return nil
+}
+
+// constantOf returns the value that the split gives a column, or nil if the column is to be read from the file.
+func (r *fileReader) constantOf(i int) *pb.Expression_Literal {
+	if i >= len(r.fields) {
+		return r.split.GetConstants()[i-len(r.fields)]
+	}
+	return r.split.GetOverrides()[int32(i)]
 }
 
 func (r *fileReader) setConstant(i int, value any) {
@@ -158,7 +179,7 @@ func (r *fileReader) setConstant(i int, value any) {
 
 func (r *fileReader) bindColumns() error {
 	for _, i := range r.used {
-		if i >= len(r.fields) || i == r.rowIndex {
+		if r.constantOf(i) != nil || i == r.rowIndex {
 			continue
 		}
 		reader, err := r.file.Column(r.fields[i])
@@ -202,6 +223,11 @@ func (r *fileReader) nextGroup() (err error) {
 	}
 	for _, reader := range r.stored {
 		if err := reader.CheckAncientValues(); err != nil {
+			return err
+		}
+	}
+	if r.split.GetMarks() != accelpb.Split_MARKS_NONE && r.marks == nil {
+		if r.marks, err = loadMarks(r.env, r.mem, r.index); err != nil {
 			return err
 		}
 	}

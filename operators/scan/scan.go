@@ -1,11 +1,13 @@
-// Package scan reads Parquet splits, and applies the filter above the scan as early as it can.
+// Package scan reads splits of files, and applies the filter above the scan as early as it can.
 //
 // It skips work from coarse to fine. Files are skipped by their constant columns, such as partition values.
 // Row groups are skipped by statistics, Bloom filters and dictionaries, and pages by the page index. Within a
 // batch, a column is decoded only for the rows that have passed the filters so far.
 //
-// If a split cannot be read natively, Spark's own reader takes over, even in the middle of the split, so the user gets
-// Spark's rows or Spark's error. No row is lost or repeated, and rows keep the order that they have in the files.
+// A split may come with a bitmap of rows to drop, such as the deletion vector of a Delta or an Iceberg table.
+//
+// If a split cannot be read natively, the source's own reader in the JVM takes over, even in the middle of the split,
+// so the user gets Spark's rows or Spark's error. No row is lost or repeated, and rows keep their order in the files.
 package scan
 
 import (
@@ -17,7 +19,6 @@ import (
 	"accel/fault"
 	"accel/memory"
 	"accel/operators/op"
-	"accel/parquet"
 	"accel/proto/accelpb"
 	"accel/substrait"
 	"accel/vector"
@@ -27,20 +28,37 @@ import (
 // (ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME).
 const rowIndexName = "_tmp_metadata_row_index"
 
-// reader returns the filtered batches of one split, and then nil. It is a *fileReader or a *sparkReader.
+// format is a file format. The scan owns what all formats share: the filters, the memory, and the handover of a split.
+type format interface {
+	// open returns the reader of the split with this index. It does no work before the first call of next.
+	open(s *scan, index int, split *accelpb.Split) splitReader
+	// causedByFile reports whether an error of such a reader is due to the file's content or its storage.
+	causedByFile(err error) bool
+}
+
+// reader returns the filtered batches of one split, and then nil.
 type reader interface {
 	next() (*vector.Batch, error)
 	close()
 }
 
+// splitReader reads a split natively.
+type splitReader interface {
+	reader
+	// resumeAt returns the index in the file of the row at which another reader must continue. It fails if no other
+	// reader can.
+	resumeAt() (int64, error)
+}
+
 type scan struct {
-	env *op.Env
-	rel *substrait.Scan
-	// fields describes the columns that are read from files. In the schema they come before the constant
+	env    *op.Env
+	rel    *substrait.Scan
+	format format
+	// fileColumns is the number of columns that are read from files. In the schema they come before the constant
 	// columns, such as partition values.
-	fields []parquet.Field
-	// rowIndex is the position in scan.fields of the column that gives each row's index in its file, or -1. That column
-	// is generated, not read.
+	fileColumns int
+	// rowIndex is the position of the column that gives each row's index in its file, or -1. That column is generated,
+	// not read.
 	rowIndex int
 	// The field needed lists the columns that the operators above the scan read. The field used lists those and the
 	// filter's columns.
@@ -67,15 +85,18 @@ func New(env *op.Env, rel *substrait.Scan, filter substrait.Expr, needed []bool)
 		return nil, fmt.Errorf("the scan is malformed: it has %d columns, but %d names and %d constant columns",
 			len(rel.Schema), len(rel.Names), rel.Options.GetConstantColumns())
 	}
-	s := &scan{env: env, rel: rel, mem: env.NewConsumer(nil), structFields: structFields{first: len(rel.Schema)}}
+	s := &scan{
+		env: env, rel: rel, fileColumns: stored, rowIndex: slices.Index(rel.Names[:stored], rowIndexName),
+		mem: env.NewConsumer(nil), structFields: structFields{first: len(rel.Schema)},
+	}
+	if s.rowIndex >= 0 && rel.Schema[s.rowIndex].Kind != vector.Int64 {
+		s.rowIndex = -1
+	}
 	s.conditions = conditionsOf(s.structFields.flatten(filter), s.structFields.flatten(rel.Hint))
 	var err error
-	if s.fields, err = parquet.Fields(rel.Names[:stored], rel.Schema[:stored], rel.Options.GetFieldIds()); err != nil {
+	if s.format, err = newParquetFormat(rel, stored); err != nil {
 		return nil, err
 	}
-	s.rowIndex = slices.IndexFunc(s.fields, func(f parquet.Field) bool {
-		return f.Name == rowIndexName && f.Type.Kind == vector.Int64
-	})
 	if s.filters, err = newFilters(env, filter); err != nil {
 		return nil, err
 	}
@@ -97,7 +118,7 @@ func (s *scan) Next() (*vector.Batch, error) {
 	splits := s.env.Input().GetSplits()
 	for s.reader != nil || s.nextSplit < len(splits) {
 		if s.reader == nil {
-			s.reader = &fileReader{scan: s, index: s.nextSplit, split: splits[s.nextSplit]}
+			s.reader = s.format.open(s, s.nextSplit, splits[s.nextSplit])
 			s.nextSplit++
 		}
 		batch, err := s.reader.next()
@@ -106,8 +127,8 @@ func (s *scan) Next() (*vector.Batch, error) {
 		}
 		finished := s.reader
 		s.Close()
-		if file, native := finished.(*fileReader); native && err != nil {
-			err = s.handleSplitError(file, err)
+		if file, native := finished.(splitReader); native && err != nil {
+			err = s.handleSplitError(file, s.nextSplit-1, err)
 		}
 		if err != nil {
 			return nil, err
@@ -119,19 +140,19 @@ func (s *scan) Next() (*vector.Batch, error) {
 // handleSplitError decides what follows an error of the native reader. It hands the rest of the split to Spark's reader
 // if it can. When the host is not Spark, it skips a missing or corrupt file if the scan's options allow that. It
 // returns nil after a handover or a skip, and otherwise the error that fails the task.
-func (s *scan) handleSplitError(file *fileReader, err error) error {
-	causedByFile := errors.As(err, new(*parquet.RefusalError)) || errors.As(err, new(fileError)) ||
-		errors.Is(err, parquet.ErrNotParquet)
+func (s *scan) handleSplitError(file splitReader, index int, err error) error {
+	uri := s.env.Input().GetSplits()[index].GetUri()
+	causedByFile := errors.As(err, new(fileError)) || s.format.causedByFile(err)
 	// Spark's reader may still succeed, since its pages do not count against the memory pool.
 	tooLarge := errors.As(err, new(*memory.ExhaustedError))
-	switch {
-	case file.storesRowIndex && file.delivered > 0:
+	switch first, cannotResume := file.resumeAt(); {
+	case cannotResume != nil:
 		return fmt.Errorf("the rest of %s cannot be handed to Spark's reader, because %w; the native reader failed: %w",
-			file.split.GetUri(), errStoredRowIndex, err)
+			uri, cannotResume, err)
 	case s.env.ReadAsSpark && (causedByFile || tooLarge):
 		// Even a file that looks corrupt goes to Spark, because it may only have changed since it was listed.
 		s.env.Metrics["host_splits"]++
-		s.reader = newSparkReader(s, file.index, file.delivered)
+		s.reader = newSparkReader(s, index, first)
 		return nil
 	case !causedByFile:
 		return err
@@ -144,7 +165,7 @@ func (s *scan) handleSplitError(file *fileReader, err error) error {
 		s.env.Metrics["corrupt_files"]++
 		return nil
 	}
-	return &fault.File{URI: file.split.GetUri(), Err: err}
+	return &fault.File{URI: uri, Err: err}
 }
 
 // Close implements op.Operator. Next also calls it at the end of each split, to free that split's memory.
@@ -192,22 +213,4 @@ func (s *scan) null(column int) *vector.Vector {
 		}
 	}
 	return &s.nulls[column]
-}
-
-func (s *scan) fileOptions(split *accelpb.Split) parquet.Options {
-	modes := map[accelpb.ParquetScan_Rebase]parquet.RebaseMode{
-		accelpb.ParquetScan_REBASE_LEGACY:    parquet.RebaseLegacy,
-		accelpb.ParquetScan_REBASE_EXCEPTION: parquet.RebaseException,
-	}
-	options := s.rel.Options
-	return parquet.Options{
-		CaseSensitive: options.GetCaseSensitive(), Remote: split.GetLocalPath() == "", ReadAsSpark: s.env.ReadAsSpark,
-		DatetimeRebase: modes[options.GetDatetimeRebase()], Int96Rebase: modes[options.GetInt96Rebase()],
-
-		ForbidsWidening:             options.GetForbidsWidening(),
-		ConvertsByAnnotation:        options.GetConvertsByAnnotation(),
-		NullsStructsWithoutFields:   options.GetNullsStructsWithoutFields(),
-		IgnoresTypesOfRenamedFields: options.GetIgnoresTypesOfRenamedFields(),
-		LastLogicalType:             int(options.GetLastLogicalType()),
-	}
 }

@@ -29,14 +29,19 @@ func (f remoteFile) ReadRanges(ranges []parquet.Range) error {
 	for i, r := range ranges {
 		request[i] = transition.Range(r)
 	}
-	err := f.env.Host.ReadRanges(f.env.Node, f.split, request)
+	return fromHost(f.env.Host.ReadRanges(f.env.Node, f.split, request))
+}
+
+// fromHost marks an error that says that the JVM could not read a file.
+func fromHost(err error) error {
 	if errors.Is(err, transition.ErrUnreadable) {
-		return &parquet.RefusalError{Reason: err.Error()}
+		return fileError{err}
 	}
 	return err
 }
 
-// sparkReader has Spark's own Parquet reader read a split, and applies the scan's filters to the rows.
+// sparkReader has the source's own reader read a split, and applies the scan's filters to the rows. That reader deals
+// with the split's deleted rows.
 //
 // It must drop the rows that the native reader has already output. Counting would not do, because Spark's
 // reader skips row groups by its own filters. So Spark always supplies each row's index in the file. If the
@@ -55,7 +60,7 @@ func newSparkReader(s *scan, split int, first int64) *sparkReader {
 	r := &sparkReader{scan: s, indexColumn: s.rowIndex, first: first}
 	schema := s.rel.Schema
 	if s.rowIndex < 0 {
-		r.indexColumn = len(s.fields)
+		r.indexColumn = s.fileColumns
 		schema = slices.Insert(slices.Clone(schema), r.indexColumn, vector.Int64.Type())
 	}
 	r.batches = s.env.Host.Input(s.env.Node, split, schema)

@@ -22,11 +22,14 @@ type write struct {
 	input  op.Operator
 	mem    *memory.Consumer
 	writer *writer.Writer
+	// statistics is nil if the plan asks for none.
+	statistics *statistics
 
 	// The field rows lists the rows of the current batch that are not yet written. The field run counts how many of
 	// them, from the start, belong to the partition of the open file.
 	rows       []int32
 	run        int
+	batch      *vector.Batch
 	keys, data []*vector.Vector
 	flatKeys   []*vector.Builder
 	inputEnded bool
@@ -36,13 +39,13 @@ type write struct {
 	open      bool
 	endedRows int64
 	// out builds the output batch. Its one row has the file's partition values, a piece of the file's bytes,
-	// and the file's row count, which is 0 except with the last piece.
+	// and the file's row count and statistics, which are 0 and null except with the last piece.
 	out   []*vector.Builder
 	piece []byte
 }
 
 // New returns an operator that encodes its input as Parquet files. It starts a new file whenever the partition
-// values change, or a file reaches its row limit.
+// values change, or a file reaches its limit of rows or bytes.
 func New(env *op.Env, rel *substrait.Write, input op.Operator) (op.Operator, error) {
 	keyTypes := rel.Schema[:len(rel.Partition)]
 	for _, t := range keyTypes {
@@ -56,6 +59,11 @@ func New(env *op.Env, rel *substrait.Write, input op.Operator) (op.Operator, err
 	}
 	w.mem = env.NewConsumer(w.spill)
 	var err error
+	if len(rel.Statistics) > 0 {
+		if w.statistics, err = newStatistics(env, rel.Statistics); err != nil {
+			return nil, err
+		}
+	}
 	w.writer, err = writer.New(rel.Options, pick(rel.Inputs[0].Common().Schema, rel.Data), w.mem, env.Spill)
 	return w, err
 }
@@ -101,7 +109,8 @@ func (w *write) nextBatch() error {
 	if w.inputEnded = batch == nil; w.inputEnded {
 		return err
 	}
-	w.rows, w.keys, w.data = batch.Positions(), pick(batch.Columns, w.rel.Partition), pick(batch.Columns, w.rel.Data)
+	w.batch, w.rows = batch, batch.Positions()
+	w.keys, w.data = pick(batch.Columns, w.rel.Partition), pick(batch.Columns, w.rel.Data)
 	for i, key := range w.keys {
 		w.keys[i] = w.flatKeys[i].Flatten(key, batch.Rows)
 	}
@@ -120,6 +129,9 @@ func (w *write) writeRows() error {
 		w.findRun()
 	}
 	n, err := w.writer.Write(w.data, w.rows[:w.run])
+	if err == nil && w.statistics != nil {
+		err = w.statistics.add(&vector.Batch{Columns: w.batch.Columns, Rows: w.batch.With(w.rows[:n])})
+	}
 	w.rows, w.run, w.open = w.rows[n:], w.run-n, true
 	w.env.Metrics["written_rows"] += int64(n)
 	return err
@@ -148,6 +160,11 @@ func (w *write) nextPiece() (*vector.Batch, error) {
 	bytes, count := w.out[len(w.flatKeys)], w.out[len(w.flatKeys)+1]
 	vector.Values[vector.View](bytes.Reset(1))[0] = vector.ViewOf(w.piece[:n])
 	vector.Values[int64](count.Reset(1))[0] = rows
+	if w.statistics != nil {
+		if err := w.statistics.emit(w.out[len(w.flatKeys)+2:], rows > 0); err != nil {
+			return nil, err
+		}
+	}
 	w.env.Metrics["bytes_written"] += int64(n)
 	return &vector.Batch{Columns: vector.Vectors(w.out), Rows: vector.All(1)}, nil
 }

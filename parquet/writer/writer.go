@@ -75,8 +75,13 @@ func New(
 	return w, nil
 }
 
-// RowsLeft returns how many more rows the current file may take before it reaches its row limit.
-func (w *Writer) RowsLeft() int64 { return w.options.GetFileRows() - w.fileRows }
+// RowsLeft returns how many more rows the current file may take. It is 0 once the file has reached its size limit.
+func (w *Writer) RowsLeft() int64 {
+	if most := w.options.GetFileBytes(); most > 0 && w.fileRows > 0 && w.pages.position+w.groupBytes() >= most {
+		return 0
+	}
+	return w.options.GetFileRows() - w.fileRows
+}
 
 // Write adds some of the listed rows, from the start, and returns how many: at least one. It stops early at
 // the end of a row group or of the file. RowsLeft must be positive.

@@ -166,7 +166,7 @@ func (x JoinOptions_Side) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use JoinOptions_Side.Descriptor instead.
 func (JoinOptions_Side) EnumDescriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{7, 0}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{8, 0}
 }
 
 // Opaque is a Spark node that the plugin cannot translate. It may have any number of inputs.
@@ -420,8 +420,10 @@ type ParquetScan struct {
 	// The highest field id of Parquet's Thrift union LogicalType that the host knows, or 0 for no limit. The host cannot
 	// read a file in which any column has a later logical type.
 	LastLogicalType int32 `protobuf:"varint,13,opt,name=last_logical_type,json=lastLogicalType,proto3" json:"last_logical_type,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// If present, the files belong to an Iceberg table. They are read as Iceberg's reader would, and not Spark's.
+	Iceberg       *IcebergRules `protobuf:"bytes,14,opt,name=iceberg,proto3" json:"iceberg,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ParquetScan) Reset() {
@@ -545,6 +547,67 @@ func (x *ParquetScan) GetLastLogicalType() int32 {
 	return 0
 }
 
+func (x *ParquetScan) GetIceberg() *IcebergRules {
+	if x != nil {
+		return x.Iceberg
+	}
+	return nil
+}
+
+// IcebergRules match fields by ParquetScan.field_ids alone, and never convert a value from another calendar.
+type IcebergRules struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the order of the schema's names.
+	Fields         []*IcebergRules_Field `protobuf:"bytes,1,rep,name=fields,proto3" json:"fields,omitempty"`
+	HasNameMapping bool                  `protobuf:"varint,2,opt,name=has_name_mapping,json=hasNameMapping,proto3" json:"has_name_mapping,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *IcebergRules) Reset() {
+	*x = IcebergRules{}
+	mi := &file_accel_v1_plan_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IcebergRules) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IcebergRules) ProtoMessage() {}
+
+func (x *IcebergRules) ProtoReflect() protoreflect.Message {
+	mi := &file_accel_v1_plan_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IcebergRules.ProtoReflect.Descriptor instead.
+func (*IcebergRules) Descriptor() ([]byte, []int) {
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *IcebergRules) GetFields() []*IcebergRules_Field {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *IcebergRules) GetHasNameMapping() bool {
+	if x != nil {
+		return x.HasNameMapping
+	}
+	return false
+}
+
 // AggregateOptions is the enhancement of an AggregateRel. In such a relation, each field of Spark's aggregation buffer
 // is a column. A measure (a call of an aggregate function) whose phase ends in INTERMEDIATE has a struct as its
 // output_type, and outputs one column for each field. A measure whose phase starts from INTERMEDIATE takes those
@@ -562,7 +625,7 @@ type AggregateOptions struct {
 
 func (x *AggregateOptions) Reset() {
 	*x = AggregateOptions{}
-	mi := &file_accel_v1_plan_proto_msgTypes[6]
+	mi := &file_accel_v1_plan_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -574,7 +637,7 @@ func (x *AggregateOptions) String() string {
 func (*AggregateOptions) ProtoMessage() {}
 
 func (x *AggregateOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[6]
+	mi := &file_accel_v1_plan_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -587,7 +650,7 @@ func (x *AggregateOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AggregateOptions.ProtoReflect.Descriptor instead.
 func (*AggregateOptions) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{6}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *AggregateOptions) GetPartial() bool {
@@ -615,7 +678,7 @@ type JoinOptions struct {
 
 func (x *JoinOptions) Reset() {
 	*x = JoinOptions{}
-	mi := &file_accel_v1_plan_proto_msgTypes[7]
+	mi := &file_accel_v1_plan_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -627,7 +690,7 @@ func (x *JoinOptions) String() string {
 func (*JoinOptions) ProtoMessage() {}
 
 func (x *JoinOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[7]
+	mi := &file_accel_v1_plan_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -640,7 +703,7 @@ func (x *JoinOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinOptions.ProtoReflect.Descriptor instead.
 func (*JoinOptions) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{7}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *JoinOptions) GetBuild() JoinOptions_Side {
@@ -669,7 +732,7 @@ type RangePartitioning struct {
 
 func (x *RangePartitioning) Reset() {
 	*x = RangePartitioning{}
-	mi := &file_accel_v1_plan_proto_msgTypes[8]
+	mi := &file_accel_v1_plan_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -681,7 +744,7 @@ func (x *RangePartitioning) String() string {
 func (*RangePartitioning) ProtoMessage() {}
 
 func (x *RangePartitioning) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[8]
+	mi := &file_accel_v1_plan_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -694,7 +757,7 @@ func (x *RangePartitioning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RangePartitioning.ProtoReflect.Descriptor instead.
 func (*RangePartitioning) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{8}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *RangePartitioning) GetOrder() []*substraitpb.SortField {
@@ -725,7 +788,7 @@ type Sequence struct {
 
 func (x *Sequence) Reset() {
 	*x = Sequence{}
-	mi := &file_accel_v1_plan_proto_msgTypes[9]
+	mi := &file_accel_v1_plan_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -737,7 +800,7 @@ func (x *Sequence) String() string {
 func (*Sequence) ProtoMessage() {}
 
 func (x *Sequence) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[9]
+	mi := &file_accel_v1_plan_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -750,7 +813,7 @@ func (x *Sequence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sequence.ProtoReflect.Descriptor instead.
 func (*Sequence) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{9}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Sequence) GetStart() int64 {
@@ -795,7 +858,7 @@ type WindowOptions struct {
 
 func (x *WindowOptions) Reset() {
 	*x = WindowOptions{}
-	mi := &file_accel_v1_plan_proto_msgTypes[10]
+	mi := &file_accel_v1_plan_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -807,7 +870,7 @@ func (x *WindowOptions) String() string {
 func (*WindowOptions) ProtoMessage() {}
 
 func (x *WindowOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[10]
+	mi := &file_accel_v1_plan_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -820,7 +883,7 @@ func (x *WindowOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WindowOptions.ProtoReflect.Descriptor instead.
 func (*WindowOptions) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{10}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *WindowOptions) GetLowerValues() map[int32]*substraitpb.Expression {
@@ -851,7 +914,7 @@ type GroupLimit struct {
 
 func (x *GroupLimit) Reset() {
 	*x = GroupLimit{}
-	mi := &file_accel_v1_plan_proto_msgTypes[11]
+	mi := &file_accel_v1_plan_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -863,7 +926,7 @@ func (x *GroupLimit) String() string {
 func (*GroupLimit) ProtoMessage() {}
 
 func (x *GroupLimit) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[11]
+	mi := &file_accel_v1_plan_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -876,7 +939,7 @@ func (x *GroupLimit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupLimit.ProtoReflect.Descriptor instead.
 func (*GroupLimit) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{11}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GroupLimit) GetPartition() []*substraitpb.Expression {
@@ -924,7 +987,7 @@ type Generate struct {
 
 func (x *Generate) Reset() {
 	*x = Generate{}
-	mi := &file_accel_v1_plan_proto_msgTypes[12]
+	mi := &file_accel_v1_plan_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -936,7 +999,7 @@ func (x *Generate) String() string {
 func (*Generate) ProtoMessage() {}
 
 func (x *Generate) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[12]
+	mi := &file_accel_v1_plan_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -949,7 +1012,7 @@ func (x *Generate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Generate.ProtoReflect.Descriptor instead.
 func (*Generate) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{12}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Generate) GetCollection() *substraitpb.Expression {
@@ -980,6 +1043,60 @@ func (x *Generate) GetOuter() bool {
 	return false
 }
 
+type IcebergRules_Field struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The names that the table's name mapping gives the field, for files that have no field ids.
+	MappedNames []string `protobuf:"bytes,1,rep,name=mapped_names,json=mappedNames,proto3" json:"mapped_names,omitempty"`
+	// Whether a file that lacks the field is left to the host, because the field would not read as null.
+	MustExist     bool `protobuf:"varint,2,opt,name=must_exist,json=mustExist,proto3" json:"must_exist,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IcebergRules_Field) Reset() {
+	*x = IcebergRules_Field{}
+	mi := &file_accel_v1_plan_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IcebergRules_Field) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IcebergRules_Field) ProtoMessage() {}
+
+func (x *IcebergRules_Field) ProtoReflect() protoreflect.Message {
+	mi := &file_accel_v1_plan_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IcebergRules_Field.ProtoReflect.Descriptor instead.
+func (*IcebergRules_Field) Descriptor() ([]byte, []int) {
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{6, 0}
+}
+
+func (x *IcebergRules_Field) GetMappedNames() []string {
+	if x != nil {
+		return x.MappedNames
+	}
+	return nil
+}
+
+func (x *IcebergRules_Field) GetMustExist() bool {
+	if x != nil {
+		return x.MustExist
+	}
+	return false
+}
+
 var File_accel_v1_plan_proto protoreflect.FileDescriptor
 
 const file_accel_v1_plan_proto_rawDesc = "" +
@@ -993,7 +1110,7 @@ const file_accel_v1_plan_proto_rawDesc = "" +
 	"\tPipelined\"\v\n" +
 	"\tHostInput\"\x0e\n" +
 	"\fShuffleInput\"\x10\n" +
-	"\x0eBroadcastInput\"\xe2\x06\n" +
+	"\x0eBroadcastInput\"\x94\a\n" +
 	"\vParquetScan\x12)\n" +
 	"\x10constant_columns\x18\x01 \x01(\x05R\x0fconstantColumns\x12%\n" +
 	"\x0ecase_sensitive\x18\x02 \x01(\bR\rcaseSensitive\x12E\n" +
@@ -1008,14 +1125,22 @@ const file_accel_v1_plan_proto_rawDesc = "" +
 	" \x01(\bR\x14convertsByAnnotation\x12?\n" +
 	"\x1cnulls_structs_without_fields\x18\v \x01(\bR\x19nullsStructsWithoutFields\x12D\n" +
 	"\x1fignores_types_of_renamed_fields\x18\f \x01(\bR\x1bignoresTypesOfRenamedFields\x12*\n" +
-	"\x11last_logical_type\x18\r \x01(\x05R\x0flastLogicalType\x1aZ\n" +
+	"\x11last_logical_type\x18\r \x01(\x05R\x0flastLogicalType\x120\n" +
+	"\aiceberg\x18\x0e \x01(\v2\x16.accel.v1.IcebergRulesR\aiceberg\x1aZ\n" +
 	"\rDefaultsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x05R\x03key\x123\n" +
 	"\x05value\x18\x02 \x01(\v2\x1d.substrait.Expression.LiteralR\x05value:\x028\x01\"G\n" +
 	"\x06Rebase\x12\x14\n" +
 	"\x10REBASE_CORRECTED\x10\x00\x12\x11\n" +
 	"\rREBASE_LEGACY\x10\x01\x12\x14\n" +
-	"\x10REBASE_EXCEPTION\x10\x02\"S\n" +
+	"\x10REBASE_EXCEPTION\x10\x02\"\xb9\x01\n" +
+	"\fIcebergRules\x124\n" +
+	"\x06fields\x18\x01 \x03(\v2\x1c.accel.v1.IcebergRules.FieldR\x06fields\x12(\n" +
+	"\x10has_name_mapping\x18\x02 \x01(\bR\x0ehasNameMapping\x1aI\n" +
+	"\x05Field\x12!\n" +
+	"\fmapped_names\x18\x01 \x03(\tR\vmappedNames\x12\x1d\n" +
+	"\n" +
+	"must_exist\x18\x02 \x01(\bR\tmustExist\"S\n" +
 	"\x10AggregateOptions\x12\x18\n" +
 	"\apartial\x18\x01 \x01(\bR\apartial\x12%\n" +
 	"\x0eobject_buffers\x18\x02 \x01(\bR\robjectBuffers\"\x9b\x01\n" +
@@ -1073,7 +1198,7 @@ func file_accel_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_accel_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_accel_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_accel_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_accel_v1_plan_proto_goTypes = []any{
 	(ParquetScan_Rebase)(0),         // 0: accel.v1.ParquetScan.Rebase
 	(JoinOptions_Side)(0),           // 1: accel.v1.JoinOptions.Side
@@ -1083,43 +1208,47 @@ var file_accel_v1_plan_proto_goTypes = []any{
 	(*ShuffleInput)(nil),            // 5: accel.v1.ShuffleInput
 	(*BroadcastInput)(nil),          // 6: accel.v1.BroadcastInput
 	(*ParquetScan)(nil),             // 7: accel.v1.ParquetScan
-	(*AggregateOptions)(nil),        // 8: accel.v1.AggregateOptions
-	(*JoinOptions)(nil),             // 9: accel.v1.JoinOptions
-	(*RangePartitioning)(nil),       // 10: accel.v1.RangePartitioning
-	(*Sequence)(nil),                // 11: accel.v1.Sequence
-	(*WindowOptions)(nil),           // 12: accel.v1.WindowOptions
-	(*GroupLimit)(nil),              // 13: accel.v1.GroupLimit
-	(*Generate)(nil),                // 14: accel.v1.Generate
-	nil,                             // 15: accel.v1.ParquetScan.DefaultsEntry
-	nil,                             // 16: accel.v1.WindowOptions.LowerValuesEntry
-	nil,                             // 17: accel.v1.WindowOptions.UpperValuesEntry
-	(*substraitpb.Type_Struct)(nil), // 18: substrait.Type.Struct
-	(*substraitpb.SortField)(nil),   // 19: substrait.SortField
-	(*substraitpb.Expression_Literal_Struct)(nil), // 20: substrait.Expression.Literal.Struct
-	(*substraitpb.Expression)(nil),                // 21: substrait.Expression
-	(*substraitpb.Expression_Literal)(nil),        // 22: substrait.Expression.Literal
+	(*IcebergRules)(nil),            // 8: accel.v1.IcebergRules
+	(*AggregateOptions)(nil),        // 9: accel.v1.AggregateOptions
+	(*JoinOptions)(nil),             // 10: accel.v1.JoinOptions
+	(*RangePartitioning)(nil),       // 11: accel.v1.RangePartitioning
+	(*Sequence)(nil),                // 12: accel.v1.Sequence
+	(*WindowOptions)(nil),           // 13: accel.v1.WindowOptions
+	(*GroupLimit)(nil),              // 14: accel.v1.GroupLimit
+	(*Generate)(nil),                // 15: accel.v1.Generate
+	nil,                             // 16: accel.v1.ParquetScan.DefaultsEntry
+	(*IcebergRules_Field)(nil),      // 17: accel.v1.IcebergRules.Field
+	nil,                             // 18: accel.v1.WindowOptions.LowerValuesEntry
+	nil,                             // 19: accel.v1.WindowOptions.UpperValuesEntry
+	(*substraitpb.Type_Struct)(nil), // 20: substrait.Type.Struct
+	(*substraitpb.SortField)(nil),   // 21: substrait.SortField
+	(*substraitpb.Expression_Literal_Struct)(nil), // 22: substrait.Expression.Literal.Struct
+	(*substraitpb.Expression)(nil),                // 23: substrait.Expression
+	(*substraitpb.Expression_Literal)(nil),        // 24: substrait.Expression.Literal
 }
 var file_accel_v1_plan_proto_depIdxs = []int32{
-	18, // 0: accel.v1.Opaque.schema:type_name -> substrait.Type.Struct
+	20, // 0: accel.v1.Opaque.schema:type_name -> substrait.Type.Struct
 	0,  // 1: accel.v1.ParquetScan.datetime_rebase:type_name -> accel.v1.ParquetScan.Rebase
 	0,  // 2: accel.v1.ParquetScan.int96_rebase:type_name -> accel.v1.ParquetScan.Rebase
-	15, // 3: accel.v1.ParquetScan.defaults:type_name -> accel.v1.ParquetScan.DefaultsEntry
-	1,  // 4: accel.v1.JoinOptions.build:type_name -> accel.v1.JoinOptions.Side
-	19, // 5: accel.v1.RangePartitioning.order:type_name -> substrait.SortField
-	20, // 6: accel.v1.RangePartitioning.bounds:type_name -> substrait.Expression.Literal.Struct
-	16, // 7: accel.v1.WindowOptions.lower_values:type_name -> accel.v1.WindowOptions.LowerValuesEntry
-	17, // 8: accel.v1.WindowOptions.upper_values:type_name -> accel.v1.WindowOptions.UpperValuesEntry
-	21, // 9: accel.v1.GroupLimit.partition:type_name -> substrait.Expression
-	19, // 10: accel.v1.GroupLimit.order:type_name -> substrait.SortField
-	21, // 11: accel.v1.Generate.collection:type_name -> substrait.Expression
-	22, // 12: accel.v1.ParquetScan.DefaultsEntry.value:type_name -> substrait.Expression.Literal
-	21, // 13: accel.v1.WindowOptions.LowerValuesEntry.value:type_name -> substrait.Expression
-	21, // 14: accel.v1.WindowOptions.UpperValuesEntry.value:type_name -> substrait.Expression
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	16, // 3: accel.v1.ParquetScan.defaults:type_name -> accel.v1.ParquetScan.DefaultsEntry
+	8,  // 4: accel.v1.ParquetScan.iceberg:type_name -> accel.v1.IcebergRules
+	17, // 5: accel.v1.IcebergRules.fields:type_name -> accel.v1.IcebergRules.Field
+	1,  // 6: accel.v1.JoinOptions.build:type_name -> accel.v1.JoinOptions.Side
+	21, // 7: accel.v1.RangePartitioning.order:type_name -> substrait.SortField
+	22, // 8: accel.v1.RangePartitioning.bounds:type_name -> substrait.Expression.Literal.Struct
+	18, // 9: accel.v1.WindowOptions.lower_values:type_name -> accel.v1.WindowOptions.LowerValuesEntry
+	19, // 10: accel.v1.WindowOptions.upper_values:type_name -> accel.v1.WindowOptions.UpperValuesEntry
+	23, // 11: accel.v1.GroupLimit.partition:type_name -> substrait.Expression
+	21, // 12: accel.v1.GroupLimit.order:type_name -> substrait.SortField
+	23, // 13: accel.v1.Generate.collection:type_name -> substrait.Expression
+	24, // 14: accel.v1.ParquetScan.DefaultsEntry.value:type_name -> substrait.Expression.Literal
+	23, // 15: accel.v1.WindowOptions.LowerValuesEntry.value:type_name -> substrait.Expression
+	23, // 16: accel.v1.WindowOptions.UpperValuesEntry.value:type_name -> substrait.Expression
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_accel_v1_plan_proto_init() }
@@ -1133,7 +1262,7 @@ func file_accel_v1_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accel_v1_plan_proto_rawDesc), len(file_accel_v1_plan_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   16,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

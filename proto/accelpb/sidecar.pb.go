@@ -1392,7 +1392,7 @@ func (x *Done) GetPartitionLengths() []int64 {
 // NodeMetrics has one node's totals since Start. Every node has output_rows, output_batches, time_ns (excluding the
 // time of its inputs) and peak_memory_bytes. Some nodes add spilled_bytes (on disk), spilled_memory_bytes, spill_count,
 // bytes_read, bytes_written, and data_bytes (the size that an exchange's rows would have as Spark's UnsafeRows). The
-// names of other metrics end in _ns for times and _bytes for sizes.
+// names of other metrics end in _ns for times and _bytes for sizes. A call of count_rows adds the metric that it names.
 type NodeMetrics struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Node          int32                  `protobuf:"varint,1,opt,name=node,proto3" json:"node,omitempty"`
@@ -1569,6 +1569,7 @@ type Request struct {
 	//	*Request_Frames
 	//	*Request_Ranges
 	//	*Request_Call
+	//	*Request_Marks
 	Kind isRequest_Kind `protobuf_oneof:"kind"`
 	// The shared memory region into which the plugin writes the requested data. Each node has its own region.
 	Region        *Region `protobuf:"bytes,7,opt,name=region,proto3" json:"region,omitempty"`
@@ -1665,6 +1666,15 @@ func (x *Request) GetCall() *CallRequest {
 	return nil
 }
 
+func (x *Request) GetMarks() *MarksRequest {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Marks); ok {
+			return x.Marks
+		}
+	}
+	return nil
+}
+
 func (x *Request) GetRegion() *Region {
 	if x != nil {
 		return x.Region
@@ -1697,6 +1707,10 @@ type Request_Call struct {
 	Call *CallRequest `protobuf:"bytes,6,opt,name=call,proto3,oneof"`
 }
 
+type Request_Marks struct {
+	Marks *MarksRequest `protobuf:"bytes,8,opt,name=marks,proto3,oneof"`
+}
+
 func (*Request_Reserve) isRequest_Kind() {}
 
 func (*Request_Input) isRequest_Kind() {}
@@ -1707,11 +1721,13 @@ func (*Request_Ranges) isRequest_Kind() {}
 
 func (*Request_Call) isRequest_Kind() {}
 
+func (*Request_Marks) isRequest_Kind() {}
+
 // InputRequest asks for the next rows of an adapter. They come in Reply.batches, which is empty at the end.
 type InputRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Node  int32                  `protobuf:"varint,1,opt,name=node,proto3" json:"node,omitempty"`
-	// If this is set, the node is a scan, and Spark reads the split with this index using its own Parquet reader.
+	// If this is set, the node is a scan, and the source's own reader reads the split with this index.
 	Split         *int32 `protobuf:"varint,2,opt,name=split,proto3,oneof" json:"split,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1880,6 +1896,61 @@ func (x *RangesRequest) GetRanges() []*RangesRequest_Range {
 	return nil
 }
 
+// MarksRequest asks for the bitmap of a split that has Split.marks. It holds indexes of rows in the file, as a 64-bit
+// Roaring bitmap in the portable format. The plugin writes it at the start of the region. Reply.bytes is its size, or 0
+// if the plugin could not load it, which has the same effect as in a RangesRequest.
+type MarksRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Node          int32                  `protobuf:"varint,1,opt,name=node,proto3" json:"node,omitempty"`
+	Split         int32                  `protobuf:"varint,2,opt,name=split,proto3" json:"split,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MarksRequest) Reset() {
+	*x = MarksRequest{}
+	mi := &file_accel_v1_sidecar_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MarksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MarksRequest) ProtoMessage() {}
+
+func (x *MarksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_accel_v1_sidecar_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MarksRequest.ProtoReflect.Descriptor instead.
+func (*MarksRequest) Descriptor() ([]byte, []int) {
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *MarksRequest) GetNode() int32 {
+	if x != nil {
+		return x.Node
+	}
+	return 0
+}
+
+func (x *MarksRequest) GetSplit() int32 {
+	if x != nil {
+		return x.Split
+	}
+	return 0
+}
+
 // CallRequest asks Spark to evaluate an expression on one batch of arguments. site is the expression's number in the
 // plan. The reply has batches of one column with the results for the leading rows, which may be fewer than all the
 // rows. A reply without rows means that the first row threw an exception. If the fragment fails because of that, its
@@ -1895,7 +1966,7 @@ type CallRequest struct {
 
 func (x *CallRequest) Reset() {
 	*x = CallRequest{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[24]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1907,7 +1978,7 @@ func (x *CallRequest) String() string {
 func (*CallRequest) ProtoMessage() {}
 
 func (x *CallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[24]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1920,7 +1991,7 @@ func (x *CallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallRequest.ProtoReflect.Descriptor instead.
 func (*CallRequest) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{24}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *CallRequest) GetSite() int32 {
@@ -1960,7 +2031,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[25]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1972,7 +2043,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[25]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1985,7 +2056,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{25}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Reply) GetId() int64 {
@@ -2038,7 +2109,7 @@ type Region struct {
 
 func (x *Region) Reset() {
 	*x = Region{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2050,7 +2121,7 @@ func (x *Region) String() string {
 func (*Region) ProtoMessage() {}
 
 func (x *Region) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2063,7 +2134,7 @@ func (x *Region) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Region.ProtoReflect.Descriptor instead.
 func (*Region) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{26}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Region) GetId() int64 {
@@ -2106,7 +2177,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2118,7 +2189,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2131,7 +2202,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{27}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Batch) GetRows() int32 {
@@ -2166,7 +2237,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2178,7 +2249,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2191,7 +2262,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{28}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Column) GetNulls() int64 {
@@ -2232,7 +2303,7 @@ type RangesRequest_Range struct {
 
 func (x *RangesRequest_Range) Reset() {
 	*x = RangesRequest_Range{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[31]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2244,7 +2315,7 @@ func (x *RangesRequest_Range) String() string {
 func (*RangesRequest_Range) ProtoMessage() {}
 
 func (x *RangesRequest_Range) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[31]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2393,14 +2464,15 @@ const file_accel_v1_sidecar_proto_rawDesc = "" +
 	"KIND_FETCH\x10\x03\x12\x12\n" +
 	"\x0eKIND_READ_FILE\x10\x04\x12\x17\n" +
 	"\x13KIND_FILE_NOT_FOUND\x10\x05\x12\v\n" +
-	"\aKIND_IO\x10\x06\"\xaa\x02\n" +
+	"\aKIND_IO\x10\x06\"\xda\x02\n" +
 	"\aRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x1a\n" +
 	"\areserve\x18\x02 \x01(\x03H\x00R\areserve\x12.\n" +
 	"\x05input\x18\x03 \x01(\v2\x16.accel.v1.InputRequestH\x00R\x05input\x121\n" +
 	"\x06frames\x18\x04 \x01(\v2\x17.accel.v1.FramesRequestH\x00R\x06frames\x121\n" +
 	"\x06ranges\x18\x05 \x01(\v2\x17.accel.v1.RangesRequestH\x00R\x06ranges\x12+\n" +
-	"\x04call\x18\x06 \x01(\v2\x15.accel.v1.CallRequestH\x00R\x04call\x12(\n" +
+	"\x04call\x18\x06 \x01(\v2\x15.accel.v1.CallRequestH\x00R\x04call\x12.\n" +
+	"\x05marks\x18\b \x01(\v2\x16.accel.v1.MarksRequestH\x00R\x05marks\x12(\n" +
 	"\x06region\x18\a \x01(\v2\x10.accel.v1.RegionR\x06regionB\x06\n" +
 	"\x04kind\"G\n" +
 	"\fInputRequest\x12\x12\n" +
@@ -2416,7 +2488,10 @@ const file_accel_v1_sidecar_proto_rawDesc = "" +
 	"\x06ranges\x18\x03 \x03(\v2\x1d.accel.v1.RangesRequest.RangeR\x06ranges\x1a7\n" +
 	"\x05Range\x12\x16\n" +
 	"\x06offset\x18\x01 \x01(\x03R\x06offset\x12\x16\n" +
-	"\x06length\x18\x02 \x01(\x03R\x06length\"\x8d\x01\n" +
+	"\x06length\x18\x02 \x01(\x03R\x06length\"8\n" +
+	"\fMarksRequest\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\x05R\x04node\x12\x14\n" +
+	"\x05split\x18\x02 \x01(\x05R\x05split\"\x8d\x01\n" +
 	"\vCallRequest\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\x05R\x04site\x12;\n" +
 	"\x10arguments_region\x18\x02 \x01(\v2\x10.accel.v1.RegionR\x0fargumentsRegion\x12-\n" +
@@ -2464,7 +2539,7 @@ func file_accel_v1_sidecar_proto_rawDescGZIP() []byte {
 }
 
 var file_accel_v1_sidecar_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_accel_v1_sidecar_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_accel_v1_sidecar_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_accel_v1_sidecar_proto_goTypes = []any{
 	(Protocol)(0),                          // 0: accel.v1.Protocol
 	(InjectedFault_Kind)(0),                // 1: accel.v1.InjectedFault.Kind
@@ -2493,23 +2568,24 @@ var file_accel_v1_sidecar_proto_goTypes = []any{
 	(*InputRequest)(nil),                   // 24: accel.v1.InputRequest
 	(*FramesRequest)(nil),                  // 25: accel.v1.FramesRequest
 	(*RangesRequest)(nil),                  // 26: accel.v1.RangesRequest
-	(*CallRequest)(nil),                    // 27: accel.v1.CallRequest
-	(*Reply)(nil),                          // 28: accel.v1.Reply
-	(*Region)(nil),                         // 29: accel.v1.Region
-	(*Batch)(nil),                          // 30: accel.v1.Batch
-	(*Column)(nil),                         // 31: accel.v1.Column
-	nil,                                    // 32: accel.v1.NodeMetrics.ValuesEntry
-	nil,                                    // 33: accel.v1.Failure.ParametersEntry
-	(*RangesRequest_Range)(nil),            // 34: accel.v1.RangesRequest.Range
-	(*Task)(nil),                           // 35: accel.v1.Task
-	(*substraitpb.Expression_Literal)(nil), // 36: substrait.Expression.Literal
+	(*MarksRequest)(nil),                   // 27: accel.v1.MarksRequest
+	(*CallRequest)(nil),                    // 28: accel.v1.CallRequest
+	(*Reply)(nil),                          // 29: accel.v1.Reply
+	(*Region)(nil),                         // 30: accel.v1.Region
+	(*Batch)(nil),                          // 31: accel.v1.Batch
+	(*Column)(nil),                         // 32: accel.v1.Column
+	nil,                                    // 33: accel.v1.NodeMetrics.ValuesEntry
+	nil,                                    // 34: accel.v1.Failure.ParametersEntry
+	(*RangesRequest_Range)(nil),            // 35: accel.v1.RangesRequest.Range
+	(*Task)(nil),                           // 36: accel.v1.Task
+	(*substraitpb.Expression_Literal)(nil), // 37: substrait.Expression.Literal
 }
 var file_accel_v1_sidecar_proto_depIdxs = []int32{
 	3,  // 0: accel.v1.PlanRequest.settings:type_name -> accel.v1.Settings
 	6,  // 1: accel.v1.PlanResponse.verdicts:type_name -> accel.v1.Verdict
 	11, // 2: accel.v1.HostMessage.start:type_name -> accel.v1.Start
 	13, // 3: accel.v1.HostMessage.next:type_name -> accel.v1.Next
-	28, // 4: accel.v1.HostMessage.reply:type_name -> accel.v1.Reply
+	29, // 4: accel.v1.HostMessage.reply:type_name -> accel.v1.Reply
 	15, // 5: accel.v1.HostMessage.spill:type_name -> accel.v1.Spill
 	14, // 6: accel.v1.HostMessage.stop:type_name -> accel.v1.Stop
 	9,  // 7: accel.v1.HostMessage.hello:type_name -> accel.v1.Hello
@@ -2521,40 +2597,41 @@ var file_accel_v1_sidecar_proto_depIdxs = []int32{
 	10, // 13: accel.v1.EngineMessage.heartbeat:type_name -> accel.v1.Heartbeat
 	19, // 14: accel.v1.EngineMessage.progress:type_name -> accel.v1.Progress
 	3,  // 15: accel.v1.Start.settings:type_name -> accel.v1.Settings
-	35, // 16: accel.v1.Start.task:type_name -> accel.v1.Task
+	36, // 16: accel.v1.Start.task:type_name -> accel.v1.Task
 	12, // 17: accel.v1.Start.fault:type_name -> accel.v1.InjectedFault
 	1,  // 18: accel.v1.InjectedFault.kind:type_name -> accel.v1.InjectedFault.Kind
-	29, // 19: accel.v1.Output.region:type_name -> accel.v1.Region
-	30, // 20: accel.v1.Output.batches:type_name -> accel.v1.Batch
+	30, // 19: accel.v1.Output.region:type_name -> accel.v1.Region
+	31, // 20: accel.v1.Output.batches:type_name -> accel.v1.Batch
 	21, // 21: accel.v1.Progress.metrics:type_name -> accel.v1.NodeMetrics
 	22, // 22: accel.v1.Done.failure:type_name -> accel.v1.Failure
 	21, // 23: accel.v1.Done.metrics:type_name -> accel.v1.NodeMetrics
-	32, // 24: accel.v1.NodeMetrics.values:type_name -> accel.v1.NodeMetrics.ValuesEntry
+	33, // 24: accel.v1.NodeMetrics.values:type_name -> accel.v1.NodeMetrics.ValuesEntry
 	2,  // 25: accel.v1.Failure.kind:type_name -> accel.v1.Failure.Kind
-	33, // 26: accel.v1.Failure.parameters:type_name -> accel.v1.Failure.ParametersEntry
-	36, // 27: accel.v1.Failure.operands:type_name -> substrait.Expression.Literal
+	34, // 26: accel.v1.Failure.parameters:type_name -> accel.v1.Failure.ParametersEntry
+	37, // 27: accel.v1.Failure.operands:type_name -> substrait.Expression.Literal
 	24, // 28: accel.v1.Request.input:type_name -> accel.v1.InputRequest
 	25, // 29: accel.v1.Request.frames:type_name -> accel.v1.FramesRequest
 	26, // 30: accel.v1.Request.ranges:type_name -> accel.v1.RangesRequest
-	27, // 31: accel.v1.Request.call:type_name -> accel.v1.CallRequest
-	29, // 32: accel.v1.Request.region:type_name -> accel.v1.Region
-	34, // 33: accel.v1.RangesRequest.ranges:type_name -> accel.v1.RangesRequest.Range
-	29, // 34: accel.v1.CallRequest.arguments_region:type_name -> accel.v1.Region
-	30, // 35: accel.v1.CallRequest.arguments:type_name -> accel.v1.Batch
-	30, // 36: accel.v1.Reply.batches:type_name -> accel.v1.Batch
-	31, // 37: accel.v1.Batch.columns:type_name -> accel.v1.Column
-	31, // 38: accel.v1.Column.children:type_name -> accel.v1.Column
-	4,  // 39: accel.v1.Sidecar.Plan:input_type -> accel.v1.PlanRequest
-	7,  // 40: accel.v1.Sidecar.Run:input_type -> accel.v1.HostMessage
-	7,  // 41: accel.v1.Sidecar.Attend:input_type -> accel.v1.HostMessage
-	5,  // 42: accel.v1.Sidecar.Plan:output_type -> accel.v1.PlanResponse
-	8,  // 43: accel.v1.Sidecar.Run:output_type -> accel.v1.EngineMessage
-	8,  // 44: accel.v1.Sidecar.Attend:output_type -> accel.v1.EngineMessage
-	42, // [42:45] is the sub-list for method output_type
-	39, // [39:42] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	28, // 31: accel.v1.Request.call:type_name -> accel.v1.CallRequest
+	27, // 32: accel.v1.Request.marks:type_name -> accel.v1.MarksRequest
+	30, // 33: accel.v1.Request.region:type_name -> accel.v1.Region
+	35, // 34: accel.v1.RangesRequest.ranges:type_name -> accel.v1.RangesRequest.Range
+	30, // 35: accel.v1.CallRequest.arguments_region:type_name -> accel.v1.Region
+	31, // 36: accel.v1.CallRequest.arguments:type_name -> accel.v1.Batch
+	31, // 37: accel.v1.Reply.batches:type_name -> accel.v1.Batch
+	32, // 38: accel.v1.Batch.columns:type_name -> accel.v1.Column
+	32, // 39: accel.v1.Column.children:type_name -> accel.v1.Column
+	4,  // 40: accel.v1.Sidecar.Plan:input_type -> accel.v1.PlanRequest
+	7,  // 41: accel.v1.Sidecar.Run:input_type -> accel.v1.HostMessage
+	7,  // 42: accel.v1.Sidecar.Attend:input_type -> accel.v1.HostMessage
+	5,  // 43: accel.v1.Sidecar.Plan:output_type -> accel.v1.PlanResponse
+	8,  // 44: accel.v1.Sidecar.Run:output_type -> accel.v1.EngineMessage
+	8,  // 45: accel.v1.Sidecar.Attend:output_type -> accel.v1.EngineMessage
+	43, // [43:46] is the sub-list for method output_type
+	40, // [40:43] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_accel_v1_sidecar_proto_init() }
@@ -2586,16 +2663,17 @@ func file_accel_v1_sidecar_proto_init() {
 		(*Request_Frames)(nil),
 		(*Request_Ranges)(nil),
 		(*Request_Call)(nil),
+		(*Request_Marks)(nil),
 	}
 	file_accel_v1_sidecar_proto_msgTypes[21].OneofWrappers = []any{}
-	file_accel_v1_sidecar_proto_msgTypes[28].OneofWrappers = []any{}
+	file_accel_v1_sidecar_proto_msgTypes[29].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accel_v1_sidecar_proto_rawDesc), len(file_accel_v1_sidecar_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   32,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -24,6 +24,58 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Marks says what to do with the rows of the bitmap that a MarksRequest fetches, such as a deletion vector.
+type Split_Marks int32
+
+const (
+	// The file has no bitmap.
+	Split_MARKS_NONE Split_Marks = 0
+	Split_MARKS_DROP Split_Marks = 1
+	// The scan outputs no other rows.
+	Split_MARKS_KEEP Split_Marks = 2
+)
+
+// Enum value maps for Split_Marks.
+var (
+	Split_Marks_name = map[int32]string{
+		0: "MARKS_NONE",
+		1: "MARKS_DROP",
+		2: "MARKS_KEEP",
+	}
+	Split_Marks_value = map[string]int32{
+		"MARKS_NONE": 0,
+		"MARKS_DROP": 1,
+		"MARKS_KEEP": 2,
+	}
+)
+
+func (x Split_Marks) Enum() *Split_Marks {
+	p := new(Split_Marks)
+	*p = x
+	return p
+}
+
+func (x Split_Marks) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Split_Marks) Descriptor() protoreflect.EnumDescriptor {
+	return file_accel_v1_task_proto_enumTypes[0].Descriptor()
+}
+
+func (Split_Marks) Type() protoreflect.EnumType {
+	return &file_accel_v1_task_proto_enumTypes[0]
+}
+
+func (x Split_Marks) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Split_Marks.Descriptor instead.
+func (Split_Marks) EnumDescriptor() ([]byte, []int) {
+	return file_accel_v1_task_proto_rawDescGZIP(), []int{2, 0}
+}
+
 // Task is one partition's share of a fragment.
 type Task struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -198,7 +250,11 @@ type Split struct {
 	FileSize  int64  `protobuf:"varint,5,opt,name=file_size,json=fileSize,proto3" json:"file_size,omitempty"`
 	// The values of the columns that are the same for the whole file, such as partition columns. There are
 	// ParquetScan.constant_columns of them.
-	Constants     []*substraitpb.Expression_Literal `protobuf:"bytes,6,rep,name=constants,proto3" json:"constants,omitempty"`
+	Constants []*substraitpb.Expression_Literal `protobuf:"bytes,6,rep,name=constants,proto3" json:"constants,omitempty"`
+	// By column index, the values of further columns that are not to be read from this file. In an Iceberg table, for
+	// example, each file may be partitioned by other columns.
+	Overrides     map[int32]*substraitpb.Expression_Literal `protobuf:"bytes,7,rep,name=overrides,proto3" json:"overrides,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Marks         Split_Marks                               `protobuf:"varint,8,opt,name=marks,proto3,enum=accel.v1.Split_Marks" json:"marks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -273,6 +329,20 @@ func (x *Split) GetConstants() []*substraitpb.Expression_Literal {
 		return x.Constants
 	}
 	return nil
+}
+
+func (x *Split) GetOverrides() map[int32]*substraitpb.Expression_Literal {
+	if x != nil {
+		return x.Overrides
+	}
+	return nil
+}
+
+func (x *Split) GetMarks() Split_Marks {
+	if x != nil {
+		return x.Marks
+	}
+	return Split_MARKS_NONE
 }
 
 type Block struct {
@@ -365,7 +435,7 @@ const file_accel_v1_task_proto_rawDesc = "" +
 	"\rremote_blocks\x18\x03 \x01(\bR\fremoteBlocks\x12!\n" +
 	"\fbroadcast_id\x18\x04 \x01(\x03R\vbroadcastId\x12\x1f\n" +
 	"\vtotal_bytes\x18\x05 \x01(\x03R\n" +
-	"totalBytes\"\xc0\x01\n" +
+	"totalBytes\"\xc1\x03\n" +
 	"\x05Split\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x1d\n" +
 	"\n" +
@@ -373,7 +443,19 @@ const file_accel_v1_task_proto_rawDesc = "" +
 	"\x05start\x18\x03 \x01(\x03R\x05start\x12\x16\n" +
 	"\x06length\x18\x04 \x01(\x03R\x06length\x12\x1b\n" +
 	"\tfile_size\x18\x05 \x01(\x03R\bfileSize\x12;\n" +
-	"\tconstants\x18\x06 \x03(\v2\x1d.substrait.Expression.LiteralR\tconstants\"[\n" +
+	"\tconstants\x18\x06 \x03(\v2\x1d.substrait.Expression.LiteralR\tconstants\x12<\n" +
+	"\toverrides\x18\a \x03(\v2\x1e.accel.v1.Split.OverridesEntryR\toverrides\x12+\n" +
+	"\x05marks\x18\b \x01(\x0e2\x15.accel.v1.Split.MarksR\x05marks\x1a[\n" +
+	"\x0eOverridesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x05R\x03key\x123\n" +
+	"\x05value\x18\x02 \x01(\v2\x1d.substrait.Expression.LiteralR\x05value:\x028\x01\"7\n" +
+	"\x05Marks\x12\x0e\n" +
+	"\n" +
+	"MARKS_NONE\x10\x00\x12\x0e\n" +
+	"\n" +
+	"MARKS_DROP\x10\x01\x12\x0e\n" +
+	"\n" +
+	"MARKS_KEEP\x10\x02\"[\n" +
 	"\x05Block\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x16\n" +
@@ -393,26 +475,32 @@ func file_accel_v1_task_proto_rawDescGZIP() []byte {
 	return file_accel_v1_task_proto_rawDescData
 }
 
-var file_accel_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_accel_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_accel_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_accel_v1_task_proto_goTypes = []any{
-	(*Task)(nil),                           // 0: accel.v1.Task
-	(*Input)(nil),                          // 1: accel.v1.Input
-	(*Split)(nil),                          // 2: accel.v1.Split
-	(*Block)(nil),                          // 3: accel.v1.Block
-	nil,                                    // 4: accel.v1.Task.InputsEntry
-	(*substraitpb.Expression_Literal)(nil), // 5: substrait.Expression.Literal
+	(Split_Marks)(0),                       // 0: accel.v1.Split.Marks
+	(*Task)(nil),                           // 1: accel.v1.Task
+	(*Input)(nil),                          // 2: accel.v1.Input
+	(*Split)(nil),                          // 3: accel.v1.Split
+	(*Block)(nil),                          // 4: accel.v1.Block
+	nil,                                    // 5: accel.v1.Task.InputsEntry
+	nil,                                    // 6: accel.v1.Split.OverridesEntry
+	(*substraitpb.Expression_Literal)(nil), // 7: substrait.Expression.Literal
 }
 var file_accel_v1_task_proto_depIdxs = []int32{
-	4, // 0: accel.v1.Task.inputs:type_name -> accel.v1.Task.InputsEntry
-	2, // 1: accel.v1.Input.splits:type_name -> accel.v1.Split
-	3, // 2: accel.v1.Input.blocks:type_name -> accel.v1.Block
-	5, // 3: accel.v1.Split.constants:type_name -> substrait.Expression.Literal
-	1, // 4: accel.v1.Task.InputsEntry.value:type_name -> accel.v1.Input
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	5, // 0: accel.v1.Task.inputs:type_name -> accel.v1.Task.InputsEntry
+	3, // 1: accel.v1.Input.splits:type_name -> accel.v1.Split
+	4, // 2: accel.v1.Input.blocks:type_name -> accel.v1.Block
+	7, // 3: accel.v1.Split.constants:type_name -> substrait.Expression.Literal
+	6, // 4: accel.v1.Split.overrides:type_name -> accel.v1.Split.OverridesEntry
+	0, // 5: accel.v1.Split.marks:type_name -> accel.v1.Split.Marks
+	2, // 6: accel.v1.Task.InputsEntry.value:type_name -> accel.v1.Input
+	7, // 7: accel.v1.Split.OverridesEntry.value:type_name -> substrait.Expression.Literal
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_accel_v1_task_proto_init() }
@@ -425,13 +513,14 @@ func file_accel_v1_task_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accel_v1_task_proto_rawDesc), len(file_accel_v1_task_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   5,
+			NumEnums:      1,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_accel_v1_task_proto_goTypes,
 		DependencyIndexes: file_accel_v1_task_proto_depIdxs,
+		EnumInfos:         file_accel_v1_task_proto_enumTypes,
 		MessageInfos:      file_accel_v1_task_proto_msgTypes,
 	}.Build()
 	File_accel_v1_task_proto = out.File

@@ -9,6 +9,7 @@
 package accelpb
 
 import (
+	substraitpb "github.com/substrait-io/substrait-protobuf/go/substraitpb"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -78,6 +79,7 @@ func (ParquetWrite_Timestamps) EnumDescriptor() ([]byte, []int) {
 //	the file's partition values
 //	a binary: the next bytes
 //	a bigint: the file's number of rows in its last chunk, and 0 in the other chunks
+//	the file's statistics in its last chunk, and nulls in the other chunks
 //
 // A file ends where a partition value changes, so the input should be sorted by them. An empty input
 // produces no file.
@@ -107,8 +109,12 @@ type ParquetWrite struct {
 	// EXCEPTION. The second field is for timestamps that are stored as INT96, and the first for the other values.
 	RejectsAncientDatetimes bool `protobuf:"varint,12,opt,name=rejects_ancient_datetimes,json=rejectsAncientDatetimes,proto3" json:"rejects_ancient_datetimes,omitempty"`
 	RejectsAncientInt96     bool `protobuf:"varint,13,opt,name=rejects_ancient_int96,json=rejectsAncientInt96,proto3" json:"rejects_ancient_int96,omitempty"`
-	unknownFields           protoimpl.UnknownFields
-	sizeCache               protoimpl.SizeCache
+	// The size at which a file ends, or 0 for no limit.
+	FileBytes int64 `protobuf:"varint,14,opt,name=file_bytes,json=fileBytes,proto3" json:"file_bytes,omitempty"`
+	// Aggregate functions of the input's columns, to compute over the rows of each file.
+	Statistics    []*substraitpb.AggregateRel_Measure `protobuf:"bytes,15,rep,name=statistics,proto3" json:"statistics,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ParquetWrite) Reset() {
@@ -232,6 +238,20 @@ func (x *ParquetWrite) GetRejectsAncientInt96() bool {
 	return false
 }
 
+func (x *ParquetWrite) GetFileBytes() int64 {
+	if x != nil {
+		return x.FileBytes
+	}
+	return 0
+}
+
+func (x *ParquetWrite) GetStatistics() []*substraitpb.AggregateRel_Measure {
+	if x != nil {
+		return x.Statistics
+	}
+	return nil
+}
+
 // Field has the parts of a column's Parquet schema that its Substrait type does not give.
 type ParquetWrite_Field struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -307,7 +327,7 @@ var File_accel_v1_write_proto protoreflect.FileDescriptor
 
 const file_accel_v1_write_proto_rawDesc = "" +
 	"\n" +
-	"\x14accel/v1/write.proto\x12\baccel.v1\"\xdf\x06\n" +
+	"\x14accel/v1/write.proto\x12\baccel.v1\x1a\x17substrait/algebra.proto\"\xbf\a\n" +
 	"\fParquetWrite\x12+\n" +
 	"\x11partition_columns\x18\x01 \x03(\x05R\x10partitionColumns\x124\n" +
 	"\x06fields\x18\x02 \x03(\v2\x1c.accel.v1.ParquetWrite.FieldR\x06fields\x12\x14\n" +
@@ -327,7 +347,12 @@ const file_accel_v1_write_proto_rawDesc = "" +
 	" \x01(\x03R\tpageBytes\x12)\n" +
 	"\x10dictionary_bytes\x18\v \x01(\x03R\x0fdictionaryBytes\x12:\n" +
 	"\x19rejects_ancient_datetimes\x18\f \x01(\bR\x17rejectsAncientDatetimes\x122\n" +
-	"\x15rejects_ancient_int96\x18\r \x01(\bR\x13rejectsAncientInt96\x1a\x8d\x01\n" +
+	"\x15rejects_ancient_int96\x18\r \x01(\bR\x13rejectsAncientInt96\x12\x1d\n" +
+	"\n" +
+	"file_bytes\x18\x0e \x01(\x03R\tfileBytes\x12?\n" +
+	"\n" +
+	"statistics\x18\x0f \x03(\v2\x1f.substrait.AggregateRel.MeasureR\n" +
+	"statistics\x1a\x8d\x01\n" +
 	"\x05Field\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brequired\x18\x02 \x01(\bR\brequired\x12\x13\n" +
@@ -359,21 +384,23 @@ func file_accel_v1_write_proto_rawDescGZIP() []byte {
 var file_accel_v1_write_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_accel_v1_write_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_accel_v1_write_proto_goTypes = []any{
-	(ParquetWrite_Timestamps)(0), // 0: accel.v1.ParquetWrite.Timestamps
-	(*ParquetWrite)(nil),         // 1: accel.v1.ParquetWrite
-	(*ParquetWrite_Field)(nil),   // 2: accel.v1.ParquetWrite.Field
-	nil,                          // 3: accel.v1.ParquetWrite.MetadataEntry
+	(ParquetWrite_Timestamps)(0),             // 0: accel.v1.ParquetWrite.Timestamps
+	(*ParquetWrite)(nil),                     // 1: accel.v1.ParquetWrite
+	(*ParquetWrite_Field)(nil),               // 2: accel.v1.ParquetWrite.Field
+	nil,                                      // 3: accel.v1.ParquetWrite.MetadataEntry
+	(*substraitpb.AggregateRel_Measure)(nil), // 4: substrait.AggregateRel.Measure
 }
 var file_accel_v1_write_proto_depIdxs = []int32{
 	2, // 0: accel.v1.ParquetWrite.fields:type_name -> accel.v1.ParquetWrite.Field
 	0, // 1: accel.v1.ParquetWrite.timestamps:type_name -> accel.v1.ParquetWrite.Timestamps
 	3, // 2: accel.v1.ParquetWrite.metadata:type_name -> accel.v1.ParquetWrite.MetadataEntry
-	2, // 3: accel.v1.ParquetWrite.Field.children:type_name -> accel.v1.ParquetWrite.Field
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	4, // 3: accel.v1.ParquetWrite.statistics:type_name -> substrait.AggregateRel.Measure
+	2, // 4: accel.v1.ParquetWrite.Field.children:type_name -> accel.v1.ParquetWrite.Field
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_accel_v1_write_proto_init() }

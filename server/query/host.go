@@ -74,6 +74,8 @@ func (h *host) Frames(int32) transition.Chunks { return nil }
 // ReadRanges implements transition.Host. It is never called, because a standalone plan reads only local files.
 func (h *host) ReadRanges(int32, int, []transition.Range) error { return transition.ErrUnreadable }
 
+func (h *host) Marks(int32, int) ([]byte, error) { return nil, transition.ErrUnreadable }
+
 // adapter is one read of a table that the client sends. If the plan has only one such read, the rows stream straight
 // through it. With several, the rows may not arrive in the order in which the operators ask for them, so all the input
 // is first written to disk.

@@ -110,6 +110,17 @@ func hashValue(v *vector.Vector, row int, hash uint32) uint32 {
 // BigInteger.toByteArray: the fewest big-endian bytes that keep the sign.
 func hashWideDecimal(x vector.Int128, seed uint32) uint32 {
 	var bytes [16]byte
+	return Bytes(twosComplement(x, &bytes), seed)
+}
+
+// StandardDecimal is Standard of an unscaled value's shortest big-endian two's complement.
+func StandardDecimal(x vector.Int128, seed uint32) uint32 {
+	var bytes [16]byte
+	return Standard(twosComplement(x, &bytes), seed)
+}
+
+// twosComplement returns the same bytes as Java's BigInteger.toByteArray, in the given buffer.
+func twosComplement(x vector.Int128, bytes *[16]byte) []byte {
 	binary.BigEndian.PutUint64(bytes[:], uint64(x.Hi))
 	binary.BigEndian.PutUint64(bytes[8:], x.Lo)
 	sign := uint64(x.Hi >> 63)
@@ -117,7 +128,7 @@ func hashWideDecimal(x vector.Int128, seed uint32) uint32 {
 	if high := uint64(x.Hi) ^ sign; high != 0 {
 		length = 64 + bits.Len64(high)
 	}
-	return Bytes(bytes[15-length/8:], seed)
+	return bytes[15-length/8:]
 }
 
 // Int32 is Spark's Murmur3_x86_32.hashInt.
@@ -128,6 +139,18 @@ func Int32(x int32, seed uint32) uint32 {
 // Int64 is Spark's Murmur3_x86_32.hashLong.
 func Int64(x int64, seed uint32) uint32 {
 	return simd.Murmur3Finish(simd.Murmur3Mix(simd.Murmur3Mix(seed, uint32(x)), uint32(x>>32)), 8)
+}
+
+// Standard is MurmurHash3_x86_32 as published. It differs from Bytes if the length is not a multiple of 4.
+func Standard(data []byte, seed uint32) uint32 {
+	hash, length := seed, uint32(len(data))
+	for ; len(data) >= 4; data = data[4:] {
+		hash = simd.Murmur3Mix(hash, binary.LittleEndian.Uint32(data))
+	}
+	var tail [4]byte
+	copy(tail[:], data)
+	hash ^= bits.RotateLeft32(binary.LittleEndian.Uint32(tail[:])*0xcc9e2d51, 15) * 0x1b873593
+	return simd.Murmur3Finish(hash, length)
 }
 
 // Bytes is Spark's Murmur3_x86_32.hashUnsafeBytes.

@@ -29,6 +29,10 @@ object Literals {
   def toProto(value: Any, dataType: DataType): Either[String, Literal] =
     Types.toProto(dataType).map(encode(value, dataType, _))
 
+  /** Converts a value whose type planning has already accepted. */
+  def ofSupportedType(value: Any, dataType: DataType): Literal =
+    toProto(value, dataType).fold(why => throw new IllegalArgumentException(why), identity)
+
   /** The Catalyst value of a literal that is known to be of the given type. */
   def fromProto(literal: Literal, dataType: DataType): Any = dataType match {
     case _ if literal.hasNull => null

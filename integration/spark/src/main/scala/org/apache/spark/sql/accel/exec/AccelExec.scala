@@ -1,6 +1,7 @@
 package org.apache.spark.sql.accel.exec
 
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
+import org.apache.spark.sql.accel.table.TableWriteExec
 import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, Expression, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.{Distribution, Partitioning}
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
@@ -93,7 +94,14 @@ object AccelExec {
     case broadcast: BroadcastExchangeExec => AccelBroadcastExchangeExec(broadcast)
     case limit: CollectLimitExec => AccelCollectLimitExec(limit)
     case write: WriteFilesExec => AccelWriteFilesExec(write)
+    case write: TableWriteExec => AccelTableWriteExec(write)
     case _ => AccelOperatorExec(op, op.expressions)
+  }
+
+  /** The Spark operator that `node` replaces, or `node` itself if it is not native. */
+  def unwrap(node: SparkPlan): SparkPlan = node match {
+    case native: AccelExec => native.original
+    case _ => node
   }
 
   /**

@@ -4,6 +4,7 @@ import org.apache.spark.SparkException
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.exec.fragment.Subtree
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
+import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
@@ -19,7 +20,7 @@ final case class AccelOperatorExec(original: SparkPlan, originalExpressions: Seq
 
   override lazy val metrics: Map[String, SQLMetric] =
     NativeMetrics.create(sparkContext, original) ++ (original match {
-      case scan: FileSourceScanExec => scan.driverMetrics
+      case ScanSource(source) => source.driverMetrics
       case _ => Map.empty
     })
 

@@ -6,8 +6,9 @@ import org.apache.spark.internal.io.SparkHadoopWriterUtils
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.exec.fragment.Subtree
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
-import org.apache.spark.sql.accel.exec.write.EncodedFileWriter
+import org.apache.spark.sql.accel.exec.write.{EncodedFileWriter, Pieces}
 import org.apache.spark.sql.accel.shim.PlanNodes.WriteFilesNode
+import org.apache.spark.sql.accel.shim.WriteTasks
 import org.apache.spark.sql.accel.translate.Writes
 import org.apache.spark.sql.connector.write.WriterCommitMessage
 import org.apache.spark.sql.execution.{SortExec, SparkPlan}
@@ -31,22 +32,18 @@ final case class AccelWriteFilesExec(original: WriteFilesExec)
     val input = Subtree.of(child)
     def writeOnSpark(rows: SparkPlan) = original.withNewChildren(Seq(rows)).executeWrite(spec)
     if (job.statsTrackers.forall(_.getClass == classOf[BasicWriteJobStatsTracker])) {
-      // The fragment's output rows are chunks of encoded files. As the node's row count, show the
-      // number of rows that were written instead.
-      val rows = NativeMetrics.Rows.sidecarName
-      val shown = nativeMetrics - rows + ("written_rows" -> nativeMetrics(rows))
       val trackerId = SparkHadoopWriterUtils.createJobTrackerID(new Date)
-      val sorted = child match {
-        case native: AccelExec => native.original.isInstanceOf[SortExec]
-        case _ => false
+      val sorted = AccelExec.unwrap(child).isInstanceOf[SortExec]
+      val store: Iterator[ColumnarBatch] => WriterCommitMessage = { batches =>
+        val pieces = new Pieces(batches, job.partitionColumns.size)
+        val writer = new EncodedFileWriter(job, sorted, WriteTasks.wrapsAllErrors, pieces)
+        writer.write(FileFormatWriter.executeTask(_, trackerId, _, _, _, committer, _, None))
       }
-      val store: Iterator[ColumnarBatch] => WriterCommitMessage =
-        new EncodedFileWriter(job, sorted, _).write(committer, trackerId)
       if (input.numPartitions == 0) {
         val nothing = sparkContext.parallelize(Seq.empty[ColumnarBatch], 1)
         nothing.mapPartitionsInternal(batches => Iterator.single(store(batches)))
       } else {
-        val pieces = input.extend(Writes.outputColumns(job), shown) { (_, rel) =>
+        val pieces = input.extend(Writes.pieceColumns(job.partitionColumns), NativeMetrics.ofWrite(nativeMetrics)) { (_, rel) =>
           Right(Writes.ofJob(job, conf, rel))
         }(identity)
         pieces.outputs(this).consumed(store)(writeOnSpark)

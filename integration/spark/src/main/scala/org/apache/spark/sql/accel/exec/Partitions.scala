@@ -2,6 +2,7 @@ package org.apache.spark.sql.accel.exec
 
 import scala.collection.compat._
 
+import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.catalyst.expressions.{Ascending, SortOrder}
 import org.apache.spark.sql.catalyst.optimizer.BuildLeft
 import org.apache.spark.sql.catalyst.plans.{FullOuter, InnerLike, RightOuter}
@@ -56,7 +57,7 @@ private[accel] object Partitions {
 
   private def inRepeatableOrder(plan: SparkPlan): Boolean = plan match {
     case native: AccelExec => inRepeatableOrder(native.original)
-    case _: FileSourceScanExec | _: RangeExec | _: LocalTableScanExec => true
+    case ScanSource(_) | _: RangeExec | _: LocalTableScanExec => true
     case _: ProjectExec | _: FilterExec | _: SampleExec | _: ExpandExec | _: GenerateExec |
         _: UnionExec | _: AccelAdapterExec | _: ColumnarToRowTransition | _: RowToColumnarExec |
         _: WholeStageCodegenExec | _: InputAdapter =>

@@ -1,8 +1,8 @@
 package org.apache.spark.sql.accel.exec
 
+import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.translate.{AggregateCalls, Aggregates}
 import org.apache.spark.sql.accel.translate.functions.OrderDependence
-import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.catalyst.plans.physical.RoundRobinPartitioning
 import org.apache.spark.sql.execution._
@@ -28,7 +28,7 @@ private[exec] object Retries {
 
   private def isRepeatable(plan: SparkPlan): Boolean = plan match {
     case NativeShuffle(_) | NativeBroadcast(_) => true
-    case AccelOperatorExec(scan: FileSourceScanExec, _) if maySkipFiles(scan) => false
+    case AccelOperatorExec(ScanSource(source), _) if source.maySkipFiles => false
     case AccelOperatorExec(op, _) =>
       ignoresOrder(op) && isPure(op) && op.children.forall(isRepeatable)
     case _ => false
@@ -41,13 +41,8 @@ private[exec] object Retries {
   private def isPure(op: SparkPlan): Boolean =
     op.expressions.forall(_.deterministic) && !UserCode.isIn(op)
 
-  private def maySkipFiles(scan: FileSourceScanExec): Boolean = {
-    val options = new FileSourceOptions(scan.relation.options)
-    options.ignoreCorruptFiles || options.ignoreMissingFiles
-  }
-
   private def ignoresOrder(op: SparkPlan): Boolean = op match {
-    case _: FileSourceScanExec | _: RangeExec | _: ProjectExec | _: FilterExec | _: ExpandExec |
+    case ScanSource(_) | _: RangeExec | _: ProjectExec | _: FilterExec | _: ExpandExec |
         _: GenerateExec | _: UnionExec | _: SortExec | _: BaseJoinExec =>
       true
     case aggregate: BaseAggregateExec =>

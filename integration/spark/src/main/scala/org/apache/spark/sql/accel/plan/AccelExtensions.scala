@@ -1,6 +1,7 @@
 package org.apache.spark.sql.accel.plan
 
 import org.apache.spark.sql.SparkSessionExtensions
+import org.apache.spark.sql.accel.table.{TableFormats, TableWrite}
 import org.apache.spark.sql.accel.{AccelConf, Guard}
 import org.apache.spark.sql.accel.plan.rewrite.{HeldShuffleExec, Rewrites}
 import org.apache.spark.sql.accel.shim.Explain
@@ -20,6 +21,8 @@ class AccelExtensions extends (SparkSessionExtensions => Unit) {
   override def apply(extensions: SparkSessionExtensions): Unit = {
     // These steps run while Spark turns the logical plan into a physical plan.
     extensions.injectPlannerStrategy(_ => Guarded.strategy(RowOrder.TagSorts))
+    extensions.injectPlannerStrategy(_ => TableWrite.Strategy)
+    extensions.injectPlannerStrategy(session => Guarded.strategy(new TableFormats.Writes(session)))
     Explain.inject(extensions)
 
     // These steps run only with adaptive execution, on the whole query, each time that Spark plans

@@ -43,11 +43,11 @@ private object DisabledNames {
 
   /** The valid operator names: those in `docs/functions.md`, and those that EXPLAIN shows. */
   val Operators: Seq[String] = """
-    BroadcastExchange BroadcastHashJoin BroadcastNestedLoopJoin CartesianProduct Coalesce
+    BatchScan BroadcastExchange BroadcastHashJoin BroadcastNestedLoopJoin CartesianProduct Coalesce
     CollectLimit EmptyRelation Exchange Expand FileSourceScan Filter Generate GlobalLimit
-    HashAggregate LocalLimit LocalTableScan ObjectHashAggregate Project Range Sample Scan
-    ShuffledHashJoin ShuffleExchange Sort SortAggregate SortMergeJoin TakeOrderedAndProject Union
-    Window WindowGroupLimit WriteFiles
+    HashAggregate LocalLimit LocalTableScan MergeRows ObjectHashAggregate Project Range Sample Scan
+    ShuffledHashJoin ShuffleExchange Sort SortAggregate SortMergeJoin TableWrite
+    TakeOrderedAndProject Union Window WindowGroupLimit WriteFiles
   """.trim.split("\\s+").toSeq
 
   /** The names that disable `op`: its class name, and its name in EXPLAIN with Accel off or on. */

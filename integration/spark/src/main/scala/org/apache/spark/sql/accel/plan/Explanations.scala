@@ -3,17 +3,19 @@ package org.apache.spark.sql.accel.plan
 import scala.collection.compat._
 
 import org.apache.spark.internal.Logging
-import org.apache.spark.sql.accel.AccelConf
+import org.apache.spark.sql.accel.{AccelConf, Redaction}
 import org.apache.spark.sql.accel.AccelConf.Modes
 import org.apache.spark.sql.accel.exec.AccelExec
+import org.apache.spark.sql.accel.table.TableFormats
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive._
 import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
+import org.apache.spark.sql.internal.SQLConf
 
 /** Tells the user what is native: in the log, in EXPLAIN, and by failing in strict mode. */
-private object Explanations extends Logging {
+private[accel] object Explanations extends Logging {
 
   /**
    * With `spark.accel.mode=explain`, Spark runs everything. This tag on the root of a stage then
@@ -53,7 +55,7 @@ private object Explanations extends Logging {
 
   /**
    * Implements strict mode: throws if anything falls back. Scans of rows that Spark already holds,
-   * such as an RDD or a cache, are allowed.
+   * such as an RDD or a cache, are allowed. So is the code that a table format adds to a plan.
    */
   def requireNative(planned: SparkPlan): Unit = {
     val causes = planned.flatMap {
@@ -61,19 +63,29 @@ private object Explanations extends Logging {
       case node if node.nodeName == "Scan OneRowRelation" => Nil
       case _: InMemoryTableScanExec | _: ExternalRDDScanExec[_] => Nil
       case SerializeFromObjectExec(_, _: ExternalRDDScanExec[_]) => Nil
+      case node if TableFormats.all.exists(_.owns(AccelExec.unwrap(node))) => Nil
       case node => Fallbacks.decision(node).toSeq.flatMap(_.causes)
     }
-    if (causes.nonEmpty) {
-      val problem = s"${AccelConf.Mode.key} is ${Modes.Strict}, and the query falls back."
-      throw new UnsupportedOperationException((problem +: causes.distinct).mkString("\n"))
-    }
+    if (causes.nonEmpty) failStrictly(causes.distinct)
+  }
+
+  /** Reports work that falls back outside any plan, where EXPLAIN cannot show it. */
+  def leftToSpark(work: String, reason: String, conf: SQLConf): Unit = {
+    val cause = s"Spark runs $work: ${Redaction.text(conf, reason)}"
+    logInfo(cause)
+    if (conf.getConf(AccelConf.Mode) == Modes.Strict) failStrictly(Seq(cause))
+  }
+
+  private def failStrictly(causes: Seq[String]): Nothing = {
+    val problem = s"${AccelConf.Mode.key} is ${Modes.Strict}, and the query falls back."
+    throw new UnsupportedOperationException((problem +: causes).mkString("\n"))
   }
 
   /**
    * Accel's section of EXPLAIN. Stages that adaptive execution has not planned yet get a dry run:
    * they are planned only to show what would be native.
    */
-  def describe(plan: SparkPlan, planner: ReplaceOperators): String = {
+  private[plan] def describe(plan: SparkPlan, planner: ReplaceOperators): String = {
     // Spark asks for a description after every stage of a running query. Planning its remaining
     // stages each time, only for display, would cost too much, so that is skipped.
     val running = Option(plan.session.sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY))

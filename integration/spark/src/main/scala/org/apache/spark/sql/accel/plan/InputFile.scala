@@ -2,15 +2,15 @@ package org.apache.spark.sql.accel.plan
 
 import scala.collection.compat._
 
-import org.apache.spark.sql.accel.translate.InputFileFormat
+import org.apache.spark.sql.accel.exec.scan.{InputFileFormat, ScanSource}
 import org.apache.spark.sql.catalyst.expressions.{
   Attribute,
   AttributeReference,
   Expression,
   FileSourceConstantMetadataStructField
 }
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
 
 /**
@@ -24,6 +24,7 @@ import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
  */
 private object InputFile {
   private val Calls = InputFileFormat.Calls.map(_._1)
+  private val SetsInputFile = TreeNodeTag[Unit]("accel.setsInputFile")
 
   /** Why Spark runs a stage that [[resolve]] rejects. */
   val FallbackReason: String =
@@ -40,16 +41,23 @@ private object InputFile {
       Option.when(children.size == node.children.size)(node.withNewChildren(children))
     } else {
       source(node) match {
-        case scan: FileSourceScanExec
-            if scan.relation.fileFormat.getClass == classOf[ParquetFileFormat] =>
-          Some(fromColumns(node))
-        // Spark will run this scan, and the node that calls input_file_name() or the like. The
-        // filters and projections between them will stay on Spark too, since they are not worth an
-        // adapter. So the call sees the file that the scan has set in InputFileBlockHolder.
-        case _: FileSourceScanExec | _: BatchScanExec => Some(node)
+        case scan @ (ScanSource(_) | _: BatchScanExec) =>
+          val columns = Calls.map(column)
+          val carrier = ScanSource.unapply(scan).flatMap(_.withInputFile(columns))
+          // Without the columns, Spark runs this scan, and the node that has the call. The filters
+          // and projections between them will stay on Spark too, since they are not worth an
+          // adapter. So the call sees the file that the scan has set in InputFileBlockHolder.
+          if (carrier.isEmpty && ScanSource.unapply(scan).exists(_.describe.isRight)) scan.setTagValue(SetsInputFile, ())
+          Some(carrier.fold(node)(fromColumns(node, _, columns)))
         case _ => None
       }
     }
+
+  /** Why Spark must run `op`, if it is a scan whose files a call in Spark asks for. */
+  def fallbackReason(op: SparkPlan): Option[String] = op.getTagValue(SetsInputFile).map { _ =>
+    "input_file_name() or the like asks for this scan's files, which only Spark's reader can " +
+      "tell it for this kind of table"
+  }
 
   private def hasCall(node: SparkPlan): Boolean = node.expressions.exists(_.exists(Calls.contains))
 
@@ -64,8 +72,7 @@ private object InputFile {
    * compares plans for reuse, and would otherwise take a scan of the block's start for a scan of
    * its length.
    */
-  private def fromColumns(top: SparkPlan): SparkPlan = {
-    val columns = Calls.map(column)
+  private def fromColumns(top: SparkPlan, scan: SparkPlan, columns: Seq[Attribute]): SparkPlan = {
     def resolved(original: SparkPlan, changed: SparkPlan): SparkPlan = {
       changed.copyTagsFrom(original)
       changed.transformExpressions {
@@ -75,10 +82,7 @@ private object InputFile {
     def carrying(node: SparkPlan): SparkPlan = resolved(
       node,
       node match {
-        case scan: FileSourceScanExec =>
-          val files = scan.relation
-          val relation = files.copy(fileFormat = new InputFileFormat)(files.sparkSession)
-          scan.copy(relation = relation, output = scan.output ++ columns)
+        case _ if node.children.isEmpty => scan
         case ProjectExec(results, child) => ProjectExec(results ++ columns, carrying(child))
         case filter => filter.mapChildren(carrying)
       }

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.plan
 
+import org.apache.spark.sql.accel.table.{TableFormats, TableWriteExec}
 import org.apache.spark.sql.accel.translate.AggregateCalls
 import org.apache.spark.sql.accel.translate.functions.OrderDependence
 import org.apache.spark.sql.catalyst.expressions._
@@ -105,7 +106,7 @@ private object OrderRequirement {
     case _: SampleExec => exact("a sample (TABLESAMPLE, sample or randomSplit)")
     case _: LimitExec =>
       OrderRequirement(Placement.Approximate, Order.FirstRows, "a LIMIT without ORDER BY")
-    case _: WriteFilesExec | _: DataWritingCommandExec | _: V2TableWriteExec =>
+    case _: WriteFilesExec | _: DataWritingCommandExec | _: V2TableWriteExec | _: TableWriteExec =>
       wholePartitions("the layout of the written files")
     case _: MapPartitionsExec | _: MapInBatchExec | _: BaseScriptTransformationExec =>
       wholePartitions(s"the user code in ${op.nodeName}")
@@ -124,7 +125,7 @@ private object OrderRequirement {
     case call: Rand if call.hideSeed => wholePartitions(named(call))
     case call: Randn if call.hideSeed => wholePartitions(named(call))
     case call: Uuid => wholePartitions(named(call))
-    case call: UserDefinedExpression if !call.asInstanceOf[Expression].deterministic =>
+    case call: UserDefinedExpression if !TableFormats.rewritten(call.asInstanceOf[Expression]).deterministic =>
       wholePartitions(s"the nondeterministic function ${call.name}")
     case call @ (_: ExpressionWithRandomSeed | _: MonotonicallyIncreasingID) =>
       exact(named(call))

@@ -9,6 +9,7 @@ import io.accel.proto.Settings
 import org.apache.spark.SparkEnv
 import org.apache.spark.internal.config
 import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.accel.table.TableFormats
 import org.apache.spark.sql.accel.{AccelConf, Guard, Spelling}
 import org.apache.spark.sql.accel.AccelConf.Modes
 import org.apache.spark.sql.accel.exec.AccelExec
@@ -37,7 +38,9 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
     else {
       val result = orOnSpark(plan)(JoinFilters.removeNonNative(replaced(plan, isDryRun = false)))
       Guard.step(Explanations.logFallbacks(result))
-      if (conf.getConf(AccelConf.Mode) == Modes.Strict) Explanations.requireNative(result)
+      if (conf.getConf(AccelConf.Mode) == Modes.Strict && bookkeepingReason(plan).isEmpty) {
+        Explanations.requireNative(result)
+      }
       result
     }
   }
@@ -74,7 +77,14 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
     } else {
       Sidecar.unavailable
         .orElse(Guarded.fallbackReason(plan))
+        .orElse(bookkeepingReason(plan))
         .orElse(KnownSettings.ofQueries.check(conf).left.toOption)
+    }
+
+  /** A table format's queries on its own log are small, and are made of its own functions. */
+  private def bookkeepingReason(plan: SparkPlan): Option[String] =
+    TableFormats.all.find(format => JoinFilters.everyNode(plan).exists(format.readsLog)).map {
+      format => s"this is one of ${format.name}'s queries on its own log"
     }
 
   /**
@@ -100,7 +110,7 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
 
   private def stage(plan: SparkPlan, isDryRun: Boolean): SparkPlan =
     Unions.stageFallbackReason(plan).toLeft(()).flatMap { _ =>
-      InputFile.resolve(plan).toRight(InputFile.FallbackReason)
+      InputFile.resolve(MetadataColumn.deferred(plan)).toRight(InputFile.FallbackReason)
     } match {
       case Left(why) => Fallbacks.markAllFallback(plan, why)
       case Right(resolved) =>

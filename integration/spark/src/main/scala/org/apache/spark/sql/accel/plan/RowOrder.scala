@@ -102,7 +102,7 @@ private object RowOrder {
    * @param sortAbove the order of the parent of `node`, if that parent is a sort
    */
   def withSorts(node: SparkPlan, sortAbove: Seq[SortOrder] = Nil): SparkPlan = {
-    val sorts = operator(node) match {
+    val sorts = AccelExec.unwrap(node) match {
       case sort: SortExec => sort.sortOrder
       case _ => Nil
     }
@@ -129,10 +129,5 @@ private object RowOrder {
   private def isSorted(node: SparkPlan, order: Seq[SortOrder]): Boolean =
     order.isEmpty || SortOrder.orderingSatisfies(node.outputOrdering, order)
 
-  private def unwrapped(node: SparkPlan): SparkPlan = operator(node).mapChildren(unwrapped)
-
-  private def operator(node: SparkPlan): SparkPlan = node match {
-    case native: AccelExec => native.original
-    case _ => node
-  }
+  private def unwrapped(node: SparkPlan): SparkPlan = AccelExec.unwrap(node).mapChildren(unwrapped)
 }

@@ -7,17 +7,14 @@ import io.accel.proto.{PlanRequest, Settings, Verdict}
 import io.substrait.proto.Rel
 
 import org.apache.spark.sql.accel.Guard
+import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.exec.{AccelExec, NativeBroadcast, NativeShuffle, Partitions}
 import org.apache.spark.sql.accel.shim.{Linkage, Part, ShuffleFiles}
 import org.apache.spark.sql.accel.sidecar.Sidecar
+import org.apache.spark.sql.accel.table.TableWriteExec
 import org.apache.spark.sql.accel.translate.{Operators, PlanWriter, Rels, Translated}
 import org.apache.spark.sql.catalyst.plans.physical._
-import org.apache.spark.sql.execution.{
-  CollectLimitExec,
-  FileSourceScanExec,
-  SparkPlan,
-  TakeOrderedAndProjectExec
-}
+import org.apache.spark.sql.execution.{CollectLimitExec, SparkPlan, TakeOrderedAndProjectExec}
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 
@@ -94,14 +91,15 @@ private final class StagePlanner(settings: Settings, disabled: DisabledNames, is
     disabled
       .reason(op)
       .orElse(ObservedOrder.fallbackReason(op))
+      .orElse(InputFile.fallbackReason(op))
       .orElse(missingShuffleReason(op))
       .orElse(unlinkedReason(op))
 
   /** Why `op` could be planned but not run on this build of Spark. */
   private def unlinkedReason(op: SparkPlan): Option[String] = op match {
-    case _: FileSourceScanExec => Linkage.whyNot(Part.Scans)
+    case ScanSource(_) => Linkage.whyNot(Part.Scans)
     case _: BroadcastExchangeExec => Linkage.whyNot(Part.Broadcasts)
-    case _: WriteFilesExec => Linkage.whyNot(Part.Writes)
+    case _: WriteFilesExec | _: TableWriteExec => Linkage.whyNot(Part.Writes)
     case _ => None
   }
 

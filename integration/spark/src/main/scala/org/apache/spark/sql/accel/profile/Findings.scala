@@ -3,12 +3,13 @@ package org.apache.spark.sql.accel.profile
 import scala.collection.compat._
 
 import org.apache.spark.sql.accel.Redaction
-import org.apache.spark.sql.accel.exec.AccelOperatorExec
+import org.apache.spark.sql.accel.exec.{AccelExec, AccelOperatorExec}
+import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.plan.Fallbacks
-import org.apache.spark.sql.accel.profile.Measurements.{name, operator}
+import org.apache.spark.sql.accel.profile.Measurements.name
 import org.apache.spark.sql.accel.profile.Profile.{count, duration, percent}
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.execution.{FileSourceScanExec, FilterExec}
+import org.apache.spark.sql.execution.FilterExec
 import org.apache.spark.sql.execution.joins.BaseJoinExec
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.util.Utils.bytesToString
@@ -32,7 +33,7 @@ private final class Findings(run: Measurements, conf: SQLConf) {
   )
 
   private def multiplyingJoins = for {
-    node <- run.nodes if operator(node).isInstanceOf[BaseJoinExec]
+    node <- run.nodes if AccelExec.unwrap(node).isInstanceOf[BaseJoinExec]
     Seq(left, right) <- Some(node.children.flatMap(run.rows))
     out <- run.rows(node) if out >= ManyRows && out >= MinJoinGrowth * left.max(right)
   } yield Finding(
@@ -45,10 +46,9 @@ private final class Findings(run: Measurements, conf: SQLConf) {
 
   private def poorPruning = run.nodes.flatMap {
     case filter @ AccelOperatorExec(
-          FilterExec(_, node @ AccelOperatorExec(scan: FileSourceScanExec, _)),
+          FilterExec(condition, node @ AccelOperatorExec(ScanSource(_), _)),
           _) =>
-      val columns =
-        Redaction.parts(conf, scan.dataFilters.flatMap(boundedColumn).distinct.mkString(","))
+      val columns = Redaction.parts(conf, boundedColumns(condition).mkString(","))
       val read = run.metric(node, "scannedRows")
       val skipped =
         node.metrics.keys.toSeq.filter(_.startsWith("rowsSkipped")).map(run.metric(node, _)).sum
@@ -77,17 +77,21 @@ private final class Findings(run: Measurements, conf: SQLConf) {
     work.name,
     s"${work.name} took ${duration(work.seconds)}, ${percent(run.share(work.seconds))} of the " +
       s"tasks' time. ${causes.mkString("", ". ", ".")}",
-    "Use built-in functions instead of a UDF, and Parquet instead of other formats. If neither " +
-      "applies, filter or aggregate before this step, so that it sees fewer rows."
+    "Use built-in functions instead of a UDF. If that does not apply, filter or aggregate " +
+      "before this step, so that it sees fewer rows."
   )
 }
 
-private object Findings {
+private object Findings extends PredicateHelper {
   private val ManyRows = 100000
   private val MinJoinGrowth = 10
   private val MaxKeptShare = 0.05
   private val CostlyShare = 0.2
   private val CostlySeconds = 0.1
+
+  /** The user's columns that a filter bounds. A table format may add a filter on one of its own. */
+  private def boundedColumns(filter: Expression): Seq[String] =
+    splitConjunctivePredicates(filter).flatMap(boundedColumn).distinct.filterNot(_.startsWith("__"))
 
   /** The column whose min/max statistics could be used to skip data for `condition`, if any. */
   private def boundedColumn(condition: Expression): Option[String] = condition match {

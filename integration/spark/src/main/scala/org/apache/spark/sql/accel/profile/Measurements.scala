@@ -5,9 +5,10 @@ import java.util.{Collections, IdentityHashMap}
 import scala.collection.compat._
 
 import org.apache.spark.sql.accel.Redaction
+import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.exec.{AccelExec, AccelOperatorExec}
 import org.apache.spark.sql.accel.plan.Fallbacks
-import org.apache.spark.sql.execution.{CoalesceExec, FileSourceScanExec, SparkPlan}
+import org.apache.spark.sql.execution.{CoalesceExec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.{AdaptiveSparkPlanHelper, QueryStageExec}
 import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, Exchange, ReusedExchangeExec}
@@ -78,9 +79,9 @@ private final class Measurements(plan: SparkPlan, stages: Seq[StageMetrics], sec
 
   /** A short form of the node's arguments. */
   def detail(node: SparkPlan): String = {
-    val text = Measurements.operator(node) match {
+    val text = AccelExec.unwrap(node) match {
       case _ if secret => Utils.REDACTION_REPLACEMENT_TEXT
-      case scan: FileSourceScanExec => scan.output.map(_.name).mkString("[", ", ", "]")
+      case scan @ ScanSource(_) => scan.output.map(_.name).mkString("[", ", ", "]")
       case op => op.simpleString(maxFields = 10).dropWhile(_.isLetter).trim
     }
     val plain = Redaction.text(node.conf, text).replaceAll("#\\d+L?|, \\[plan_id=\\d+\\]", "")
@@ -113,16 +114,10 @@ private final class Measurements(plan: SparkPlan, stages: Seq[StageMetrics], sec
 private object Measurements {
   private val MaxDetail = 120
 
-  /** The Spark operator that `node` replaces, or `node` itself if it is not native. */
-  def operator(node: SparkPlan): SparkPlan = node match {
-    case native: AccelExec => native.original
-    case _ => node
-  }
-
-  def name(node: SparkPlan): String = operator(node) match {
-    case scan: FileSourceScanExec if scan.tableIdentifier.isEmpty =>
+  def name(node: SparkPlan): String = AccelExec.unwrap(node) match {
+    case ScanSource(source) =>
       // Omit the folder if any of its path is redacted: a pattern may match only the whole path.
-      val folder = scan.relation.location.rootPaths.headOption
+      val folder = source.folder
         .filter(path => Redaction.parts(node.conf, path.toString) == path.toString)
       s"${Fallbacks.name(node)} ${folder.fold("")(_.getName)}".trim
     case _ => Fallbacks.name(node)

@@ -1,11 +1,11 @@
 package org.apache.spark.sql.accel.runtime
 
 import java.io.{InputStream, IOException}
+import java.nio.ByteBuffer
 
 import scala.jdk.CollectionConverters._
 
-import io.accel.proto.{Settings, Task}
-import org.apache.hadoop.fs.FSDataInputStream
+import io.accel.proto.{Settings, Split, Task}
 
 import org.apache.spark.sql.accel.boundary.{RegionVector, Source}
 import org.apache.spark.sql.catalyst.expressions.Expression
@@ -26,6 +26,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  *   or to reproduce an error. Site n is `sites(n - 1)`. Its argument i is a nullable
  *   `BoundReference(i)`, or may remain a literal.
  * @param metrics the metrics to update during the run, by node id and then by the sidecar's name
+ * @param counters the metrics that calls of `count_rows` add to, in whichever node, by their names
  */
 final case class Fragment(
     plan: Array[Byte],
@@ -33,7 +34,8 @@ final case class Fragment(
     output: Seq[DataType],
     sites: IndexedSeq[Expression] = IndexedSeq.empty,
     metrics: Map[Int, Map[String, SQLMetric]] = Map.empty,
-    failureOptions: FailureOptions = FailureOptions()) {
+    failureOptions: FailureOptions = FailureOptions(),
+    counters: Map[String, SQLMetric] = Map.empty) {
 
   /** Runs the fragment, and yields its rows. A batch is valid until the next call of `hasNext`. */
   def batches(task: () => FragmentTask): Results[ColumnarBatch] =
@@ -68,17 +70,31 @@ final case class FragmentTask(
     task: Task,
     adapters: Map[Int, () => Source] = Map.empty,
     frames: Map[Int, () => Iterator[(Long, InputStream)]] = Map.empty,
-    scans: Map[Int, ScanFiles] = Map.empty,
+    scans: Map[Int, IndexedSeq[ScanSplit]] = Map.empty,
     fetchFailure: (Int, Long, String) => Throwable = (_, _, why) => new IOException(why))
 
-/**
- * The services that Spark offers a native scan. Each takes the index of a split, and [[Run]] closes
- * whatever it returns.
- *
- * @param read reads the split with Spark's own Parquet reader, with all of the scan's columns
- * @param open opens the split's file through Hadoop
- */
-final case class ScanFiles(read: Int => Source, open: Int => FSDataInputStream)
+/** One split of a native scan, and what the JVM can do for it. [[Run]] closes what it opens. */
+trait ScanSplit {
+  def describe: Split
+
+  /**
+   * Reads the split with the source's own reader. The result has all of the scan's columns, and
+   * each row's index in its file; see `sparkReader` in the engine's package `scan`.
+   */
+  def read(): Source
+
+  def open(): OpenFile
+
+  /** The split's bitmap of rows, if it has one, as `MarksRequest` describes it. */
+  def marks(): ByteBuffer
+}
+
+/** A file whose bytes the JVM reads for the sidecar. */
+trait OpenFile extends AutoCloseable {
+
+  /** Reads ranges, each of which is an offset and a length. */
+  def read(ranges: Seq[(Long, Int)]): Iterator[ByteBuffer]
+}
 
 /** A running fragment's output. */
 trait Results[T] extends Iterator[T] with AutoCloseable {

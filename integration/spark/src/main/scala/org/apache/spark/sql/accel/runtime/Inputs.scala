@@ -1,29 +1,31 @@
 package org.apache.spark.sql.accel.runtime
 
 import java.io.{InputStream, IOException}
+import java.nio.ByteBuffer
 
 import scala.collection.compat._
 import scala.collection.mutable
 import scala.jdk.CollectionConverters._
 import scala.util.control.NonFatal
 
-import io.accel.proto.{Failure, FramesRequest, InputRequest, RangesRequest, Reply, Request}
+import io.accel.proto._
 import io.accel.proto.Request.KindCase
-import org.apache.hadoop.fs.FSDataInputStream
 
 import org.apache.spark.SparkException
 import org.apache.spark.internal.Logging
 import org.apache.spark.sql.accel.boundary.{Adapter, HostExpression, MappedRegion}
-import org.apache.spark.sql.accel.shim.RangeReads
 import org.apache.spark.util.Utils
 
 /** Serves a running fragment's requests for data. Each input is opened on its first request. */
 private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regions)
     extends Logging {
   private val adapters = new OpenByNode[Option[Int], Adapter]
-  private val files = new OpenByNode[Int, FSDataInputStream]
+  private val files = new OpenByNode[Int, OpenFile]
   private val frames = new OpenByNode[Unit, Blocks]
   private val sites = mutable.LongMap.empty[HostExpression]
+
+  /** A bitmap that did not fit its region. The sidecar asks for it again at once. */
+  private var unsentMarks = Option.empty[ByteBuffer]
   private lazy val buffer = new Array[Byte](64 << 10)
 
   def serve(request: Request, reply: Reply.Builder): Unit = {
@@ -32,6 +34,7 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
       case KindCase.INPUT => adapter(request.getInput).fill(region, reply)
       case KindCase.FRAMES => blocks(request.getFrames).fill(region, reply)
       case KindCase.RANGES => readRanges(request.getRanges, region, reply)
+      case KindCase.MARKS => readMarks(request.getMarks, region, reply)
       case KindCase.CALL =>
         val call = request.getCall
         sites
@@ -57,7 +60,7 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
   private def adapter(request: InputRequest): Adapter = {
     val node = request.getNode
     val split = Option.when(request.hasSplit)(request.getSplit)
-    adapters(node, split)(new Adapter(split.fold(task.adapters(node)())(task.scans(node).read(_))))
+    adapters(node, split)(new Adapter(split.fold(task.adapters(node)())(task.scans(node)(_).read())))
   }
 
   private def blocks(request: FramesRequest): Blocks = {
@@ -74,20 +77,37 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
     val total = ranges.map(_.getLength).sum
     if (total > region.size) reply.setNeedBytes(total)
     else {
-      try {
-        val file = files(node, split)(task.scans(node).open(split))
+      orHandedBack {
+        val file = files(node, split)(task.scans(node)(split).open())
         val parts = ranges.map(range => range.getOffset -> range.getLength.toInt).toSeq
-        RangeReads.read(file, parts).foldLeft(0L) { (offset, bytes) =>
+        file.read(parts).foldLeft(0L) { (offset, bytes) =>
           region.write(offset, bytes)
           offset + bytes.remaining
         }
         reply.setBytes(total)
-      } catch {
-        case NonFatal(e) =>
-          logInfo("Accel could not read a file, so Spark's Parquet reader takes it over.", e)
       }
     }
   }
+
+  private def readMarks(request: MarksRequest, region: MappedRegion, reply: Reply.Builder): Unit =
+    orHandedBack {
+      val marks = unsentMarks.getOrElse(task.scans(request.getNode)(request.getSplit).marks())
+      val bytes = marks.remaining.toLong
+      unsentMarks = Option.when(bytes > region.size)(marks)
+      if (unsentMarks.isDefined) reply.setNeedBytes(bytes)
+      else {
+        region.write(0, marks)
+        reply.setBytes(bytes)
+      }
+    }
+
+  /** If `read` fails, the reply stays empty, and the source's own reader meets the same failure. */
+  private def orHandedBack(read: => Unit): Unit =
+    try read
+    catch {
+      case NonFatal(e) =>
+        logInfo("Accel could not read a file, so Spark's own reader takes it over.", e)
+    }
 
   /** Copies up to `bytes` bytes, stopping if the stream ends. Returns the number copied. */
   private def copy(from: InputStream, to: MappedRegion, offset: Long, bytes: Long): Long = {

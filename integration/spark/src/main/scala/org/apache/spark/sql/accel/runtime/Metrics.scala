@@ -18,7 +18,7 @@ private final class Metrics(fragment: Fragment) {
 
   def update(nodes: JavaList[NodeMetrics]): Unit = nodes.forEach { node =>
     val before = latest.getOrElse(node.getNode, NodeMetrics.getDefaultInstance)
-    for ((name, metric) <- fragment.metrics.getOrElse(node.getNode, Map.empty)) {
+    for ((name, metric) <- fragment.counters ++ fragment.metrics.getOrElse(node.getNode, Nil)) {
       if (node.containsValues(name)) {
         metric.add(node.getValuesOrThrow(name) - before.getValuesOrDefault(name, 0))
       }

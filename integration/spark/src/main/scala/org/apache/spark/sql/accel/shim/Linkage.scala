@@ -26,7 +26,9 @@ private[accel] object Linkage {
     "AccelExecutorPlugin",
     "exec.AccelExec$",
     "plan.AccelExtensions",
-    "translate.InputFileFormat",
+    "table.CheckConstraints",
+    "table.CountRows",
+    "table.MatchOnce",
     "translate.Interpreted",
     "translate.WholeStage$",
     "translate.functions.Call",
@@ -39,15 +41,24 @@ private[accel] object Linkage {
   private val loader = getClass.getClassLoader
 
   /** For each part that does not link, the first thing that it misses. */
-  private lazy val broken: Map[Part, String] = {
-    val problems = mutable.Map.empty[Part, String]
+  private lazy val broken: Map[Part, String] = problemsFrom(Roots, partOf)
+
+  /** The first thing that a table format's package misses in the format's library or in Spark. */
+  def problemFrom(root: String): Option[String] = {
+    val own = root.take(root.lastIndexOf('.') + 1)
+    problemsFrom(Seq(root), name => Some(own).filter(name.startsWith)).get(own)
+  }
+
+  /** Checks the classes that can be reached from `roots` through those that belong to some part. */
+  private def problemsFrom[P](roots: Seq[String], partOf: String => Option[P]): Map[P, String] = synchronized {
+    val problems = mutable.Map.empty[P, String]
     val seen = mutable.Set.empty[String]
     def visit(name: String): Unit = for (part <- partOf(name) if seen.add(name)) {
       val code = read(name)
       if (!problems.contains(part)) check(name, code).foreach(problems(part) = _)
       classesUsedBy(code).foreach(visit)
     }
-    Roots.foreach(visit)
+    roots.foreach(visit)
     problems.toMap
   }
 

@@ -23,14 +23,17 @@ private[accel] object Part {
     "translate.Exchanges$"
   )
   val Broadcasts: Part = Part("broadcasts", "exec.AccelBroadcastExchangeExec")
-  val Scans: Part = Part("scans", "exec.scan.", "shim.RangeReads", "translate.InputFileFormat")
+  val Scans: Part = Part("scans", "exec.scan.", "shim.RangeReads")
   val Writes: Part = Part(
     "writes",
+    "exec.AccelTableWriteExec",
     "exec.AccelWriteFilesExec",
     "exec.write.",
     "shim.ParquetLibrary",
     "shim.PlanNodes$WriteFilesNode",
     "shim.WriteTasks",
+    "table.File",
+    "table.TableWrite",
     "translate.Writes$")
   val Profiles: Part = Part("query profiles", "profile.")
 
@@ -54,6 +57,9 @@ private[accel] object Part {
     "runtime.",
     "shim.",
     "sidecar.",
+    "table.CheckConstraints",
+    "table.CountRows",
+    "table.MatchOnce",
     "translate.Interpreted",
     "translate.PlanWriter",
     "translate.WholeStage$",

@@ -90,7 +90,7 @@ private[accel] object Aggregates {
     else Operators.project(writer, groups, columns, agg.resultExpressions)
   }
 
-  private def measure(
+  private[translate] def measure(
       writer: PlanWriter,
       scope: Scope,
       call: AggregateExpression,

@@ -6,13 +6,16 @@ import io.accel.proto.Sequence
 import io.substrait.proto.{FetchRel, FilterRel, Rel, SetRel, SortRel}
 
 import org.apache.spark.sql.accel.boundary.Types
+import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.shim.{PlanNodes, Samples}
+import org.apache.spark.sql.accel.table.{TableFormats, TableWriteExec}
 import org.apache.spark.sql.accel.translate.known.KnownOperators
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, Sequence => _, _}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate._
 import org.apache.spark.sql.execution.command.DataWritingCommandExec
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.execution.window.{WindowExec, WindowGroupLimitExec}
@@ -27,10 +30,19 @@ object Operators {
 
   /** Translates the single operator `op`, given the translations of its children in `inputs`. */
   def translate(writer: PlanWriter, op: SparkPlan, inputs: Seq[Rel]): Translated[Rel] = {
+    val columns = (op +: op.children).flatMap(_.output)
+    for {
+      _ <- Types.struct(columns.map(_.dataType).distinct)
+      rel <- relations(writer, op, inputs)
+      _ <- if (writer.executing) Right(()) else KnownOperators.check(op)
+    } yield if (writer.executing && WholeStage.defersColumns(op)) Rels.pipelined(rel) else rel
+  }
+
+  private def relations(writer: PlanWriter, op: SparkPlan, inputs: Seq[Rel]): Translated[Rel] = {
     def input = inputs.head
     def scope = new Scope(writer, op.children.head.output)
-    def relations = op match {
-      case scan: FileSourceScanExec => Scans.parquet(writer, scan)
+    op match {
+      case ScanSource(source) => Scans.translate(writer, source)
       case range: RangeExec => sequence(range)
       case _ if PlanNodes.isEmptyRelation(op) =>
         val nulls = op.output.map(column => Literal(null, column.dataType))
@@ -68,17 +80,22 @@ object Operators {
         Exchanges.shuffle(writer, e.outputPartitioning, e.child.output, input, bounds = Nil)
       case e: BroadcastExchangeExec => Exchanges.broadcast(e.mode, input)
       case w: WriteFilesExec => Writes.planned(w, input)
+      case w: TableWriteExec => Writes.ofTable(writer, w, input)
       case _: DataWritingCommandExec =>
         Left(
           "this command handles no rows: it only starts and commits the job that writes the files")
-      case _ => Left(s"the operator ${op.nodeName.trim} is not supported")
+      case TableFormats.Expanded(chain) =>
+        def from(step: SparkPlan): Translated[Rel] =
+          if (step eq op.children.head) Right(input)
+          else from(step.children.head).flatMap(rows => relations(writer, step, Seq(rows)))
+        from(chain)
+      case _ =>
+        val ofFormat = Some(op).collect { case scan: BatchScanExec => scan.scan }
+        Left(
+          ofFormat
+            .flatMap(TableFormats.whyNot)
+            .getOrElse(s"the operator ${op.nodeName.trim} is not supported"))
     }
-    val columns = (op +: op.children).flatMap(_.output)
-    for {
-      _ <- Types.struct(columns.map(_.dataType).distinct)
-      rel <- relations
-      _ <- if (writer.executing) Right(()) else KnownOperators.check(op)
-    } yield if (writer.executing && WholeStage.defersColumns(op)) Rels.pipelined(rel) else rel
   }
 
   private[translate] def project(
@@ -130,7 +147,7 @@ object Operators {
     } yield Rels.emit(rows, op.output.indices)
   }
 
-  private def sort(scope: Scope, input: Rel, order: Seq[SortOrder]): Translated[Rel] =
+  private[translate] def sort(scope: Scope, input: Rel, order: Seq[SortOrder]): Translated[Rel] =
     scope.sortFields(order).map { keys =>
       Rel
         .newBuilder()

@@ -8,6 +8,7 @@ import io.substrait.proto.{Plan, PlanRel, Rel, RelRoot}
 
 import org.apache.spark.sql.catalyst.expressions.{Expression, Literal}
 import org.apache.spark.sql.execution.ScalarSubquery
+import org.apache.spark.sql.execution.metric.SQLMetric
 
 /**
  * Holds the state that all relations of one Substrait plan share: node ids, the numbers (anchors)
@@ -26,6 +27,7 @@ final class PlanWriter(val executing: Boolean, val disabled: Seq[String] = Nil) 
   private val sharedSites = mutable.HashMap.empty[Expression, Int]
   private val constantSites = new IdentityHashMap[Any, Int]
   private var nodes = 0
+  private var metrics = Map.empty[String, SQLMetric]
 
   private[translate] val constants = new ConstantBudget
 
@@ -38,6 +40,15 @@ final class PlanWriter(val executing: Boolean, val disabled: Seq[String] = Nil) 
    * The Spark expression of each call site, from site 1 on. Each reads its arguments from a row.
    */
   def sites: IndexedSeq[Expression] = calls.map(_()).toVector
+
+  /** The metrics that the plan's calls of `count_rows` add to, by the sidecar's names for them. */
+  def counters: Map[String, SQLMetric] = metrics
+
+  private[translate] def counter(metric: SQLMetric): String = {
+    val name = s"counter_${metric.id}"
+    metrics += name -> metric
+    name
+  }
 
   def finish(root: Rel): Plan = {
     val plan = Plan.newBuilder()

@@ -63,7 +63,7 @@ object Rels {
     }
 
   /** The struct fields at every depth of a type, depth first, as Substrait lists their names. */
-  private[translate] def allFields(dataType: DataType): Seq[StructField] = dataType match {
+  private[accel] def allFields(dataType: DataType): Seq[StructField] = dataType match {
     case struct: StructType => struct.flatMap(field => field +: allFields(field.dataType))
     case ArrayType(element, _) => allFields(element)
     case MapType(key, value, _) => allFields(key) ++ allFields(value)

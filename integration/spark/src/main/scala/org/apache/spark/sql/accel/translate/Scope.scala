@@ -10,6 +10,7 @@ import io.substrait.proto.SortField.SortDirection
 import org.apache.spark.sql.accel.Guard
 import org.apache.spark.sql.accel.boundary.{Literals, Types}
 import org.apache.spark.sql.accel.shim.Expressions.Variable
+import org.apache.spark.sql.accel.table.{CountRows, TableFormats}
 import org.apache.spark.sql.accel.translate.functions.{
   Call,
   FunctionNames,
@@ -80,6 +81,7 @@ private[translate] final class Scope(
     case value: Literal => constant(value)
     case Alias(child, _) => expression(child)
     case tag: TaggingExpression => expression(tag.child)
+    case TableFormats.Rewritten(equivalent) => expression(equivalent)
     case _ if !interpreted && isInterpreted(e) => interpreting.expression(e)
     case _ => Guard.linked(translated(e)).left.flatMap(hostCall(e, _))
   }
@@ -147,6 +149,8 @@ private[translate] final class Scope(
     case UncheckedIndex(array, index) if !interpreted =>
       translated(e.withNewChildren(Seq(array, UncheckedIndex.asGenerated(index))))
     case Variable(value) => expression(value)
+    case CountRows(metric) =>
+      call("count_rows", Nil, BooleanType, Seq("metric" -> writer.counter(metric)))
     case _ =>
       for {
         described <- Functions.describe(e)

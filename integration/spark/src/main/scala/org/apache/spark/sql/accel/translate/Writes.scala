@@ -13,7 +13,8 @@ import org.apache.spark.SPARK_VERSION_SHORT
 import org.apache.spark.internal.config.ConfigEntry
 import org.apache.spark.sql.SPARK_VERSION_METADATA_KEY
 import org.apache.spark.sql.accel.shim.{ParquetLibrary, WriteTasks}
-import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference}
+import org.apache.spark.sql.accel.table.TableWriteExec
+import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
 import org.apache.spark.sql.execution.datasources.{WriteFilesExec, WriteJobDescription}
@@ -62,23 +63,6 @@ private[accel] object Writes {
    */
   def planned(op: WriteFilesExec, input: Rel): Translated[Rel] = {
     lazy val conf = op.session.sessionState.newHadoopConfWithOptions(op.options)
-    // The options of a table have lower-case keys in `conf`, so they are also looked up directly.
-    // `conf` also has the session's settings as they were typed, which Spark has checked.
-    def values(entry: ConfigEntry[_]) = Seq(op.conf.getConf(entry).toString) ++
-      CaseInsensitiveMap(op.options).get(entry.key) ++
-      Option(conf.get(entry.key)).filterNot(op.conf.getAllConfs.get(entry.key).contains)
-    def unmatched = Overridable.collectFirst {
-      case (entry, supported) if !values(entry).forall(supported.contains) =>
-        s"the native Parquet writer supports only ${entry.key}=${supported.mkString(" or ")}"
-    }
-    def rebasing = Seq(DatetimeRebase, Int96Rebase)
-      .find(op.conf.getConf(_).toString == "LEGACY")
-      .map(entry => s"the native Parquet writer does not support ${entry.key}=LEGACY")
-    def unknown = conf.asScala
-      .map(_.getKey)
-      .filter(key => key.startsWith("parquet.") && !Known(key))
-      .find(key => !ForReading.exists(key.startsWith))
-      .map(key => s"the native Parquet writer does not support the option $key")
     val unsorted = op.conf.maxConcurrentOutputFileWriters > 0 &&
       op.partitionColumns.size > op.staticPartitions.size
     for {
@@ -94,23 +78,50 @@ private[accel] object Writes {
         s"${SQLConf.MAX_CONCURRENT_OUTPUT_FILE_WRITERS.key} is set, so the rows are not sorted " +
           "by partition, which the native Parquet writer needs"
       )
-      _ <- unmatched.orElse(rebasing).orElse(unknown).toLeft(())
+      _ <- checkSettings(conf, op.options, op.conf)
       write <- Try {
         conf.set(COMPRESSION, new ParquetOptions(op.options, op.conf).compressionCodecClassName)
-        detail(op.child.output, op.partitionColumns, conf, fieldIds = true)
+        val data = op.child.output.filterNot(AttributeSet(op.partitionColumns).contains)
+        partitioned(detail(data, conf, fieldIds = true), op.child.output, op.partitionColumns)
       }.toEither.left.map(e => s"an option of the Parquet write is not valid: ${e.getMessage}")
     } yield Rels.extension(input, write.build())
+  }
+
+  /** Refuses the settings of Spark's Parquet writer that the native writer does not implement. */
+  def checkSettings(conf: Configuration, options: Map[String, String], session: SQLConf): Translated[Unit] = {
+    // The options of a table have lower-case keys in `conf`, so they are also looked up directly.
+    // `conf` also has the session's settings as they were typed, which Spark has checked.
+    def values(entry: ConfigEntry[_]) = Seq(session.getConf(entry).toString) ++
+      CaseInsensitiveMap(options).get(entry.key) ++
+      Option(conf.get(entry.key)).filterNot(session.getAllConfs.get(entry.key).contains)
+    def unmatched = Overridable.collectFirst {
+      case (entry, supported) if !values(entry).forall(supported.contains) =>
+        s"the native Parquet writer supports only ${entry.key}=${supported.mkString(" or ")}"
+    }
+    def rebasing = Seq(DatetimeRebase, Int96Rebase)
+      .find(session.getConf(_).toString == "LEGACY")
+      .map(entry => s"the native Parquet writer does not support ${entry.key}=LEGACY")
+    def unknown = conf.asScala
+      .map(_.getKey)
+      .filter(key => key.startsWith("parquet.") && !Known(key))
+      .find(key => !ForReading.exists(key.startsWith))
+      .map(key => s"the native Parquet writer does not support the option $key")
+    unmatched.orElse(rebasing).orElse(unknown).toLeft(())
   }
 
   /**
    * Translates a write for execution, from its job. This cannot fail, because the method `planned`
    * accepted the write during planning.
    */
-  def ofJob(job: WriteJobDescription, session: SQLConf, input: Rel): Rel = {
+  def ofJob(job: WriteJobDescription, session: SQLConf, input: Rel): Rel =
+    Rels.extension(input, partitioned(encoding(job, session), job.allColumns, job.partitionColumns).build())
+
+  /** How the job's data columns are to be encoded, for the files to be like Spark's. */
+  def encoding(job: WriteJobDescription, session: SQLConf): ParquetWrite.Builder = {
     val conf = job.serializableHadoopConf.value
     val fieldIds = conf.get(SQLConf.PARQUET_FIELD_ID_WRITE_ENABLED.key).toBoolean
     val timestamps = conf.get(SQLConf.PARQUET_OUTPUT_TIMESTAMP_TYPE.key).stripPrefix("TIMESTAMP_")
-    val write = detail(job.allColumns, job.partitionColumns, conf, fieldIds)
+    val write = detail(job.dataColumns, conf, fieldIds)
       .setTimestamps(ParquetWrite.Timestamps.valueOf(s"TIMESTAMPS_$timestamps"))
       .setRejectsAncientDatetimes(session.getConf(DatetimeRebase).toString == "EXCEPTION")
       .setRejectsAncientInt96(session.getConf(Int96Rebase).toString == "EXCEPTION")
@@ -118,30 +129,50 @@ private[accel] object Writes {
       .putMetadata(
         ParquetReadSupport.SPARK_METADATA_KEY,
         conf.get(ParquetWriteSupport.SPARK_ROW_SCHEMA))
-    if (job.maxRecordsPerFile > 0) write.setFileRows(job.maxRecordsPerFile)
-    Rels.extension(input, write.build())
+    if (job.maxRecordsPerFile > 0) write.setFileRows(job.maxRecordsPerFile) else write
   }
 
-  /**
-   * The output columns of the `ofJob` relation. Each row is a chunk of a Parquet file: the file's
-   * partition values, its next bytes, and in its last chunk the number of its rows.
-   */
-  def outputColumns(job: WriteJobDescription): Seq[Attribute] = job.partitionColumns ++
-    Seq(AttributeReference("bytes", BinaryType)(), AttributeReference("rows", LongType)())
+  /** Translates the write of a table format's files.  */
+  def ofTable(writer: PlanWriter, op: TableWriteExec, input: Rel): Translated[Rel] =
+    op.sink.layout(op.child.output).flatMap { layout =>
+      val values = layout.stored ++ layout.keys
+      val columns = values.map(value => AttributeReference("column", value.dataType)())
+      val scope = new Scope(writer, columns)
+      val byKeys = columns.drop(layout.stored.size).map(SortOrder(_, Ascending))
+      for {
+        rows <- Operators.project(writer, input, op.child.output, values)
+        grouped <- if (layout.sortsByKeys) Operators.sort(scope, rows, byKeys) else Right(rows)
+        statistics <- each(layout.statistics.over(columns)) { call =>
+          Aggregates.measure(writer, scope, call, buffer = 0 until 0)
+        }
+      } yield {
+        val write = partitioned(layout.encoding.toBuilder, columns, columns.drop(layout.stored.size))
+        Rels.extension(grouped, write.addAllStatistics(statistics.asJava).build())
+      }
+    }
 
-  private def detail(
+  /**
+   * The output columns of a write's relation. Each row is a piece of a Parquet file: the file's
+   * partition values, its next bytes, and in its last piece the number of its rows and its
+   * statistics.
+   */
+  def pieceColumns(keys: Seq[Expression], statistics: Seq[Expression] = Nil): Seq[Attribute] =
+    (keys.map(_.dataType) ++ Seq(BinaryType, LongType) ++ statistics.map(_.dataType))
+      .map(AttributeReference("piece", _)())
+
+  private def partitioned(
+      write: ParquetWrite.Builder,
       columns: Seq[Attribute],
-      partitionColumns: Seq[Attribute],
-      conf: Configuration,
-      fieldIds: Boolean): ParquetWrite.Builder = {
-    val partition = partitionColumns.map(column => columns.indexWhere(_.exprId == column.exprId))
-    val data = columns.indices.diff(partition).map(columns)
+      keys: Seq[Attribute]): ParquetWrite.Builder =
+    write.addAllPartitionColumns(
+      keys.map(key => Int.box(columns.indexWhere(_.exprId == key.exprId))).asJava)
+
+  private def detail(data: Seq[Attribute], conf: Configuration, fieldIds: Boolean): ParquetWrite.Builder = {
     val groupRows =
       if (ParquetLibrary.limitsRowsOfGroups) conf.getInt(BlockRowCountLimit, Int.MaxValue)
       else Int.MaxValue
     ParquetWrite
       .newBuilder()
-      .addAllPartitionColumns(partition.map(Int.box).asJava)
       .addAllFields(DataTypeUtils.fromAttributes(data).map(field(_, fieldIds)).asJava)
       .setCodec(conf.get(COMPRESSION))
       .setFileRows(Long.MaxValue)

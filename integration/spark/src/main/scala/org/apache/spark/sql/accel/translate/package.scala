@@ -15,11 +15,11 @@ package object translate {
   type Translated[T] = Either[String, T]
 
   /** Translates every item, or returns the reason of the first one that fails. */
-  private[translate] def each[A, B](items: Iterable[A])(f: A => Translated[B]): Translated[Seq[B]] =
+  private[accel] def each[A, B](items: Iterable[A])(f: A => Translated[B]): Translated[Seq[B]] =
     items.foldLeft[Translated[Vector[B]]](Right(Vector.empty)) { (done, item) =>
       done.flatMap(results => f(item).map(results :+ _))
     }
 
-  private[translate] def refuseIf(condition: Boolean, reason: => String): Translated[Unit] =
+  private[accel] def refuseIf(condition: Boolean, reason: => String): Translated[Unit] =
     Either.cond(!condition, (), reason)
 }

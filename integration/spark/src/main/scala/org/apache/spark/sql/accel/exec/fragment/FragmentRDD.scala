@@ -97,6 +97,6 @@ private[exec] final class FragmentRun(
     byNode(_.input).foreach { case (node, input) => task.putInputs(node, input) }
     def fetchFailure(node: Int, block: Long, why: String) =
       byNode(_.fetchFailure).get(node).fold[Throwable](new java.io.IOException(why))(_(block, why))
-    FragmentTask(task.build(), byNode(_.adapter), byNode(_.frames), byNode(_.files), fetchFailure)
+    FragmentTask(task.build(), byNode(_.adapter), byNode(_.frames), byNode(_.splits), fetchFailure)
   }
 }

@@ -12,7 +12,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.boundary.Source
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.frame.FrameReader
-import org.apache.spark.sql.accel.runtime.ScanFiles
+import org.apache.spark.sql.accel.runtime.ScanSplit
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.types.DataType
@@ -34,7 +34,7 @@ private[exec] trait Input extends Serializable {
  * @param input what the sidecar can read by itself, such as file splits or local shuffle blocks
  * @param adapter opens the rows or batches of a Spark operator
  * @param frames opens a broadcast or remote shuffle blocks, as block ids and their bytes
- * @param files lets a scan call on Spark's file system and Parquet reader
+ * @param splits lets a scan call on its source's file system and reader
  * @param fetchFailure builds the exception for a block id that cannot be read, with a message
  * @param totals functions that add to Spark's task metrics, by the sidecar's name for the metric
  */
@@ -42,7 +42,7 @@ private[exec] final case class TaskInput(
     input: Option[InputProto] = None,
     adapter: Option[() => Source] = None,
     frames: Option[() => Iterator[(Long, InputStream)]] = None,
-    files: Option[ScanFiles] = None,
+    splits: Option[IndexedSeq[ScanSplit]] = None,
     fetchFailure: Option[(Long, String) => Throwable] = None,
     totals: Map[String, Long => Unit] = Map.empty)
 

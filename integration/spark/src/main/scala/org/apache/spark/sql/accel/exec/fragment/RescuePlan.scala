@@ -6,6 +6,7 @@ import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.exec.{AccelExec, Partitions}
 import org.apache.spark.sql.accel.shim.Samples
+import org.apache.spark.sql.accel.table.TableFormats
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
@@ -19,7 +20,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  * stage. The plans that these methods return yield rows, and get generated code only from
  * `withCodegen`.
  */
-private[exec] object RescuePlan {
+private[accel] object RescuePlan {
 
   /**
    * `op` over `children`, with exactly the sorts that Spark needs. If `op` is a semi join that
@@ -27,6 +28,11 @@ private[exec] object RescuePlan {
    */
   def operator(op: SparkPlan, children: Seq[SparkPlan]): SparkPlan = op match {
     case _ if op.getTagValue(AccelExec.JoinFilter).isDefined => children.head
+    // These operators add to the same metrics as the native node does.
+    case TableFormats.Expanded(chain) =>
+      def over(step: SparkPlan): SparkPlan =
+        if (step eq op.children.head) children.head else step.mapChildren(over)
+      over(chain)
     case sample: SampleExec => Samples.pinned(sample).withNewChildren(children)
     case sort: SortExec if !sort.global => sorted(children.head, sort.sortOrder)
     case _ =>

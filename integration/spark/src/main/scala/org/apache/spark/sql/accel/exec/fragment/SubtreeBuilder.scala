@@ -14,7 +14,7 @@ import org.apache.spark.sql.accel.exec.{
   Rows
 }
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
-import org.apache.spark.sql.accel.exec.scan.ScanInput
+import org.apache.spark.sql.accel.exec.scan.{ScanInput, ScanSource}
 import org.apache.spark.sql.accel.exec.shuffle.{ShuffleInput, ShuffleReadRDD, ShuffleWrite}
 import org.apache.spark.sql.accel.shim.PlanNodes
 import org.apache.spark.sql.accel.translate.{Operators, PlanWriter, Rels, Unions}
@@ -84,11 +84,10 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
       case _ if op.isInstanceOf[RangeExec] || PlanNodes.isEmptyRelation(op) =>
         val slices = op.asInstanceOf[CodegenSupport].inputRDDs().head
         subtree(Seq(over(Nil).copy(inputs = Seq(id -> new RangeInput(slices)))))
-      case scan: FileSourceScanExec =>
-        val reader = ScanInput.reader(scan)
-        val branch = over(Nil).copy(inputs = Seq(id -> ScanInput(scan, reader)))
-        val onSpark = () => ProjectExec(scan.output, RescuePlan.rows(reader))
-        new Subtree(sc, writer, op.output, Seq(branch), onSpark)
+      case ScanSource(source) =>
+        val scan = source.start()
+        val branch = over(Nil).copy(inputs = Seq(id -> new ScanInput(scan)))
+        new Subtree(sc, writer, op.output, Seq(branch), () => scan.onSpark)
       case _: UnionExec if Unions.concatenates(op) =>
         subtree(renumbered.flatMap(_.branches).map(input => over(Seq(input))))
       case _: CartesianProductExec =>

@@ -1,12 +1,9 @@
 package org.apache.spark.sql.accel.exec.metrics
 
 import org.apache.spark.SparkContext
-import org.apache.spark.sql.execution.{
-  FileSourceScanExec,
-  SortExec,
-  SparkPlan,
-  TakeOrderedAndProjectExec
-}
+import org.apache.spark.sql.accel.exec.scan.ScanSource
+import org.apache.spark.sql.accel.table.TableWriteExec
+import org.apache.spark.sql.execution.{SortExec, SparkPlan, TakeOrderedAndProjectExec}
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
@@ -43,17 +40,21 @@ private[accel] object NativeMetrics {
 
   def create(sc: SparkContext, op: SparkPlan): Map[String, SQLMetric] = {
     val particular = op match {
-      case _: FileSourceScanExec => BytesRead +: ScanMetrics.All
+      case ScanSource(_) => BytesRead +: ScanMetrics.All
       case _: BroadcastExchangeExec => Seq(DataSize)
       case _: ShuffleExchangeExec => Seq(DataSize, PeakMemory, SpillSize)
       case _: BaseAggregateExec | _: BaseJoinExec | _: SortExec | _: TakeOrderedAndProjectExec |
-          _: WindowExec | _: WriteFilesExec =>
+          _: WindowExec | _: WriteFilesExec | _: TableWriteExec =>
         Seq(PeakMemory, SpillSize)
       case _ => Nil
     }
     (Rows +: Time +: particular).map(definition => definition.key -> definition.create(sc)).toMap +
       (Rescued -> SQLMetrics.createMetric(sc, "number of rescued tasks"))
   }
+
+  /** A write's output rows are pieces of files. As its row count, it shows the rows written. */
+  def ofWrite(metrics: Map[String, SQLMetric]): Map[String, SQLMetric] =
+    metrics - Rows.sidecarName + ("written_rows" -> metrics(Rows.sidecarName))
 
   def bySidecarName(metrics: Map[String, SQLMetric]): Map[String, SQLMetric] =
     All.flatMap(definition => metrics.get(definition.key).map(definition.sidecarName -> _)).toMap

@@ -16,6 +16,7 @@ private[exec] object ScanMetrics {
 
   val All: Seq[Definition] = Seq(
     ScannedRows,
+    definition("deleted_rows", "rows removed by deletes"),
     definition("row_groups_read", "row groups read"),
     definition("host_splits", "splits read by Spark"),
     definition("pages_skipped_by_page_index", "pages skipped by page indexes"),

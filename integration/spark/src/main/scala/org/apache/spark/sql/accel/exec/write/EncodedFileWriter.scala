@@ -2,7 +2,6 @@ package org.apache.spark.sql.accel.exec.write
 
 import java.io.OutputStream
 
-import scala.jdk.CollectionConverters._
 import scala.util.control.NonFatal
 
 import org.apache.hadoop.fs.Path
@@ -11,21 +10,16 @@ import org.apache.parquet.hadoop.ParquetOutputFormat
 import org.apache.parquet.hadoop.util.HadoopOutputFile
 
 import org.apache.spark.{SparkUpgradeException, TaskContext}
-import org.apache.spark.internal.io.FileCommitProtocol
 import org.apache.spark.shuffle.FetchFailedException
-import org.apache.spark.sql.accel.shim.{Errors, WriteTasks}
+import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.errors.QueryExecutionErrors.taskFailedWhileWritingRowsError
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.types.StructType
-import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /**
  * Stores the Parquet files that one task's fragment encodes, by way of Spark's own write task.
- *
- * The fragment yields each file as a series of pieces. A piece is a row with the partition values,
- * a chunk of bytes, and a row count that is zero except in the file's last piece.
  *
  * Spark's `FileFormatWriter.executeTask` is given one dummy record for each file, holding only the
  * partition values, and a limit of one record per file. So Spark names, opens and tracks the files,
@@ -34,17 +28,23 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  * decides whether to report it as a failure to write.
  *
  * @param sorted whether the rows come straight from a sort, which reads all its input first
+ * @param wrapsAllErrors whether the task reports the errors of its query too as TASK_WRITE_FAILED
+ * @param stored is given the path and the last piece of each file
  */
-private[exec] final class EncodedFileWriter(
+private[accel] final class EncodedFileWriter(
     job: WriteJobDescription,
     sorted: Boolean,
-    batches: Iterator[ColumnarBatch]) {
-  private val pieces = batches.flatMap(_.rowIterator().asScala).buffered
-  private val bytesColumn = job.partitionColumns.size
+    wrapsAllErrors: Boolean,
+    pieces: Pieces,
+    stored: (String, InternalRow) => Unit = (_, _) => ()) {
   private var file: StoredFile = _
   private var rows = 0L
 
-  def write(committer: FileCommitProtocol, trackerId: String): WriteTaskResult = {
+  /** Whether the task has no rows to write. */
+  def isEmpty: Boolean = !awaitFirstPiece()
+
+  /** Runs the task. Its result has the statistics of the job's `BasicWriteJobStatsTracker`s. */
+  def write(executeTask: EncodedFileWriter.Task): WriteTaskResult = {
     val task = TaskContext.get()
     val byFile = new WriteJobDescription(
       uuid = job.uuid,
@@ -58,13 +58,10 @@ private[exec] final class EncodedFileWriter(
       customPartitionLocations = job.customPartitionLocations,
       maxRecordsPerFile = 1,
       timeZoneId = job.timeZoneId,
-      statsTrackers = job.statsTrackers
+      statsTrackers = job.statsTrackers.filter(_.isInstanceOf[BasicWriteJobStatsTracker])
     )
-    val (stage, partition) = (task.stageId(), task.partitionId())
-    val attempt = task.taskAttemptId().toInt & Int.MaxValue
-    awaitFirstPiece(partition)
-    val result = FileFormatWriter
-      .executeTask(byFile, trackerId, stage, partition, attempt, committer, Records, None)
+    awaitFirstPiece()
+    val result = EncodedFileWriter.run(executeTask, byFile, Records)
     // Spark's trackers counted one record for each file. Replace that by the true number of rows.
     task.taskMetrics().outputMetrics.setRecordsWritten(rows)
     val stats = result.summary.stats.map(_.asInstanceOf[BasicWriteTaskStats].copy(numRows = rows))
@@ -74,12 +71,12 @@ private[exec] final class EncodedFileWriter(
   /**
    * Runs the fragment up to its first piece, which takes a whole row group. Spark's task would ask
    * for that piece before it starts to write, and so would not report an error as it reports one in
-   * the rows that it writes.
+   * the rows that it writes. Returns false if there is no piece.
    */
-  private def awaitFirstPiece(partition: Int): Unit = {
+  private def awaitFirstPiece(): Boolean = {
     // Except in partition 0, Spark too fetches its first row before it starts to write.
-    val wraps = WriteTasks.wrapsAllErrors && !(sorted && partition != 0)
-    try pieces.hasNext
+    val wraps = wrapsAllErrors && !(sorted && TaskContext.getPartitionId() != 0)
+    try pieces.hasFile
     catch {
       case AncientValue(e) => throw taskFailedWhileWritingRowsError(job.path, e)
       case e: FetchFailedException => throw e
@@ -92,19 +89,18 @@ private[exec] final class EncodedFileWriter(
 
     override def hasNext: Boolean =
       try {
-        while (unfinished) {
-          val piece = pieces.next()
-          file.append(piece.getBinary(bytesColumn))
-          val fileRows = piece.getLong(bytesColumn + 1)
-          rows += fileRows
-          unfinished = fileRows == 0
+        if (unfinished) {
+          unfinished = false
+          val last = pieces.copyFile(file.append)
+          rows += pieces.rowCount(last)
+          stored(file.path(), last)
         }
-        pieces.hasNext
+        pieces.hasFile
       } catch { case AncientValue(e) => throw file.failure(e) }
 
     override def next(): InternalRow = {
       unfinished = true
-      pieces.head
+      pieces.first
     }
   }
 
@@ -116,15 +112,28 @@ private[exec] final class EncodedFileWriter(
      * Opens the next file. With no rows, Spark's own writer makes the file that holds the schema.
      */
     override def newInstance(path: String, none: StructType, context: TaskAttemptContext) =
-      if (pieces.hasNext) {
+      if (pieces.hasFile) {
         val conf = context.getConfiguration
         val target = HadoopOutputFile.fromPath(new Path(path), conf)
-        file = new StoredFile(path, target.create(ParquetOutputFormat.getLongBlockSize(conf)))
+        val out = target.create(ParquetOutputFormat.getLongBlockSize(conf))
+        file = new StoredFile(path, out, wrapsAllErrors)
         file
       } else {
         val schema = DataTypeUtils.fromAttributes(job.dataColumns)
         job.outputWriterFactory.newInstance(path, schema, context)
       }
+  }
+}
+
+private[accel] object EncodedFileWriter {
+
+  /** Spark's `executeTask`, of a job, a stage, a partition, an attempt and the records. */
+  type Task = (WriteJobDescription, Int, Int, Int, Iterator[InternalRow]) => WriteTaskResult
+
+  def run(executeTask: Task, job: WriteJobDescription, records: Iterator[InternalRow]): WriteTaskResult = {
+    val task = TaskContext.get()
+    val attempt = task.taskAttemptId().toInt & Int.MaxValue
+    executeTask(job, task.stageId(), task.partitionId(), attempt, records)
   }
 }
 
@@ -139,14 +148,14 @@ private object AncientValue {
   }
 }
 
-private[exec] final class StoredFile(name: String, out: OutputStream) extends OutputWriter {
+private[exec] final class StoredFile(name: String, out: OutputStream, taskWrapsErrors: Boolean) extends OutputWriter {
   def append(bytes: Array[Byte]): Unit =
     try out.write(bytes)
     catch { case NonFatal(e) => throw failure(e) }
 
   /** What to throw from the task's iterator, for the user to see a failure to write this file. */
   def failure(cause: Throwable): Throwable =
-    if (WriteTasks.wrapsAllErrors) cause else taskFailedWhileWritingRowsError(name, cause)
+    if (taskWrapsErrors) cause else taskFailedWhileWritingRowsError(name, cause)
 
   override def write(record: InternalRow): Unit = ()
   override def path(): String = name

@@ -2,12 +2,13 @@ package org.apache.spark.sql.accel.plan.rewrite
 
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.exec.NativeBroadcast
+import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.plan.DynamicPruning
 import org.apache.spark.sql.accel.plan.rewrite.KeyLineage.ShuffleColumn
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight}
 import org.apache.spark.sql.catalyst.plans.{InnerLike, LeftSemi}
-import org.apache.spark.sql.execution.{FileSourceScanExec, FilterExec, ProjectExec, SparkPlan}
+import org.apache.spark.sql.execution.{FilterExec, ProjectExec, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.BroadcastQueryStageExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec
@@ -99,7 +100,7 @@ private object BroadcastJoinFilters extends Rewrite("BroadcastJoinFilters") {
     case NativeBroadcast(_) => broadcast.isInstanceOf[BroadcastQueryStageExec]
     case BroadcastExchangeExec(_, rows) =>
       !rows.exists {
-        case node @ (_: FileSourceScanExec | _: FilterExec | _: ProjectExec) =>
+        case node @ (ScanSource(_) | _: FilterExec | _: ProjectExec) =>
           node.subqueries.nonEmpty
         case _ => true
       }

@@ -1,7 +1,9 @@
 package org.apache.spark.sql.accel.plan.rewrite
 
 import org.apache.spark.sql.accel.exec.AccelExec
+import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.plan.{DynamicPruning, ObservedOrder}
+import org.apache.spark.sql.accel.table.{CountRows, TableFormats}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.BuildRight
 import org.apache.spark.sql.catalyst.plans.LeftSemi
@@ -54,12 +56,13 @@ private[plan] object JoinFilters extends PredicateHelper {
   /**
    * Whether `shuffle` is large, was added by Spark rather than by the user, and may run natively. A
    * shuffle above a dynamically pruned scan does not qualify: Spark plans the pruning while the
-   * shuffle is still held, and would not see the scan.
+   * shuffle is still held, and would not see the scan. Nor does one whose rows a table format
+   * counts, since a held shuffle may never run.
    */
   def isWorthFiltering(shuffle: ShuffleExchangeExec, conf: SQLConf): Boolean =
     shuffle.shuffleOrigin == ENSURE_REQUIREMENTS && ObservedOrder.fallbackReason(shuffle).isEmpty &&
       inputBytes(shuffle) > conf.getConf(SQLConf.ADVISORY_PARTITION_SIZE_IN_BYTES) &&
-      !DynamicPruning.isIn(shuffle)
+      !DynamicPruning.isIn(shuffle) && !everyNode(shuffle).exists(CountRows.isIn)
 
   def everyShuffle(plan: SparkPlan): Seq[ShuffleExchangeExec] =
     everyNode(plan).collect { case shuffle: ShuffleExchangeExec => shuffle }
@@ -77,11 +80,13 @@ private[plan] object JoinFilters extends PredicateHelper {
     case node => node.expressions.forall(_.deterministic)
   }
 
-  /** Whether `plan` has a filter other than a null check. */
+  /** Whether `plan` has a filter other than a null check, or one that drops deleted rows. */
   def isSelective(plan: SparkPlan): Boolean = everyNode(plan).exists {
     case filter: FilterExec =>
-      splitConjunctivePredicates(filter.condition).exists(!_.isInstanceOf[IsNotNull])
-    case scan: FileSourceScanExec => scan.partitionFilters.exists(!_.isInstanceOf[IsNotNull])
+      splitConjunctivePredicates(filter.condition).exists { conjunct =>
+        !conjunct.isInstanceOf[IsNotNull] && !TableFormats.all.exists(_.dropsDeletedRows(conjunct))
+      }
+    case ScanSource(source) => source.isSelective
     case _ => false
   }
 
@@ -89,7 +94,7 @@ private[plan] object JoinFilters extends PredicateHelper {
   def inputBytes(plan: SparkPlan): BigInt = plan
     .collectLeaves()
     .map {
-      case scan: FileSourceScanExec => BigInt(scan.relation.sizeInBytes)
+      case ScanSource(source) => source.sizeInBytes
       case stage: QueryStageExec =>
         stage.computeStats().fold(inputBytes(stage.plan))(_.sizeInBytes)
       case reused: ReusedExchangeExec => inputBytes(reused.child)
@@ -99,7 +104,7 @@ private[plan] object JoinFilters extends PredicateHelper {
     .max
 
   /** The operators of `plan` and of the stages below it, as Spark planned them. */
-  private def everyNode(plan: SparkPlan): Seq[SparkPlan] = plan.flatMap {
+  def everyNode(plan: SparkPlan): Seq[SparkPlan] = plan.flatMap {
     case stage: QueryStageExec => everyNode(stage.plan)
     case reused: ReusedExchangeExec => everyNode(reused.child)
     case native: AccelExec => Seq(native.original)

@@ -3,7 +3,7 @@ package org.apache.spark.sql.accel.translate.functions
 import org.apache.spark.sql.catalyst.expressions.{BoundReference, Expression, Literal}
 
 /** The Spark expression `source`, described as a call of the engine's function `name`. */
-private[translate] final case class Call(
+private[accel] final case class Call(
     source: Expression,
     name: String,
     arguments: Seq[Expression],
@@ -34,7 +34,7 @@ private[translate] final case class Call(
   }
 }
 
-private[translate] object Call {
+private[accel] object Call {
 
   /** A reference to the `i`th argument of a call site, which holds the value of `e`. */
   def argument(i: Int, e: Expression): Expression = BoundReference(i, e.dataType, nullable = true)

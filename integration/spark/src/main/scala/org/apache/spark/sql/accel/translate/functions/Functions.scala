@@ -1,6 +1,7 @@
 package org.apache.spark.sql.accel.translate.functions
 
 import org.apache.spark.sql.accel.Guard
+import org.apache.spark.sql.accel.table.TableFormats
 import org.apache.spark.sql.accel.translate.Translated
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
 import org.apache.spark.sql.catalyst.expressions.Expression
@@ -65,6 +66,7 @@ private[accel] object Functions {
     attempts
       .find(_.isRight)
       .orElse(attempts.headOption)
+      .orElse(TableFormats.call(e).map(Right(_)))
       .getOrElse(Left(FunctionNames.unsupported(e)))
   }
 }

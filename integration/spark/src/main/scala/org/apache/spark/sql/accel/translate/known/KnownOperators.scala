@@ -3,6 +3,7 @@ package org.apache.spark.sql.accel.translate.known
 import scala.reflect.{classTag, ClassTag}
 
 import org.apache.spark.sql.accel.shim.Fields
+import org.apache.spark.sql.accel.table.{TableFormats, TableWriteExec}
 import org.apache.spark.sql.accel.translate.{each, Translated}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate._
@@ -131,8 +132,9 @@ private[accel] object KnownOperators {
       .without("markedForSingleTaskExecution", "single-task execution"),
     of[HadoopFsRelation](
       "location partitionSchema dataSchema bucketSpec fileFormat options sparkSession",
-      """caseSensitive defaultSizeInBytes sources.fileCompressionFactor""")
-  )
+      """caseSensitive defaultSizeInBytes sources.fileCompressionFactor"""),
+    of[TableWriteExec]("sink child")
+  ) ++ TableFormats.all.flatMap(_.operators)
 
   private val byName = All.map(known => known.name -> known).toMap
 
@@ -163,7 +165,7 @@ private[accel] object KnownOperators {
     }
   } yield known
 
-  private def of[T: ClassTag](fields: String, settings: String = "", families: String = "") =
+  def of[T: ClassTag](fields: String, settings: String = "", families: String = "") =
     KnownClass(
       classTag[T].runtimeClass.getName,
       words(fields),

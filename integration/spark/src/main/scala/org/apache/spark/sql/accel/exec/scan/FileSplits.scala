@@ -1,0 +1,80 @@
+package org.apache.spark.sql.accel.exec.scan
+
+import java.nio.ByteBuffer
+
+import io.accel.proto.Split
+import org.apache.hadoop.conf.Configuration
+
+import org.apache.spark.{Partition, TaskContext}
+import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.accel.boundary.{Literals, Source}
+import org.apache.spark.sql.accel.exec.fragment.Columns
+import org.apache.spark.sql.accel.runtime.{OpenFile, ScanSplit}
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.{JoinedRow, Literal}
+import org.apache.spark.sql.execution.datasources.{FilePartition, PartitionedFile}
+import org.apache.spark.sql.types.DataType
+import org.apache.spark.util.SerializableConfiguration
+
+/** The rows that a table format has deleted from the files of a [[FileScan]]. It runs in tasks. */
+private[accel] trait FileDeletes extends Serializable {
+
+  /** Says in `split` whether the file has a bitmap of rows, and what that means. */
+  def describe(file: PartitionedFile, split: Split.Builder): Unit
+
+  def load(file: PartitionedFile, conf: Configuration): ByteBuffer
+}
+
+/**
+ * Lists the splits of a task of a [[FileScan]].
+ *
+ * @param files Spark's own scan, which reads any split that the sidecar hands back
+ * @param constants the types of the partition columns, followed by those of the metadata columns
+ * @param metadata for each metadata column, the function that computes its value from a split
+ * @param hadoopConf the configuration for opening files, or None if the JVM opens none
+ */
+private final class FileSplits(
+    files: RDD[InternalRow],
+    columns: Columns,
+    constants: Seq[DataType],
+    metadata: Seq[PartitionedFile => Any],
+    deletes: Option[FileDeletes],
+    hadoopConf: Option[Broadcast[SerializableConfiguration]])
+    extends ((Partition, TaskContext) => IndexedSeq[ScanSplit])
+    with Serializable {
+
+  override def apply(partition: Partition, context: TaskContext): IndexedSeq[ScanSplit] =
+    partition.asInstanceOf[FilePartition].files.toVector.map(new Of(_, partition.index, context))
+
+  private def conf = hadoopConf.get.value.value
+
+  private final class Of(file: PartitionedFile, partition: Int, context: TaskContext)
+      extends ScanSplit {
+    override def describe: Split = {
+      val split = Split.newBuilder().setUri(file.urlEncodedPath)
+      split.setStart(file.start).setLength(file.length).setFileSize(file.fileSize)
+      if (FileSplits.isLocal(file)) split.setLocalPath(file.pathUri.getPath)
+      val described = InternalRow.fromSeq(metadata.map(of => Literal(of(file)).value))
+      val values = new JoinedRow(file.partitionValues, described)
+      for ((dataType, i) <- constants.zipWithIndex) {
+        val value = if (values.isNullAt(i)) null else values.get(i, dataType)
+        split.addConstants(Literals.ofSupportedType(value, dataType))
+      }
+      deletes.foreach(_.describe(file, split))
+      split.build()
+    }
+
+    override def read(): Source =
+      columns.source(files.compute(FilePartition(partition, Array(file)), context))
+
+    override def open(): OpenFile =
+      new HadoopFile(file.toPath.getFileSystem(conf), file.toPath, file.fileSize)
+
+    override def marks(): ByteBuffer = deletes.get.load(file, conf)
+  }
+}
+
+private object FileSplits {
+  def isLocal(file: PartitionedFile): Boolean = file.urlEncodedPath.startsWith("file:")
+}
