@@ -4,7 +4,7 @@
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 .PHONY: dist wheel wheel-files demo bench venv pysparks clean format \
-	test test-go test-race test-spark test-one test-python test-release test-other-releases test-other-lists \
+	test test-go test-race test-spark test-one test-python test-release test-tables test-other-releases test-other-lists \
 	lint lint-generated lint-go lint-spark lint-python
 
 PYTHON ?= python3
@@ -180,8 +180,14 @@ test-release: $(UNPACKED_WHEEL) $(PYSPARK_DIR)
 	$(QUICK_JVM) PYTHONPATH=$(PYSPARK_PATH)$(CURDIR)/$(UNPACKED_WHEEL) \
 		.venv/bin/python -m pytest integration/python/tests/test_release.py
 
+# The short suite of Delta and Iceberg: make test-tables SPARK=3.5
+test-tables: $(JAR) $(UNPACKED_WHEEL) $(PYSPARK_DIR)
+	$(QUICK_JVM) PYTHONPATH=$(PYSPARK_PATH)$(CURDIR)/$(UNPACKED_WHEEL) \
+		.venv/bin/python -m pytest integration/bench/tests/test_tables.py
+
 test-other-releases:
 	for release in $(OTHER_RELEASES); do $(MAKE) test-release PYSPARK=$$release || exit; done
+	$(MAKE) test-tables SPARK=3.5
 
 # Checks Accel's lists of operators and settings against each other Spark. This starts no Spark.
 test-other-lists: $(HOST_SIDECAR)

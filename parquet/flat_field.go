@@ -14,6 +14,19 @@ func (f *File) Names() (names []string) {
 	return names
 }
 
+// HasIDs reports whether any field of the file has a field id.
+func (f *File) HasIDs() bool { return f.hasIDs }
+
+// NameOf returns the name of the top-level column that has a field id, if there is one.
+func (f *File) NameOf(id int32) (string, bool) {
+	for _, child := range f.root.children {
+		if child.id == id {
+			return child.name, true
+		}
+	}
+	return "", false
+}
+
 // FlatField returns a Field for the named primitive column, with a type that can hold all its values. It is
 // for callers that have no Spark schema. It returns nil if the file lacks the column.
 func (f *File) FlatField(name string) (*Field, error) {

@@ -14,7 +14,12 @@ func inspectCommand(settings *viper.Viper) *cobra.Command {
 		Use:     "inspect TABLE",
 		Short:   "Report how well a folder of Parquet files is laid out for pruning",
 		Example: `  accel inspect data/orders --columns day,customer --where "day >= '2025-01-01'"`,
-		Args:    cobra.ExactArgs(1),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("listing") {
+				return cobra.NoArgs(cmd, args)
+			}
+			return cobra.ExactArgs(1)(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var columns []string
 			for name := range strings.SplitSeq(settings.GetString("columns"), ",") {
@@ -22,10 +27,14 @@ func inspectCommand(settings *viper.Viper) *cobra.Command {
 					columns = append(columns, name)
 				}
 			}
+			if len(args) == 0 {
+				return inspect.ReportListed(cmd.OutOrStdout(), cmd.InOrStdin(), columns, settings.GetString("where"))
+			}
 			return inspect.Report(cmd.OutOrStdout(), args[0], columns, settings.GetString("where"))
 		},
 	}
 	command.Flags().String("columns", "", "report the clustering depth of these columns, as `a,b`")
 	command.Flags().String("where", "", "report how much this SQL `condition` would prune")
+	command.Flags().Bool("listing", false, "read a table's files from standard input, as accel_spark.inspect sends them")
 	return command
 }

@@ -6,8 +6,19 @@ import subprocess
 import time
 from pathlib import Path
 
-from bench import ROOT, UsageError, engines, generate, hostile, report, runner, suites, writes
-from bench.dataset import Dataset
+from bench import (
+    ROOT,
+    UsageError,
+    engines,
+    formats,
+    generate,
+    hostile,
+    report,
+    runner,
+    suites,
+    writes,
+)
+from bench.dataset import PARQUET, Dataset
 from bench.results import Results
 from bench.worker import Job
 
@@ -20,6 +31,10 @@ def main(argv: list[str] | None = None) -> int:
     parser = _parser()
     try:
         args = parser.parse_args(argv)
+        if args.format != PARQUET and args.suite not in ("tpch", "tpcds"):
+            raise UsageError("--format is for tpch and tpcds only")
+        if args.suite == "lakehouse" and args.runs > 1:
+            raise UsageError("lakehouse takes no --runs, since each step changes the table")
         faults = (_bench_writes if args.suite == "write" else _bench)(args)
     except (UsageError, OSError, subprocess.CalledProcessError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
@@ -35,7 +50,8 @@ def _bench(args: argparse.Namespace) -> list[str]:
     dataset = _dataset(args)
     queries = suites.load(args.suite, args.queries, dataset.scale)
     data = (args.data or DATA / str(dataset)).resolve()
-    results = Results(args.suite, dataset, {query.name: query.digest for query in queries})
+    digests = {query.name: query.digest for query in queries}
+    results = Results(args.suite, dataset.stored_as(args.format), digests)
     if args.reuse:
         results.reuse(Results.load(args.reuse), names)
     stamp = time.strftime("%Y%m%d-%H%M%S")
@@ -45,15 +61,16 @@ def _bench(args: argparse.Namespace) -> list[str]:
         if path.exists():
             raise UsageError(f"{path} exists; name another --output")
     settings = {name: engines.settings(name, _resources(args, name)) for name in names}
+    if args.suite == "lakehouse" or args.format != PARQUET:
+        settings = {name: formats.added_to(conf) for name, conf in settings.items()}
 
     output.parent.mkdir(parents=True, exist_ok=True)
-    small = Dataset("tpch", suites.WARM_UP_SCALE)
-    generate.ensure(small, DATA / str(small))
-    generate.ensure(dataset, data)
-    warm_up = suites.load("tpch", suites.WARM_UP)
+    small, warm_up = suites.warm_up(args.suite, args.queries)
+    small_data = _stored(small, DATA / str(small), args.format)
+    data = _stored(dataset, data, args.format)
     for name in names:
         log = output.with_name(f"{output.stem}.{name}.log")
-        job = Job(name, settings[name], data, DATA / str(small), warm_up, log, args.timeout)
+        job = Job(name, settings[name], data, small_data, warm_up, log, args.timeout)
         try:
             runner.measure(job, queries, args.runs, results)
         finally:
@@ -61,6 +78,12 @@ def _bench(args: argparse.Namespace) -> list[str]:
     report.chart(results, chart)
     print(f"\n{report.table(results)}\n\nresults: {output}\nchart: {chart}")
     return results.faults()
+
+
+def _stored(dataset: Dataset, folder: Path, name: str) -> Path:
+    """Returns the folder of a data set in a format, after making what is missing."""
+    generate.ensure(dataset, folder)
+    return folder if name == PARQUET else formats.ensure_copy(folder, name)
 
 
 def _bench_writes(args: argparse.Namespace) -> list[str]:
@@ -84,8 +107,9 @@ def _resources(args: argparse.Namespace, engine: str) -> engines.Resources:
 
 def _engines(args: argparse.Namespace) -> list[str]:
     """Returns the engines to run, with Spark first since the others are checked against it."""
-    able = [name for name in engines.NAMES if name != "duckdb" or args.suite in suites.PORTABLE]
-    usual = [engines.REFERENCE, "accel"] if args.suite == "hostile" else able
+    portable = args.suite in suites.PORTABLE and args.format == PARQUET
+    able = [name for name in engines.NAMES if name != "duckdb" or portable]
+    usual = [engines.REFERENCE, "accel"] if args.suite in ("hostile", "lakehouse") else able
     usual = [name for name in usual if engines.runs_on_this_spark(name)]
     chosen = args.engines or (["accel"] if args.reuse else usual)
     for name in chosen:
@@ -97,7 +121,7 @@ def _engines(args: argparse.Namespace) -> list[str]:
 def _dataset(args: argparse.Namespace) -> Dataset:
     benchmark = suites.DATA[args.suite]
     dataset = Dataset.read(args.data) if args.data else Dataset(benchmark, args.scale)
-    if dataset.benchmark != benchmark:
+    if dataset.benchmark != benchmark or dataset.format != PARQUET:
         raise UsageError(f"{args.suite} needs {benchmark} data, but {args.data} holds {dataset}")
     return dataset
 
@@ -114,6 +138,12 @@ def _parser() -> argparse.ArgumentParser:
         help="the scale factor of the data, which is generated if missing; default: 10",
     )
     source("--data", type=Path, metavar="DIR", help="a folder that scripts/gen-data wrote")
+    add(
+        "--format",
+        choices=[PARQUET, *formats.NAMES],
+        default=PARQUET,
+        help="read a copy of the data in this table format, which is made if missing",
+    )
     add("--queries", type=_names, metavar="1,6,...", help="the queries to run; default: all")
     add("--engines", type=_names, metavar="A,B,...", help=f"any of {', '.join(engines.NAMES)}")
     add("--reuse", type=Path, metavar="FILE", help="take the other engines' results from FILE")

@@ -1,7 +1,7 @@
 """A generated data set: a folder per table, and a manifest that says what it is."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +9,7 @@ from bench import UsageError
 
 MANIFEST = "_dataset.json"
 VERSION = 1
+PARQUET = "parquet"
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,15 @@ class Dataset:
     benchmark: str
     scale: float
     partitioned: bool = False
+    format: str = PARQUET
 
     def __str__(self) -> str:
-        return f"{self.benchmark}-{self.scale:g}" + ("-partitioned" if self.partitioned else "")
+        name = f"{self.benchmark}-{self.scale:g}" + ("-partitioned" if self.partitioned else "")
+        return name if self.format == PARQUET else f"{name}-{self.format}"
+
+    def stored_as(self, name: str) -> Self:
+        """Returns the description of the same rows in another format."""
+        return replace(self, format=name)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -29,7 +36,8 @@ class Dataset:
             fields = json.loads((folder / MANIFEST).read_text())
             if fields["version"] != VERSION:
                 raise ValueError(f"version {fields['version']}, expected {VERSION}")
-            return cls(fields["benchmark"], float(fields["scale"]), fields["partitioned"])
+            stored = fields.get("format", PARQUET)
+            return cls(fields["benchmark"], float(fields["scale"]), fields["partitioned"], stored)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UsageError(f"{folder} is not a data set of scripts/gen-data: {error}") from error
 

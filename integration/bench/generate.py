@@ -15,7 +15,7 @@ from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 
-from bench import UsageError, events, hostile, micro, small_files, spark
+from bench import UsageError, events, hostile, lakehouse, micro, small_files, spark
 from bench.dataset import Dataset
 
 SCALES = (0.01, 100_000)
@@ -95,6 +95,8 @@ def _tables(session: SparkSession, dataset: Dataset, raw: Path) -> Iterator[tupl
     """Yields each table's name and rows. Deletes each of tpcgen's files after use, to save disk."""
     if dataset.benchmark == "events":
         yield from events.tables(session, dataset.scale).items()
+    if dataset.benchmark == "lakehouse":
+        yield from lakehouse.tables(session, dataset.scale).items()
     if dataset.benchmark == "micro":
         yield from micro.tables(session, dataset.scale).items()
     for source in sorted(raw.glob("*.parquet")):
@@ -113,7 +115,7 @@ def main() -> None:
     """Runs scripts/gen-data."""
     parser = argparse.ArgumentParser(prog="scripts/gen-data", description=__doc__)
     parser.add_argument(
-        "benchmark", choices=["tpch", "tpcds", "events", "micro", "files", "hostile"]
+        "benchmark", choices=["tpch", "tpcds", "events", "micro", "files", "hostile", "lakehouse"]
     )
     parser.add_argument(
         "scale",

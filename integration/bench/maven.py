@@ -22,15 +22,17 @@ def jar(group: str, artifact: str, version: str, classifier: str | None = None) 
     return path
 
 
-def dependencies(pom: Path) -> list[Path]:
+def dependencies(pom: Path, properties: dict[str, str] | None = None) -> list[Path]:
     """Returns the jars that a POM needs at run time, downloading them if need be."""
-    listing = JARS / f"{pom.stem}-{hashlib.sha256(pom.read_bytes()).hexdigest()[:16]}.classpath"
+    defined = [f"-D{key}={value}" for key, value in (properties or {}).items()]
+    digest = hashlib.sha256(pom.read_bytes() + " ".join(defined).encode()).hexdigest()
+    listing = JARS / f"{pom.stem}-{digest[:16]}.classpath"
     if listing.exists():
         jars = [Path(path) for path in listing.read_text().split(os.pathsep)]
         if all(path.is_file() for path in jars):
             return jars
     print(f"fetching the dependencies of {pom.name}", flush=True)
     goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
-    options = [f"-Dmdep.outputFile={listing}", "-DincludeScope=runtime"]
+    options = [f"-Dmdep.outputFile={listing}", "-DincludeScope=runtime", *defined]
     subprocess.run(["mvn", "-B", "-q", "-f", pom, goal, *options], check=True)
     return [Path(path) for path in listing.read_text().split(os.pathsep)]

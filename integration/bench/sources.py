@@ -1,7 +1,7 @@
-"""Runs TPC-H on Accel from S3, Iceberg and Delta, and checks the answers against Spark's.
+"""Runs TPC-H or TPC-DS on Accel from S3, Iceberg and Delta, and checks the answers against Spark's.
 
-Every source has the same rows: the generated data, minus some rows of lineitem and orders. Iceberg
-and Delta remove those rows with a DELETE, so that their readers have deletes to apply.
+Every source has the same rows: the generated data, minus some rows of its largest tables.
+Iceberg and Delta remove those rows with a DELETE, so that their readers have deletes to apply.
 """
 
 import argparse
@@ -15,32 +15,30 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from bench import UsageError, answers, cli, dataset, engines, generate, maven, s3, suites
+from bench import UsageError, answers, cli, dataset, engines, formats, generate, maven, s3, suites
 from bench.dataset import Dataset
 from bench.results import Outcome
 from bench.spark import Spark
 from bench.suites import Query
 
-SOURCES = ["s3", "iceberg", "delta"]
-DELETED = {"lineitem": "(l_orderkey + l_linenumber) % 11 = 0", "orders": "o_orderkey % 13 = 0"}
-
-# Each table format's settings, the prefix of its table names, and its table properties.
-SETTINGS = {
-    "iceberg": {
-        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
-        "spark.sql.catalog.iceberg": "org.apache.iceberg.spark.SparkCatalog",
-        "spark.sql.catalog.iceberg.type": "hadoop",
-    },
-    "delta": {
-        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
-        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-        "spark.databricks.delta.snapshotPartitions": "1",
-    },
+SOURCES = ["s3", *formats.NAMES, *(f"{name}-s3" for name in formats.NAMES)]
+DELETED = {
+    "lineitem": "(l_orderkey + l_linenumber) % 11 = 0",
+    "orders": "o_orderkey % 13 = 0",
+    "store_sales": "(ss_item_sk + ss_ticket_number) % 11 = 0",
+    "catalog_sales": "cs_order_number % 13 = 0",
+    "web_sales": "ws_order_number % 17 = 0",
 }
-PREFIX = {"iceberg": "iceberg.tpch.", "delta": "default.delta_"}
 PROPERTIES = {
     "iceberg": "'format-version' = '2', 'write.delete.mode' = 'merge-on-read'",
     "delta": "'delta.enableDeletionVectors' = 'true', 'delta.columnMapping.mode' = 'name'",
+}
+# The start of the names of each source's tables.
+PREFIX = {
+    "delta": "default.delta_",
+    "delta-s3": "default.delta_s3_",
+    "iceberg": "iceberg.",
+    "iceberg-s3": "remote.",
 }
 
 
@@ -55,16 +53,18 @@ def converted(session: SparkSession, source: str, table: Path) -> DataFrame:
     For the tables in DELETED it also renames a column and runs the DELETE, so that reading the
     copy needs column mapping and merge-on-read deletes.
     """
-    name = PREFIX[source] + table.name
+    name, provider = PREFIX[source] + table.name, source.removesuffix("-s3")
     rows = session.read.parquet(str(table))
     key, deleted = rows.columns[0], DELETED.get(table.name)
     (rows.withColumnRenamed(key, "former") if deleted else rows).createOrReplaceTempView("copied")
-    properties = f"TBLPROPERTIES ({PROPERTIES[source]})"
-    session.sql(f"CREATE TABLE {name} USING {source} {properties} AS SELECT * FROM copied")
+    clauses = f"USING {provider} TBLPROPERTIES ({PROPERTIES[provider]})"
+    if source == "delta-s3":
+        clauses += f" LOCATION 's3a://{s3.BUCKET}/delta/{table.name}'"
+    session.sql(f"CREATE TABLE {name} {clauses} AS SELECT * FROM copied")
     if deleted:
         session.sql(f"ALTER TABLE {name} RENAME COLUMN former TO {key}")
         session.sql(f"DELETE FROM {name} WHERE {deleted}")
-        if source == "iceberg":
+        if provider == "iceberg":
             deferred = session.table(f"{name}.delete_files").count()
         else:
             last = session.sql(f"DESCRIBE HISTORY {name} LIMIT 1").collect()[0]
@@ -76,40 +76,40 @@ def converted(session: SparkSession, source: str, table: Path) -> DataFrame:
     return session.table(name)
 
 
-def host_splits(session: SparkSession) -> list[int]:
+def host_splits(engine: Spark) -> list[int]:
     """Returns, for each native scan of the last query, how many splits Spark's reader read."""
-    jvm_session: Any = session._jsparkSession
-    store = jvm_session.sharedState().statusStore()
-    last = store.executionsList().last().executionId()
+    jvm_session: Any = engine.session._jsparkSession
+    store, last = jvm_session.sharedState().statusStore(), engine.last_query().executionId()
     graph = store.planGraph(last).makeDotFile(store.executionMetrics(last))
     return [int(count) for count in re.findall(r"splits read by Spark: (\d+)", graph)]
 
 
-def fault(session: SparkSession, source: str, want: Outcome, got: Outcome) -> str | None:
-    """Returns a message if the last query's answer is wrong or too much of it ran on Spark."""
+def fault(engine: Spark, want: Outcome, got: Outcome) -> str | None:
+    """Returns a message if the last query's answer is wrong or any of it ran on Spark."""
     assert want.answer
     assert got.answer
     if difference := answers.difference(want.answer, got.answer):
         return difference
     left = got.left_to_spark("Accel")
-    if source != "s3":
-        left = [node for node in left if re.search("Join|Aggregate|CartesianProduct", node)]
-    elif (splits := host_splits(session)) == [] or any(splits):
+    # A query whose joins turn out to be empty ends with no scan in its plan.
+    if any(splits := host_splits(engine)) or (got.answer.rows and not splits):
         left.append("the Parquet reader")
     return f"Spark ran {', '.join(left)}" if left else None
 
 
-def settings_for(sources: list[str], scratch: Path) -> dict[str, str]:
+def settings_for(sources: list[str]) -> dict[str, str]:
     """Returns Accel's settings, with the connectors of the sources."""
     conf = {"spark.sql.shuffle.partitions": "4", "spark.log.level": "ERROR"}
-    settings = engines.settings("accel", engines.Resources(6144, conf=conf))
-    connectors = maven.dependencies(Path(__file__).with_name("connectors.xml"))
-    settings["spark.jars"] += "".join(f",{jar}" for jar in connectors)
-    settings["spark.sql.catalog.iceberg.warehouse"] = str(scratch / "iceberg")
-    for source in sources:
-        for key, value in SETTINGS.get(source, {}).items():
-            settings[key] = f"{settings[key]},{value}" if key in settings else value
-    return settings
+    settings = engines.settings("accel", engines.Resources(6144, conf=conf)) | formats.CATALOGS
+    jars = formats.jars()
+    if any(source.endswith("s3") for source in sources):
+        jars += maven.dependencies(Path(__file__).with_name("connectors.xml"))
+    return settings | {
+        "spark.jars": ",".join([settings["spark.jars"], *map(str, jars)]),
+        "spark.sql.catalog.remote": formats.CATALOGS["spark.sql.catalog.iceberg"],
+        "spark.sql.catalog.remote.type": "hadoop",
+        "spark.sql.catalog.remote.warehouse": f"s3a://{s3.BUCKET}/iceberg",
+    }
 
 
 def run(engine: Spark, query: Query, tables: dict[str, DataFrame], *, accel: bool) -> Outcome:
@@ -123,7 +123,7 @@ def run(engine: Spark, query: Query, tables: dict[str, DataFrame], *, accel: boo
 
 def check(sources: list[str], queries: list[Query], data: Path, scratch: Path) -> int:
     """Prints a line for each query and source, and returns the number of faults."""
-    settings, tables, faults = settings_for(sources, scratch), dataset.tables(data), 0
+    settings, tables, faults = settings_for(sources), dataset.tables(data), 0
     with (
         s3.Server() as server,
         contextlib.closing(Spark(settings | server.settings(), scratch)) as engine,
@@ -141,7 +141,7 @@ def check(sources: list[str], queries: list[Query], data: Path, scratch: Path) -
         for query in queries:
             want = run(engine, query, local, accel=False)
             for source, copy in copies.items():
-                problem = fault(session, source, want, run(engine, query, copy, accel=True))
+                problem = fault(engine, want, run(engine, query, copy, accel=True))
                 print(f"{source} {query.name}: {problem or 'right'}", flush=True)
                 faults += problem is not None
     return faults
@@ -157,6 +157,7 @@ def main(argv: list[str] | None = None) -> int:
         default=1,
         help="the scale factor of the data, which is generated if missing; default: 1",
     )
+    add("--suite", choices=["tpch", "tpcds"], default="tpch", help="default: tpch")
     add("--queries", metavar="1,6,...", help="the queries to run; default: all")
     add(
         "--source",
@@ -165,13 +166,13 @@ def main(argv: list[str] | None = None) -> int:
         help="a source to check; repeatable; default: all",
     )
     args = parser.parse_args(argv)
-    tpch = Dataset("tpch", args.scale)
+    data = Dataset(args.suite, args.scale)
     try:
-        queries = suites.load("tpch", args.queries and args.queries.split(","))
-        generate.ensure(tpch, cli.DATA / str(tpch))
+        queries = suites.load(args.suite, args.queries and args.queries.split(","))
+        generate.ensure(data, cli.DATA / str(data))
         with tempfile.TemporaryDirectory() as scratch:
             sources = list(dict.fromkeys(args.source or SOURCES))
-            faults = check(sources, queries, cli.DATA / str(tpch), Path(scratch))
+            faults = check(sources, queries, cli.DATA / str(data), Path(scratch))
     except (UsageError, OSError, subprocess.CalledProcessError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
     print(f"{faults} faults")

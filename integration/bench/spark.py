@@ -23,6 +23,7 @@ def start(settings: dict[str, str], scratch: Path) -> SparkSession:
     conf: dict[str, Any] = {
         "spark.local.dir": str(scratch),
         "spark.sql.warehouse.dir": str(scratch / "warehouse"),
+        "spark.sql.catalog.iceberg.warehouse": str(scratch / "iceberg"),
         "spark.sql.session.timeZone": "UTC",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
@@ -43,7 +44,13 @@ class Spark:
 
     def use(self, folder: Path) -> None:
         """Creates a view for each table of the data set in `folder`, replacing earlier views."""
+        stored = dataset.Dataset.read(folder).format
         for table in dataset.tables(folder):
+            if stored != dataset.PARQUET:
+                self.session.read.format(stored).load(str(table)).createOrReplaceTempView(
+                    table.name
+                )
+                continue
             # Keys are bigint, but Spark would infer int for a key that is a partition column.
             fields = [
                 StructField(column.name, LongType()) if column.name.endswith("_sk") else column
@@ -58,9 +65,10 @@ class Spark:
             # Resets the peak resident memory (VmHWM); see proc(5).
             (sidecar / "clear_refs").write_text("5")
         shuffled = self._shuffle_bytes()
+        earlier = self._executions.executionsCount()
         began = time.perf_counter()
         frame = query.job(self.session) if query.job else self.session.sql(query.sql)
-        if query.check:
+        if query.check and not query.command:
             frame.write.format("noop").mode("overwrite").save()
         else:
             rows = frame.collect()
@@ -69,10 +77,11 @@ class Spark:
         peaks = [int(status(p)["VmHWM"].split()[0]) << 10 for p in sidecars(self._jvm.pid)]
         outcome.sidecar_peak_bytes = max(peaks, default=None)
 
-        execution = self._executions.executionsList().last()
-        nodes = _items(self._executions.planGraph(execution.executionId()).allNodes())
-        outcome.nodes = [node.name().strip() for node in nodes]
-        print(execution.physicalPlanDescription(), flush=True)
+        executions = _items(self._executions.executionsList().drop(earlier))
+        for execution in executions if query.command else [self.last_query()]:
+            nodes = _items(self._executions.planGraph(execution.executionId()).allNodes())
+            outcome.nodes += [node.name().strip() for node in nodes]
+            print(execution.physicalPlanDescription(), flush=True)
 
         if query.check:
             frame = self.session.sql(query.check)
@@ -81,6 +90,11 @@ class Spark:
         self.session.catalog.clearCache()
         outcome.answer = answers.encode(rows, _order_by(frame))
         return outcome
+
+    def last_query(self) -> Any:
+        """Returns the last SQL execution that ran by itself, unlike Delta's queries on its log."""
+        executions = self._executions.executionsList()
+        return self._executions.execution(executions.last().rootExecutionId()).get()
 
     def close(self) -> None:
         """Stops the session and waits for its JVM, which exits when its input closes."""

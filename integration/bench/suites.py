@@ -7,7 +7,8 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import ROOT, UsageError, hostile, jobs, maven, micro, small_files
+from bench import ROOT, UsageError, hostile, jobs, lakehouse, maven, micro, small_files
+from bench.dataset import Dataset
 
 CORPORA = ROOT.parent / "shared" / "corpora"
 
@@ -21,6 +22,7 @@ DATA = {
     "micro": "micro",
     "fallback": "micro",
     "hostile": "hostile",
+    "lakehouse": "lakehouse",
 }
 # The suites that are plain SQL, and so run on DuckDB too.
 PORTABLE = ["tpch", "tpcds", "files"]
@@ -42,6 +44,8 @@ class Query:
     sort_merge: str | None = None
     # If set, the function that builds the DataFrame to run. `sql` then holds its source code.
     job: jobs.Job | None = None
+    # Whether `sql` changes a table. `check` then sums up the table.
+    command: bool = False
 
     @property
     def digest(self) -> str:
@@ -78,6 +82,13 @@ def load(suite: str, names: list[str] | None = None, scale: float = 1) -> list[Q
     return [queries[name] for name in dict.fromkeys(wanted)]
 
 
+def warm_up(suite: str, names: list[str] | None) -> tuple[Dataset, list[Query]]:
+    """Returns the small data set and the statements that an engine runs before it is timed."""
+    if suite == "lakehouse":
+        return Dataset(suite, WARM_UP_SCALE), load(suite, names)
+    return Dataset("tpch", WARM_UP_SCALE), load("tpch", WARM_UP)
+
+
 def _all(suite: str, scale: float) -> list[Query]:
     if suite in ("jobs", "fallback"):
         chosen = jobs.JOBS if suite == "jobs" else micro.JOBS
@@ -87,6 +98,9 @@ def _all(suite: str, scale: float) -> list[Query]:
         return [*(Query(name, sql) for name, sql in micro.QUERIES.items()), boundary]
     if suite == "hostile":
         return [Query(name, sql) for name, sql in hostile.queries(scale).items()]
+    if suite == "lakehouse":
+        steps = lakehouse.statements().items()
+        return [Query(name, sql, check, command=True) for name, (sql, check) in steps]
     if suite == "files":
         return [Query(name, sql) for name, sql in small_files.QUERIES.items()]
     return _SPILL if suite == "spill" else _read(suite)

@@ -45,6 +45,8 @@ type fixture struct {
 	input  *accelpb.Input
 	needed []bool
 	files  [][]byte
+	// marks is the bitmap of every split that has one.
+	marks []byte
 	// hostRows are the rows that the fake Spark reader returns for any split. It leaves out the first
 	// hostSkips of them, as if it had pruned their row groups.
 	hostRows  [][]any

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	_ "accel/expr/functions"
 	"accel/operators/op"
 	"accel/operators/op/optest"
 	"accel/parquet/parquettest"
@@ -137,4 +138,31 @@ func TestARowGroupMayBeLargerThanMemory(t *testing.T) {
 	table, err := parquettest.Read(data)
 	require.NoError(t, err)
 	require.True(t, slices.EqualFunc(rows, table.Rows, slices.Equal))
+}
+
+func TestFilesEndAtTheirSizeAndHaveTheirOwnStatistics(t *testing.T) {
+	bigint := vector.Int64.Type()
+	var rows [][]any
+	for i := range int64(20000) {
+		rows = append(rows, []any{i})
+	}
+	rel := writeOf([]vector.Type{bigint}, math.MaxInt64)
+	rel.Options.FileBytes, rel.Options.PageRows = 30000, 500
+	greatest := &substrait.Call{Name: "max", Args: []substrait.Expr{&substrait.Field{Typ: bigint}}, Typ: bigint}
+	rel.Statistics, rel.Schema = []substrait.Measure{{Call: greatest}}, append(rel.Schema, bigint)
+	r := optest.NewRun(t, 1, optest.Unlimited)
+	r.BatchRows = 500
+	pieces, err := r.Drain(build(r, rel, rows))
+	require.NoError(t, err)
+	var files, written int64
+	for _, piece := range pieces {
+		if count := piece[1].(int64); count == 0 {
+			require.Nil(t, piece[2])
+		} else {
+			files, written = files+1, written+count
+			require.Equal(t, written-1, piece[2])
+		}
+	}
+	require.EqualValues(t, len(rows), written)
+	require.InDelta(t, 6, files, 2)
 }

@@ -2,6 +2,7 @@
 
 from accel_spark._compare import Comparison, compare
 from accel_spark._configure import configure
+from accel_spark._inspect import inspect
 from accel_spark._profile import Profile, profile
 
-__all__ = ["Comparison", "Profile", "compare", "configure", "profile"]
+__all__ = ["Comparison", "Profile", "compare", "configure", "inspect", "profile"]

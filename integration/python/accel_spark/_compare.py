@@ -57,9 +57,14 @@ def compare(df: DataFrame) -> Comparison:
 
     Spark and Accel take turns and run twice each. The faster time of each is reported, so that the
     first run's warm-up counts against neither. If the query fails on plain Spark, this function
-    raises Spark's error.
+    raises Spark's error. It refuses the result of a command, such as MERGE or INSERT.
     """
     _driver.require_accel(df)
+    if _driver.is_command(df):
+        raise ValueError(
+            "compare takes a query, and this is the result of a command. Spark has run the command "
+            "once, and compare does not run it again. accel_spark.profile shows how it ran."
+        )
     calls = _driver.calls(df)
     sort_columns = list(calls.sortColumns(df._jdf)) if calls else []
     nondeterminism = list(calls.nondeterminism(df._jdf)) if calls else []

@@ -47,6 +47,15 @@ def calls(frame: DataFrame) -> Any | None:
     return jvm.org.apache.spark.sql.accel.PythonCalls
 
 
+def is_command(frame: DataFrame) -> bool:
+    """Returns whether `frame` is the result of a statement that has already run, as a MERGE has."""
+    if plugin := calls(frame):
+        return bool(plugin.isCommand(frame._jdf))
+    # Spark Connect's server answers a command with its rows, and a query with its text.
+    plan: Any = frame._plan
+    return type(plan).__name__ == "CachedRelation" and bool(plan._plan.HasField("local_relation"))
+
+
 def _is_connect(frame: object) -> bool:
     return type(frame).__module__ == "pyspark.sql.connect.dataframe"
 

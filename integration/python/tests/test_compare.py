@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from pyspark.errors import ArithmeticException
+from pyspark.errors import ArithmeticException, IllegalArgumentException
 from pyspark.sql.functions import udf
 
 import accel_spark
@@ -63,6 +63,20 @@ def test_it_says_what_it_cannot_check(spark):
     assert "checkpointed" in str(accel_spark.compare(frame))
     frame = spark.sql("SELECT id + 1 FROM range(3) ORDER BY -id")
     assert accel_spark.compare(frame).unchecked == ["the order by keys that are not selected"]
+
+
+def test_a_command_is_profiled_and_never_run_again(spark):
+    done = spark.sql(
+        "CREATE TABLE totals USING parquet AS SELECT k, sum(x) s FROM sales GROUP BY k"
+    )
+    assert json.loads(accel_spark.profile(done).json)["nativeShare"] > 0
+    done = spark.sql("INSERT INTO totals SELECT k, x FROM sales WHERE id = 1")
+    with pytest.raises(ValueError, match="the result of a command"):
+        accel_spark.compare(done)
+    assert accel_spark.profile(done).text.partition(": ")[2].startswith("INSERT INTO totals")
+    assert spark.table("totals").count() == 11
+    with pytest.raises(IllegalArgumentException, match="it ran no tasks"):
+        accel_spark.profile(spark.sql("DROP TABLE totals"))
 
 
 def test_bad_input(spark):

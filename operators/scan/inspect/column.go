@@ -31,6 +31,8 @@ var kinds = map[vector.Kind]kind{
 // column holds the statistics of one column in every row group of a table.
 type column struct {
 	name string
+	// listed is set for a column of a Delta or Iceberg table.
+	listed *listedColumn
 	// kind is the column's family of comparable types, such as numbers. It is empty until a file is found that has the
 	// column.
 	kind      kind
@@ -55,8 +57,11 @@ func (c *column) addPartition(text string, groups int) error {
 
 // addStored adds the column's statistics for each row group of a file, from its footer. If the file lacks the column,
 // its row groups count as holding only nulls.
-func (c *column) addStored(file *parquet.File, groups []parquet.RowGroup) error {
-	field, err := file.FlatField(c.name)
+func (c *column) addStored(file *parquet.File, groups []parquet.RowGroup) (err error) {
+	var field *parquet.Field
+	if name, ok := c.nameIn(file); ok {
+		field, err = file.FlatField(name)
+	}
 	if field == nil {
 		c.groups = append(c.groups, slices.Repeat([]parquet.Stats{{OnlyNulls: true}}, len(groups))...)
 		return err

@@ -26,6 +26,14 @@ const (
 // Report writes a report on the table at path, which is a folder or one file. It covers small files, the clustering
 // depth of each of the columns and, unless where is empty, how many row groups that SQL condition would prune.
 func Report(out io.Writer, path string, columns []string, where string) error {
+	if strings.Contains(path, "://") {
+		return fmt.Errorf("%s: only a local path can be inspected", path)
+	}
+	return reportOn(out, path, func(t *table) error { return t.walk(path, nil) }, columns, where)
+}
+
+// reportOn is Report for the files that read adds to a table.
+func reportOn(out io.Writer, name string, read func(*table) error, columns []string, where string) error {
 	var filter *condition
 	if where != "" {
 		var err error
@@ -33,7 +41,7 @@ func Report(out io.Writer, path string, columns []string, where string) error {
 			return fmt.Errorf("the condition: %w", err)
 		}
 	}
-	t, err := load(path, append(filter.columns(), columns...))
+	t, err := load(name, read, append(filter.columns(), columns...))
 	if err != nil {
 		return err
 	}
@@ -61,6 +69,10 @@ func (t *table) describeFiles() string {
 		size(smallFile), small, size(sizes[len(sizes)/2]))
 	if small > max(1, len(sizes)/2) {
 		text += "Each file costs an open and a footer. Write fewer, larger ones.\n"
+	}
+	if t.hasLog {
+		text += "This is a Delta or Iceberg table, and these may include files that it no longer uses. " +
+			"accel_spark.inspect takes only its live files.\n"
 	}
 	return text
 }

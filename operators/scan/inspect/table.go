@@ -2,6 +2,8 @@ package inspect
 
 import (
 	"fmt"
+	"io"
+	"io/fs"
 	"math"
 	"net/url"
 	"os"
@@ -29,6 +31,8 @@ type table struct {
 	columns []*column
 	// names lists the columns of the first file, for an error message.
 	names []string
+	// hasLog is whether the folder holds a table format's log.
+	hasLog bool
 }
 
 // indexOf returns the position in t.columns of the column with the given name, or -1.
@@ -39,21 +43,18 @@ func (t *table) indexOf(name string) int {
 // partitions maps a partition column's name, in lower case, to its value in one file's path.
 type partitions map[string]string
 
-func load(path string, columns []string) (*table, error) {
-	if strings.Contains(path, "://") {
-		return nil, fmt.Errorf("%s: only a local path can be inspected", path)
-	}
+func load(title string, read func(*table) error, columns []string) (*table, error) {
 	t := &table{}
 	for _, name := range columns {
 		if t.indexOf(name) < 0 {
 			t.columns = append(t.columns, &column{name: name})
 		}
 	}
-	if err := t.walk(path, nil); err != nil {
+	if err := read(t); err != nil {
 		return nil, err
 	}
 	if len(t.fileSizes) == 0 {
-		return nil, fmt.Errorf("%s holds no files", path)
+		return nil, fmt.Errorf("%s holds no files", title)
 	}
 	for _, c := range t.columns {
 		if c.kind == "" {
@@ -72,7 +73,7 @@ func (t *table) walk(path string, folders []string) error {
 	case err != nil:
 		return err
 	case info.Mode().IsRegular():
-		if err := t.readFile(path, info.Size(), partitionsOf(folders)); err != nil {
+		if err := t.readFile(path, partitionsOf(folders)); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		return nil
@@ -87,6 +88,10 @@ func (t *table) walk(path string, folders []string) error {
 	}
 	for _, entry := range entries {
 		name := entry.Name()
+		if name == "_delta_log" || name == "metadata" && entry.IsDir() && holdsIcebergLog(filepath.Join(path, name)) {
+			t.hasLog = true
+			continue
+		}
 		if name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") {
 			continue
 		}
@@ -95,6 +100,11 @@ func (t *table) walk(path string, folders []string) error {
 		}
 	}
 	return nil
+}
+
+func holdsIcebergLog(folder string) bool {
+	versions, _ := fs.Glob(os.DirFS(folder), "*.metadata.json")
+	return len(versions) > 0
 }
 
 func partitionsOf(folders []string) partitions {
@@ -110,12 +120,16 @@ func partitionsOf(folders []string) partitions {
 	return values
 }
 
-func (t *table) readFile(path string, size int64, folders partitions) error {
+func (t *table) readFile(path string, folders partitions) error {
 	source, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
+	size, err := source.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
 	account := memory.NewAccount(memory.NewLimit(math.MaxInt64))
 	defer account.Close()
 	file, err := parquet.Open(footerSource{source}, size, account.NewConsumer("footer", nil), parquet.Options{})

@@ -16,7 +16,7 @@ class DeltaReadSuite extends DeltaSuite {
 
   /** Versions 2 and 3 add deletion vectors, and version 4 renames a nested field. */
   private def changed(mapping: String) = prepared(
-    s"""CREATE TABLE $$t USING delta PARTITIONED BY (p) TBLPROPERTIES ($Vectors, $ChangeFeed,
+    s"""CREATE TABLE $$t USING delta PARTITIONED BY (p) TBLPROPERTIES ($Vectors,
       'delta.columnMapping.mode' = '$mapping', 'delta.enableRowTracking' = 'true') AS $Rows""",
     "ALTER TABLE $t RENAME COLUMN name TO label",
     "DELETE FROM $t WHERE id % 7 = 0 OR id BETWEEN 100 AND 9000",
@@ -36,7 +36,8 @@ class DeltaReadSuite extends DeltaSuite {
       assert(total(checkDecoded(s"SELECT *, to_json(s) FROM $t"), "deletedRows") > 10000)
       checkDecoded(s"SELECT p, count(*) FROM $t GROUP BY p")
       checkDecoded(s"SELECT s.c FROM $t WHERE label = 'new' AND s.a > 9000 AND p = 1")
-      checkDecoded(s"SELECT id, _metadata.row_id, _metadata.row_commit_version, _metadata.row_index FROM $t")
+      checkDecoded(
+        s"SELECT id, _metadata.row_id, _metadata.row_commit_version, _metadata.row_index FROM $t")
       checkDecoded(s"SELECT * FROM $t VERSION AS OF 2 WHERE id < 200")
       checkDecoded(s"SELECT id, input_file_name() FROM $t WHERE id < 50")
     }
@@ -44,7 +45,9 @@ class DeltaReadSuite extends DeltaSuite {
 
   test("a split in the middle of a file has the right rows deleted") {
     val t = withConf("parquet.block.size" -> "20000")(
-      prepared(s"CREATE TABLE $$t USING delta TBLPROPERTIES ($Vectors) AS $Rows", "DELETE FROM $t WHERE id % 3 = 0"))
+      prepared(
+        s"CREATE TABLE $$t USING delta TBLPROPERTIES ($Vectors) AS $Rows",
+        "DELETE FROM $t WHERE id % 3 = 0"))
     withConf("spark.sql.files.maxPartitionBytes" -> "30000") {
       assert(total(checkDecoded(s"SELECT id FROM $t"), "rowGroupsRead") > 4)
       assert(total(checkDecoded(s"SELECT id FROM $t WHERE id = 20000"), "rowGroupsRead") == 1)
@@ -61,10 +64,13 @@ class DeltaReadSuite extends DeltaSuite {
   }
 
   test("a join's keys and dynamic partition pruning skip files") {
-    table("wanted", spark.range(0, 20).selectExpr("id + 20000 AS id", "CAST(id % 3 AS INT) AS p", "id AS n"))
+    table(
+      "wanted",
+      spark.range(0, 20).selectExpr("id + 20000 AS id", "CAST(id % 3 AS INT) AS p", "id AS n"))
     val byKey = checkDecoded(s"SELECT label FROM $byName JOIN wanted USING (id)")
     assert(total(byKey, "filesSkippedByJoinFilters") > 0)
-    val byPartition = checkDecoded(s"SELECT count(*) FROM $byName JOIN wanted USING (p) WHERE n = 1")
+    val byPartition =
+      checkDecoded(s"SELECT count(*) FROM $byName JOIN wanted USING (p) WHERE n = 1")
     assert(total(byPartition, "scannedRows") < 11000)
   }
 
@@ -80,9 +86,12 @@ class DeltaReadSuite extends DeltaSuite {
   }
 
   test("a damaged deletion vector fails as it does in Spark") {
-    val t = prepared(s"CREATE TABLE $$t USING delta TBLPROPERTIES ($Vectors) AS $Rows", "DELETE FROM $t WHERE id % 7 = 0")
+    val t = prepared(
+      s"CREATE TABLE $$t USING delta TBLPROPERTIES ($Vectors) AS $Rows",
+      "DELETE FROM $t WHERE id % 7 = 0")
     val folder = new File(snapshot(t).deltaLog.dataPath.toUri)
-    val vectors = Files.walk(folder.toPath).filter(_.getFileName.toString.startsWith("deletion_vector"))
+    val vectors =
+      Files.walk(folder.toPath).filter(_.getFileName.toString.startsWith("deletion_vector"))
     vectors.forEach(file => Files.write(file, Files.readAllBytes(file).dropRight(9)))
     val condition = onSpark(Answers.conditionOf(sql(s"SELECT id FROM $t"))).get
     Answers.compareErrors(spark, condition)(sql(s"SELECT id FROM $t")).assertNativeSoFar()
@@ -91,7 +100,8 @@ class DeltaReadSuite extends DeltaSuite {
   test("widened types") {
     val wider = if (SparkVersion.since("4.0")) "BIGINT" else "INT"
     val t = prepared(
-      "CREATE TABLE $t USING delta TBLPROPERTIES ('delta.enableTypeWidening' = 'true') AS SELECT short(id) AS n FROM range(9)",
+      """CREATE TABLE $t USING delta TBLPROPERTIES ('delta.enableTypeWidening' = 'true')
+        AS SELECT smallint(id) AS n FROM range(9)""",
       s"ALTER TABLE $$t ALTER COLUMN n TYPE $wider",
       "INSERT INTO $t VALUES (100000)"
     )
@@ -100,13 +110,19 @@ class DeltaReadSuite extends DeltaSuite {
 
   test("without the row index, a table with deletion vectors falls back") {
     withConf("spark.databricks.delta.deletionVectors.useMetadataRowIndex" -> "false") {
-      assert(checkAnswer(sql(s"SELECT id FROM $plain")).reasons.exists(_.contains("useMetadataRowIndex")))
+      assert(
+        checkAnswer(sql(s"SELECT id FROM $plain")).reasons
+          .exists(_.contains("useMetadataRowIndex")))
     }
   }
 
   test("an unknown table feature falls back") {
-    val protocol = Protocol(3, 7).copy(readerFeatures = Some(Set("newFeature")), writerFeatures = Some(Set("newFeature")))
-    assert(TableFeatures.checkRead(protocol) == Left("the Delta table feature newFeature is not supported"))
+    val protocol = Protocol(3, 7).copy(
+      readerFeatures = Some(Set("newFeature")),
+      writerFeatures = Some(Set("newFeature")))
+    assert(
+      TableFeatures.checkRead(protocol) == Left(
+        "the Delta table feature newFeature is not supported"))
   }
 
   test("queries on Delta's log stay on Spark, even in strict mode") {

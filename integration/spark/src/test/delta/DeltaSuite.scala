@@ -28,5 +28,9 @@ trait DeltaSuite extends TableSuite {
     }
 
   override protected def statistics(table: String): Seq[String] =
-    snapshot(table).allFiles.collect().toSeq.map(file => s"${file.partitionValues} ${file.stats}").sorted
+    snapshot(table).allFiles
+      .collect()
+      .toSeq
+      .map(file => s"${file.partitionValues} ${file.stats}")
+      .sorted
 }

@@ -6,10 +6,13 @@ import org.apache.spark.sql.accel.exec.AccelTableWriteExec
 import org.apache.spark.sql.execution.joins.BaseJoinExec
 
 class DeltaWriteSuite extends DeltaSuite {
-  private val Rows = "SELECT id, CAST(id % 3 AS INT) AS p, concat('n', id) AS name FROM range(0, 3000, 1, 2)"
+  private val Rows =
+    "SELECT id, CAST(id % 3 AS INT) AS p, concat('n', id) AS name FROM range(0, 3000, 1, 2)"
 
   for (layout <- Seq("", "PARTITIONED BY (tag, flag)")) {
-    test(s"CTAS and overwrite give Delta's files and statistics: ${if (layout.isEmpty) "unpartitioned" else "partitioned"}") {
+    test(
+      s"CTAS and overwrite give Delta's files and statistics: ${if (layout.isEmpty) "unpartitioned"
+        else "partitioned"}") {
       edges()
       val twins = new Twins()
       twins.write(s"CREATE TABLE $$t USING delta $layout AS SELECT * FROM edges")
@@ -37,26 +40,43 @@ class DeltaWriteSuite extends DeltaSuite {
       sql(s"ALTER TABLE $name ADD CONSTRAINT small CHECK (id < 100)")
     }
     twins.write("INSERT INTO $t (id) SELECT id FROM range(100)")
-    assert(twins.fail("INSERT INTO $t (id) SELECT id FROM range(101)").head.startsWith("DELTA_VIOLATE"))
+    assert(
+      twins.fail("INSERT INTO $t (id) SELECT id FROM range(101)").head.startsWith("DELTA_VIOLATE"))
     assert(twins.fail("INSERT INTO $t SELECT id, 4 FROM range(3)").head.startsWith("DELTA_VIOLATE"))
-    assert(twins.fail("INSERT INTO $t (id) SELECT nullif(id, 2) FROM range(3)").last.contains("NOT_NULL"))
     twins.compare()
+    twins.run("ALTER TABLE $t DROP CONSTRAINT small")
+    assert(
+      twins
+        .fail("INSERT INTO $t (id) SELECT nullif(id, 2) FROM range(3)")
+        .last
+        .contains("NOT_NULL"))
   }
 
   test("identity columns keep their high-water mark") {
     val name = newName()
     val id = DeltaTable.columnBuilder(spark, "id").dataType("BIGINT").generatedAlwaysAsIdentity()
-    DeltaTable.create(spark).tableName(name).addColumn(id.build()).addColumn("n", "BIGINT").execute()
-    val plans = plansOf(for (_ <- 1 to 2) sql(s"INSERT INTO $name (n) SELECT id FROM range(0, 50, 1, 2)"))
+    DeltaTable
+      .create(spark)
+      .tableName(name)
+      .addColumn(id.build())
+      .addColumn("n", "BIGINT")
+      .execute()
+    val plans =
+      plansOf(for (_ <- 1 to 2) sql(s"INSERT INTO $name (n) SELECT id FROM range(0, 50, 1, 2)"))
     assert(plans.count(_.all[AccelTableWriteExec].nonEmpty) == 2, plans)
     assert(onSpark(sql(s"SELECT DISTINCT id FROM $name").count()) == 100)
   }
 
   for (vectors <- Seq(false, true)) {
     test(s"MERGE, UPDATE and DELETE give Delta's counts and change feed, with vectors $vectors") {
-      val twins = new Twins(s"""CREATE TABLE $$t USING delta PARTITIONED BY (p) TBLPROPERTIES ($ChangeFeed,
-        'delta.enableDeletionVectors' = '$vectors', 'delta.columnMapping.mode' = 'id') AS $Rows""")
-      table("changes", spark.range(2000, 4000, 3, 2).selectExpr("id", "CAST(id % 2 AS INT) AS p", "'new' AS name"))
+      val twins = new Twins(
+        s"""CREATE TABLE $$t (id BIGINT, p INT, name STRING) USING delta PARTITIONED BY (p) TBLPROPERTIES ($ChangeFeed,
+        'delta.enableDeletionVectors' = '$vectors', 'delta.columnMapping.mode' = 'id')""",
+        s"INSERT INTO $$t $Rows"
+      )
+      table(
+        "changes",
+        spark.range(2000, 4000, 3, 2).selectExpr("id", "CAST(id % 2 AS INT) AS p", "'new' AS name"))
       val merge = twins.write("""MERGE INTO $t t USING changes c ON t.id = c.id
         WHEN MATCHED AND c.id % 5 = 0 THEN DELETE WHEN MATCHED AND c.id % 7 > 0 THEN UPDATE SET *
         WHEN NOT MATCHED AND c.p = 1 THEN INSERT * WHEN NOT MATCHED BY SOURCE AND t.id < 9 THEN DELETE""")

@@ -12,7 +12,8 @@ import org.apache.spark.sql.accel.testing.Answers
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 
 class IcebergReadSuite extends IcebergSuite {
-  private val Rows = """SELECT id, CAST(id % 3 AS INT) AS p, nullif(concat('n', id % 50), 'n7') AS name,
+  private val Rows =
+    """SELECT id, CAST(id % 3 AS INT) AS p, nullif(concat('n', id % 50), 'n7') AS name,
     named_struct('a', id, 'b', CAST(id AS STRING)) AS s FROM range(0, 30000, 1, 2)"""
 
   private def withDeletes(version: Int) = prepared(
@@ -25,14 +26,16 @@ class IcebergReadSuite extends IcebergSuite {
 
   test("every type") {
     edges()
-    checkDecoded(s"SELECT * FROM ${prepared("CREATE TABLE $t USING iceberg AS SELECT * FROM edges")}")
+    checkDecoded(
+      s"SELECT * FROM ${prepared("CREATE TABLE $t USING iceberg AS SELECT * FROM edges")}")
   }
 
   test("position deletes, metadata columns and time travel") {
     assert(total(checkDecoded(s"SELECT * FROM $v2"), "deletedRows") > 10000)
     checkDecoded(s"SELECT p, count(*) FROM $v2 GROUP BY p")
     checkDecoded(s"SELECT _pos, s.b, _file, _spec_id, _partition FROM $v2 WHERE name = 'new'")
-    checkDecoded(s"SELECT id FROM $v2 VERSION AS OF ${load(v2).history.get(1).snapshotId} WHERE id < 200")
+    checkDecoded(
+      s"SELECT id FROM $v2 VERSION AS OF ${load(v2).history.get(1).snapshotId} WHERE id < 200")
   }
 
   test("deletion vectors and row lineage") {
@@ -85,7 +88,8 @@ class IcebergReadSuite extends IcebergSuite {
   }
 
   test("a column's default value") {
-    val t = prepared(s"CREATE TABLE $$t USING iceberg ${properties(3, "copy-on-write")} AS SELECT id FROM range(5)")
+    val t = prepared(
+      s"CREATE TABLE $$t USING iceberg ${properties(3, "copy-on-write")} AS SELECT id FROM range(5)")
     load(t).updateSchema().addColumn("color", Types.StringType.get, Literal.of("red")).commit()
     checkDecoded(s"SELECT * FROM $t WHERE color = 'red'")
     assert(sql(s"SELECT * FROM $t WHERE color = 'red'").collect().length == 5)
@@ -111,7 +115,8 @@ class IcebergReadSuite extends IcebergSuite {
 
   test("a missing delete file fails as it does in Spark") {
     val t = withDeletes(2)
-    load(t).io.deleteFile(onSpark(sql(s"SELECT file_path FROM $t.delete_files").head().getString(0)))
+    load(t).io.deleteFile(
+      onSpark(sql(s"SELECT file_path FROM $t.delete_files").head().getString(0)))
     val condition = onSpark(Answers.conditionOf(sql(s"SELECT id FROM $t"))).get
     Answers.compareErrors(spark, condition)(sql(s"SELECT id FROM $t")).assertNativeSoFar()
   }
@@ -124,9 +129,17 @@ class IcebergReadSuite extends IcebergSuite {
   }
 
   test("a join's keys and Spark's runtime filters skip files") {
-    table("wanted", spark.range(0, 20).selectExpr("id + 40000 AS id", "CAST(id % 3 AS INT) AS p", "id AS n"))
-    assert(total(checkDecoded(s"SELECT name FROM $v2 JOIN wanted USING (id)"), "filesSkippedByJoinFilters") > 0)
-    assert(total(checkDecoded(s"SELECT count(*) FROM $v2 JOIN wanted USING (p) WHERE n = 1"), "scannedRows") < 11000)
+    table(
+      "wanted",
+      spark.range(0, 20).selectExpr("id + 40000 AS id", "CAST(id % 3 AS INT) AS p", "id AS n"))
+    assert(
+      total(
+        checkDecoded(s"SELECT name FROM $v2 JOIN wanted USING (id)"),
+        "filesSkippedByJoinFilters") > 0)
+    assert(
+      total(
+        checkDecoded(s"SELECT count(*) FROM $v2 JOIN wanted USING (p) WHERE n = 1"),
+        "scannedRows") < 11000)
   }
 
   test("a storage-partitioned join needs no shuffle") {
@@ -134,14 +147,16 @@ class IcebergReadSuite extends IcebergSuite {
     withConf(
       "spark.sql.sources.v2.bucketing.enabled" -> "true",
       "spark.sql.iceberg.planning.preserve-data-grouping" -> "true",
-      "spark.sql.autoBroadcastJoinThreshold" -> "-1") {
+      "spark.sql.autoBroadcastJoinThreshold" -> "-1"
+    ) {
       val plan = checkDecoded(s"SELECT a.name, b.p FROM $t a JOIN $t b USING (id)")
       assert(plan.native[ShuffleExchangeExec].isEmpty, plan)
     }
   }
 
   test("what the engine cannot read falls back with a reason") {
-    val orc = prepared(s"CREATE TABLE $$t USING iceberg TBLPROPERTIES ('write.format.default' = 'orc') AS $Rows")
+    val orc = prepared(
+      s"CREATE TABLE $$t USING iceberg TBLPROPERTIES ('write.format.default' = 'orc') AS $Rows")
     for {
       (query, reason) <- Seq(
         s"SELECT id FROM $orc" -> "in the format ORC",

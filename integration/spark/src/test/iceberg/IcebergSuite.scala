@@ -16,24 +16,34 @@ trait IcebergSuite extends TableSuite {
   override protected def namespace: String = "ice.db"
 
   protected def properties(version: Int, mode: String): String =
-    (s"'format-version' = '$version'" +: Seq("merge", "update", "delete").map(s => s"'write.$s.mode' = '$mode'"))
+    (s"'format-version' = '$version'" +: Seq("merge", "update", "delete").map(s =>
+      s"'write.$s.mode' = '$mode'"))
       .mkString("TBLPROPERTIES (", ", ", ")")
 
   protected def load(table: String): Table = Spark3Util.loadIcebergTable(spark, table)
 
   override protected def history(table: String): Seq[Any] =
     load(table).snapshots.asScala.toSeq.map { commit =>
-      val counts = commit.summary.asScala.toSeq.filter(_._1.matches("total-.*(records|deletes)|spark.merge.*"))
+      val counts =
+        commit.summary.asScala.toSeq.filter(_._1.matches("total-.*(records|deletes)|spark.merge.*"))
       commit.operation -> counts.sorted
     }
 
   override protected def statistics(table: String): Seq[String] = {
-    val maps = Seq("value_counts", "null_value_counts", "nan_value_counts", "lower_bounds", "upper_bounds")
+    val maps =
+      Seq("value_counts", "null_value_counts", "nan_value_counts", "lower_bounds", "upper_bounds")
     val sorted = maps.map(name => s"array_sort(map_entries($name))")
     val partition = if (load(table).spec.isPartitioned) Seq("partition") else Nil
-    val columns = Seq("record_count", "sort_order_id", "size(split_offsets)", "size(column_sizes)") ++ partition ++ sorted
+    val columns = Seq(
+      "record_count",
+      "sort_order_id",
+      "size(split_offsets)",
+      "size(column_sizes)") ++ partition ++ sorted
     sql(s"SELECT to_json(struct(${columns.mkString(", ")})) FROM $table.data_files")
-      .collect().toSeq.map(_.getString(0)).sorted
+      .collect()
+      .toSeq
+      .map(_.getString(0))
+      .sorted
   }
 }
 

@@ -4,10 +4,15 @@ import org.apache.spark.sql.accel.exec.AccelTableWriteExec
 import org.apache.spark.sql.execution.datasources.v2.MergeRowsExec
 
 class IcebergWriteSuite extends IcebergSuite {
-  private val Rows = "SELECT id, CAST(id % 3 AS INT) AS p, concat('n', id) AS name FROM range(0, 3000, 1, 2)"
+  private val Rows =
+    "SELECT id, CAST(id % 3 AS INT) AS p, concat('n', id) AS name FROM range(0, 3000, 1, 2)"
 
   for {
-    layout <- Seq("", "tag, bucket(3, id)", "months(at), truncate(2, k), years(day)", "days(at), truncate(1, text)")
+    layout <- Seq(
+      "",
+      "tag, bucket(3, id)",
+      "months(at), truncate(2, k), years(day)",
+      "days(at), truncate(1, text)")
   } test(s"CTAS and overwrite give Iceberg's files and metrics, partitioned by ($layout)") {
     edges()
     val twins = new Twins()
@@ -25,10 +30,14 @@ class IcebergWriteSuite extends IcebergSuite {
 
   test("every transform gives Iceberg's values") {
     edges()
-    table("early", spark.range(-3, 3).selectExpr("timestamp_micros(999999 + id - 86400000000) AS at"))
+    table(
+      "early",
+      spark.range(-3, 3).selectExpr("timestamp_micros(999999 + id - 86400000000) AS at"))
     val times = Seq("years", "months", "days", "hours").map(unit => s"ice.system.$unit(at)")
     val calls = times ++ Seq("years", "months", "days").map(unit => s"ice.system.$unit(day)") ++
-      "id k text tag small wide day at bytes".split(' ').map(column => s"ice.system.bucket(1000, $column)") ++
+      "id k text tag small wide day at bytes"
+        .split(' ')
+        .map(column => s"ice.system.bucket(1000, $column)") ++
       "id k text bytes".split(' ').map(column => s"ice.system.truncate(3, $column)")
     checkDecoded(s"SELECT ${calls.mkString(", ")} FROM edges")
     checkDecoded(s"SELECT at, ${times.mkString(", ")} FROM early")
@@ -48,15 +57,20 @@ class IcebergWriteSuite extends IcebergSuite {
   test("a row group of long strings does not narrow a file's bounds") {
     val twins = new Twins(
       "CREATE TABLE $t (text STRING) USING iceberg TBLPROPERTIES ('write.parquet.row-group-size-bytes' = '1000')")
-    twins.write("INSERT INTO $t SELECT IF(id = 999, repeat('z', 5000), md5(string(id))) FROM range(0, 1000, 1, 1)")
+    twins.write(
+      "INSERT INTO $t SELECT IF(id = 999, repeat('z', 5000), md5(string(id))) FROM range(0, 1000, 1, 1)")
     twins.compare("SELECT upper_bounds[1] FROM $t.files")
   }
 
-  for (version <- Seq(2, 3); mode <- Seq("copy-on-write", "merge-on-read"); partitioned = version == 2) {
+  for (version <- Seq(2, 3); mode <- Seq("copy-on-write", "merge-on-read");
+    partitioned = version == 2) {
     test(s"MERGE, UPDATE, DELETE and compaction: version $version, $mode") {
       val layout = if (partitioned) "PARTITIONED BY (p)" else ""
-      val twins = new Twins(s"CREATE TABLE $$t USING iceberg $layout ${properties(version, mode)} AS $Rows")
-      table("changes", spark.range(2000, 4000, 3, 2).selectExpr("id", "CAST(id % 2 AS INT) AS p", "'new' AS name"))
+      val twins =
+        new Twins(s"CREATE TABLE $$t USING iceberg $layout ${properties(version, mode)} AS $Rows")
+      table(
+        "changes",
+        spark.range(2000, 4000, 3, 2).selectExpr("id", "CAST(id % 2 AS INT) AS p", "'new' AS name"))
       val merge = twins.run("""MERGE INTO $t t USING changes c ON t.id = c.id
         WHEN MATCHED AND c.id % 5 = 0 THEN DELETE WHEN MATCHED AND c.id % 7 > 0 THEN UPDATE SET *
         WHEN NOT MATCHED AND c.p = 1 THEN INSERT * WHEN NOT MATCHED BY SOURCE AND t.id < 9 THEN DELETE""")
@@ -65,10 +79,13 @@ class IcebergWriteSuite extends IcebergSuite {
       twins.run("UPDATE $t SET name = upper(name) WHERE id % 10 = 1")
       twins.run("DELETE FROM $t WHERE id % 10 = 2")
       twins.compareHistory()
-      twins.write("CALL ice.system.rewrite_data_files(table => '$t', options => map('rewrite-all', 'true'))")
+      twins.write(
+        "CALL ice.system.rewrite_data_files(table => '$t', options => map('rewrite-all', 'true'))")
       twins.compare()
-      if (version == 3) twins.compare("SELECT id, _row_id, _last_updated_sequence_number FROM $t WHERE id < 3000")
-      val errors = twins.fail("""MERGE INTO $t t USING (SELECT * FROM changes UNION ALL SELECT * FROM changes) c
+      if (version == 3)
+        twins.compare("SELECT id, _row_id, _last_updated_sequence_number FROM $t WHERE id < 3000")
+      val errors = twins.fail(
+        """MERGE INTO $t t USING (SELECT * FROM changes UNION ALL SELECT * FROM changes) c
         ON t.id = c.id WHEN MATCHED THEN UPDATE SET name = 'x'""")
       assert(errors.last == "MERGE_CARDINALITY_VIOLATION")
     }
@@ -86,7 +103,8 @@ class IcebergWriteSuite extends IcebergSuite {
   test("a property that the engine lacks leaves the files to Iceberg's writer") {
     val twins = new Twins()
     val plans = twins.run(
-      s"CREATE TABLE $$t USING iceberg TBLPROPERTIES ('write.parquet.bloom-filter-enabled.column.id' = 'true') AS $Rows",
+      s"""CREATE TABLE $$t USING iceberg
+        TBLPROPERTIES ('write.parquet.bloom-filter-enabled.column.id' = 'true') AS $Rows""",
       strict = false)
     assert(plans.flatMap(_.reasons).exists(_.contains("bloom-filter-enabled")), plans)
     twins.compareStatistics()

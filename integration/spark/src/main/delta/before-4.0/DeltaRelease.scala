@@ -17,7 +17,11 @@ private object DeltaRelease {
 
   def storesPartitionColumns(protocol: Protocol, metadata: Metadata): Boolean = false
 
-  def validate(session: SparkSession, all: Seq[Constraint], log: DeltaLog, metadata: Metadata): Unit = ()
+  def validate(
+      session: SparkSession,
+      all: Seq[Constraint],
+      log: DeltaLog,
+      metadata: Metadata): Unit = ()
 
   def bind(check: CheckDeltaInvariant, columns: Seq[Attribute]): CheckDeltaInvariant =
     check.withBoundReferences(columns)

@@ -14,7 +14,10 @@ import org.apache.spark.sql.execution.{FilterExec, SparkPlan}
  * Enforces a table's NOT NULL and CHECK constraints, among them those of its generated columns. The
  * engine finds the first row that breaks one, and Delta's own check then raises the error.
  */
-private final class Checks(columns: Seq[Attribute], constraints: Seq[Constraint], session: SparkSession) {
+private final class Checks(
+    columns: Seq[Attribute],
+    constraints: Seq[Constraint],
+    session: SparkSession) {
 
   /** Delta's checks, which read a row of `columns`. They all see the same current time. */
   private val checks: Seq[CheckDeltaInvariant] = {
@@ -27,9 +30,10 @@ private final class Checks(columns: Seq[Attribute], constraints: Seq[Constraint]
   def over(rows: SparkPlan): SparkPlan =
     if (checks.isEmpty) rows
     else {
-      val holds = Checks.allOf(checks.map(Checks.condition)).transform { case column: BoundReference =>
-        rows.output(column.ordinal)
-      }
+      val holds =
+        Checks.allOf(checks.map(Checks.condition)).transform { case column: BoundReference =>
+          rows.output(column.ordinal)
+        }
       FilterExec(CheckConstraints(holds +: rows.output, new Checks.Raise(checks)), rows)
     }
 }
@@ -42,7 +46,9 @@ private object Checks extends PredicateHelper {
     case _ => Coalesce(Seq(check.child, Literal(false)))
   }
 
-  private final class Raise(checks: Seq[Expression]) extends (InternalRow => Unit) with Serializable {
+  private final class Raise(checks: Seq[Expression])
+      extends (InternalRow => Unit)
+      with Serializable {
     override def apply(row: InternalRow): Unit = UnsafeProjection.create(checks).apply(row)
   }
 }

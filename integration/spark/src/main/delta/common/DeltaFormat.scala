@@ -2,10 +2,17 @@ package org.apache.spark.sql.accel.table.delta
 
 import org.apache.spark.sql.accel.exec.scan.{ScanSource, WrappedFormat}
 import org.apache.spark.sql.accel.shim.Moved.SparkSession
-import org.apache.spark.sql.accel.table.{CountRows, TableFormat}
+import org.apache.spark.sql.accel.table.{
+  CountRows,
+  FileListing,
+  ListedColumn,
+  ListedFile,
+  TableFormat
+}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
-import org.apache.spark.sql.delta.{DeltaLogFileIndex, DeltaParquetFileFormat}
+import org.apache.spark.sql.delta.{DeltaColumnMapping, DeltaLogFileIndex, DeltaParquetFileFormat}
+import org.apache.spark.sql.delta.files.TahoeFileIndex
 import org.apache.spark.sql.delta.metric.IncrementMetric
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.types.ObjectType
@@ -16,7 +23,8 @@ import org.apache.spark.sql.types.ObjectType
  */
 private[table] object DeltaFormat extends TableFormat {
   private val Package = "org.apache.spark.sql.delta."
-  private val BitmapAggregator = "org.apache.spark.sql.catalyst.expressions.aggregation.BitmapAggregator"
+  private val BitmapAggregator =
+    "org.apache.spark.sql.catalyst.expressions.aggregation.BitmapAggregator"
 
   override def name: String = "Delta"
   override def release: String = io.delta.VERSION
@@ -36,6 +44,22 @@ private[table] object DeltaFormat extends TableFormat {
     NativeTransaction.useInThisThread()
     None
   }
+
+  override def listFiles(scan: SparkPlan): Option[FileListing] =
+    Some(scan).collect { case files: FileSourceScanExec => files.relation.location }.collect {
+      case index: TahoeFileIndex =>
+        val columns = index.metadata.schema.map { column =>
+          ListedColumn(column.name, DeltaColumnMapping.getPhysicalName(column), None)
+        }
+        val names = columns.map(column => column.stored -> column.name).toMap
+        val files = index.matchingFiles(Nil, Nil).map { file =>
+          val partition = file.partitionValues.map { case (key, value) =>
+            names.getOrElse(key, key) -> value
+          }
+          ListedFile.local(index.absolutePath(file.path), partition)
+        }
+        FileListing(columns, files)
+    }
 
   override def rewrite(e: Expression): Option[Expression] = e match {
     case IncrementMetric(value, metric) => Some(CountRows.around(value, metric))
@@ -61,9 +85,11 @@ private[table] object DeltaFormat extends TableFormat {
   override def owns(op: SparkPlan): Boolean =
     (op.expressions ++ op.children.flatMap(_.output)).exists(_.exists {
       case udf: ScalaUDF => isIn("", udf.function.getClass)
+      case e: RaiseError => e.sql.contains("did not match any merge clause")
       case e if e.getClass.getName == BitmapAggregator => true
       case e if isIn("", e.getClass) => rewrite(e).isEmpty
-      case e: Attribute => Option(e.dataType).collect { case ObjectType(c) => c }.exists(isIn("", _))
+      case e: Attribute =>
+        Option(e.dataType).collect { case ObjectType(c) => c }.exists(isIn("", _))
       case _ => false
     })
 

@@ -34,7 +34,8 @@ private final class DeltaScan(scan: FileSourceScanExec, format: DeltaParquetFile
     _ <- TableFeatures.checkRead(format.protocol)
     _ <- refuseIf(
       !format.optimizationsEnabled || scan.requiredSchema.exists(_.name == ROW_INDEX_COLUMN_NAME),
-      s"the native Parquet reader does not support ${DELETION_VECTORS_USE_METADATA_ROW_INDEX.key}=false")
+      s"the native Parquet reader does not support ${DELETION_VECTORS_USE_METADATA_ROW_INDEX.key}=false"
+    )
     _ <- refuseIf(
       isDeleted.isDefined && !scan.dataFilters.exists(DeltaFormat.dropsDeletedRows),
       "the query reads a Delta table's deleted rows")
@@ -57,7 +58,8 @@ private final class DeletionVectors(table: Option[String], column: Int) extends 
       case None if !values.contains(FILE_ROW_INDEX_FILTER_ID_ENCODED) => Split.Marks.MARKS_NONE
       case Some(RowIndexFilterType.IF_CONTAINED) => Split.Marks.MARKS_DROP
       case Some(RowIndexFilterType.IF_NOT_CONTAINED) => Split.Marks.MARKS_KEEP
-      case other => throw new IllegalStateException(s"A deletion vector has the filter type $other.")
+      case other =>
+        throw new IllegalStateException(s"A deletion vector has the filter type $other.")
     })
   }
 

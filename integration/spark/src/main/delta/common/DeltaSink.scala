@@ -69,8 +69,8 @@ private object DeltaSink {
   /** For each of Delta's own trackers, the expression of the JSON that it makes for a file. */
   private def statistics(job: WriteJobDescription): FileStatistics = {
     val values = job.statsTrackers.collect { case tracker: DeltaJobStatisticsTracker =>
-      val json = executable(tracker.statsColExpr).transformUp {
-        case call: AggregateExpression => withoutCase(call.aggregateFunction)
+      val json = executable(tracker.statsColExpr).transformUp { case call: AggregateExpression =>
+        withoutCase(call.aggregateFunction)
       }
       BindReferences.bindReference(json, tracker.dataCols)
     }
@@ -125,7 +125,8 @@ private final class DeltaTasks(
 
   private def execute: EncodedFileWriter.Task = { (description, stage, partition, attempt, rows) =>
     val types = description.partitionColumns.map(column => column.name -> column.dataType).toMap
-    val arguments = Seq[Any](description, trackerId, stage, partition, attempt, committer, rows, None, types)
+    val arguments =
+      Seq[Any](description, trackerId, stage, partition, attempt, committer, rows, None, types)
     try {
       DeltaTasks.ExecuteTask
         .invoke(DeltaFileFormatWriter, arguments.map(_.asInstanceOf[AnyRef]): _*)

@@ -14,10 +14,18 @@ import org.apache.spark.sql.accel.shim.Moved.SparkSession
 import org.apache.spark.sql.accel.table.{TableWrite, TableWriteExec}
 import org.apache.spark.sql.accel.translate.{refuseIf, Translated, Writes}
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, FileSourceMetadataAttribute}
+import org.apache.spark.sql.catalyst.expressions.{
+  Attribute,
+  AttributeSet,
+  FileSourceMetadataAttribute
+}
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap
-import org.apache.spark.sql.delta.{DeltaIdentityColumnStatsTracker, DeltaOptions, OptimisticTransaction}
+import org.apache.spark.sql.delta.{
+  DeltaIdentityColumnStatsTracker,
+  DeltaOptions,
+  OptimisticTransaction
+}
 import org.apache.spark.sql.delta.actions.{AddFile, FileAction}
 import org.apache.spark.sql.delta.constraints.Constraint
 import org.apache.spark.sql.delta.files.DelayedCommitProtocol
@@ -90,16 +98,22 @@ private object DeltaWriteJob {
     val (session, log, metadata) = (query.sparkSession, transaction.deltaLog, transaction.metadata)
     val conf = session.sessionState.conf
     // Only Delta's own classes may call this method.
-    val all = writeOptions.map(MethodUtils.invokeMethod(_, "options").asInstanceOf[Map[String, String]])
-    val options = CaseInsensitiveMap(Passed.flatMap(key => all.flatMap(_.get(key)).map(key -> _)).toMap)
-    val hadoopConf = session.sessionState.newHadoopConfWithOptions(metadata.configuration ++ log.options)
+    val all =
+      writeOptions.map(MethodUtils.invokeMethod(_, "options").asInstanceOf[Map[String, String]])
+    val options = CaseInsensitiveMap(
+      Passed.flatMap(key => all.flatMap(_.get(key)).map(key -> _)).toMap)
+    val hadoopConf =
+      session.sessionState.newHadoopConfWithOptions(metadata.configuration ++ log.options)
     val columns = output.map(FileSourceMetadataAttribute.cleanupFileSourceMetadataInformation)
     val data = columns.filterNot(AttributeSet(partitions).contains)
     val stored =
-      if (DeltaRelease.storesPartitionColumns(transaction.protocol, metadata)) data ++ partitions else data
+      if (DeltaRelease.storesPartitionColumns(transaction.protocol, metadata)) data ++ partitions
+      else data
     for {
       _ <- refuseIf(data.isEmpty, "the files would have no columns")
-      _ <- refuseIf(Try(DeltaTasks.ExecuteTask).isFailure, "this build of Delta has its own write task")
+      _ <- refuseIf(
+        Try(DeltaTasks.ExecuteTask).isFailure,
+        "this build of Delta has its own write task")
       _ <- Writes.checkSettings(hadoopConf, options, conf)
     } yield {
       val format = log.fileFormat(transaction.protocol, metadata)

@@ -33,9 +33,11 @@ private final class NativeTransaction(plain: OptimisticTransaction)
     val conf = data.sparkSession.sessionState.conf
     val isBatch = !data.isStreaming && data.queryExecution.getClass == classOf[QueryExecution]
     // A write that is not valid fails again in Delta's own method, with Delta's own error.
-    val job = Option.when(isBatch && AccelExtensions.replaces(conf)) {
-      Try(prepare(data, options, isOptimize, additionalConstraints)).toOption
-    }.flatten
+    val job = Option
+      .when(isBatch && AccelExtensions.replaces(conf)) {
+        Try(prepare(data, options, isOptimize, additionalConstraints)).toOption
+      }
+      .flatten
     job.foreach(_.left.foreach(Explanations.leftToSpark("the write of Delta's files", _, conf)))
     job.flatMap(_.toOption) match {
       case Some(native) => run(native, isOptimize)
@@ -52,7 +54,9 @@ private final class NativeTransaction(plain: OptimisticTransaction)
     val session = input.queryExecution.sparkSession
     val conf = session.sessionState.conf
     val shufflesFirst = !isOptimize &&
-      options.flatMap(_.optimizeWrite).getOrElse(TransactionalWrite.shouldOptimizeWrite(metadata, conf))
+      options
+        .flatMap(_.optimizeWrite)
+        .getOrElse(TransactionalWrite.shouldOptimizeWrite(metadata, conf))
     val emptyToNull = DeltaSQLConf.CONVERT_EMPTY_TO_NULL_FOR_STRING_PARTITION_COL
     for {
       _ <- TableFeatures.checkWrite(protocol)
@@ -108,7 +112,8 @@ private object NativeTransaction {
   private final class Observer extends TransactionExecutionObserver {
     override def startingTransaction(start: => OptimisticTransaction): OptimisticTransaction =
       start match {
-        case plain if plain.getClass == classOf[OptimisticTransaction] => new NativeTransaction(plain)
+        case plain if plain.getClass == classOf[OptimisticTransaction] =>
+          new NativeTransaction(plain)
         case special => special
       }
 

@@ -17,7 +17,8 @@ private object TableFeatures {
     coordinatedCommits-preview domainMetadata generatedColumns identityColumns inCommitTimestamp
     invariants materializePartitionColumns rowTracking""")
 
-  def checkRead(protocol: Protocol): Translated[Unit] = check(protocol.readerFeatureNames -- Readable)
+  def checkRead(protocol: Protocol): Translated[Unit] = check(
+    protocol.readerFeatureNames -- Readable)
 
   def checkWrite(protocol: Protocol): Translated[Unit] =
     check(protocol.writerFeatureNames -- Writable)

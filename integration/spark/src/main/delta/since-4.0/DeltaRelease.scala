@@ -3,7 +3,13 @@ package org.apache.spark.sql.accel.table.delta
 import org.apache.spark.sql.accel.shim.Moved.SparkSession
 import org.apache.spark.sql.accel.table.CountRows
 import org.apache.spark.sql.accel.translate.{refuseIf, Translated}
-import org.apache.spark.sql.catalyst.expressions.{Attribute, BindReferences, Expression, If, Literal}
+import org.apache.spark.sql.catalyst.expressions.{
+  Attribute,
+  BindReferences,
+  Expression,
+  If,
+  Literal
+}
 import org.apache.spark.sql.delta.{DeltaConfigs, DeltaLog, MaterializePartitionColumnsTableFeature}
 import org.apache.spark.sql.delta.actions.{Metadata, Protocol}
 import org.apache.spark.sql.delta.constraints.{CheckDeltaInvariant, Constraint, Constraints}
@@ -20,14 +26,20 @@ private object DeltaRelease {
 
   def checkProperties(metadata: Metadata): Translated[Unit] = {
     val version = DeltaConfigs.PARQUET_FORMAT_VERSION.key
-    refuseIf(metadata.configuration.contains(version), s"the table property $version is not supported")
+    refuseIf(
+      metadata.configuration.contains(version),
+      s"the table property $version is not supported")
   }
 
   def storesPartitionColumns(protocol: Protocol, metadata: Metadata): Boolean =
     protocol.isFeatureSupported(MaterializePartitionColumnsTableFeature) ||
       DeltaConfigs.WRITE_PARTITION_COLUMNS_TO_PARQUET.fromMetaData(metadata).getOrElse(true)
 
-  def validate(session: SparkSession, all: Seq[Constraint], log: DeltaLog, metadata: Metadata): Unit =
+  def validate(
+      session: SparkSession,
+      all: Seq[Constraint],
+      log: DeltaLog,
+      metadata: Metadata): Unit =
     Constraints.validateCheckConstraints(session, all, log, metadata.schema)
 
   def bind(check: CheckDeltaInvariant, columns: Seq[Attribute]): CheckDeltaInvariant =

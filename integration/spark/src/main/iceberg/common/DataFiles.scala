@@ -9,7 +9,16 @@ import scala.collection.mutable
 import scala.jdk.CollectionConverters._
 import scala.util.{Try, Using}
 
-import org.apache.iceberg.{DataFile, FileFormat, Metrics, MetricsConfig, PartitionData, Schema, Table, DataFiles => IcebergDataFiles}
+import org.apache.iceberg.{
+  DataFile,
+  FileFormat,
+  Metrics,
+  MetricsConfig,
+  PartitionData,
+  Schema,
+  Table,
+  DataFiles => IcebergDataFiles
+}
 import org.apache.iceberg.io.OutputFileFactory
 import org.apache.iceberg.parquet.ParquetUtil
 import org.apache.iceberg.shaded.org.apache.parquet.format.Util
@@ -32,12 +41,17 @@ import org.apache.spark.util.Utils
  * @param writers Iceberg's `SparkWrite.WriterFactory`, for its settings
  * @param clustered whether the rows of each partition must already be together
  */
-private final class DataFiles(writers: DataWriterFactory, metrics: FileMetrics, clustered: Boolean) {
+private final class DataFiles(
+    writers: DataWriterFactory,
+    metrics: FileMetrics,
+    clustered: Boolean) {
   private val task = TaskContext.get()
   private val table = Internals.field[Broadcast[Table]](writers, "tableBroadcast").value
   private val spec = table.specs.get(Internals.field[Int](writers, "outputSpecId"))
-  private val order = Internals.optionalField[Int](writers, "sortOrderId").map(table.sortOrders.get(_))
-  private val keyTypes = spec.partitionType.fields.asScala.map(key => SparkSchemaUtil.convert(key.`type`))
+  private val order =
+    Internals.optionalField[Int](writers, "sortOrderId").map(table.sortOrders.get(_))
+  private val keyTypes =
+    spec.partitionType.fields.asScala.map(key => SparkSchemaUtil.convert(key.`type`))
   private val names = OutputFileFactory
     .builderFor(table, task.partitionId(), task.taskAttemptId())
     .format(FileFormat.PARQUET)
@@ -62,7 +76,8 @@ private final class DataFiles(writers: DataWriterFactory, metrics: FileMetrics, 
 
   private def storeFile(pieces: Pieces): DataFile = {
     val partition = if (spec.isUnpartitioned) null else partitionOf(pieces.first)
-    val named = if (partition == null) names.newOutputFile() else names.newOutputFile(spec, partition)
+    val named =
+      if (partition == null) names.newOutputFile() else names.newOutputFile(spec, partition)
     val file = named.encryptingOutputFile
     created += file.location
     val (last, size) = Using.resource(file.createOrOverwrite()) { out =>
@@ -77,10 +92,9 @@ private final class DataFiles(writers: DataWriterFactory, metrics: FileMetrics, 
       .withPath(file.location)
       .withPartition(partition)
       .withFileSizeInBytes(size)
-      .withMetrics(
-        DataFiles.ParquetMetrics
-          .invoke(null, metrics.schema, schema, metrics.config, footer, fields)
-          .asInstanceOf[Metrics])
+      .withMetrics(DataFiles.ParquetMetrics
+        .invoke(null, metrics.schema, schema, metrics.config, footer, fields)
+        .asInstanceOf[Metrics])
       .withSplitOffsets(ParquetUtil.getSplitOffsets(footer))
       .withSortOrder(order.orNull)
       .build()
@@ -119,7 +133,8 @@ private final class DataFiles(writers: DataWriterFactory, metrics: FileMetrics, 
 
 private object DataFiles {
   private lazy val TaskCommit = {
-    val constructor = Internals.named("SparkWrite$TaskCommit").getDeclaredConstructor(classOf[Array[DataFile]])
+    val constructor =
+      Internals.named("SparkWrite$TaskCommit").getDeclaredConstructor(classOf[Array[DataFile]])
     constructor.setAccessible(true)
     constructor
   }

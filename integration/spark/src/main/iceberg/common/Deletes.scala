@@ -25,7 +25,8 @@ import org.apache.iceberg.types.TypeUtil
 private object Deletes {
   def marks(task: FileScanTask): Marks =
     if (task.deletes.isEmpty) Marks.MARKS_NONE
-    else if (task.deletes.asScala.forall(_.content == FileContent.POSITION_DELETES)) Marks.MARKS_DROP
+    else if (task.deletes.asScala.forall(_.content == FileContent.POSITION_DELETES))
+      Marks.MARKS_DROP
     else Marks.MARKS_KEEP
 
   def load(files: TaskFiles, layout: ScanLayout): ByteBuffer = {
@@ -42,9 +43,11 @@ private object Deletes {
     val filter = JavaList.of(files.task.residual)
     val ids = Binder.boundReferences(layout.projection.asStruct, filter, files.isCaseSensitive)
     val position = MetadataColumns.ROW_POSITION
-    val columns = TypeUtil.select(layout.projection, (ids.asScala.toSet + Int.box(position.fieldId)).asJava)
+    val columns =
+      TypeUtil.select(layout.projection, (ids.asScala.toSet + Int.box(position.fieldId)).asJava)
     val ordinal = columns.columns.asScala.indexWhere(_.fieldId == position.fieldId)
-    val positions = TaskFiles.rows(files.read(columns, Nil)).map(row => Long.box(row.getLong(ordinal)))
+    val positions =
+      TaskFiles.rows(files.read(columns, Nil)).map(row => Long.box(row.getLong(ordinal)))
     val once: java.lang.Iterable[java.lang.Long] = () => positions.asJava
     IcebergDeletes.toPositionIndex(CloseableIterable.withNoopClose(once))
   }

@@ -74,7 +74,9 @@ private object FileMetrics {
       if (!bounded) Seq(nothing, nothing)
       else if (isFloat) withSignedZeros(number)
       else Seq(Min(value), Max(value))
-    Seq(Count(value), if (isFloat) Subtract(Count(value), Count(number)) else Literal(-1L)) ++ bounds
+    Seq(
+      Count(value),
+      if (isFloat) Subtract(Count(value), Count(number)) else Literal(-1L)) ++ bounds
   }
 
   /**

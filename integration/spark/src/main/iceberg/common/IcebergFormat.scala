@@ -4,7 +4,7 @@ import org.apache.iceberg.IcebergBuild
 
 import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.shim.Moved.SparkSession
-import org.apache.spark.sql.accel.table.{TableFormat, TableWrite, TableWriteExec}
+import org.apache.spark.sql.accel.table.{FileListing, TableFormat, TableWrite, TableWriteExec}
 import org.apache.spark.sql.accel.translate.functions.Call
 import org.apache.spark.sql.accel.translate.known.{KnownClass, KnownOperators}
 import org.apache.spark.sql.catalyst.expressions.Expression
@@ -26,12 +26,20 @@ private[table] object IcebergFormat extends TableFormat {
    * Splits Spark's write into a [[TableWrite]] and a commit. The commit also takes the counts of a
    * native MERGE.
    */
+  override def listFiles(scan: SparkPlan): Option[FileListing] =
+    source(scan).collect { case files: IcebergScan => files.listing }
+
   override def planWrite(plan: LogicalPlan, session: SparkSession): Option[SparkPlan] = plan match {
     case command: V2WriteCommand =>
       new DataSourceV2Strategy(session).apply(command).collectFirst {
         case write: V2ExistingTableWriteExec if Internals.isFromIceberg(write.write) =>
           val rows = PlanLater(TableWrite(new IcebergSink(write), command.query))
-          IcebergCommitExec(rows, write.refreshCache, write.write, write.nodeName, Merges.claim(command.query))
+          IcebergCommitExec(
+            rows,
+            write.refreshCache,
+            write.write,
+            write.nodeName,
+            Merges.claim(command.query))
       }
     case _ => None
   }
@@ -43,7 +51,8 @@ private[table] object IcebergFormat extends TableFormat {
     KnownOperators.of[MergeRowsExec](
       """isSourceRowPresent isTargetRowPresent matchedInstructions notMatchedInstructions
       notMatchedBySourceInstructions checkCardinality output child""",
-      "caseSensitive")
+      "caseSensitive"
+    )
   )
 
   override def expand(op: SparkPlan): Option[SparkPlan] = op match {
@@ -55,6 +64,7 @@ private[table] object IcebergFormat extends TableFormat {
 
   override def owns(op: SparkPlan): Boolean = op match {
     case TableWriteExec(sink: IcebergSink, _) => sink.writesDeletes
-    case _ => false
+    // Iceberg computes a Z-order with UDFs of its own, into a column of this name.
+    case _ => op.output.exists(_.name == "ICEZVALUE")
   }
 }

@@ -4,11 +4,13 @@ import java.util.{List => JavaList}
 
 import scala.jdk.CollectionConverters._
 
+import org.apache.hadoop.fs.Path
 import org.apache.iceberg.{FileFormat, FileScanTask, ScanTask, ScanTaskGroup, Schema, Table}
 import org.apache.iceberg.expressions.{Expression => IcebergExpression}
 
 import org.apache.spark.sql.accel.exec.fragment.RescuePlan
 import org.apache.spark.sql.accel.exec.scan.{ScanDescription, ScanSource, StartedScan}
+import org.apache.spark.sql.accel.table.{FileListing, ListedColumn, ListedFile}
 import org.apache.spark.sql.accel.translate.{each, refuseIf, Translated}
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
 import org.apache.spark.sql.execution.metric.SQLMetric
@@ -30,10 +32,23 @@ private final class IcebergScan(op: BatchScanExec) extends ScanSource {
   private def groups: Seq[ScanTaskGroup[ScanTask]] =
     Internals.call[JavaList[ScanTaskGroup[ScanTask]]](op.scan, "taskGroups").asScala.toSeq
 
-  private lazy val columns = new ScanColumns(
-    Internals.field[Schema](op.scan, "projection", "expectedSchema"),
-    op.output,
-    Internals.field[Table](op.scan, "table"))
+  private def schema = Internals.field[Schema](op.scan, "projection", "expectedSchema")
+
+  private lazy val columns =
+    new ScanColumns(schema, op.output, Internals.field[Table](op.scan, "table"))
+
+  def listing: FileListing = {
+    val tasks = groups.flatMap(_.tasks.asScala)
+    each(tasks)(check).left.foreach(why => throw new IllegalArgumentException(why))
+    FileListing(
+      schema.columns.asScala.toSeq.map(column =>
+        ListedColumn(column.name, column.name, Some(column.fieldId))),
+      tasks
+        .map(_.asFileScanTask.file.location)
+        .distinct
+        .map(path => ListedFile.local(new Path(path), Map.empty))
+    )
+  }
 
   override def describe: Translated[ScanDescription] = for {
     _ <- refuseIf(!isOfFiles, s"Iceberg's ${op.scan.getClass.getSimpleName} is not supported")
@@ -41,7 +56,8 @@ private final class IcebergScan(op: BatchScanExec) extends ScanSource {
     _ <- refuseIf(
       op.ordering.exists(_.nonEmpty) ||
         !Internals.isOneOf(op.readerFactory, "SparkColumnarReaderFactory", "SparkRowReaderFactory"),
-      "this Iceberg scan merges or orders the rows of its files")
+      "this Iceberg scan merges or orders the rows of its files"
+    )
     _ <- TaskFiles.checkLinkage
     description <- columns.describe
   } yield description
@@ -49,16 +65,21 @@ private final class IcebergScan(op: BatchScanExec) extends ScanSource {
   private def check(task: ScanTask): Translated[Unit] = task match {
     case scan: FileScanTask if !scan.isDataTask =>
       val file = scan.file
-      if (file.format != FileFormat.PARQUET) Left(s"the table has files in the format ${file.format}")
+      if (file.format != FileFormat.PARQUET)
+        Left(s"the table has files in the format ${file.format}")
       else refuseIf(file.keyMetadata != null, "encrypted Iceberg tables are not supported")
     case _ => Left("Iceberg's metadata tables are not supported")
   }
 
   override def start(): StartedScan =
-    StartedScan(op.inputRDD, new IcebergSplits(op.readerFactory, columns.layout), RescuePlan.rows(op))
+    StartedScan(
+      op.inputRDD,
+      new IcebergSplits(op.readerFactory, columns.layout),
+      RescuePlan.rows(op))
 
   override def sizeInBytes: BigInt =
-    if (isOfFiles) groups.flatMap(_.tasks.asScala).collect { case task: FileScanTask => task.length }.sum
+    if (isOfFiles)
+      groups.flatMap(_.tasks.asScala).collect { case task: FileScanTask => task.length }.sum
     else 0
 
   override def isSelective: Boolean = isOfFiles && Internals

@@ -32,22 +32,32 @@ private final class IcebergSink(op: V2ExistingTableWriteExec) extends TableSink 
   def writesDeletes: Boolean = op.write.isInstanceOf[DeltaWrite]
 
   override def layout(columns: Seq[Attribute]): Translated[FileLayout] = for {
-    _ <- refuseIf(writesDeletes, "Iceberg's own writer writes the changed rows of a merge-on-read table")
+    _ <- refuseIf(
+      writesDeletes,
+      "Iceberg's own writer writes the changed rows of a merge-on-read table")
     _ <- refuseIf(
       !Internals.named("SparkWrite").isInstance(op.write) || !DataFiles.links,
       s"Iceberg's ${op.write.getClass.getSimpleName} is not supported")
     format = setting[FileFormat]("format")
-    _ <- refuseIf(format != FileFormat.PARQUET, s"the table's files are written in the format $format")
+    _ <- refuseIf(
+      format != FileFormat.PARQUET,
+      s"the table's files are written in the format $format")
     _ <- refuseIf(
       !table.encryption.isInstanceOf[PlaintextEncryptionManager],
       "encrypted Iceberg tables are not supported")
     _ <- IcebergTypes.check(schema.asStruct)
     stored = WrittenRows.values(op, columns, schema.findField(MetadataColumns.ROW_ID.name) != null)
-    _ <- refuseIf(!hasTypesOfSchema(stored), "the rows do not have exactly the types of the table's columns")
-    properties = table.properties.asScala.toMap ++ setting[JavaMap[String, String]]("writeProperties").asScala
+    _ <- refuseIf(
+      !hasTypesOfSchema(stored),
+      "the rows do not have exactly the types of the table's columns")
+    properties = table.properties.asScala.toMap ++ setting[JavaMap[String, String]](
+      "writeProperties").asScala
     encoding <- ParquetProperties.encoding(schema, properties)
     keys <- each(spec.fields.asScala) { field =>
-      Leaves.of(schema, stored).get(field.sourceId).toRight("the rows lack a partition's source column")
+      Leaves
+        .of(schema, stored)
+        .get(field.sourceId)
+        .toRight("the rows lack a partition's source column")
         .flatMap(Transforms.of(field, _))
     }
   } yield FileLayout(
@@ -64,12 +74,15 @@ private final class IcebergSink(op: V2ExistingTableWriteExec) extends TableSink 
       DataType.equalsStructurally(value.dataType, field.dataType, ignoreNullability = true)
     }
 
-  private def factory(tasks: Int) = op.write.toBatch.createBatchWriterFactory(PhysicalWriteInfoImpl(tasks))
+  private def factory(tasks: Int) =
+    op.write.toBatch.createBatchWriterFactory(PhysicalWriteInfoImpl(tasks))
 
   override def rowWriter(tasks: Int): Iterator[InternalRow] => WriterCommitMessage = {
     val task: WritingSparkTask[_] = op.writingTask
     val writers = factory(tasks)
-    task.run(writers, TaskContext.get(), _, useCommitCoordinator = false, Map.empty).writerCommitMessage
+    task
+      .run(writers, TaskContext.get(), _, useCommitCoordinator = false, Map.empty)
+      .writerCommitMessage
   }
 
   override def fileWriter(sorted: Boolean): Pieces => WriterCommitMessage = {

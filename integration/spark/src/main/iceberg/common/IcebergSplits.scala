@@ -77,7 +77,8 @@ private final class IcebergSplit(files: TaskFiles, layout: ScanLayout) extends S
   }
 
   override def open(): OpenFile = files.data match {
-    case file: HadoopInputFile => new HadoopFile(file.getFileSystem, file.getPath, task.file.fileSizeInBytes)
+    case file: HadoopInputFile =>
+      new HadoopFile(file.getFileSystem, file.getPath, task.file.fileSizeInBytes)
     case file => new IcebergFile(file)
   }
 

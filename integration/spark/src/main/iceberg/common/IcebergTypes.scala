@@ -16,7 +16,8 @@ import org.apache.spark.unsafe.types.UTF8String
 private object IcebergTypes {
 
   /** The types that Parquet holds just as it holds their counterparts in Spark. */
-  private val Plain = Set(BOOLEAN, INTEGER, LONG, FLOAT, DOUBLE, DECIMAL, DATE, TIMESTAMP, STRING, BINARY)
+  private val Plain =
+    Set(BOOLEAN, INTEGER, LONG, FLOAT, DOUBLE, DECIMAL, DATE, TIMESTAMP, STRING, BINARY)
 
   def check(of: Type): Translated[Unit] =
     if (of.isNestedType) each(children(of))(field => check(field.`type`)).map(_ => ())

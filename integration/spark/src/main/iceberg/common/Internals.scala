@@ -6,7 +6,8 @@ import org.apache.commons.lang3.reflect.{FieldUtils, MethodUtils}
 private object Internals {
   private val Package = "org.apache.iceberg.spark.source."
 
-  def isFromIceberg(value: AnyRef): Boolean = value != null && value.getClass.getName.startsWith(Package)
+  def isFromIceberg(value: AnyRef): Boolean =
+    value != null && value.getClass.getName.startsWith(Package)
 
   /** Whether `value` is of exactly one of the named classes. */
   def isOneOf(value: AnyRef, names: String*): Boolean =

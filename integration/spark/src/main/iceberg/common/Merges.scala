@@ -72,7 +72,8 @@ private object Merges {
           hasSource -> firstOf(op.notMatchedInstructions, hasSource = true),
           hasTarget -> firstOf(op.notMatchedBySourceInstructions, hasSource = false)
         ),
-        nothing)
+        nothing
+      )
     }
 
     private def firstOf(some: Seq[Instruction], hasSource: Boolean): Expression = {

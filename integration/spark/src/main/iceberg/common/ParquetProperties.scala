@@ -31,7 +31,9 @@ private object ParquetProperties {
     "write.parquet.variant-inference-buffer-size"
   )
 
-  def encoding(schema: Schema, properties: Map[String, String]): Translated[ParquetWrite.Builder] = {
+  def encoding(
+      schema: Schema,
+      properties: Map[String, String]): Translated[ParquetWrite.Builder] = {
     def number(key: String, default: Long) = properties.get(key).fold(default)(_.toLong)
     def write = ParquetWrite
       .newBuilder()
@@ -44,12 +46,12 @@ private object ParquetProperties {
       .setGroupBytes(number(PARQUET_ROW_GROUP_SIZE_BYTES, PARQUET_ROW_GROUP_SIZE_BYTES_DEFAULT))
       .setPageRows(number(PARQUET_PAGE_ROW_LIMIT, PARQUET_PAGE_ROW_LIMIT_DEFAULT))
       .setPageBytes(number(PARQUET_PAGE_SIZE_BYTES, PARQUET_PAGE_SIZE_BYTES_DEFAULT))
-      .setDictionaryBytes(
-        if (!properties.get(Dictionaries).forall(_.toBoolean)) 0
-        else number(PARQUET_DICT_SIZE_BYTES, PARQUET_DICT_SIZE_BYTES_DEFAULT))
+      .setDictionaryBytes(if (!properties.get(Dictionaries).forall(_.toBoolean)) 0
+      else number(PARQUET_DICT_SIZE_BYTES, PARQUET_DICT_SIZE_BYTES_DEFAULT))
     properties.keys.find(key => key.matches("(write\\.)?parquet\\..*") && !Known(key)) match {
       case Some(key) => Left(s"the native Parquet writer does not support the property $key")
-      case None => Try(write).toEither.left.map(e => s"a property of the write is not valid: ${e.getMessage}")
+      case None =>
+        Try(write).toEither.left.map(e => s"a property of the write is not valid: ${e.getMessage}")
     }
   }
 

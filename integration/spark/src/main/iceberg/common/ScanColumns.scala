@@ -59,9 +59,12 @@ private final class ScanColumns(projection: Schema, output: Seq[Attribute], tabl
     val named = stored.lazyZip(read).map { (column, field) =>
       if (field.fieldId == Position) column.withName(ROW_INDEX_TEMPORARY_COLUMN_NAME) else column
     }
-    val ofFile = if (hasLineage) Lineage.map(_ => AttributeReference("inherited", LongType)()) else Nil
+    val ofFile =
+      if (hasLineage) Lineage.map(_ => AttributeReference("inherited", LongType)()) else Nil
     for {
-      _ <- refuseIf(fields.size != output.size, "the scan's columns are not those of Iceberg's plan")
+      _ <- refuseIf(
+        fields.size != output.size,
+        "the scan's columns are not those of Iceberg's plan")
       _ <- each(fields)(check)
       options <- options(read, stored)
     } yield ScanDescription(
@@ -76,18 +79,23 @@ private final class ScanColumns(projection: Schema, output: Seq[Attribute], tabl
     _ <- refuseIf(
       MetadataColumns.isMetadataColumn(field.fieldId) && !Supported.contains(field.fieldId) ||
         field.name == ROW_INDEX_TEMPORARY_COLUMN_NAME,
-      s"the column ${field.name} is not supported")
+      s"the column ${field.name} is not supported"
+    )
     _ <- IcebergTypes.check(field.`type`)
   } yield ()
 
-  private def options(read: Seq[NestedField], stored: Seq[Attribute]): Translated[ParquetScan.Builder] = {
+  private def options(
+      read: Seq[NestedField],
+      stored: Seq[Attribute]): Translated[ParquetScan.Builder] = {
     val mapping =
-      Option(table.properties.get(TableProperties.DEFAULT_NAME_MAPPING)).map(NameMappingParser.fromJson)
+      Option(table.properties.get(TableProperties.DEFAULT_NAME_MAPPING))
+        .map(NameMappingParser.fromJson)
     val rules = IcebergRules.newBuilder().setHasNameMapping(mapping.isDefined)
     // Iceberg's releases differ on a struct of which a file has none of the wanted fields.
     val scan = ParquetScan.newBuilder().setNullsStructsWithoutFields(true)
     for (column <- read; field <- column +: IcebergTypes.structFields(column.`type`)) {
-      val names = mapping.flatMap(all => Option(all.find(field.fieldId))).toSeq.flatMap(_.names.asScala)
+      val names =
+        mapping.flatMap(all => Option(all.find(field.fieldId))).toSeq.flatMap(_.names.asScala)
       // The engine fills in the default value of a column, but not that of a nested field.
       val mustExist = if (field.initialDefault == null) field.isRequired else field ne column
       scan.addFieldIds(field.fieldId)
@@ -103,7 +111,10 @@ private final class ScanColumns(projection: Schema, output: Seq[Attribute], tabl
   private def inheriting(rowIndex: Expression, ofFile: Seq[Expression]): Seq[Expression] = {
     val (firstId, sequence) = (ofFile.head, ofFile.last)
     def orElse(column: Attribute, inherited: Expression) =
-      If(Or(IsNull(firstId), IsNull(inherited)), Literal(null, LongType), Coalesce(Seq(column, inherited)))
+      If(
+        Or(IsNull(firstId), IsNull(inherited)),
+        Literal(null, LongType),
+        Coalesce(Seq(column, inherited)))
     output.lazyZip(fields).map { (column, field) =>
       Lineage.indexOf(field.fieldId) match {
         case 0 => orElse(column, Add(firstId, rowIndex))

@@ -45,7 +45,8 @@ private final class TaskFiles(
       else field.get(group)
     }
     val alone = TaskFiles.Constructor.newInstance(arguments: _*).asInstanceOf[InputPartition]
-    if (readers.supportColumnarReads(alone)) Source.Batches(types, new Items(readers.createColumnarReader(alone)))
+    if (readers.supportColumnarReads(alone))
+      Source.Batches(types, new Items(readers.createColumnarReader(alone)))
     else Source.Rows(types, new Items(readers.createReader(alone)))
   }
 
@@ -84,7 +85,8 @@ private object TaskFiles {
   }
 
   private val isSchema = Set("projectionString", "expectedSchemaString")
-  private val Used = Set("taskGroup", "tableBroadcast", "caseSensitive", "cacheDeleteFilesOnExecutors")
+  private val Used =
+    Set("taskGroup", "tableBroadcast", "caseSensitive", "cacheDeleteFilesOnExecutors")
 
   lazy val checkLinkage: Translated[Unit] = {
     val names = Fields.map(_.getName)

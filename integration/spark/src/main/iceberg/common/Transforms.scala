@@ -25,7 +25,9 @@ private object Transforms {
           Option.when(width.value.asInstanceOf[Int] > 0) {
             Call(e, "substring", Seq(value, Literal(1), width), Nil)
           }
-        case (Function(name @ ("Bucket" | "Truncate" | "Years" | "Months" | "Days" | "Hours")), all) =>
+        case (
+              Function(name @ ("Bucket" | "Truncate" | "Years" | "Months" | "Days" | "Hours")),
+              all) =>
           Some(Call(e, s"iceberg_${name.head.toLower}${name.tail}", all, Nil))
         case _ => None
       }

@@ -13,7 +13,11 @@ final class MergeCounts extends AdaptiveSparkPlanHelper with Serializable {
 
   /** The ends of the names of `MergeRowsExec`'s metrics, in the order of `MergeSummaryImpl`. */
   private val names = Seq("Copied", "Deleted", "Updated", "Inserted") ++
-    Seq("MatchedUpdated", "MatchedDeleted", "NotMatchedBySourceUpdated", "NotMatchedBySourceDeleted")
+    Seq(
+      "MatchedUpdated",
+      "MatchedDeleted",
+      "NotMatchedBySourceUpdated",
+      "NotMatchedBySourceDeleted")
 
   private val metrics =
     names.map(name => name -> SQLMetrics.createMetric(SparkContext.getOrCreate(), name)).toMap

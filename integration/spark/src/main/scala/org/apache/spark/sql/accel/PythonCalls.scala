@@ -5,8 +5,9 @@ import scala.collection.compat._
 import org.json4s.jackson.JsonMethods
 
 import org.apache.spark.sql.Dataset
-import org.apache.spark.sql.accel.profile.Profiler
+import org.apache.spark.sql.accel.profile.{Profile, Profiler}
 import org.apache.spark.sql.accel.shim.Explain
+import org.apache.spark.sql.accel.table.TableFormats
 import org.apache.spark.sql.accel.translate.AggregateCalls
 import org.apache.spark.sql.accel.translate.functions.OrderDependence
 import org.apache.spark.sql.catalyst.expressions._
@@ -22,9 +23,26 @@ import org.apache.spark.sql.execution.columnar.InMemoryRelation
 object PythonCalls {
 
   /** Runs the query, and returns its profile as text and as JSON. */
-  def profile(frame: Dataset[_]): Array[String] = {
-    val profile = Profiler.profile(frame.queryExecution)
-    Array(profile.text, JsonMethods.compact(profile.json))
+  def profile(frame: Dataset[_]): Array[String] = forms(Profiler.profile(frame.queryExecution))
+
+  /** Whether `frame` is the result of a statement that Spark ran at once, such as a MERGE. */
+  def isCommand(frame: Dataset[_]): Boolean =
+    frame.queryExecution.commandExecuted.isInstanceOf[CommandResult] ||
+      frame.queryExecution.logical.nodeName == "Call"
+
+  /** The profile of the run that gave a command's result, as text and as JSON. */
+  def profileOfCommand(frame: Dataset[_]): Array[String] = forms(
+    Profiler.ofCommand(frame.queryExecution))
+
+  private def forms(profile: Profile) = Array(profile.text, JsonMethods.compact(profile.json))
+
+  /** The columns and live files of a Delta or Iceberg table, as JSON. */
+  def listFiles(table: Dataset[_]): String = table.queryExecution.sparkPlan.collectLeaves() match {
+    case Seq(TableFormats.Listed(listing)) => listing.json
+    case _ =>
+      throw new IllegalArgumentException(
+        "This is not a Delta or Iceberg table that Accel can read. For a folder of Parquet files, " +
+          "run the command accel inspect.")
   }
 
   /** Accel's section of the query's EXPLAIN, which `Dataset.explain` lacks on Spark 3.5. */

@@ -11,7 +11,9 @@ import org.apache.spark.sql.execution.{SortExec, SparkPlan, UnaryExecNode}
 import org.apache.spark.sql.execution.metric.SQLMetric
 
 /** A write to a Delta or an Iceberg table, whose files the sidecar encodes. */
-final case class AccelTableWriteExec(original: TableWriteExec) extends UnaryExecNode with AccelExec {
+final case class AccelTableWriteExec(original: TableWriteExec)
+    extends UnaryExecNode
+    with AccelExec {
   override def child: SparkPlan = original.child
 
   override lazy val metrics: Map[String, SQLMetric] = NativeMetrics.create(sparkContext, original)
@@ -25,7 +27,8 @@ final case class AccelTableWriteExec(original: TableWriteExec) extends UnaryExec
       val store = original.sink.fileWriter(sorted = AccelExec.unwrap(child).isInstanceOf[SortExec])
       val keys = layout.keys.size
       input
-        .extend(columns, NativeMetrics.ofWrite(nativeMetrics))(Writes.ofTable(_, original, _))(identity)
+        .extend(columns, NativeMetrics.ofWrite(nativeMetrics))(Writes.ofTable(_, original, _))(
+          identity)
         .outputs(this)
         .consumed(batches => TableWriteExec.toRow(store(new Pieces(batches, keys)))) { rows =>
           original.write(rows.execute())

@@ -43,7 +43,9 @@ final case class AccelWriteFilesExec(original: WriteFilesExec)
         val nothing = sparkContext.parallelize(Seq.empty[ColumnarBatch], 1)
         nothing.mapPartitionsInternal(batches => Iterator.single(store(batches)))
       } else {
-        val pieces = input.extend(Writes.pieceColumns(job.partitionColumns), NativeMetrics.ofWrite(nativeMetrics)) { (_, rel) =>
+        val pieces = input.extend(
+          Writes.pieceColumns(job.partitionColumns),
+          NativeMetrics.ofWrite(nativeMetrics)) { (_, rel) =>
           Right(Writes.ofJob(job, conf, rel))
         }(identity)
         pieces.outputs(this).consumed(store)(writeOnSpark)

@@ -47,7 +47,8 @@ private object InputFile {
           // Without the columns, Spark runs this scan, and the node that has the call. The filters
           // and projections between them will stay on Spark too, since they are not worth an
           // adapter. So the call sees the file that the scan has set in InputFileBlockHolder.
-          if (carrier.isEmpty && ScanSource.unapply(scan).exists(_.describe.isRight)) scan.setTagValue(SetsInputFile, ())
+          if (carrier.isEmpty && ScanSource.unapply(scan).exists(_.describe.isRight))
+            scan.setTagValue(SetsInputFile, ())
           Some(carrier.fold(node)(fromColumns(node, _, columns)))
         case _ => None
       }

@@ -28,7 +28,8 @@ private object MetadataColumn {
 
   private def addsMetadata(columns: Seq[NamedExpression]): Boolean =
     columns.filterNot(_.isInstanceOf[Attribute]) match {
-      case Seq(struct: Alias) => struct.name == METADATA_NAME && struct.references.exists(isMetadata)
+      case Seq(struct: Alias) =>
+        struct.name == METADATA_NAME && struct.references.exists(isMetadata)
       case _ => false
     }
 

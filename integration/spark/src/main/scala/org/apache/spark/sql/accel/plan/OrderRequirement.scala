@@ -125,7 +125,8 @@ private object OrderRequirement {
     case call: Rand if call.hideSeed => wholePartitions(named(call))
     case call: Randn if call.hideSeed => wholePartitions(named(call))
     case call: Uuid => wholePartitions(named(call))
-    case call: UserDefinedExpression if !TableFormats.rewritten(call.asInstanceOf[Expression]).deterministic =>
+    case call: UserDefinedExpression
+        if !TableFormats.rewritten(call.asInstanceOf[Expression]).deterministic =>
       wholePartitions(s"the nondeterministic function ${call.name}")
     case call @ (_: ExpressionWithRandomSeed | _: MonotonicallyIncreasingID) =>
       exact(named(call))

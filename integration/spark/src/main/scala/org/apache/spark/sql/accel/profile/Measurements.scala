@@ -26,12 +26,12 @@ private final case class Work(nodes: Seq[SparkPlan], seconds: Double) {
 }
 
 /**
- * A plan that has run, and its metrics. The values come from the finished stages, because running
+ * The plans that a statement has run, and their metrics. The values come from the finished stages, because running
  * the plan again would reset the metrics on its nodes.
  *
  * @param secret whether the query's text is redacted, so that its nodes' details must be hidden too
  */
-private final class Measurements(plan: SparkPlan, stages: Seq[StageMetrics], secret: Boolean)
+private final class Measurements(plans: Seq[SparkPlan], stages: Seq[StageMetrics], secret: Boolean)
     extends AdaptiveSparkPlanHelper {
   private val values = stages.flatMap(_.metrics).groupMapReduce(_._1)(_._2)(_ max _)
 
@@ -41,7 +41,7 @@ private final class Measurements(plan: SparkPlan, stages: Seq[StageMetrics], sec
       case cache: InMemoryTableScanExec => cache +: all(cache.relation.cachedPlan)
       case node => Seq(node)
     }.flatten
-    all(plan).filter(nodeSet().add)
+    plans.flatMap(all).filter(nodeSet().add)
   }
 
   def metric(node: SparkPlan, key: String): Long =

@@ -9,8 +9,13 @@ import org.apache.spark.sql.accel.Redaction
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.plan.Fallbacks
-import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, SubqueryAlias}
-import org.apache.spark.sql.execution.{QueryExecution, SQLExecution}
+import org.apache.spark.sql.catalyst.plans.logical.{
+  Command,
+  CommandResult,
+  LogicalPlan,
+  SubqueryAlias
+}
+import org.apache.spark.sql.execution.{QueryExecution, SQLExecution, SparkPlan}
 import org.apache.spark.sql.execution.ui.{
   SparkListenerSQLExecutionEnd,
   SparkListenerSQLExecutionStart
@@ -19,25 +24,32 @@ import org.apache.spark.sql.internal.StaticSQLConf.UI_RETAINED_EXECUTIONS
 import org.apache.spark.util.AccumulatorContext
 
 /**
- * Profiles each query that runs tasks, and keeps as many profiles as Spark's UI keeps queries. If
- * the UI is off, it profiles only the queries that are run through `Profiler.profile`.
+ * Profiles each statement that runs tasks, and keeps as many profiles as Spark's UI keeps queries.
+ * If the UI is off, it profiles only commands and the queries that `Profiler.profile` runs.
+ *
+ * A command such as Delta's MERGE runs several queries. They all go into the command's profile.
  */
 private[accel] final class Profiler private (retained: Int, shown: Boolean)
     extends SparkListener
     with Logging {
   import Profiler._
 
-  private final class Running(val description: String, val began: Long) {
+  private final class Running(val description: String, val began: Long, val root: Option[Long]) {
     val submitted = mutable.Set.empty[Int]
     val stages = mutable.Buffer.empty[StageMetrics]
+
+    /** The plans of the queries that have run within this one. */
+    val nested = mutable.Buffer.empty[SparkPlan]
   }
 
   /** The running queries, by execution id. Only the listener's thread uses this map. */
   private val running = mutable.LinkedHashMap.empty[Long, Running]
-  @volatile private var finished = Vector.empty[Profile]
+
+  /** Each profile, after the id of its physical plan. */
+  @volatile private var finished = Vector.empty[(Int, Profile)]
 
   /** The profiles of finished queries, the oldest first. */
-  def profiles: Seq[Profile] = finished
+  def profiles: Seq[Profile] = finished.map(_._2)
 
   override def onStageSubmitted(event: SparkListenerStageSubmitted): Unit = for {
     properties <- Option(event.properties)
@@ -60,28 +72,41 @@ private[accel] final class Profiler private (retained: Int, shown: Boolean)
 
   override def onOtherEvent(event: SparkListenerEvent): Unit = event match {
     case start: SparkListenerSQLExecutionStart =>
-      running(start.executionId) = new Running(start.description, start.time)
+      running(start.executionId) = new Running(start.description, start.time, start.rootExecutionId)
       // An overloaded listener bus drops events, so a query's end may never arrive. Bound the map.
       if (running.size > MaxRunning) running -= running.head._1
     case end: SparkListenerSQLExecutionEnd =>
       for (query <- running.remove(end.executionId)) {
-        if (shown && query.stages.nonEmpty || end.executionName.contains(Requested)) {
-          try finished = (finished :+ buildProfile(end, query)).takeRight(retained.max(1))
-          catch {
-            // Spark's listener bus would stop the application if one of these errors reached it.
-            case e @ (_: StackOverflowError | _: LinkageError) =>
-              logWarning("Accel could not build the profile of a query.", e)
-          }
+        try finish(end, query)
+        catch {
+          // Spark's listener bus would stop the application if one of these errors reached it.
+          case e @ (_: StackOverflowError | _: LinkageError) =>
+            logWarning("Accel could not build the profile of a query.", e)
         }
       }
     case _ =>
   }
 
+  private def finish(end: SparkListenerSQLExecutionEnd, query: Running): Unit = {
+    val requested = end.executionName.contains(Requested)
+    query.root.flatMap(running.get).filter(_.nested.size < MaxNested && !requested) match {
+      case Some(root) if query.stages.nonEmpty =>
+        root.stages ++= query.stages
+        root.nested += end.qe.executedPlan
+      case _
+          if requested || query.stages.nonEmpty && (shown || end.qe.logical
+            .isInstanceOf[Command]) =>
+        finished = (finished :+ (end.qe.executedPlan.id -> buildProfile(end, query)))
+          .takeRight(retained.max(1))
+      case _ =>
+    }
+  }
+
   private def buildProfile(end: SparkListenerSQLExecutionEnd, query: Running): Profile = {
     val conf = end.qe.sparkSession.sessionState.conf
     val statement = sqlText(end.qe.logical).getOrElse(query.description).trim
-    val run =
-      new Measurements(end.qe.executedPlan, query.stages.toSeq, Redaction.isSecret(statement))
+    val plans = end.qe.executedPlan +: query.nested.toSeq
+    val run = new Measurements(plans, query.stages.toSeq, Redaction.isSecret(statement))
     val costs = run.work.filter(work => run.share(work.seconds) >= MinShare).map(cost(run, _))
     val rest = run.taskSeconds - run.work.map(_.seconds).sum
     val overhead = Cost(Overhead, "", native = false, rest, run.share(rest), None, 0, 0)
@@ -107,6 +132,9 @@ private[accel] object Profiler {
   private val MinShare = 0.01
   private val MaxQueryLength = 10000
   private val MaxRunning = 10000
+
+  /** A statement's plans stay in memory until it ends. Queries past this number get their own profiles. */
+  private val MaxNested = 1000
   private val Overhead = "Starting tasks, reading shuffles and returning rows"
 
   /**
@@ -128,11 +156,27 @@ private[accel] object Profiler {
       query.toRdd.count()
       sc.getLocalProperty(SQLExecution.EXECUTION_ID_KEY).toLong
     }
-    sc.listenerBus.waitUntilEmpty(60000)
-    val profiles = sc.listenerBus.findListenersByClass[Profiler]().flatMap(_.profiles)
-    profiles.find(_.id == id).getOrElse {
+    finishedIn(sc).map(_._2).find(_.id == id).getOrElse {
       throw new IllegalStateException(s"Query $id has no profile. The driver's log may say why.")
     }
+  }
+
+  /** The profile of a command, which Spark ran when it analysed `query`. This runs nothing. */
+  def ofCommand(query: QueryExecution): Profile = query.commandExecuted match {
+    case result: CommandResult =>
+      finishedIn(query.sparkSession.sparkContext).toMap.getOrElse(
+        result.commandPhysicalPlan.id,
+        throw new IllegalArgumentException(
+          "This command has no profile: it ran no tasks, or Spark no longer retains its queries.")
+      )
+    case _ =>
+      throw new IllegalArgumentException(
+        "Spark runs a procedure's queries one by one. Their profiles are in the Accel tab of its UI.")
+  }
+
+  private def finishedIn(sc: SparkContext): Seq[(Int, Profile)] = {
+    sc.listenerBus.waitUntilEmpty(60000)
+    sc.listenerBus.findListenersByClass[Profiler]().flatMap(_.finished)
   }
 
   private def cost(run: Measurements, work: Work): Cost = {

@@ -60,7 +60,8 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
   private def adapter(request: InputRequest): Adapter = {
     val node = request.getNode
     val split = Option.when(request.hasSplit)(request.getSplit)
-    adapters(node, split)(new Adapter(split.fold(task.adapters(node)())(task.scans(node)(_).read())))
+    adapters(node, split)(
+      new Adapter(split.fold(task.adapters(node)())(task.scans(node)(_).read())))
   }
 
   private def blocks(request: FramesRequest): Blocks = {

@@ -50,17 +50,18 @@ private[accel] object Linkage {
   }
 
   /** Checks the classes that can be reached from `roots` through those that belong to some part. */
-  private def problemsFrom[P](roots: Seq[String], partOf: String => Option[P]): Map[P, String] = synchronized {
-    val problems = mutable.Map.empty[P, String]
-    val seen = mutable.Set.empty[String]
-    def visit(name: String): Unit = for (part <- partOf(name) if seen.add(name)) {
-      val code = read(name)
-      if (!problems.contains(part)) check(name, code).foreach(problems(part) = _)
-      classesUsedBy(code).foreach(visit)
+  private def problemsFrom[P](roots: Seq[String], partOf: String => Option[P]): Map[P, String] =
+    synchronized {
+      val problems = mutable.Map.empty[P, String]
+      val seen = mutable.Set.empty[String]
+      def visit(name: String): Unit = for (part <- partOf(name) if seen.add(name)) {
+        val code = read(name)
+        if (!problems.contains(part)) check(name, code).foreach(problems(part) = _)
+        classesUsedBy(code).foreach(visit)
+      }
+      roots.foreach(visit)
+      problems.toMap
     }
-    roots.foreach(visit)
-    problems.toMap
-  }
 
   def whyNot(part: Part): Option[String] = broken.get(part).map { problem =>
     s"native ${part.name} do not link to this build of Spark ($problem)"

@@ -34,7 +34,8 @@ private[accel] object Part {
     "shim.WriteTasks",
     "table.File",
     "table.TableWrite",
-    "translate.Writes$")
+    "translate.Writes$"
+  )
   val Profiles: Part = Part("query profiles", "profile.")
 
   /** What every native query needs. Without it, Accel is off. */

@@ -24,6 +24,9 @@ private[accel] trait TableFormat {
   /** Sees every logical plan, and arranges for the format's writes to use a [[TableWrite]]. */
   def planWrite(plan: LogicalPlan, session: SparkSession): Option[SparkPlan]
 
+  /** The live files of the table that `scan` reads whole, if it is one of this format's. */
+  def listFiles(scan: SparkPlan): Option[FileListing]
+
   /** The operators that only this format's plans need. */
   def operators: Seq[KnownClass] = Nil
 

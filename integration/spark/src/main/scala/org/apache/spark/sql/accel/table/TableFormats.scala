@@ -21,7 +21,11 @@ private[accel] object TableFormats extends Logging {
    * @param witness one of those classes
    * @param implementation the name of the [[TableFormat]] object, within this package
    */
-  private final class Library(name: String, val classes: String, witness: String, implementation: String) {
+  private final class Library(
+      name: String,
+      val classes: String,
+      witness: String,
+      implementation: String) {
     private val loader = getClass.getClassLoader
     private val own = s"org.apache.spark.sql.accel.table.$implementation$$"
 
@@ -58,7 +62,9 @@ private[accel] object TableFormats extends Logging {
 
   /** If `value` is an object of a format's library that Accel cannot use, the reason. */
   def whyNot(value: AnyRef): Option[String] =
-    libraries.find(l => value.getClass.getName.startsWith(l.classes)).flatMap(_.format.swap.toOption)
+    libraries
+      .find(l => value.getClass.getName.startsWith(l.classes))
+      .flatMap(_.format.swap.toOption)
 
   def call(e: Expression): Option[Call] = e match {
     case own: EngineFunction => Some(Call(own, own.prettyName, own.children, Nil))
@@ -69,6 +75,10 @@ private[accel] object TableFormats extends Logging {
 
   object Rewritten {
     def unapply(e: Expression): Option[Expression] = first(_.rewrite(e))
+  }
+
+  object Listed {
+    def unapply(scan: SparkPlan): Option[FileListing] = first(_.listFiles(scan))
   }
 
   object Expanded {

@@ -36,7 +36,8 @@ object TableWrite {
 }
 
 /** Runs a [[TableWrite]] with the format's own writer, unless a native node replaces it. */
-final case class TableWriteExec(@transient sink: TableSink, child: SparkPlan) extends UnaryExecNode {
+final case class TableWriteExec(@transient sink: TableSink, child: SparkPlan)
+    extends UnaryExecNode {
   override def output: Seq[Attribute] = TableWriteExec.Output
   override def producedAttributes: AttributeSet = outputSet
 

@@ -17,7 +17,9 @@ private[accel] object Scans {
     hints = source.dataFilters.flatMap(scope.expression(_).toOption)
     _ = if (hints.nonEmpty) scope.allOf(hints).foreach(read.setBestEffortFilter)
     rows = Rel.newBuilder().setRead(read).build()
-    result <- scan.results.map(Operators.project(writer, rows, scan.columns, _)).getOrElse(Right(rows))
+    result <- scan.results
+      .map(Operators.project(writer, rows, scan.columns, _))
+      .getOrElse(Right(rows))
   } yield result
 
   /** The reason to leave a scan or a write to Spark if its format is not Spark's own Parquet. */

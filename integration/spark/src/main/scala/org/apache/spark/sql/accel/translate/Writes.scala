@@ -88,7 +88,10 @@ private[accel] object Writes {
   }
 
   /** Refuses the settings of Spark's Parquet writer that the native writer does not implement. */
-  def checkSettings(conf: Configuration, options: Map[String, String], session: SQLConf): Translated[Unit] = {
+  def checkSettings(
+      conf: Configuration,
+      options: Map[String, String],
+      session: SQLConf): Translated[Unit] = {
     // The options of a table have lower-case keys in `conf`, so they are also looked up directly.
     // `conf` also has the session's settings as they were typed, which Spark has checked.
     def values(entry: ConfigEntry[_]) = Seq(session.getConf(entry).toString) ++
@@ -114,7 +117,9 @@ private[accel] object Writes {
    * accepted the write during planning.
    */
   def ofJob(job: WriteJobDescription, session: SQLConf, input: Rel): Rel =
-    Rels.extension(input, partitioned(encoding(job, session), job.allColumns, job.partitionColumns).build())
+    Rels.extension(
+      input,
+      partitioned(encoding(job, session), job.allColumns, job.partitionColumns).build())
 
   /** How the job's data columns are to be encoded, for the files to be like Spark's. */
   def encoding(job: WriteJobDescription, session: SQLConf): ParquetWrite.Builder = {
@@ -132,7 +137,7 @@ private[accel] object Writes {
     if (job.maxRecordsPerFile > 0) write.setFileRows(job.maxRecordsPerFile) else write
   }
 
-  /** Translates the write of a table format's files.  */
+  /** Translates the write of a table format's files. */
   def ofTable(writer: PlanWriter, op: TableWriteExec, input: Rel): Translated[Rel] =
     op.sink.layout(op.child.output).flatMap { layout =>
       val values = layout.stored ++ layout.keys
@@ -146,7 +151,8 @@ private[accel] object Writes {
           Aggregates.measure(writer, scope, call, buffer = 0 until 0)
         }
       } yield {
-        val write = partitioned(layout.encoding.toBuilder, columns, columns.drop(layout.stored.size))
+        val write =
+          partitioned(layout.encoding.toBuilder, columns, columns.drop(layout.stored.size))
         Rels.extension(grouped, write.addAllStatistics(statistics.asJava).build())
       }
     }
@@ -167,7 +173,10 @@ private[accel] object Writes {
     write.addAllPartitionColumns(
       keys.map(key => Int.box(columns.indexWhere(_.exprId == key.exprId))).asJava)
 
-  private def detail(data: Seq[Attribute], conf: Configuration, fieldIds: Boolean): ParquetWrite.Builder = {
+  private def detail(
+      data: Seq[Attribute],
+      conf: Configuration,
+      fieldIds: Boolean): ParquetWrite.Builder = {
     val groupRows =
       if (ParquetLibrary.limitsRowsOfGroups) conf.getInt(BlockRowCountLimit, Int.MaxValue)
       else Int.MaxValue

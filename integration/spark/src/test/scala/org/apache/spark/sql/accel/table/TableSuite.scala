@@ -112,10 +112,13 @@ abstract class TableSuite extends AccelSuite {
     }
 
     /** Checks that plain Spark gets the same rows from both. */
-    def compare(query: String = "SELECT * FROM $t"): Unit = onSpark {
-      def rows(table: String) = sql(query.replace("$t", table)).collect().toSeq
+    def compare(query: String = "SELECT * FROM $t"): Unit = compareEach(query.replace("$t", _))
+
+    /** The times of commits, which Delta's change feed has, are left out. */
+    def compareEach(query: String => String): Unit = onSpark {
+      def rows(table: String) = sql(query(table)).drop("_commit_timestamp").collect().toSeq
       val difference = Answers.difference(rows(ofSpark), rows(ofAccel), false, false)
-      assert(difference.isEmpty, query)
+      assert(difference.isEmpty, query(ofAccel))
     }
 
     def compareHistory(): Unit = onSpark(assert(history(ofAccel) == history(ofSpark)))

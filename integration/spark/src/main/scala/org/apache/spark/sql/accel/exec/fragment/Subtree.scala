@@ -52,7 +52,8 @@ private[exec] final class Subtree private[fragment] (
     val (types, sites) = (output.map(_.dataType), writer.sites)
     val rdds = branches.lazyZip(branches.scanLeft(0)(_ + _.numPartitions)).map { (branch, first) =>
       val plan = writer.finish(branch.rel).toByteArray
-      val fragment = Fragment(plan, settings, types, sites, branch.metrics, failureOptions, writer.counters)
+      val fragment =
+        Fragment(plan, settings, types, sites, branch.metrics, failureOptions, writer.counters)
       new FragmentRDD(sc, RootedFragment(fragment, branch.root), branch.inputs, first)
     }
     if (rdds.size == 1) rdds.head else new UnionRDD(sc, rdds)

@@ -70,7 +70,10 @@ private[accel] class FileScan(scan: FileSourceScanExec) extends ScanSource {
     val extractors = scan.relation.fileFormat.fileConstantMetadataExtractors
     val metadata = scan.fileConstantMetadataColumns.map(column => extractors(column.name))
     val splits = new FileSplits(files, Columns.of(reader), constants, metadata, deletes, hadoopConf)
-    StartedScan(files, splits, session.withActive(ProjectExec(scan.output, RescuePlan.rows(reader))))
+    StartedScan(
+      files,
+      splits,
+      session.withActive(ProjectExec(scan.output, RescuePlan.rows(reader))))
   }
 
   override def sizeInBytes: BigInt = scan.relation.sizeInBytes

@@ -9,7 +9,8 @@ import org.apache.spark.sql.accel.runtime.OpenFile
 import org.apache.spark.sql.accel.shim.RangeReads
 
 /** A file that is open for random reads. Knowing its length saves an object store a request. */
-private[accel] final class HadoopFile(system: FileSystem, path: Path, length: Long) extends OpenFile {
+private[accel] final class HadoopFile(system: FileSystem, path: Path, length: Long)
+    extends OpenFile {
   private val stream = {
     val builder = system.openFile(path)
     builder.opt("fs.option.openfile.length", length.toString)
@@ -17,7 +18,8 @@ private[accel] final class HadoopFile(system: FileSystem, path: Path, length: Lo
     FutureIO.awaitFuture(builder.build())
   }
 
-  override def read(ranges: Seq[(Long, Int)]): Iterator[ByteBuffer] = RangeReads.read(stream, ranges)
+  override def read(ranges: Seq[(Long, Int)]): Iterator[ByteBuffer] =
+    RangeReads.read(stream, ranges)
 
   override def close(): Unit = stream.close()
 }

@@ -51,9 +51,11 @@ private[accel] object ScanSource {
   def unapply(op: SparkPlan): Option[ScanSource] =
     if (op.children.nonEmpty) None
     else {
-      TableFormats.first(_.source(op)).orElse(Some(op).collect { case files: FileSourceScanExec =>
-        new FileScan(files)
-      })
+      TableFormats
+        .first(_.source(op))
+        .orElse(Some(op).collect { case files: FileSourceScanExec =>
+          new FileScan(files)
+        })
     }
 }
 

@@ -17,13 +17,17 @@ import org.apache.spark.sql.sources.Filter
 import org.apache.spark.sql.types.StructType
 
 /** A Parquet format that reads files as `inner` does, which is Spark's or a table format's. */
-private[accel] sealed abstract class WrappedFormat(val inner: FileFormat) extends ParquetFileFormat {
+private[accel] sealed abstract class WrappedFormat(val inner: FileFormat)
+    extends ParquetFileFormat {
   protected def forReader(conf: Configuration): Configuration = conf
 
   override def fileConstantMetadataExtractors: Map[String, PartitionedFile => Any] =
     inner.fileConstantMetadataExtractors
 
-  override def isSplitable(session: SparkSession, options: Map[String, String], path: Path): Boolean =
+  override def isSplitable(
+      session: SparkSession,
+      options: Map[String, String],
+      path: Path): Boolean =
     inner.isSplitable(session, options, path)
 
   override def buildReaderWithPartitionValues(

@@ -130,7 +130,10 @@ private[accel] object EncodedFileWriter {
   /** Spark's `executeTask`, of a job, a stage, a partition, an attempt and the records. */
   type Task = (WriteJobDescription, Int, Int, Int, Iterator[InternalRow]) => WriteTaskResult
 
-  def run(executeTask: Task, job: WriteJobDescription, records: Iterator[InternalRow]): WriteTaskResult = {
+  def run(
+      executeTask: Task,
+      job: WriteJobDescription,
+      records: Iterator[InternalRow]): WriteTaskResult = {
     val task = TaskContext.get()
     val attempt = task.taskAttemptId().toInt & Int.MaxValue
     executeTask(job, task.stageId(), task.partitionId(), attempt, records)
@@ -148,7 +151,8 @@ private object AncientValue {
   }
 }
 
-private[exec] final class StoredFile(name: String, out: OutputStream, taskWrapsErrors: Boolean) extends OutputWriter {
+private[exec] final class StoredFile(name: String, out: OutputStream, taskWrapsErrors: Boolean)
+    extends OutputWriter {
   def append(bytes: Array[Byte]): Unit =
     try out.write(bytes)
     catch { case NonFatal(e) => throw failure(e) }
