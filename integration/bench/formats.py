@@ -33,6 +33,8 @@ def jars() -> list[Path]:
     build = f"{engines.SPARK_LINE}_{engines.SCALA_LINE}"
     delta = ("2.12", "3.3.3") if engines.SPARK_LINE == "3.5" else (build, "4.4.1")
     properties = {"iceberg.build": build, "delta.build": delta[0], "delta.version": delta[1]}
+    # Delta's other dependencies would hide the versions that Spark has.
+    properties["includeGroupIds"] = "io.delta,io.unitycatalog,org.apache.iceberg"
     return maven.dependencies(Path(__file__).with_name("formats.xml"), properties)
 
 

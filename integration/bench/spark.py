@@ -80,7 +80,7 @@ class Spark:
         executions = _items(self._executions.executionsList().drop(earlier))
         for execution in executions if query.command else [self.last_query()]:
             nodes = _items(self._executions.planGraph(execution.executionId()).allNodes())
-            outcome.nodes += [node.name().strip() for node in nodes]
+            outcome.nodes += [node.name().partition(" #")[0].strip() for node in nodes]
             print(execution.physicalPlanDescription(), flush=True)
 
         if query.check:

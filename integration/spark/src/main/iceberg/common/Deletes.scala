@@ -1,7 +1,7 @@
 package org.apache.spark.sql.accel.table.iceberg
 
 import java.nio.ByteBuffer
-import java.util.{List => JavaList}
+import java.util.Collections
 import java.util.function.Supplier
 
 import scala.jdk.CollectionConverters._
@@ -40,7 +40,7 @@ private object Deletes {
 
   /** The reader skips row groups by the task's filter, so it must be given the filter's columns. */
   private def liveRows(files: TaskFiles, layout: ScanLayout): PositionDeleteIndex = {
-    val filter = JavaList.of(files.task.residual)
+    val filter = Collections.singletonList(files.task.residual)
     val ids = Binder.boundReferences(layout.projection.asStruct, filter, files.isCaseSensitive)
     val position = MetadataColumns.ROW_POSITION
     val columns =

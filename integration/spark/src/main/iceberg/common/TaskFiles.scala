@@ -1,6 +1,6 @@
 package org.apache.spark.sql.accel.table.iceberg
 
-import java.util.{List => JavaList}
+import java.util.Collections
 
 import scala.jdk.CollectionConverters._
 
@@ -40,7 +40,7 @@ private final class TaskFiles(
   /** Has Iceberg's own reader read these columns of this task alone. It applies all deletes. */
   def read(columns: Schema, types: Seq[DataType]): Source = {
     val arguments = TaskFiles.Fields.map { field =>
-      if (field.getName == "taskGroup") new BaseScanTaskGroup(JavaList.of(task))
+      if (field.getName == "taskGroup") new BaseScanTaskGroup(Collections.singletonList(task))
       else if (TaskFiles.isSchema(field.getName)) SchemaParser.toJson(columns)
       else field.get(group)
     }
