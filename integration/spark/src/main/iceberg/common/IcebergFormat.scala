@@ -22,13 +22,13 @@ private[table] object IcebergFormat extends TableFormat {
     case scan: BatchScanExec if Internals.isFromIceberg(scan.scan) => new IcebergScan(scan)
   }
 
+  override def listFiles(scan: SparkPlan): Option[FileListing] =
+    source(scan).collect { case files: IcebergScan => files.listing }
+
   /**
    * Splits Spark's write into a [[TableWrite]] and a commit. The commit also takes the counts of a
    * native MERGE.
    */
-  override def listFiles(scan: SparkPlan): Option[FileListing] =
-    source(scan).collect { case files: IcebergScan => files.listing }
-
   override def planWrite(plan: LogicalPlan, session: SparkSession): Option[SparkPlan] = plan match {
     case command: V2WriteCommand =>
       new DataSourceV2Strategy(session).apply(command).collectFirst {

@@ -68,13 +68,13 @@ class FindingsSuite extends AccelSuite {
     val plan = spark.sql("SELECT slow(id) FROM t WHERE id = 1").queryExecution
     plan.toRdd.count()
     val project =
-      new Measurements(plan.executedPlan, Nil, secret = false).nodes
+      new Measurements(Seq(plan.executedPlan), Nil, secret = false).nodes
         .find(_.metrics.contains("time"))
         .get
     def findings(seconds: Long) = {
       val stage = StageMetrics(10, Map(project.metrics("time").id -> seconds * 1000000000))
       new Findings(
-        new Measurements(plan.executedPlan, Seq(stage), secret = false),
+        new Measurements(Seq(plan.executedPlan), Seq(stage), secret = false),
         plan.executedPlan.conf).all
     }
     assert(findings(seconds = 1).isEmpty && findings(seconds = 3).size == 1)
