@@ -149,18 +149,28 @@ func (b *Builder) ownStrings(to target, n int) {
 	const step = 2 << 10
 	var long [step/InlineLen + 1]int32
 	for i := 0; i < n; {
+		// Neighbouring rows that have the same view, such as a file's name, share one copy.
+		var last View
 		count, size := 0, 0
-		for ; i < n && size < step; i++ {
+		for ; i < n && size < step && count < len(long); i++ {
 			row := to.row(i)
-			owned := Bit(!views[row].Inline()) & Bit(nulls == nil || !nulls[row])
+			view := views[row]
+			owned := Bit(!view.Inline()) & Bit(nulls == nil || !nulls[row])
+			isNew := owned & Bit((view.Head^last.Head)|(view.Tail^last.Tail) != 0)
 			long[count] = int32(row)
-			count, size = count+owned, size+views[row].Len()&-owned
+			count, size = count+owned, size+view.Len()&-isNew
+			last = View{view.Head & -uint64(owned), view.Tail}
 		}
-		data := b.Arena.Alloc(size)
+		data, copied := b.Arena.Alloc(size), uint64(0)
+		last = View{}
 		for _, row := range long[:count] {
-			view, at := &views[row], unsafe.Pointer(unsafe.SliceData(data))
-			view.CopyTo(at)
-			view.Tail, data = uint64(uintptr(at)), data[view.Len():]
+			view := &views[row]
+			if *view != last {
+				at := unsafe.Pointer(unsafe.SliceData(data))
+				view.CopyTo(at)
+				last, copied, data = *view, uint64(uintptr(at)), data[view.Len():]
+			}
+			view.Tail = copied
 		}
 	}
 }

@@ -108,6 +108,13 @@ func (v *View) Equal(w *View) bool {
 // as their prefixes are.
 func (v View) Prefix() uint32 { return bits.ReverseBytes32(uint32(v.Head >> 32)) }
 
+// LongPrefix is Prefix for the first eight bytes.
+func (v *View) LongPrefix() uint64 {
+	long := (InlineLen - v.Len()) >> 63
+	data := unsafe.Add(unsafe.Pointer(v), int(uintptr(v.Tail)-uintptr(unsafe.Pointer(v)))&long|4&^long)
+	return bits.ReverseBytes64(*(*uint64)(data))
+}
+
 // Compare returns -1, 0 or 1. It orders values by their unsigned bytes, as Spark's default collation UTF8_BINARY does
 // (UTF8String.binaryCompare).
 func (v *View) Compare(w *View) int {

@@ -21,6 +21,8 @@ type Argument struct {
 	ints               []int64
 	floats             []float64
 	hasInts, hasFloats bool
+	// size is the result of deepSize, or 0 before its first call.
+	size int
 }
 
 func (l *filteredInput) newArgument(e substrait.Expr) *Argument {
@@ -32,7 +34,15 @@ func (l *filteredInput) newArgument(e substrait.Expr) *Argument {
 func (x *Argument) String() string { return x.expr.String() }
 
 func (x *Argument) set(v *vector.Vector) {
-	x.Vector, x.flattened, x.hasInts, x.hasFloats = v, nil, false, false
+	x.Vector, x.flattened, x.hasInts, x.hasFloats, x.size = v, nil, false, false, 0
+}
+
+// deepSize bounds the bytes needed to store the values of all the active rows.
+func (x *Argument) deepSize() int {
+	if rows := x.input.all.Rows; x.size == 0 && len(rows) > 0 {
+		x.size = x.Vector.DeepSize(rows) + 16*len(rows)
+	}
+	return x.size
 }
 
 // PassThrough returns the argument's values unchanged. It serves as the Output.PassThrough (the fast path that treats

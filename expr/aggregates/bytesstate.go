@@ -61,9 +61,7 @@ func NewBytesState(b *Binder, incoming func() int) *BytesState {
 func IncomingBytes(args ...*Argument) func() int {
 	return func() (size int) {
 		for _, x := range args {
-			if rows := x.input.all.Rows; len(rows) > 0 {
-				size += x.Vector.DeepSize(rows) + 16*len(rows)
-			}
+			size += x.deepSize()
 		}
 		return size
 	}

@@ -34,10 +34,15 @@ func (w *Writer) compress(body []byte) []byte {
 		return body
 	}
 	w.compressed = memory.Resize(w.mem, w.compressed, int(w.codec.CompressBound(int64(len(body)))))
-	if w.codec.id == compress.Codecs.Snappy {
+	switch w.codec.id {
+	case compress.Codecs.Snappy:
 		// On TPC-H's lineitem, this encoder is 1.8 times as fast as the one that arrow-go uses, and its
 		// output is still 1% smaller than Spark's.
 		return s2.EncodeSnappy(w.compressed, body)
+	case compress.Codecs.Zstd:
+		// This level takes two thirds of the default's time. On lineitem, its output is 7% larger than Spark's.
+		return w.codec.EncodeLevel(w.compressed, body, 1)
+	default:
+		return w.codec.Encode(w.compressed, body)
 	}
-	return w.codec.Encode(w.compressed, body)
 }

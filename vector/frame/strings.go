@@ -59,6 +59,10 @@ func (e *Encoder) findDictionary(views []vector.View) (entries []vector.View, in
 		view := &views[i]
 		hash := simd.HashWord(view.Head, bits.RotateLeft64(view.Tail, 8))
 		if !view.Inline() {
+			if i > 0 && *view == views[i-1] {
+				indices[i] = indices[i-1]
+				continue
+			}
 			hash = maphash.Bytes(textSeed, view.Bytes())
 		}
 		at := hash & mask

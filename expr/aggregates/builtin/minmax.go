@@ -107,7 +107,7 @@ func (d direction) extremeInteger(b *aggregates.Binder, x *aggregates.Argument) 
 
 // newExtremes selects each row whose value is better than that of all earlier rows in its group. If ties is set, it
 // also selects a row that equals the best. For max over 3, 1, 3, 5 it selects the first and last rows, and with
-// ties also the third.
+// ties also the third. It may leave out a row that a later row of the batch beats.
 func (d direction) newExtremes(b *aggregates.Binder, x *aggregates.Argument, ties bool) *aggregates.Selection {
 	name := fmt.Sprint("new extremes of ", x, d, ties)
 	return aggregates.Share(b, func() *aggregates.Selection {
@@ -152,6 +152,22 @@ func (d direction) newNumberExtremes(b *aggregates.Binder, x *aggregates.Argumen
 	}
 }
 
+// firstExtreme returns the first of the rows that has their best string. The first eight bytes rule out most others.
+func (d direction) firstExtreme(views []vector.View, rows []int32) int32 {
+	flip := d.flip() ^ 1<<63
+	best := rows[0]
+	view, bound := views[best], views[best].LongPrefix()^flip
+	for _, row := range rows {
+		v := &views[row]
+		prefix := v.LongPrefix() ^ flip
+		if vector.Bit(prefix >= bound)&vector.Bit((v.Head^view.Head)|(v.Tail^view.Tail) != 0) == 1 &&
+			int(d)*v.Compare(&view) > 0 {
+			best, view, bound = row, *v, prefix
+		}
+	}
+	return best
+}
+
 // newBytesExtremes selects the rows that set a new maximum or minimum (see newExtremes). It compares strings as bytes,
 // and wide decimals and nested values by their sort keys (order.AppendKey). The function that it returns has no error
 // result, and so stores any error in *err.
@@ -164,7 +180,11 @@ func (d direction) newBytesExtremes(
 	return func(buf []int32) []int32 {
 		v, ids, n := x.Flat(), b.GroupIDs(), 0
 		isString := x.Type.Layout() == vector.LayoutView
-		for _, row := range f.Rows {
+		rows := f.Rows
+		if groups, _ := f.ByGroup(); isString && !ties && len(groups) == 1 {
+			rows = append(buf[:0], d.firstExtreme(vector.Values[vector.View](v), rows))
+		}
+		for _, row := range rows {
 			var key []byte
 			if isString {
 				key = vector.Values[vector.View](v)[row].Bytes()
