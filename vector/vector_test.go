@@ -105,3 +105,25 @@ func TestInt128AgreesWithBigIntegers(t *testing.T) {
 		}
 	}
 }
+
+func TestDeepCopiesOfRepeatedStrings(t *testing.T) {
+	text := vector.String.Type()
+	values := [][]any{{nil}, {"short"}, {"thirteen long"}, {strings.Repeat("a long name ", 300)}}
+	for seed := range uint64(30) {
+		r, sourceMem := rand.New(rand.NewPCG(seed, 0)), vectortest.Memory(t)
+		batch := vectortest.Batch(r, sourceMem, []vector.Type{text}, values)
+		var rows []int32
+		var want [][]any
+		for range 15 {
+			i := r.IntN(len(values))
+			for range 1 + r.IntN(2)*r.IntN(250) {
+				rows, want = append(rows, batch.Positions()[i]), append(want, values[i])
+			}
+		}
+		b := vector.NewBuilder(vectortest.Memory(t), text)
+		b.Append(batch.Columns[0], rows)
+		sourceMem.FreeAll()
+		got := vectortest.Rows(&vector.Batch{Columns: []*vector.Vector{&b.Vector}, Rows: vector.All(len(rows))})
+		require.Equal(t, want, got, "seed %d", seed)
+	}
+}
