@@ -49,6 +49,19 @@ def last_plan(spark):
     return " ".join(nodes.apply(i).name() for i in range(nodes.size()))
 
 
+@pytest.mark.parametrize("operator", ["Window", "HashAggregate", "SortMergeJoin", "Union"])
+def test_spark_runs_an_operator_between_native_shuffles(spark, operator):
+    query = """SELECT /*+ MERGE(b) */ b.name, sum(r) FROM (
+            SELECT id, rank() OVER (PARTITION BY k ORDER BY id) r FROM sales
+            UNION ALL (SELECT id, k FROM sales DISTRIBUTE BY name))
+        JOIN sales b USING (id) GROUP BY 1 ORDER BY 2, 1"""
+    with plain(spark):
+        expected = spark.sql(query).collect()
+    with setting(spark, "spark.accel.disabledOperators", operator):
+        assert spark.sql(query).collect() == expected
+        assert "AccelExchange" in last_plan(spark)
+
+
 @pytest.mark.parametrize("operator", QUERIES)
 def test_a_native_operator_gives_sparks_answer(spark, operator):
     with plain(spark):

@@ -52,6 +52,14 @@ class DeltaWriteSuite extends DeltaSuite {
         .contains("NOT_NULL"))
   }
 
+  test("a constraint sees an empty partition value as null") {
+    val twins =
+      new Twins("CREATE TABLE $t (id INT, p STRING NOT NULL) USING delta PARTITIONED BY (p)")
+    for (rows <- Seq("VALUES (1, '')", "SELECT 2, repeat('a', int(id)) FROM range(2)")) {
+      assert(twins.fail(s"INSERT INTO $$t $rows").head == "DELTA_NOT_NULL_CONSTRAINT_VIOLATED")
+    }
+  }
+
   test("identity columns keep their high-water mark") {
     val name = newName()
     val id = DeltaTable.columnBuilder(spark, "id").dataType("BIGINT").generatedAlwaysAsIdentity()

@@ -43,6 +43,22 @@ class IcebergWriteSuite extends IcebergSuite {
     checkDecoded(s"SELECT at, ${times.mkString(", ")} FROM early")
   }
 
+  test("odd values go to the partitions that Iceberg's writer gives them") {
+    table(
+      "odd",
+      spark.sql("""SELECT id, string(unhex(elt(int(id % 3) + 1, 'c3414243', 'c3e282ac', '414243'))) AS s,
+      double(elt(int(id % 2) + 1, '0', '-0.0')) AS d, CAST(-95 AS DECIMAL(4, 2)) AS m FROM range(0, 60, 1, 1)""")
+    )
+    def create(by: String) =
+      s"CREATE TABLE $$t USING iceberg PARTITIONED BY ($by) AS SELECT * FROM odd"
+    for (by <- Seq("truncate(2, s)", "bucket(999, s)", "d")) {
+      val twins = new Twins()
+      if (by == "d") twins.run(create(by), strict = false) else twins.write(create(by))
+      twins.compare("SELECT string(partition), record_count FROM $t.files")
+    }
+    new Twins().fail(create("truncate(1000, m)"))
+  }
+
   test("files end at the target size, in the table's sort order") {
     val twins = new Twins(
       "CREATE TABLE $t (id BIGINT, text STRING) USING iceberg TBLPROPERTIES " +

@@ -15,9 +15,12 @@ import org.apache.spark.sql.execution.{FilterExec, SparkPlan}
  * engine finds the first row that breaks one, and Delta's own check then raises the error.
  */
 private final class Checks(
-    columns: Seq[Attribute],
+    output: Seq[Attribute],
     constraints: Seq[Constraint],
     session: SparkSession) {
+
+  /** A column that the query never leaves null may be null by now, as an empty partition value is. */
+  private val columns = output.map(_.withNullability(true))
 
   /** Delta's checks, which read a row of `columns`. They all see the same current time. */
   private val checks: Seq[CheckDeltaInvariant] = {

@@ -6,7 +6,8 @@ import org.apache.spark.sql.accel.exec.{
   AccelExec,
   AccelShuffleExchangeExec,
   NativeBroadcast,
-  NativeShuffle
+  NativeShuffle,
+  StageToRowsExec
 }
 import org.apache.spark.sql.accel.translate.Unions
 import org.apache.spark.sql.catalyst.rules.Rule
@@ -49,6 +50,8 @@ private object FixTransitions extends Rule[SparkPlan] {
   private def correct(node: SparkPlan): SparkPlan = node match {
     case native: AccelExec => native.mapChildren(nativeInput)
     case ColumnarToRowExec(union) if needsRows(union) => byRows(union)
+    case ColumnarToRowExec(child) if !child.isInstanceOf[AccelExec] && child.exists(isNative) =>
+      new StageToRowsExec(correct(child))
     case _ => node.mapChildren(correct)
   }
 

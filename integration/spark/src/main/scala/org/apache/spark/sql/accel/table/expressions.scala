@@ -86,7 +86,7 @@ final case class CheckConstraints(children: Seq[Expression], raise: InternalRow 
 
   def fail(values: Array[Any]): Boolean = {
     raise(new GenericInternalRow(values))
-    true
+    throw new IllegalStateException(s"A row breaks the table's constraints: ${children.head}")
   }
 
   override protected def doGenCode(ctx: CodegenContext, ev: ExprCode): ExprCode = {
