@@ -116,6 +116,7 @@ $(WHEEL): $(COMMON_JAR) $(THIN_JARS) $(VENV) $(wildcard integration/python/*.py 
 $(UNPACKED_WHEEL): $(WHEEL)
 	rm -rf $@
 	$(PYTHON) -m zipfile --extract $< $@
+	chmod +x $@/accel_spark/bin/*/accel
 
 venv: $(VENV)
 

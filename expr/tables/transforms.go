@@ -22,11 +22,8 @@ const (
 func init() {
 	withCount("iceberg_bucket", "int|bigint|date|timestamp|timestamp_ntz -> int",
 		bucket(func(x int64) uint32 { return murmur3.Int64(x, 0) }))
-	withCount("iceberg_bucket", "binary -> int", bucket(func(x []byte) uint32 { return murmur3.Standard(x, 0) }))
-	// Iceberg decodes a string first, and only Java knows what it makes of invalid UTF-8.
-	withCount("iceberg_bucket", "string -> int", expr.CheckedBinary(func(buckets int32, x []byte) (int32, expr.Outcome) {
-		return bucketOf(murmur3.Standard(x, 0), buckets), expr.Unsure.Unless(utf8.Valid(x))
-	}))
+	withCount("iceberg_bucket", "string|binary -> int", bucket(func(x []byte) uint32 { return murmur3.Standard(x, 0) }))
+	// Iceberg's writer decodes a string first, and only Java knows what it makes of invalid UTF-8.
 	register("iceberg_text", "string -> string", expr.Stateless(expr.CheckedUnary(func(x []byte) ([]byte, expr.Outcome) {
 		return x, expr.Unsure.Unless(utf8.Valid(x))
 	})))
@@ -60,10 +57,8 @@ func withCount(name, rest string, kernel expr.Kernel) {
 }
 
 func bucket[T expr.Value](hash func(T) uint32) expr.Kernel {
-	return expr.Binary(func(buckets int32, x T) int32 { return bucketOf(hash(x), buckets) })
+	return expr.Binary(func(buckets int32, x T) int32 { return int32(hash(x)&math.MaxInt32) % buckets })
 }
-
-func bucketOf(hash uint32, buckets int32) int32 { return int32(hash&math.MaxInt32) % buckets }
 
 func truncate[T int32 | int64](width, x T) T { return x - (x%width+width)%width }
 

@@ -43,7 +43,7 @@ def tables(spark: SparkSession, scale: float) -> dict[str, DataFrame]:
 
 def statements() -> dict[str, tuple[str, str]]:
     """Returns each step's statement, and the query that sums up the table after it, by name."""
-    steps = {}
+    steps: dict[str, tuple[str, str]] = {}
     for (name, mode), properties in PROPERTIES.items():
         table = f"{'default' if name == 'delta' else name}.orders_{mode}"
         merge = f"""MERGE INTO {table} t USING changes_{{}} c ON t.id = c.id

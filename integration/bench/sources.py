@@ -92,7 +92,8 @@ def fault(engine: Spark, want: Outcome, got: Outcome) -> str | None:
         return difference
     left = got.left_to_spark("Accel")
     # A query whose joins turn out to be empty ends with no scan in its plan.
-    if any(splits := host_splits(engine)) or (got.answer.rows and not splits):
+    splits = host_splits(engine)
+    if any(splits) or (not splits and any("Scan" in node for node in got.nodes)):
         left.append("the Parquet reader")
     return f"Spark ran {', '.join(left)}" if left else None
 

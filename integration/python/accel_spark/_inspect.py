@@ -31,4 +31,4 @@ def inspect(spark: SparkSession, table: str, columns: Sequence[str] = (), where:
     )
     if done.returncode:
         raise ValueError(done.stderr.strip())
-    return done.stdout
+    return str(done.stdout)

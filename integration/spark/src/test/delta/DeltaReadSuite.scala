@@ -60,7 +60,9 @@ class DeltaReadSuite extends DeltaSuite {
       "DELETE FROM $t WHERE id % 7 = 0",
       "DELETE FROM $t WHERE id % 5 = 0")
     val plans = plansOf(checkAnswer(sql(s"SELECT * FROM table_changes('$t', 1)")))
-    assert(plans.flatMap(_.native[FileSourceScanExec]).nonEmpty, plans)
+    // Spark 3.5 reports no execution for the query behind an RDD.
+    if (SparkVersion.since("4.0"))
+      assert(plans.exists(_.native[FileSourceScanExec].nonEmpty), plans)
   }
 
   test("a join's keys and dynamic partition pruning skip files") {

@@ -78,7 +78,10 @@ private[table] object DeltaFormat extends TableFormat {
 
   override def readsLog(op: SparkPlan): Boolean = op match {
     case scan: FileSourceScanExec => scan.relation.location.isInstanceOf[DeltaLogFileIndex]
-    case state: RDDScanExec => Option(state.rdd.name).exists(_.startsWith("Delta Table State"))
+    // The state of a table before its first commit has no name, but has the log's columns.
+    case state: RDDScanExec =>
+      Option(state.rdd.name).exists(_.startsWith("Delta Table State")) ||
+      state.output.map(_.name).startsWith(Seq("txn", "add", "remove", "metaData", "protocol"))
     case _ => false
   }
 

@@ -54,8 +54,8 @@ private object Transforms {
       // Where the result overflows, Iceberg's writer fails, but its function for Spark gives null.
       case (WithCount("truncate", _), _: DecimalType) =>
         Left("partitions by a truncated decimal are not supported")
-      case (WithCount("truncate", width), StringType) =>
-        Right(invoke("truncate", Literal(width.toInt), DecodedText(source)))
+      case (WithCount(name, count), StringType) =>
+        Right(invoke(name, Literal(count.toInt), DecodedText(source)))
       case (WithCount(name, count), _) => Right(invoke(name, Literal(count.toInt), source))
       case (other, _) => Left(s"the partition transform $other is not supported")
     }
