@@ -35,6 +35,6 @@ func inspectCommand(settings *viper.Viper) *cobra.Command {
 	}
 	command.Flags().String("columns", "", "report the clustering depth of these columns, as `a,b`")
 	command.Flags().String("where", "", "report how much this SQL `condition` would prune")
-	command.Flags().Bool("listing", false, "read a table's files from standard input, as accel_spark.inspect sends them")
+	command.Flags().Bool("listing", false, "read the list of files that accel_spark.inspect sends on standard input")
 	return command
 }

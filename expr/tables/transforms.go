@@ -24,9 +24,8 @@ func init() {
 		bucket(func(x int64) uint32 { return murmur3.Int64(x, 0) }))
 	withCount("iceberg_bucket", "string|binary -> int", bucket(func(x []byte) uint32 { return murmur3.Standard(x, 0) }))
 	// Iceberg's writer decodes a string first, and only Java knows what it makes of invalid UTF-8.
-	register("iceberg_text", "string -> string", expr.Stateless(expr.CheckedUnary(func(x []byte) ([]byte, expr.Outcome) {
-		return x, expr.Unsure.Unless(utf8.Valid(x))
-	})))
+	decoded := func(x []byte) ([]byte, expr.Outcome) { return x, expr.Unsure.Unless(utf8.Valid(x)) }
+	register("iceberg_text", "string -> string", expr.Stateless(expr.CheckedUnary(decoded)))
 	withCount("iceberg_bucket", "decimal -> int",
 		bucket(func(x vector.Int128) uint32 { return murmur3.StandardDecimal(x, 0) }))
 	withCount("iceberg_truncate", "int -> int", expr.Binary(truncate[int32]))

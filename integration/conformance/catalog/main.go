@@ -70,7 +70,8 @@ var windowFunctions = []struct {
 
 // sparkOperators lists the Spark operators that the plugin translates. A test checks it against Operators.scala.
 var sparkOperators = []struct{ Work, Nodes string }{
-	{"Scan of Parquet", "FileSourceScan"},
+	{"Scan of Parquet and Delta", "FileSourceScan"},
+	{"Scan of Iceberg", "BatchScan"},
 	{"Range and empty input", "Range EmptyRelation"},
 	{"Filter and sample", "Filter Sample"},
 	{"Projection", "Project"},
@@ -84,4 +85,5 @@ var sparkOperators = []struct{ Work, Nodes string }{
 	{"Union and coalesce", "Union Coalesce"},
 	{"Exchange", "ShuffleExchange BroadcastExchange"},
 	{"Write of Parquet", "WriteFiles"},
+	{"Write to Delta and Iceberg, and Iceberg's merge", "TableWrite MergeRows"},
 }

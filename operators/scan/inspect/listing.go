@@ -37,7 +37,7 @@ func ReportListed(out io.Writer, in io.Reader, columns []string, where string) e
 
 func (l *listing) read(t *table) error {
 	for _, c := range t.columns {
-		i := slices.IndexFunc(l.Columns, func(listed listedColumn) bool { return strings.EqualFold(listed.Name, c.name) })
+		i := slices.IndexFunc(l.Columns, func(own listedColumn) bool { return strings.EqualFold(own.Name, c.name) })
 		if i < 0 {
 			return fmt.Errorf("the table has no column %q", c.name)
 		}
