@@ -47,7 +47,10 @@ private[table] object IcebergFormat extends TableFormat {
   override def operators: Seq[KnownClass] = Seq(
     KnownOperators.of[BatchScanExec](
       "output scan runtimeFilters ordering table spjParams",
-      "redaction.string.regex sources.v2.bucketing.enabled"),
+      """redaction.string.regex sources.v2.bucketing.enabled
+      sources.v2.bucketing.partiallyClusteredDistribution.enabled
+      sources.v2.bucketing.pushPartValues.enabled"""
+    ),
     KnownOperators.of[MergeRowsExec](
       """isSourceRowPresent isTargetRowPresent matchedInstructions notMatchedInstructions
       notMatchedBySourceInstructions checkCardinality output child""",
