@@ -191,6 +191,17 @@ func (s *Set) Resize(groups int) {
 	}
 }
 
+// groupZero puts every row of a batch in group 0.
+var groupZero [vector.MaxRows]int32
+
+// UpdateUngrouped reserves memory for the evaluated batch, and adds all its rows to the only group.
+func (s *Set) UpdateUngrouped() error {
+	if err := s.config.State.Reserve(s.Growth(1)); err != nil {
+		return err
+	}
+	return s.Update(groupZero[:s.batch.N])
+}
+
 // Update adds the evaluated batch to the state. The slice ids gives the group of each active row, by row position.
 func (s *Set) Update(ids []int32) error {
 	s.ids = ids

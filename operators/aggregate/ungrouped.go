@@ -3,21 +3,16 @@ package aggregate
 import (
 	"accel/expr"
 	"accel/expr/aggregates"
-	"accel/memory"
 	"accel/operators/op"
 	"accel/substrait"
 	"accel/vector"
 )
-
-// oneGroup puts every row of a batch in group 0.
-var oneGroup [vector.MaxRows]int32
 
 // ungrouped is an aggregate without grouping keys. It never spills, because its one group would have to be read
 // back whole.
 type ungrouped struct {
 	env    *op.Env
 	input  op.Operator
-	mem    *memory.Consumer
 	set    *aggregates.Set
 	out    *output
 	budget *expr.Budget
@@ -25,13 +20,13 @@ type ungrouped struct {
 }
 
 func newUngrouped(env *op.Env, rel *substrait.Aggregate, input op.Operator) (op.Operator, error) {
-	mem, budget := env.NewConsumer(nil), env.Exprs.NewBudget()
-	set, err := newSet(env, rel, mem, budget)
+	budget := env.Exprs.NewBudget()
+	set, err := newSet(env, rel, env.NewConsumer(nil), budget)
 	if err != nil {
 		return nil, err
 	}
 	return &ungrouped{
-		env: env, input: input, mem: mem, set: set, budget: budget,
+		env: env, input: input, set: set, budget: budget,
 		out: newOutput(env.Scratch, rel.Schema),
 	}, nil
 }
@@ -48,7 +43,7 @@ func (a *ungrouped) Next() (*vector.Batch, error) {
 	if err := a.consume(); err != nil {
 		return nil, err
 	}
-	if err := a.set.Emit(oneGroup[:1], a.out.builders); err != nil {
+	if err := a.set.Emit(vector.Iota(1), a.out.builders); err != nil {
 		return nil, err
 	}
 	a.env.Metrics["groups"]++
@@ -66,14 +61,10 @@ func (a *ungrouped) consume() error {
 			}
 			rows.Start(batch)
 		}
-		piece, err := a.budget.Next(rows, a.set.Evaluate)
-		if err != nil {
+		if _, err := a.budget.Next(rows, a.set.Evaluate); err != nil {
 			return err
 		}
-		if err := a.mem.Reserve(a.set.Growth(1)); err != nil {
-			return err
-		}
-		if err := a.set.Update(oneGroup[:piece.N]); err != nil {
+		if err := a.set.UpdateUngrouped(); err != nil {
 			return err
 		}
 	}

@@ -3,45 +3,36 @@ package write
 import (
 	"accel/expr"
 	"accel/expr/aggregates"
-	"accel/memory"
 	"accel/operators/op"
 	"accel/substrait"
 	"accel/vector"
 )
-
-// oneGroup puts every row of a batch in group 0.
-var oneGroup [vector.MaxRows]int32
 
 // statistics aggregates the rows of the open file, for a table format that records each file's bounds and counts.
 //
 // The bounds in the file's footer would not do. They leave out INT96 timestamps, long strings and columns with a NaN,
 // and they do not tell -0.0 from 0.0.
 type statistics struct {
-	mem    *memory.Consumer
 	budget *expr.Budget
 	set    *aggregates.Set
 	rows   vector.Cursor
 }
 
 func newStatistics(env *op.Env, measures []substrait.Measure) (*statistics, error) {
-	s := &statistics{mem: env.NewConsumer(nil), budget: env.Exprs.NewBudget()}
+	s := &statistics{budget: env.Exprs.NewBudget()}
 	var err error
 	s.set, err = aggregates.NewSet(
-		aggregates.Config{Exprs: env.Exprs, Budget: s.budget, State: s.mem, Ungrouped: true}, measures)
+		aggregates.Config{Exprs: env.Exprs, Budget: s.budget, State: env.NewConsumer(nil), Ungrouped: true}, measures)
 	return s, err
 }
 
 func (s *statistics) add(batch *vector.Batch) error {
 	s.set.Resize(1)
 	for s.rows.Start(batch); !s.rows.Done(); {
-		piece, err := s.budget.Next(&s.rows, s.set.Evaluate)
-		if err != nil {
+		if _, err := s.budget.Next(&s.rows, s.set.Evaluate); err != nil {
 			return err
 		}
-		if err := s.mem.Reserve(s.set.Growth(1)); err != nil {
-			return err
-		}
-		if err := s.set.Update(oneGroup[:piece.N]); err != nil {
+		if err := s.set.UpdateUngrouped(); err != nil {
 			return err
 		}
 	}
@@ -53,7 +44,7 @@ func (s *statistics) add(batch *vector.Batch) error {
 func (s *statistics) emit(out []*vector.Builder, fileEnded bool) error {
 	if fileEnded {
 		defer s.set.Clear()
-		return s.set.Emit(oneGroup[:1], out)
+		return s.set.Emit(vector.Iota(1), out)
 	}
 	for _, column := range out {
 		column.Constant(nil, 1)

@@ -181,8 +181,10 @@ func (d direction) newBytesExtremes(
 		v, ids, n := x.Flat(), b.GroupIDs(), 0
 		isString := x.Type.Layout() == vector.LayoutView
 		rows := f.Rows
-		if groups, _ := f.ByGroup(); isString && !ties && len(groups) == 1 {
-			rows = append(buf[:0], d.firstExtreme(vector.Values[vector.View](v), rows))
+		if isString && !ties {
+			if groups, _ := f.ByGroup(); len(groups) == 1 {
+				rows = append(buf[:0], d.firstExtreme(vector.Values[vector.View](v), rows))
+			}
 		}
 		for _, row := range rows {
 			var key []byte
