@@ -1080,6 +1080,10 @@ aggregate_functions:
     description: "The sample covariance. Arguments: double, double."
     impls:
       - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
+  - name: "delta_bitmap"
+    description: "The deletion vector of a set of row indexes, which Delta builds for each file that it changes. Arguments: bigint."
+    impls:
+      - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
   - name: "first"
     description: "The first value in input order; with option ignore_nulls, the first that is not null. Arguments: any."
     impls:

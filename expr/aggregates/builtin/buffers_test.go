@@ -216,6 +216,21 @@ func TestBloomFilter(t *testing.T) {
 	require.InDelta(t, 10*6, set, 2)
 }
 
+func TestDeltaBitmap(t *testing.T) {
+	call := substrait.Call{Name: "delta_bitmap", Typ: vector.StructOf(long, long, vector.Binary.Type())}
+	check := func(count int64, last any, bytes string, parts ...[]any) {
+		_, result := twoStages(t, call, long, parts...)
+		fields := result.([]any)
+		require.Equal(t, []any{count, last}, fields[:2])
+		require.Equal(t, strings.ReplaceAll("d1d33964"+bytes, " ", ""), hex.EncodeToString([]byte(fields[2].(string))))
+	}
+	check(0, nil, "0000000000000000", []any{nil})
+	check(2, int64(1<<32+7), "0200000000000000 00000000 3a300000 01000000 00000000 10000000 0300"+
+		"01000000 3a300000 01000000 00000000 10000000 0700", []any{int64(1<<32 + 7), int64(3)}, nil, []any{int64(3)})
+	check(9000, int64(8999), "0100000000000000 00000000 3b300000 01 00002723 0100 00002723",
+		sequence(4000, 9000), sequence(0, 5000))
+}
+
 func TestEveryFunctionIsDocumented(t *testing.T) {
 	require.NotEmpty(t, aggregates.Functions())
 	for _, f := range aggregates.Functions() {

@@ -3,6 +3,7 @@ package org.apache.spark.sql.accel.table.delta
 import io.delta.tables.DeltaTable
 
 import org.apache.spark.sql.accel.exec.AccelTableWriteExec
+import org.apache.spark.sql.execution.aggregate.ObjectHashAggregateExec
 import org.apache.spark.sql.execution.joins.BaseJoinExec
 
 class DeltaWriteSuite extends DeltaSuite {
@@ -90,7 +91,8 @@ class DeltaWriteSuite extends DeltaSuite {
         WHEN NOT MATCHED AND c.p = 1 THEN INSERT * WHEN NOT MATCHED BY SOURCE AND t.id < 9 THEN DELETE""")
       assert(merge.count(_.native[BaseJoinExec].nonEmpty) >= 2, merge)
       twins.write("UPDATE $t SET name = upper(name) WHERE id % 10 = 1")
-      twins.run("DELETE FROM $t WHERE id % 10 = 2")
+      val delete = twins.run("DELETE FROM $t WHERE id % 10 = 2")
+      assert(delete.exists(_.native[ObjectHashAggregateExec].size == 2) == vectors, delete)
       twins.compare()
       twins.compare("SELECT id, p, name, _change_type, _commit_version FROM table_changes('$t', 1)")
       twins.compareHistory()

@@ -9,7 +9,9 @@ import org.apache.spark.sql.accel.table.{
   ListedFile,
   TableFormat
 }
+import org.apache.spark.sql.accel.translate.functions.Call
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregation.BitmapAggregator
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.delta.{DeltaColumnMapping, DeltaLogFileIndex, DeltaParquetFileFormat}
 import org.apache.spark.sql.delta.files.TahoeFileIndex
@@ -23,8 +25,6 @@ import org.apache.spark.sql.types.ObjectType
  */
 private[table] object DeltaFormat extends TableFormat {
   private val Package = "org.apache.spark.sql.delta."
-  private val BitmapAggregator =
-    "org.apache.spark.sql.catalyst.expressions.aggregation.BitmapAggregator"
 
   override def name: String = "Delta"
   override def release: String = io.delta.VERSION
@@ -70,6 +70,10 @@ private[table] object DeltaFormat extends TableFormat {
     case _ => DeltaRelease.rewrite(e)
   }
 
+  override def call(e: Expression): Option[Call] = Some(e).collect {
+    case BitmapAggregator(rowIndex, _, _, "Portable") => Call(e, "delta_bitmap", Seq(rowIndex), Nil)
+  }
+
   override def dropsDeletedRows(condition: Expression): Boolean = condition match {
     case EqualTo(column: Attribute, Literal(0, _)) =>
       column.name == DeltaParquetFileFormat.IS_ROW_DELETED_COLUMN_NAME
@@ -89,7 +93,6 @@ private[table] object DeltaFormat extends TableFormat {
     (op.expressions ++ op.children.flatMap(_.output)).exists(_.exists {
       case udf: ScalaUDF => isIn("", udf.function.getClass)
       case e: RaiseError => e.sql.contains("did not match any merge clause")
-      case e if e.getClass.getName == BitmapAggregator => true
       case e if isIn("", e.getClass) => rewrite(e).isEmpty
       case e: Attribute =>
         Option(e.dataType).collect { case ObjectType(c) => c }.exists(isIn("", _))

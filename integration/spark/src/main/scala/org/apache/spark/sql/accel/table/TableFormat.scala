@@ -36,7 +36,10 @@ private[accel] trait TableFormat {
   /** An expression that Accel can translate, and that does the work of one of the format's. */
   def rewrite(e: Expression): Option[Expression] = None
 
-  /** Describes one of the format's functions as a call of the engine's. */
+  /**
+   * Describes one of the format's functions as a call of the engine's. If it is an aggregate
+   * function, its result must not depend on the order of its rows.
+   */
   def call(e: Expression): Option[Call] = None
 
   /** Whether this is the condition by which the format drops deleted rows. */

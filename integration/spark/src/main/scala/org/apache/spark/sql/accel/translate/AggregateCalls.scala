@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.translate
 
+import org.apache.spark.sql.accel.table.TableFormats
 import org.apache.spark.sql.accel.translate.functions.{Functions, OrderDependence}
 import org.apache.spark.sql.catalyst.expressions.{Expression, Literal, RuntimeReplaceableAggregate}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
@@ -18,6 +19,7 @@ private[accel] object AggregateCalls {
         Some(standIn.replacement)
           .collect { case function: AggregateFunction => call.copy(aggregateFunction = function) }
           .flatMap(orderDependence)
+      case function if TableFormats.call(function).isDefined => Some(OrderDependence.Independent)
       case function => Functions.declarationOf(function).map(_.dependenceOf(call))
     }
 
