@@ -14,33 +14,45 @@ type Write struct {
 	Node
 	Options *accelpb.ParquetWrite
 	// Partition lists the input columns that determine a file's folder. Data lists the input columns that are stored in
-	// the file.
-	Partition, Data []int
+	// the file. Deletes lists those that name a row to delete.
+	Partition, Data, Deletes []int
 	// Statistics are computed over the rows of each file.
 	Statistics []Measure
 }
 
 func (s scope) write(node Node, options *accelpb.ParquetWrite) (Rel, error) {
 	write := &Write{Node: node, Options: options}
-	write.Schema = nil
-	for _, i := range options.GetPartitionColumns() {
+	column := func(i int32) (int, error) {
 		if i < 0 || int(i) >= len(s.schema) {
-			return nil, fmt.Errorf("a write is partitioned by column %d of %d", i, len(s.schema))
+			return 0, fmt.Errorf("a write refers to column %d of %d", i, len(s.schema))
 		}
-		write.Partition, write.Schema = append(write.Partition, int(i)), append(write.Schema, s.schema[i])
+		return int(i), nil
 	}
-	for i := range s.schema {
-		if !slices.Contains(write.Partition, i) {
-			write.Data = append(write.Data, i)
-		}
-	}
-	write.Schema = append(write.Schema, vector.Binary.Type(), vector.Int64.Type())
 	var err error
+	if write.Partition, err = each(options.GetPartitionColumns(), column); err != nil {
+		return nil, err
+	}
+	if write.Deletes, err = each(options.GetDeleteColumns(), column); err != nil {
+		return nil, err
+	}
 	if write.Statistics, err = each(options.GetStatistics(), s.measure); err != nil {
 		return nil, err
 	}
+	for i := range s.schema {
+		if !slices.Contains(write.Partition, i) && !slices.Contains(write.Deletes, i) {
+			write.Data = append(write.Data, i)
+		}
+	}
+	write.Schema = nil
+	for _, i := range write.Partition {
+		write.Schema = append(write.Schema, s.schema[i])
+	}
+	write.Schema = append(write.Schema, vector.Binary.Type(), vector.Int64.Type())
 	for _, statistic := range write.Statistics {
 		write.Schema = append(write.Schema, statistic.Call.Typ)
+	}
+	for _, i := range write.Deletes {
+		write.Schema = append(write.Schema, s.schema[i])
 	}
 	return write, nil
 }

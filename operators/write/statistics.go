@@ -46,8 +46,6 @@ func (s *statistics) emit(out []*vector.Builder, fileEnded bool) error {
 		defer s.set.Clear()
 		return s.set.Emit(vector.Iota(1), out)
 	}
-	for _, column := range out {
-		column.Constant(nil, 1)
-	}
+	nullColumns(out, 1)
 	return nil
 }

@@ -24,6 +24,7 @@ type write struct {
 	writer *writer.Writer
 	// statistics is nil if the plan asks for none.
 	statistics *statistics
+	deletes    *deletes
 
 	// The field rows lists the rows of the current batch that are not yet written. The field run counts how many of
 	// them, from the start, belong to the partition of the open file.
@@ -54,8 +55,9 @@ func New(env *op.Env, rel *substrait.Write, input op.Operator) (op.Operator, err
 		}
 	}
 	w := &write{
-		env: env, rel: rel, input: input,
-		flatKeys: vector.NewBuilders(env.Scratch, keyTypes), out: vector.NewBuilders(env.Scratch, rel.Schema),
+		env: env, rel: rel, input: input, deletes: newDeletes(env, rel),
+		flatKeys: vector.NewBuilders(env.Scratch, keyTypes),
+		out:      vector.NewBuilders(env.Scratch, rel.Schema[:len(rel.Schema)-len(rel.Deletes)]),
 	}
 	w.mem = env.NewConsumer(w.spill)
 	var err error
@@ -86,6 +88,8 @@ func (w *write) Next() (*vector.Batch, error) {
 	for !w.writer.Ready() {
 		var err error
 		switch {
+		case w.deletes.waiting():
+			return w.deletes.take(w.batch), nil
 		case len(w.rows) == 0 && !w.inputEnded:
 			err = w.nextBatch()
 		case w.open && (w.run == 0 || w.writer.RowsLeft() == 0):
@@ -109,7 +113,7 @@ func (w *write) nextBatch() error {
 	if w.inputEnded = batch == nil; w.inputEnded {
 		return err
 	}
-	w.batch, w.rows = batch, batch.Positions()
+	w.batch, w.rows = batch, w.deletes.split(batch)
 	w.keys, w.data = pick(batch.Columns, w.rel.Partition), pick(batch.Columns, w.rel.Data)
 	for i, key := range w.keys {
 		w.keys[i] = w.flatKeys[i].Flatten(key, batch.Rows)
@@ -166,7 +170,7 @@ func (w *write) nextPiece() (*vector.Batch, error) {
 		}
 	}
 	w.env.Metrics["bytes_written"] += int64(n)
-	return &vector.Batch{Columns: vector.Vectors(w.out), Rows: vector.All(1)}, nil
+	return &vector.Batch{Columns: append(vector.Vectors(w.out), w.deletes.absent()...), Rows: vector.All(1)}, nil
 }
 
 func (w *write) Close() { w.writer.Close() }

@@ -111,6 +111,36 @@ func TestPartitionsOfEveryType(t *testing.T) {
 	}
 }
 
+func TestDeletesPassByTheFiles(t *testing.T) {
+	text, bigint := vector.String.Type(), vector.Int64.Type()
+	var rows, stored, deleted [][]any
+	for i := range int64(60) {
+		if i%3 == 0 || i/10 == 2 {
+			deleted = append(deleted, []any{nil, nil, nil, i, fmt.Sprint("the name of file ", i/7)})
+			rows = append(rows, append([]any{nil, nil}, deleted[len(deleted)-1][3:]...))
+		} else {
+			stored = append(stored, []any{i / 25, i})
+			rows = append(rows, []any{i / 25, i, nil, "unused"})
+		}
+	}
+	rel := writeOf([]vector.Type{bigint, bigint}, 7)
+	rel.Inputs[0].Common().Schema = []vector.Type{bigint, bigint, bigint, text}
+	rel.Deletes, rel.Schema = []int{2, 3}, append(rel.Schema, bigint, text)
+	optest.Check(t, func(r *optest.Run) op.Operator { return build(r, rel, rows) }, func(t testing.TB, out [][]any) {
+		var pieces, passed [][]any
+		for _, row := range out {
+			if row[1] == nil {
+				passed = append(passed, row)
+			} else {
+				require.Equal(t, []any{nil, nil}, row[3:])
+				pieces = append(pieces, row[:3])
+			}
+		}
+		require.Equal(t, deleted, passed)
+		require.Equal(t, expectedFiles(stored, 7), filesOf(t, pieces))
+	})
+}
+
 func TestNoRowsMakeNoFile(t *testing.T) {
 	r := optest.NewRun(t, 1, optest.Unlimited)
 	pieces, err := r.Drain(build(r, writeOf([]vector.Type{vector.Int64.Type()}, 1), nil))

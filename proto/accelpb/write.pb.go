@@ -80,6 +80,7 @@ func (ParquetWrite_Timestamps) EnumDescriptor() ([]byte, []int) {
 //	a binary: the next bytes
 //	a bigint: the file's number of rows in its last chunk, and 0 in the other chunks
 //	the file's statistics in its last chunk, and nulls in the other chunks
+//	a null for each of delete_columns
 //
 // A file ends where a partition value changes, so the input should be sorted by them. An empty input
 // produces no file.
@@ -112,7 +113,10 @@ type ParquetWrite struct {
 	// The size at which a file ends, or 0 for no limit.
 	FileBytes int64 `protobuf:"varint,14,opt,name=file_bytes,json=fileBytes,proto3" json:"file_bytes,omitempty"`
 	// Aggregate functions of the input's columns, to compute over the rows of each file.
-	Statistics    []*substraitpb.AggregateRel_Measure `protobuf:"bytes,15,rep,name=statistics,proto3" json:"statistics,omitempty"`
+	Statistics []*substraitpb.AggregateRel_Measure `protobuf:"bytes,15,rep,name=statistics,proto3" json:"statistics,omitempty"`
+	// The indexes of the input's columns that name a row to delete from a table. They are not stored. An input row in
+	// which the first of them is not null goes into no file. It is output with these columns, and nulls in all others.
+	DeleteColumns []int32 `protobuf:"varint,16,rep,packed,name=delete_columns,json=deleteColumns,proto3" json:"delete_columns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -252,6 +256,13 @@ func (x *ParquetWrite) GetStatistics() []*substraitpb.AggregateRel_Measure {
 	return nil
 }
 
+func (x *ParquetWrite) GetDeleteColumns() []int32 {
+	if x != nil {
+		return x.DeleteColumns
+	}
+	return nil
+}
+
 // Field has the parts of a column's Parquet schema that its Substrait type does not give.
 type ParquetWrite_Field struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -327,7 +338,7 @@ var File_accel_v1_write_proto protoreflect.FileDescriptor
 
 const file_accel_v1_write_proto_rawDesc = "" +
 	"\n" +
-	"\x14accel/v1/write.proto\x12\baccel.v1\x1a\x17substrait/algebra.proto\"\xbf\a\n" +
+	"\x14accel/v1/write.proto\x12\baccel.v1\x1a\x17substrait/algebra.proto\"\xe6\a\n" +
 	"\fParquetWrite\x12+\n" +
 	"\x11partition_columns\x18\x01 \x03(\x05R\x10partitionColumns\x124\n" +
 	"\x06fields\x18\x02 \x03(\v2\x1c.accel.v1.ParquetWrite.FieldR\x06fields\x12\x14\n" +
@@ -352,7 +363,8 @@ const file_accel_v1_write_proto_rawDesc = "" +
 	"file_bytes\x18\x0e \x01(\x03R\tfileBytes\x12?\n" +
 	"\n" +
 	"statistics\x18\x0f \x03(\v2\x1f.substrait.AggregateRel.MeasureR\n" +
-	"statistics\x1a\x8d\x01\n" +
+	"statistics\x12%\n" +
+	"\x0edelete_columns\x18\x10 \x03(\x05R\rdeleteColumns\x1a\x8d\x01\n" +
 	"\x05Field\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brequired\x18\x02 \x01(\bR\brequired\x12\x13\n" +

@@ -1,6 +1,5 @@
 package org.apache.spark.sql.accel.table.iceberg
 
-import org.apache.spark.sql.accel.exec.AccelTableWriteExec
 import org.apache.spark.sql.execution.datasources.v2.MergeRowsExec
 
 class IcebergWriteSuite extends IcebergSuite {
@@ -87,12 +86,11 @@ class IcebergWriteSuite extends IcebergSuite {
       table(
         "changes",
         spark.range(2000, 4000, 3, 2).selectExpr("id", "CAST(id % 2 AS INT) AS p", "'new' AS name"))
-      val merge = twins.run("""MERGE INTO $t t USING changes c ON t.id = c.id
+      val merge = twins.write("""MERGE INTO $t t USING changes c ON t.id = c.id
         WHEN MATCHED AND c.id % 5 = 0 THEN DELETE WHEN MATCHED AND c.id % 7 > 0 THEN UPDATE SET *
         WHEN NOT MATCHED AND c.p = 1 THEN INSERT * WHEN NOT MATCHED BY SOURCE AND t.id < 9 THEN DELETE""")
       assert(merge.exists(_.native[MergeRowsExec].nonEmpty), merge)
-      assert(merge.exists(_.all[AccelTableWriteExec].nonEmpty) == (mode == "copy-on-write"), merge)
-      twins.run("UPDATE $t SET name = upper(name) WHERE id % 10 = 1")
+      twins.write("UPDATE $t SET name = upper(name) WHERE id % 10 = 1")
       twins.run("DELETE FROM $t WHERE id % 10 = 2")
       twins.compareHistory()
       twins.write(
@@ -104,6 +102,33 @@ class IcebergWriteSuite extends IcebergSuite {
         """MERGE INTO $t t USING (SELECT * FROM changes UNION ALL SELECT * FROM changes) c
         ON t.id = c.id WHEN MATCHED THEN UPDATE SET name = 'x'""")
       assert(errors.last == "MERGE_CARDINALITY_VIOLATION")
+    }
+  }
+
+  for (version <- Seq(2, 3); order <- Seq("UNORDERED", "ORDERED BY text")) {
+    test(s"merge-on-read gives Iceberg's files under an evolved layout: version $version, $order") {
+      edges()
+      val twins = new Twins(
+        s"""CREATE TABLE $$t USING iceberg PARTITIONED BY (tag) ${properties(
+            version,
+            "merge-on-read")}
+          AS SELECT * FROM edges""",
+        "ALTER TABLE $t ADD PARTITION FIELD bucket(2, id)",
+        s"ALTER TABLE $$t WRITE $order"
+      )
+      withConf("spark.sql.shuffle.partitions" -> "1") {
+        twins.write("UPDATE $t SET tag = 'moved', k = k + 1 WHERE id % 3 = 0")
+        twins.write(
+          """MERGE INTO $t t USING (SELECT * FROM edges WHERE id % 5 = 0) c ON t.id = c.id * 2
+          WHEN MATCHED AND c.flag THEN DELETE WHEN MATCHED THEN UPDATE SET text = c.tag
+          WHEN NOT MATCHED THEN INSERT *""")
+        twins.write(
+          "MERGE INTO $t t USING (SELECT * FROM range(9)) c ON t.id = c.id WHEN MATCHED THEN DELETE")
+      }
+      twins.compare()
+      twins.compareHistory()
+      twins.compareStatistics()
+      twins.compare("SELECT spec_id, partition, record_count FROM $t.delete_files")
     }
   }
 

@@ -38,16 +38,18 @@ import org.apache.spark.util.Utils
  * Stores the files that one task's fragment encodes, under the names and with the descriptions that
  * Iceberg's own writer gives them. If the task fails, it deletes them.
  *
- * @param writers Iceberg's `SparkWrite.WriterFactory`, for its settings
+ * @param writers the factory of Iceberg's own writers, for its table and sort order
  * @param clustered whether the rows of each partition must already be together
  */
 private final class DataFiles(
     writers: DataWriterFactory,
+    specId: Int,
+    operationId: String,
     metrics: FileMetrics,
     clustered: Boolean) {
   private val task = TaskContext.get()
   private val table = Internals.field[Broadcast[Table]](writers, "tableBroadcast").value
-  private val spec = table.specs.get(Internals.field[Int](writers, "outputSpecId"))
+  private val spec = table.specs.get(specId)
   private val order =
     Internals.optionalField[Int](writers, "sortOrderId").map(table.sortOrders.get(_))
   private val keyTypes =
@@ -55,7 +57,7 @@ private final class DataFiles(
   private val names = OutputFileFactory
     .builderFor(table, task.partitionId(), task.taskAttemptId())
     .format(FileFormat.PARQUET)
-    .operationId(s"${Internals.field[String](writers, "queryId")}-0")
+    .operationId(operationId)
     .build()
 
   private val created = mutable.Buffer.empty[String]
@@ -64,15 +66,14 @@ private final class DataFiles(
   private val seen = mutable.Set.empty[JavaList[AnyRef]]
   private var current: JavaList[AnyRef] = _
 
-  def store(pieces: Pieces): WriterCommitMessage = {
-    val files = mutable.Buffer.empty[DataFile]
+  def store(pieces: Pieces)(commit: Array[DataFile] => WriterCommitMessage): WriterCommitMessage =
     Utils.tryWithSafeFinallyAndFailureCallbacks {
+      val files = mutable.Buffer.empty[DataFile]
       while (pieces.hasFile) files += storeFile(pieces)
+      task.taskMetrics().outputMetrics.setBytesWritten(files.map(_.fileSizeInBytes).sum)
+      task.taskMetrics().outputMetrics.setRecordsWritten(files.map(_.recordCount).sum)
+      commit(files.toArray)
     }(catchBlock = created.foreach(path => Utils.tryLogNonFatalError(table.io.deleteFile(path))))
-    task.taskMetrics().outputMetrics.setBytesWritten(files.map(_.fileSizeInBytes).sum)
-    task.taskMetrics().outputMetrics.setRecordsWritten(files.map(_.recordCount).sum)
-    DataFiles.TaskCommit.newInstance(files.toArray).asInstanceOf[WriterCommitMessage]
-  }
 
   private def storeFile(pieces: Pieces): DataFile = {
     val partition = if (spec.isUnpartitioned) null else partitionOf(pieces.first)
@@ -132,12 +133,12 @@ private final class DataFiles(
 }
 
 private object DataFiles {
-  private lazy val TaskCommit = {
-    val constructor =
-      Internals.named("SparkWrite$TaskCommit").getDeclaredConstructor(classOf[Array[DataFile]])
-    constructor.setAccessible(true)
-    constructor
-  }
+  private lazy val TaskCommit =
+    Internals.constructor("SparkWrite$TaskCommit", classOf[Array[DataFile]])
+
+  /** The message of a task that has written only data files. */
+  def commitMessage(files: Array[DataFile]): WriterCommitMessage =
+    TaskCommit.newInstance(files).asInstanceOf[WriterCommitMessage]
 
   /** The method with which Iceberg's own writer truncates and serializes a file's metrics. */
   private lazy val ParquetMetrics = {

@@ -66,7 +66,7 @@ private[table] object IcebergFormat extends TableFormat {
   override def call(e: Expression): Option[Call] = Transforms.call(e)
 
   override def owns(op: SparkPlan): Boolean = op match {
-    case TableWriteExec(sink: IcebergSink, _) => sink.writesDeletes
+    case TableWriteExec(sink: IcebergSink, _) => sink.onlyDeletes
     // Iceberg computes a Z-order with UDFs of its own, into a column of this name.
     case _ => op.output.exists(_.name == "ICEZVALUE")
   }

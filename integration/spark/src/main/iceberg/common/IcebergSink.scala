@@ -1,10 +1,8 @@
 package org.apache.spark.sql.accel.table.iceberg
 
-import java.util.{Map => JavaMap}
-
 import scala.jdk.CollectionConverters._
 
-import org.apache.iceberg.{FileFormat, MetadataColumns, Schema, Table}
+import org.apache.iceberg.{FileFormat, MetadataColumns}
 import org.apache.iceberg.encryption.PlaintextEncryptionManager
 import org.apache.iceberg.spark.SparkSchemaUtil
 
@@ -14,46 +12,40 @@ import org.apache.spark.sql.accel.table.{FileLayout, TableSink}
 import org.apache.spark.sql.accel.translate.{each, refuseIf, Translated}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
-import org.apache.spark.sql.connector.write.{DeltaWrite, PhysicalWriteInfoImpl, WriterCommitMessage}
-import org.apache.spark.sql.execution.datasources.v2.{V2ExistingTableWriteExec, WritingSparkTask}
+import org.apache.spark.sql.connector.write._
+import org.apache.spark.sql.execution.datasources.v2._
 import org.apache.spark.sql.types.DataType
 
-/** A write to an Iceberg table, with the settings of the `SparkWrite` in Spark's node `op`. */
+/** A write to an Iceberg table, in place of Spark's node `op`. */
 private final class IcebergSink(op: V2ExistingTableWriteExec) extends TableSink {
-  private def setting[T](name: String): T = Internals.field[T](op.write, name)
+  private lazy val known = WriteSettings.of(op.write)
+  private lazy val settings = known.toOption.get
+  private lazy val metrics =
+    new FileMetrics(settings.schema, settings.table, settings.spec.fields.size)
 
-  private lazy val table = setting[Table]("table")
-  private lazy val schema = setting[Schema]("writeSchema")
-  private lazy val spec = table.specs.get(setting[Int]("outputSpecId"))
-  private lazy val fansOut = setting[Boolean]("useFanoutWriter")
-  private lazy val metrics = new FileMetrics(schema, table, spec.fields.size)
+  private val change = Some(op).collect { case write: WriteDeltaExec => write.projections }
+  private lazy val deletes = change.map(new PositionDeletes(_))
 
-  /** Whether this is a merge-on-read change, whose rows are a mixture of deletes and inserts. */
-  def writesDeletes: Boolean = op.write.isInstanceOf[DeltaWrite]
+  /** Whether this is a merge-on-read change that adds no rows, and so has no data files. */
+  def onlyDeletes: Boolean = change.exists(_.rowProjection.isEmpty)
 
   override def layout(columns: Seq[Attribute]): Translated[FileLayout] = for {
+    _ <- refuseIf(onlyDeletes, "Iceberg's own writer writes the deletes of a merge-on-read table")
+    _ <- known
     _ <- refuseIf(
-      writesDeletes,
-      "Iceberg's own writer writes the changed rows of a merge-on-read table")
+      settings.format != FileFormat.PARQUET,
+      s"the table's files are written in the format ${settings.format}")
     _ <- refuseIf(
-      !Internals.named("SparkWrite").isInstance(op.write) || !DataFiles.links,
-      s"Iceberg's ${op.write.getClass.getSimpleName} is not supported")
-    format = setting[FileFormat]("format")
-    _ <- refuseIf(
-      format != FileFormat.PARQUET,
-      s"the table's files are written in the format $format")
-    _ <- refuseIf(
-      !table.encryption.isInstanceOf[PlaintextEncryptionManager],
+      !settings.table.encryption.isInstanceOf[PlaintextEncryptionManager],
       "encrypted Iceberg tables are not supported")
+    schema = settings.schema
     _ <- IcebergTypes.check(schema.asStruct)
     stored = WrittenRows.values(op, columns, schema.findField(MetadataColumns.ROW_ID.name) != null)
     _ <- refuseIf(
       !hasTypesOfSchema(stored),
       "the rows do not have exactly the types of the table's columns")
-    properties = table.properties.asScala.toMap ++ setting[JavaMap[String, String]](
-      "writeProperties").asScala
-    encoding <- ParquetProperties.encoding(schema, properties)
-    keys <- each(spec.fields.asScala) { field =>
+    encoding <- ParquetProperties.encoding(schema, settings.properties)
+    keys <- each(settings.spec.fields.asScala) { field =>
       Leaves
         .of(schema, stored)
         .get(field.sourceId)
@@ -64,13 +56,14 @@ private final class IcebergSink(op: V2ExistingTableWriteExec) extends TableSink 
     stored,
     keys,
     // Iceberg's fan-out writer keeps a file open for each partition. A stable sort gives the same files.
-    sortsByKeys = fansOut && keys.nonEmpty,
+    sortsByKeys = settings.fansOut && keys.nonEmpty,
     metrics.statistics,
-    encoding.setFileBytes(setting[Long]("targetFileSize")).build()
+    encoding.setFileBytes(settings.fileBytes).build(),
+    deletes.toSeq.flatMap(_.values(columns))
   )
 
   private def hasTypesOfSchema(stored: Seq[Expression]): Boolean =
-    stored.corresponds(SparkSchemaUtil.convert(schema)) { (value, field) =>
+    stored.corresponds(SparkSchemaUtil.convert(settings.schema)) { (value, field) =>
       DataType.equalsStructurally(value.dataType, field.dataType, ignoreNullability = true)
     }
 
@@ -86,8 +79,14 @@ private final class IcebergSink(op: V2ExistingTableWriteExec) extends TableSink 
   }
 
   override def fileWriter(sorted: Boolean): Pieces => WriterCommitMessage = {
-    val (writers, ofFiles, clustered) = (factory(tasks = 1), metrics, !fansOut)
-    pieces => new DataFiles(writers, ofFiles, clustered).store(pieces)
+    val (writers, ofFiles, ofDeletes) = (factory(tasks = 1), metrics, deletes)
+    val (spec, operation, fansOut) = (settings.spec.specId, settings.operationId, settings.fansOut)
+    pieces => {
+      val files = new DataFiles(writers, spec, operation, ofFiles, clustered = !fansOut)
+      ofDeletes.fold(files.store(pieces)(DataFiles.commitMessage)) {
+        _.store(pieces, writers.asInstanceOf[DeltaWriterFactory], files)
+      }
+    }
   }
 
   override def toString: String = op.write.toString

@@ -1,5 +1,7 @@
 package org.apache.spark.sql.accel.table.iceberg
 
+import java.lang.reflect.Constructor
+
 import org.apache.commons.lang3.reflect.{FieldUtils, MethodUtils}
 
 /** Reaches into the classes of Iceberg's Spark source, nearly all of which are package-private. */
@@ -14,6 +16,12 @@ private object Internals {
     names.exists(Package + _ == value.getClass.getName)
 
   def named(name: String): Class[_] = Class.forName(Package + name)
+
+  def constructor(name: String, parameter: Class[_]): Constructor[_] = {
+    val found = named(name).getDeclaredConstructor(parameter)
+    found.setAccessible(true)
+    found
+  }
 
   /** The field with the first of these names that the object has. Releases differ in their names. */
   def optionalField[T](owner: AnyRef, names: String*): Option[T] =

@@ -23,14 +23,14 @@ final case class AccelTableWriteExec(original: TableWriteExec)
     if (input.numPartitions == 0) original.write(sparkContext.emptyRDD[InternalRow])
     else {
       val layout = original.sink.layout(child.output).toOption.get
-      val columns = Writes.pieceColumns(layout.keys, layout.statistics.calls)
+      val columns = Writes.pieceColumns(layout.keys, layout.statistics.calls ++ layout.deletes)
       val store = original.sink.fileWriter(sorted = AccelExec.unwrap(child).isInstanceOf[SortExec])
       val keys = layout.keys.size
       input
         .extend(columns, NativeMetrics.ofWrite(nativeMetrics))(Writes.ofTable(_, original, _))(
           identity)
         .outputs(this)
-        .consumed(batches => TableWriteExec.toRow(store(new Pieces(batches, keys)))) { rows =>
+        .consumed(batches => TableWriteExec.toRow(store(Pieces(batches, keys)))) { rows =>
           original.write(rows.execute())
         }
     }

@@ -35,7 +35,7 @@ final case class AccelWriteFilesExec(original: WriteFilesExec)
       val trackerId = SparkHadoopWriterUtils.createJobTrackerID(new Date)
       val sorted = AccelExec.unwrap(child).isInstanceOf[SortExec]
       val store: Iterator[ColumnarBatch] => WriterCommitMessage = { batches =>
-        val pieces = new Pieces(batches, job.partitionColumns.size)
+        val pieces = Pieces(batches, job.partitionColumns.size)
         val writer = new EncodedFileWriter(job, sorted, WriteTasks.wrapsAllErrors, pieces)
         writer.write(FileFormatWriter.executeTask(_, trackerId, _, _, _, committer, _, None))
       }

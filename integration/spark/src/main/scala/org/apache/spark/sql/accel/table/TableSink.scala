@@ -43,13 +43,16 @@ trait TableSink {
  * @param stored the values of the files' columns
  * @param keys the partition values. A new file starts where they change.
  * @param sortsByKeys whether the rows must first be brought together by their keys
+ * @param deletes the values that name a row to delete. A row in which the first is not null goes
+ *   into no file: see `Pieces.withoutDeletes`.
  */
 private[accel] final case class FileLayout(
     stored: Seq[Expression],
     keys: Seq[Expression],
     sortsByKeys: Boolean,
     statistics: FileStatistics,
-    encoding: ParquetWrite)
+    encoding: ParquetWrite,
+    deletes: Seq[Expression] = Nil)
 
 /**
  * What a table format records about each file, such as `count(*) - count(input[2])`.

@@ -140,10 +140,11 @@ private[accel] object Writes {
   /** Translates the write of a table format's files. */
   def ofTable(writer: PlanWriter, op: TableWriteExec, input: Rel): Translated[Rel] =
     op.sink.layout(op.child.output).flatMap { layout =>
-      val values = layout.stored ++ layout.keys
+      val values = layout.stored ++ layout.keys ++ layout.deletes
       val columns = values.map(value => AttributeReference("column", value.dataType)())
       val scope = new Scope(writer, columns)
-      val byKeys = columns.drop(layout.stored.size).map(SortOrder(_, Ascending))
+      val (keys, deletes) = columns.drop(layout.stored.size).splitAt(layout.keys.size)
+      val byKeys = keys.map(SortOrder(_, Ascending))
       for {
         rows <- Operators.project(writer, input, op.child.output, values)
         grouped <- if (layout.sortsByKeys) Operators.sort(scope, rows, byKeys) else Right(rows)
@@ -151,27 +152,31 @@ private[accel] object Writes {
           Aggregates.measure(writer, scope, call, buffer = 0 until 0)
         }
       } yield {
-        val write =
-          partitioned(layout.encoding.toBuilder, columns, columns.drop(layout.stored.size))
-        Rels.extension(grouped, write.addAllStatistics(statistics.asJava).build())
+        val write = partitioned(layout.encoding.toBuilder, columns, keys)
+          .addAllStatistics(statistics.asJava)
+          .addAllDeleteColumns(indexes(columns, deletes))
+        Rels.extension(grouped, write.build())
       }
     }
 
   /**
    * The output columns of a write's relation. Each row is a piece of a Parquet file: the file's
-   * partition values, its next bytes, and in its last piece the number of its rows and its
-   * statistics.
+   * partition values, its next bytes, and in its last piece the number of its rows.
+   *
+   * @param more the statistics and the deletes of a table's write
    */
-  def pieceColumns(keys: Seq[Expression], statistics: Seq[Expression] = Nil): Seq[Attribute] =
-    (keys.map(_.dataType) ++ Seq(BinaryType, LongType) ++ statistics.map(_.dataType))
+  def pieceColumns(keys: Seq[Expression], more: Seq[Expression] = Nil): Seq[Attribute] =
+    (keys.map(_.dataType) ++ Seq(BinaryType, LongType) ++ more.map(_.dataType))
       .map(AttributeReference("piece", _)())
 
   private def partitioned(
       write: ParquetWrite.Builder,
       columns: Seq[Attribute],
       keys: Seq[Attribute]): ParquetWrite.Builder =
-    write.addAllPartitionColumns(
-      keys.map(key => Int.box(columns.indexWhere(_.exprId == key.exprId))).asJava)
+    write.addAllPartitionColumns(indexes(columns, keys))
+
+  private def indexes(columns: Seq[Attribute], some: Seq[Attribute]) =
+    some.map(one => Int.box(columns.indexWhere(_.exprId == one.exprId))).asJava
 
   private def detail(
       data: Seq[Attribute],

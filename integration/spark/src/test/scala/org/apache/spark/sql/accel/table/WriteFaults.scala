@@ -11,8 +11,15 @@ import org.apache.spark.sql.accel.testing.ExecutedPlan
 trait WriteFaults extends TableSuite {
   private val Count = 60000
 
-  private def twins() = new Twins(
-    s"CREATE TABLE $$t USING $provider AS SELECT id, md5(string(id)) AS text FROM range(0, $Count, 1, 1)")
+  protected def create(columns: String, partitioned: Boolean, mergesOnRead: Boolean): String
+
+  /** Declares a test of two equal tables, once for each way in which the format changes rows. */
+  private def inBothModes(name: String)(body: Twins => Unit): Unit =
+    for ((mode, mergesOnRead) <- Seq("copy-on-write" -> false, "merge-on-read" -> true)) {
+      val rows = s"INSERT INTO $$t SELECT id, md5(string(id)) FROM range(0, $Count, 1, 1)"
+      def table = create("id BIGINT, text STRING", partitioned = false, mergesOnRead)
+      test(s"$name: $mode")(body(new Twins(table, rows)))
+    }
 
   /** Defines the function `trip`, which returns its argument and runs `fault` once, late in the write. */
   private def arm(fault: => Unit): Unit = {
@@ -26,20 +33,20 @@ trait WriteFaults extends TableSuite {
   private def update(table: String, settings: (String, String)*): Seq[ExecutedPlan] =
     withConf(settings: _*)(plansOf(sql(Update.replace("$t", table))))
 
-  test("a sidecar that is killed in mid-write loses no row, and none is counted twice") {
-    val tables = twins()
-    arm(())
-    onSpark(update(tables.ofSpark))
-    arm(signalSidecar("KILL"))
-    val plans = update(tables.ofAccel, AccelConf.Rescue.key -> "true")
-    assert(
-      WriteFaults.calls.get >= Count * 9 / 10 && plans.exists(_.all[AccelTableWriteExec].nonEmpty))
-    tables.compare()
-    tables.compareHistory()
+  inBothModes("a sidecar that is killed in mid-write loses no row, and counts none twice") {
+    tables =>
+      arm(())
+      onSpark(update(tables.ofSpark))
+      arm(signalSidecar("KILL"))
+      val plans = update(tables.ofAccel, AccelConf.Rescue.key -> "true")
+      assert(
+        WriteFaults.calls.get >= Count * 9 / 10 && plans.exists(
+          _.all[AccelTableWriteExec].nonEmpty))
+      tables.compare()
+      tables.compareHistory()
   }
 
-  test("a task that fails leaves the table as it was") {
-    val tables = twins()
+  inBothModes("a task that fails leaves the table as it was") { tables =>
     for ((table, enabled) <- Seq(tables.ofSpark -> "false", tables.ofAccel -> "true")) {
       arm(throw new ArithmeticException("tripped"))
       withConf(AccelConf.Enabled.key -> enabled) {
@@ -50,8 +57,7 @@ trait WriteFaults extends TableSuite {
     tables.compareHistory()
   }
 
-  test("a conflicting commit wins, and the write fails with the format's error") {
-    val tables = twins()
+  inBothModes("a conflicting commit wins, and the write fails with the format's error") { tables =>
     val errors = Seq(tables.ofSpark -> "false", tables.ofAccel -> "true").map {
       case (table, enabled) =>
         val rival = spark.newSession()

@@ -12,8 +12,20 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  *
  * @param keys the number of partition values
  */
-private[accel] final class Pieces(batches: Iterator[ColumnarBatch], keys: Int) {
-  private val rows = batches.flatMap(_.rowIterator().asScala).buffered
+private[accel] final class Pieces private (output: Iterator[InternalRow], keys: Int) {
+  private val rows = output.buffered
+
+  /**
+   * The output of a write with `FileLayout.deletes` also has a row for each delete. Returns the
+   * pieces alone, and passes those rows to `delete` as it comes by them.
+   */
+  def withoutDeletes(delete: InternalRow => Unit): Pieces = {
+    val pieces = output.filter { row =>
+      if (row.isNullAt(keys)) delete(row)
+      !row.isNullAt(keys)
+    }
+    new Pieces(pieces, keys)
+  }
 
   def hasFile: Boolean = rows.hasNext
 
@@ -31,4 +43,9 @@ private[accel] final class Pieces(batches: Iterator[ColumnarBatch], keys: Int) {
   }
 
   def rowCount(last: InternalRow): Long = last.getLong(keys + 1)
+}
+
+private[accel] object Pieces {
+  def apply(batches: Iterator[ColumnarBatch], keys: Int): Pieces =
+    new Pieces(batches.flatMap(_.rowIterator().asScala), keys)
 }
