@@ -5,11 +5,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"unsafe"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"accel/expr/aggregates"
+	"accel/memory"
 	"accel/vector"
 )
 
@@ -91,7 +91,7 @@ func (d *deltaBitmap) serialize(out *vector.Builder, row int, group int32) (*roa
 
 func (d *deltaBitmap) bitmap(state []byte) (*roaring64.Bitmap, error) {
 	if !d.merging {
-		return roaring64.BitmapOf(unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(state))), len(state)/8)...), nil
+		return roaring64.BitmapOf(memory.Cast[uint64](state)...), nil
 	}
 	all := roaring64.New()
 	for rest := bytes.NewBuffer(state); rest.Len() > 0; {
