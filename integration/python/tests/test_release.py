@@ -62,6 +62,15 @@ def test_spark_runs_an_operator_between_native_shuffles(spark, operator):
         assert "AccelExchange" in last_plan(spark)
 
 
+def test_spark_runs_a_whole_stage_between_native_shuffles(spark):
+    query = """SELECT k, count(DISTINCT name), hll_sketch_estimate(hll_sketch_agg(id))
+        FROM sales GROUP BY k ORDER BY k"""
+    with plain(spark):
+        expected = spark.sql(query).collect()
+    assert spark.sql(query).collect() == expected
+    assert "AccelExchange" in last_plan(spark)
+
+
 @pytest.mark.parametrize("operator", QUERIES)
 def test_a_native_operator_gives_sparks_answer(spark, operator):
     with plain(spark):

@@ -14,4 +14,8 @@ final class StageToRowsExec(stage: SparkPlan) extends ColumnarToRowExec(stage) {
 
   override protected def withNewChildInternal(newChild: SparkPlan): ColumnarToRowExec =
     new StageToRowsExec(newChild)
+
+  // A rule's result is dropped if it equals the old node, so this must not equal Spark's transition.
+  override def canEqual(other: Any): Boolean = other.isInstanceOf[StageToRowsExec]
+  override def equals(other: Any): Boolean = canEqual(other) && super.equals(other)
 }

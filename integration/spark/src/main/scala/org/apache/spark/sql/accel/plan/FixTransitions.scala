@@ -33,7 +33,9 @@ private object FixTransitions extends Rule[SparkPlan] {
   private def onSpark(plan: SparkPlan, reason: String): SparkPlan = {
     val restored = RowOrder.withSorts(DynamicPruning.unprepared(plan))
     val transitions = ApplyColumnarRulesAndInsertTransitions(Nil, outputsColumnar = false)
-    transitions(Fallbacks.markAllFallback(restored, reason))
+    transitions(Fallbacks.markAllFallback(restored, reason)).transformUp {
+      case ColumnarToRowExec(child) if readsNativeStage(child) => new StageToRowsExec(child)
+    }
   }
 
   private def fixed(plan: SparkPlan): SparkPlan = plan match {
@@ -47,11 +49,13 @@ private object FixTransitions extends Rule[SparkPlan] {
     case _ => false
   }
 
+  private def readsNativeStage(node: SparkPlan): Boolean =
+    !node.isInstanceOf[AccelExec] && node.exists(isNative)
+
   private def correct(node: SparkPlan): SparkPlan = node match {
     case native: AccelExec => native.mapChildren(nativeInput)
     case ColumnarToRowExec(union) if needsRows(union) => byRows(union)
-    case ColumnarToRowExec(child) if !child.isInstanceOf[AccelExec] && child.exists(isNative) =>
-      new StageToRowsExec(correct(child))
+    case ColumnarToRowExec(child) if readsNativeStage(child) => new StageToRowsExec(correct(child))
     case _ => node.mapChildren(correct)
   }
 
