@@ -98,6 +98,14 @@ object AccelConf {
     .stringConf
     .createOptional
 
+  val PrivatePoolBytes: OptionalConfigEntry[Long] = ConfigBuilder("spark.accel.privatePoolBytes")
+    .internal()
+    .doc(
+      "The size of the private pool for which the driver has made room. Executors read it, and " +
+        "an application that starts from a copy of these settings does not make room again.")
+    .longConf
+    .createOptional
+
   /** Every setting above, by key. */
   def all: Seq[ConfigEntry[_]] = getClass.getMethods.toSeq
     .filter(_.getParameterCount == 0)

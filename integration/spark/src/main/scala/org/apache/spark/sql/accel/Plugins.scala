@@ -7,7 +7,8 @@ import io.accel.proto.Hello
 import org.apache.spark.{SparkContext, SparkEnv, SparkException}
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, PluginContext}
 import org.apache.spark.internal.Logging
-import org.apache.spark.internal.config.{EXECUTOR_CORES, MEMORY_OFFHEAP_SIZE}
+import org.apache.spark.internal.config.{EXECUTOR_CORES, IO_ENCRYPTION_ENABLED}
+import org.apache.spark.sql.accel.pool.PoolPlan
 import org.apache.spark.sql.accel.profile.Profiler
 import org.apache.spark.sql.accel.rescue.Requests
 import org.apache.spark.sql.accel.shim.{Explain, Linkage, MemorySettings, Part}
@@ -42,14 +43,15 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
   }
 
   /** Starts the sidecar and creates the pool. If either fails, Accel is off, and logs why. */
-  private def start(sc: SparkContext): Option[OffHeapPool] = {
+  private def start(sc: SparkContext): Option[PoolPlan] = {
     def orOff[T](step: Either[String, T]) = step.left.map(Sidecar.disable).toOption
     val cores = SparkContext.numDriverCores(sc.master, sc.conf).max(1)
     for {
       _ <- orOff(Linkage.whyNot(Part.Engine).toLeft(()))
-      pool <- orOff(OffHeapPool.plan(sc.conf, Runtime.getRuntime.maxMemory))
-      if Sidecar.start(sc.env, pool.bytes, cores)(Sidecar.disable)
-      _ <- orOff(MemorySettings(sc, pool.settings, pool.bytes))
+      _ <- orOff(Either.cond(!sc.conf.get(IO_ENCRYPTION_ENABLED), (), NoEncryption))
+      pool <- orOff(PoolPlan(sc.conf, Runtime.getRuntime.maxMemory))
+      if Sidecar.start(sc.env, pool.privateBytes, cores)(Sidecar.disable)
+      _ <- orOff(MemorySettings(sc, pool.settings))
     } yield pool
   }
 
@@ -93,6 +95,9 @@ private[accel] object AccelDriverPlugin {
   /** The key by which the driver tells the executors' plugins to start their sidecars. */
   val Active = "active"
 
+  private val NoEncryption =
+    s"${IO_ENCRYPTION_ENABLED.key} is on, and it cannot encrypt its shuffle and spill files"
+
   /** The setting in which `SparkContext` lists the jars that an executor fetches as it starts. */
   private val InitialJars = "spark.app.initial.jar.urls"
 }
@@ -111,7 +116,7 @@ final class AccelExecutorPlugin extends ExecutorPlugin {
       val all =
         conf.get("spark.master", "").startsWith("spark://") && !conf.contains(EXECUTOR_CORES)
       val cores = if (all) Runtime.getRuntime.availableProcessors else conf.get(EXECUTOR_CORES)
-      Sidecar.start(SparkEnv.get, conf.get(MEMORY_OFFHEAP_SIZE), cores) { reason =>
+      Sidecar.start(SparkEnv.get, conf.get(AccelConf.PrivatePoolBytes), cores) { reason =>
         context.send(s"on executor $id $reason")
       }
     }

@@ -6,8 +6,6 @@ import scala.jdk.CollectionConverters._
 
 import io.accel.proto.Settings
 
-import org.apache.spark.SparkEnv
-import org.apache.spark.internal.config
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.table.TableFormats
 import org.apache.spark.sql.accel.{AccelConf, Guard, Spelling}
@@ -71,9 +69,6 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
   private def queryFallbackReason(plan: SparkPlan): Option[String] =
     if (plan.exists(_.logicalLink.exists(_.isStreaming))) {
       Some("Accel does not run streaming queries")
-    } else if (SparkEnv.get.conf.get(config.IO_ENCRYPTION_ENABLED)) {
-      val setting = config.IO_ENCRYPTION_ENABLED.key
-      Some(s"$setting is on, and Accel cannot encrypt its shuffle and spill files")
     } else {
       Sidecar.unavailable
         .orElse(Guarded.fallbackReason(plan))

@@ -28,7 +28,8 @@ private final class Findings(run: Measurements, conf: SQLConf) {
     "spill",
     name(node),
     s"${name(node)} ran out of memory and spilled ${bytesToString(bytes)}.",
-    "Raise spark.memory.offHeap.size, or make each task smaller by raising " +
+    "More memory would help: set spark.memory.offHeap.enabled=true and a larger " +
+      "spark.memory.offHeap.size. Or make each task smaller by raising " +
       "spark.sql.shuffle.partitions."
   )
 

@@ -37,7 +37,7 @@ private final class Run(
   val regions = new Regions(connection)
   private val inputs = new Inputs(fragment, task, regions)
   private val metrics = new Metrics(fragment)
-  private val memory = context.fold[Memory](Memory.Unlimited)(new Memory.OfTask(_, spill))
+  private val memory = new Memory(context.map(connection.pool.forFragment(_, spill)))
 
   private val lock = new Semaphore(1)
   private val inbox = new LinkedBlockingDeque[Event]

@@ -42,7 +42,6 @@ private[accel] object Part {
   val Engine: Part = Part(
     "queries",
     "Accel",
-    "OffHeapPool",
     "Redaction",
     "Spelling",
     "boundary.",
@@ -54,6 +53,7 @@ private[accel] object Part {
     "plan.Guarded$",
     "plan.ObservedStageExec",
     "plan.rewrite.HeldShuffleExec",
+    "pool.",
     "rescue.",
     "runtime.",
     "shim.",

@@ -19,6 +19,7 @@ import io.grpc.{ClientCall, Status}
 import org.apache.commons.io.FileUtils
 
 import org.apache.spark.{SparkEnv, SparkException}
+import org.apache.spark.sql.accel.pool.Pool
 import org.apache.spark.util.ThreadUtils
 
 /** The sidecar died, hung or could not be started. Running the work again may succeed. */
@@ -32,12 +33,15 @@ final class SidecarLostException(message: String) extends SparkException(message
  */
 final class Connection private[sidecar] (
     env: SparkEnv,
+    private[accel] val pool: Pool,
     socket: Path,
     process: Option[SidecarProcess],
     timeout: Long) {
 
   private val rpc = new Rpc(socket)
-  private val account = new ExecutorAccount(env)
+
+  /** The memory that belongs to no task. Only the monitor thread uses it. */
+  private val account = pool.forExecutor()
 
   /**
    * The thread that reserves and releases the sidecar's memory that belongs to no task, checks that
@@ -147,7 +151,7 @@ final class Connection private[sidecar] (
       try {
         process.foreach(_.kill())
         rpc.close()
-        account.close()
+        account.release(Long.MaxValue)
         spillFolders.foreach(Connection.delete)
       } finally {
         cleanedUp.complete(exit.getOrElse(reason))
@@ -178,8 +182,8 @@ final class Connection private[sidecar] (
     else if (message.hasRelease) onMonitor(account.release(message.getRelease.getBytes))
     else if (message.hasRequest) onMonitor {
       val request = message.getRequest
-      val reply =
-        Reply.newBuilder().setId(request.getId).setBytes(account.reserve(request.getReserve))
+      val granted = if (isLost) 0L else account.reserve(request.getReserve)
+      val reply = Reply.newBuilder().setId(request.getId).setBytes(granted)
       attendCall.sendMessage(HostMessage.newBuilder().setReply(reply).build())
     }
   }

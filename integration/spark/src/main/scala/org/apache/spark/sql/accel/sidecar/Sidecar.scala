@@ -6,6 +6,7 @@ import io.accel.proto.{PlanRequest, PlanResponse}
 
 import org.apache.spark.SparkEnv
 import org.apache.spark.internal.Logging
+import org.apache.spark.sql.accel.pool.Pool
 
 /** The plugin's entry point to the one sidecar process of this JVM, driver or executor. */
 object Sidecar extends Logging {
@@ -35,12 +36,12 @@ object Sidecar extends Logging {
 
   /**
    * Starts the sidecar, and returns whether it is running. `giveUp` is called with the reason if it
-   * cannot start, and later if it keeps crashing.
+   * cannot start, and later if it keeps crashing. `privateBytes` is that of the `PoolPlan`.
    */
-  private[accel] def start(env: SparkEnv, poolBytes: Long, cores: Int)(
+  private[accel] def start(env: SparkEnv, privateBytes: Option[Long], cores: Int)(
       giveUp: String => Unit): Boolean = {
     stop()
-    supervisor = Some(new Supervisor(env, poolBytes, cores, giveUp))
+    supervisor = Some(new Supervisor(env, Pool(env, privateBytes, cores), cores, giveUp))
     try !connection().isLost
     catch { case _: SidecarLostException => false }
   }

@@ -12,6 +12,7 @@ import io.accel.proto.{Hello, Protocol}
 import org.apache.spark.SparkEnv
 import org.apache.spark.internal.Logging
 import org.apache.spark.sql.accel.AccelConf
+import org.apache.spark.sql.accel.pool.Pool
 import org.apache.spark.util.Utils
 
 /**
@@ -21,11 +22,7 @@ import org.apache.spark.util.Utils
  *   run on plain Spark. The supervisor still restarts the sidecar after that, for the queries that
  *   already have native plans.
  */
-private[accel] final class Supervisor(
-    env: SparkEnv,
-    poolBytes: Long,
-    cores: Int,
-    giveUp: String => Unit)
+private[accel] final class Supervisor(env: SparkEnv, pool: Pool, cores: Int, giveUp: String => Unit)
     extends Logging {
   import Supervisor._
 
@@ -106,9 +103,9 @@ private[accel] final class Supervisor(
     val hello = Hello
       .newBuilder()
       .setProtocol(Protocol.PROTOCOL_VERSION_VALUE)
-      .setPoolBytes(poolBytes)
+      .setPoolBytes(pool.bytes)
       .setRegionDir(regionDir)
-    val connection = new Connection(env, socket, process, conf.get(AccelConf.SidecarTimeout))
+    val connection = new Connection(env, pool, socket, process, conf.get(AccelConf.SidecarTimeout))
     connection.handshake(hello.build())
     connection
   }

@@ -10,8 +10,9 @@ import org.apache.commons.io.FileUtils
 import org.scalatest.concurrent.Eventually
 
 import org.apache.spark.{SparkEnv, TestUtils}
-import org.apache.spark.internal.config.MEMORY_OFFHEAP_SIZE
 import org.apache.spark.sql.{DataFrame, SparkSession}
+import org.apache.spark.sql.accel.AccelConf
+import org.apache.spark.sql.accel.pool.PrivatePool
 import org.apache.spark.sql.accel.sidecar.{Sidecar, SidecarProcess}
 import org.apache.spark.sql.accel.testing.{AccelSuite, ExecutedPlan, TestApplication}
 import org.apache.spark.sql.functions.{col, count, sum}
@@ -49,8 +50,8 @@ abstract class RuntimeSuite extends AccelSuite with Eventually {
 
   /** Starts this JVM's sidecar anew, with no memory of earlier losses. */
   protected def restartSidecar(): Unit = {
-    val pool = SparkEnv.get.conf.get(MEMORY_OFFHEAP_SIZE)
-    assert(Sidecar.start(SparkEnv.get, pool, cores = 2)(Sidecar.disable))
+    val privateBytes = SparkEnv.get.conf.get(AccelConf.PrivatePoolBytes)
+    assert(Sidecar.start(SparkEnv.get, privateBytes, cores = 2)(Sidecar.disable))
   }
 
   /** A column `id` that counts from 0. It comes from an RDD whose tasks call `visit` on each id. */
@@ -79,6 +80,9 @@ abstract class RuntimeSuite extends AccelSuite with Eventually {
     val connection = Sidecar.connection()
     assert(connection.heartbeat.getFragments == 0)
     assert(SparkEnv.get.memoryManager.executionMemoryUsed == 0)
+    for (pool <- Some(connection.pool).collect { case own: PrivatePool => own }) {
+      assert(pool.reservedByTasks == 0)
+    }
     assert(connection.spillDirs.flatMap(filesUnder).isEmpty)
     assert(mappings.filter(_.contains("memfd:")).isEmpty)
   }

@@ -93,7 +93,7 @@ class SupervisionSuite extends RuntimeSuite {
     test(s"a sidecar that cannot start leaves Spark as it was: $why") {
       inApplication(settings(): _*) { spark =>
         val keys = spark.sparkContext.getConf.getAll.map(_._1)
-        assert(!keys.exists(key => key.contains("offHeap") || key.contains("extensions")))
+        assert(!keys.exists(key => key.contains("Pool") || key.contains("extensions")))
         assertOnSpark(spark, why)
       }
     }
@@ -109,9 +109,7 @@ class SupervisionSuite extends RuntimeSuite {
 
   test("with I/O encryption no query is native, so that no file is written in the clear") {
     inApplication("spark.io.encryption.enabled" -> "true") { spark =>
-      val plan = Answers.compare(spark, ordered = false)(quiet(spark))
-      assert(plan.all[AccelExec].isEmpty)
-      assert(plan.reasons.forall(_.contains("spark.io.encryption.enabled")))
+      assertOnSpark(spark, "spark.io.encryption.enabled is on")
     }
   }
 

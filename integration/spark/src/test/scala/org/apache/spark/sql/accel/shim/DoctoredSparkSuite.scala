@@ -8,7 +8,6 @@ import scala.jdk.CollectionConverters._
 
 import org.scalatest.funsuite.AnyFunSuite
 
-import org.apache.spark.internal.config
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.testing.{Answers, ExecutedPlan, TestApplication}
@@ -136,7 +135,7 @@ class DoctoredSparkSuite extends AnyFunSuite {
 
   test("if every native query would fail in execution, Accel is off, with one warning") {
     val off = run(Everything)(_.addAbstractMethod("sql.vectorized.ColumnVector", "getUuid"))
-    assert(!off.of(0).contains("native Accel") && off.log.contains("off-heap memory: false"))
+    assert(!off.of(0).contains("native Accel") && off.log.contains("extensions: None"))
     assert(off.warnings("Accel") == 1 && off.warnings("ColumnVector.getUuid") == 1)
   }
 }
@@ -150,7 +149,7 @@ private object DoctoredQueries {
       Answers.withConf(spark, "spark.accel.enabled" -> "false") {
         spark.sql(s"CREATE TABLE t USING parquet AS $rows")
       }
-      println(s"off-heap memory: ${spark.sparkContext.conf.get(config.MEMORY_OFFHEAP_ENABLED)}")
+      println(s"extensions: ${spark.sparkContext.conf.getOption("spark.sql.extensions")}")
       for ((sql, i) <- queries.zipWithIndex; plan <- plans(spark, sql)) {
         plan.all[AccelExec].foreach(node => println(s"$i: native ${node.nodeName}"))
         (plan.reasons ++ plan.hostCalls).foreach(reason => println(s"$i: reason $reason"))
