@@ -14,6 +14,7 @@ import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{
   ApplyColumnarRulesAndInsertTransitions,
   ColumnarToRowExec,
+  InputAdapter,
   RowToColumnarExec,
   SparkPlan,
   UnionExec
@@ -49,8 +50,11 @@ private object FixTransitions extends Rule[SparkPlan] {
     case _ => false
   }
 
-  private def readsNativeStage(node: SparkPlan): Boolean =
-    !node.isInstanceOf[AccelExec] && node.exists(isNative)
+  private def readsNativeStage(node: SparkPlan): Boolean = node match {
+    case _: AccelExec => false
+    case InputAdapter(child) => readsNativeStage(child)
+    case _ => node.exists(isNative)
+  }
 
   private def correct(node: SparkPlan): SparkPlan = node match {
     case native: AccelExec => native.mapChildren(nativeInput)
