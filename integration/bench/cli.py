@@ -66,8 +66,8 @@ def _bench(args: argparse.Namespace) -> list[str]:
         if path.exists():
             raise UsageError(f"{path} exists; name another --output")
     settings = {name: engines.settings(name, _resources(args, name)) for name in names}
-    if args.suite == "lakehouse" or args.format != PARQUET:
-        settings = {name: formats.added_to(conf) for name, conf in settings.items()}
+    if args.suite in ("lakehouse", "pipeline") or args.format != PARQUET:
+        settings |= {name: formats.added_to(settings[name]) for name in names if name != "duckdb"}
 
     output.parent.mkdir(parents=True, exist_ok=True)
     small, warm_up = suites.warm_up(args.suite, args.queries)
@@ -80,8 +80,9 @@ def _bench(args: argparse.Namespace) -> list[str]:
             if args.s3_delay:
                 store = stack.enter_context(slow_s3.serve([data, small_data], args.s3_delay / 1000))
                 settings[name] = engines.with_jars(settings[name], s3.jars()) | store
-            job = Job(name, settings[name], data, small_data, warm_up, log, args.timeout)
-            runner.measure(job, queries, args.runs, results)
+            own_warm_up = suites.for_engine(name, warm_up)
+            job = Job(name, settings[name], data, small_data, own_warm_up, log, args.timeout)
+            runner.measure(job, suites.for_engine(name, queries), args.runs, results)
     report.chart(results, chart)
     print(f"\n{report.table(results)}\n\nresults: {output}\nchart: {chart}")
     return results.faults()
@@ -118,6 +119,8 @@ def _engines(args: argparse.Namespace) -> list[str]:
     able = [name for name in engines.NAMES if name != "duckdb" or portable]
     is_pair = args.s3_delay or args.suite in ("hostile", "lakehouse", "shuffle")
     usual = [engines.REFERENCE, "accel"] if is_pair else able
+    if args.suite == "pipeline":
+        usual = [engines.REFERENCE, "accel", "duckdb"]
     usual = [name for name in usual if engines.runs_on_this_spark(name)]
     chosen = args.engines or (["accel"] if args.reuse else usual)
     for name in chosen:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 
-from bench import UsageError, events, hostile, lakehouse, micro, small_files, spark
+from bench import UsageError, events, hostile, lakehouse, micro, pipeline, small_files, spark
 from bench.dataset import Dataset
 
 SCALES = (0.01, 100_000)
@@ -87,6 +87,8 @@ def _write(dataset: Dataset, raw: Path, staged: Path) -> None:
             writer.parquet(str(staged / table), compression="snappy")
         if dataset.benchmark == "micro":
             micro.write_csv(session, staged)
+        if dataset.benchmark == "pipeline":
+            pipeline.write(session, dataset.scale, staged)
         if dataset.benchmark == "hostile":
             hostile.write(session, dataset.scale, staged)
 
@@ -115,7 +117,8 @@ def main() -> None:
     """Runs scripts/gen-data."""
     parser = argparse.ArgumentParser(prog="scripts/gen-data", description=__doc__)
     parser.add_argument(
-        "benchmark", choices=["tpch", "tpcds", "events", "micro", "files", "hostile", "lakehouse"]
+        "benchmark",
+        choices=["tpch", "tpcds", "events", "micro", "files", "hostile", "lakehouse", "pipeline"],
     )
     parser.add_argument(
         "scale",

@@ -1,6 +1,7 @@
 """Runs queries in Spark, with or without an accelerator, and observes how they ran."""
 
 import os
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ from pyspark import SparkContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import LongType, StructField, StructType
 
-from bench import answers, dataset
+from bench import answers, dataset, pipeline
 from bench.results import Outcome
 from bench.suites import Query
 
@@ -41,6 +42,8 @@ class Spark:
 
     def __init__(self, settings: dict[str, str], scratch: Path) -> None:
         self.session = start(settings, scratch)
+        self._output = scratch / "output"
+        self.session.conf.set(pipeline.OUTPUT, str(self._output))
         session: Any = self.session._jsparkSession
         self._context = session.sparkContext()
         self._executions = session.sharedState().statusStore()
@@ -52,6 +55,7 @@ class Spark:
     def use(self, folder: Path) -> None:
         """Creates a view for each table of the data set in `folder`, replacing earlier views."""
         stored = dataset.Dataset.read(folder).format
+        self.session.conf.set(pipeline.DATA, str(folder))
         for table in dataset.tables(folder):
             if stored != dataset.PARQUET:
                 self.session.read.format(stored).load(str(table)).createOrReplaceTempView(
@@ -75,9 +79,9 @@ class Spark:
         earlier = self._executions.executionsCount()
         began = time.perf_counter()
         frame = query.job(self.session) if query.job else self.session.sql(query.sql)
-        if query.check and not query.command:
+        if frame is not None and query.check and not query.command:
             frame.write.format("noop").mode("overwrite").save()
-        else:
+        elif frame is not None:
             rows = frame.collect()
         outcome = Outcome(seconds=time.perf_counter() - began)
         outcome.shuffle_bytes = self._shuffle_bytes() - shuffled
@@ -85,7 +89,7 @@ class Spark:
         outcome.sidecar_peak_bytes = max(peaks, default=None)
 
         executions = _items(self._executions.executionsList().drop(earlier))
-        for execution in executions if query.command else [self.last_query()]:
+        for execution in executions if query.command or query.job else [self.last_query()]:
             nodes = _items(self._executions.planGraph(execution.executionId()).allNodes())
             outcome.nodes += [node.name().partition(" #")[0].strip() for node in nodes]
             print(execution.physicalPlanDescription(), flush=True)
@@ -94,7 +98,9 @@ class Spark:
             frame = self.session.sql(query.check)
             rows = frame.collect()
             frame.explain()
+        assert frame is not None
         self.session.catalog.clearCache()
+        shutil.rmtree(self._output, ignore_errors=True)
         outcome.answer = answers.encode(rows, _order_by(frame))
         return outcome
 

@@ -4,10 +4,13 @@ import hashlib
 import inspect
 import re
 import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import ROOT, UsageError, hostile, jobs, lakehouse, maven, micro, small_files
+from pyspark.sql import DataFrame, SparkSession
+
+from bench import ROOT, UsageError, hostile, jobs, lakehouse, maven, micro, pipeline, small_files
 from bench.dataset import Dataset
 
 CORPORA = ROOT.parent / "shared" / "corpora"
@@ -24,9 +27,10 @@ DATA = {
     "fallback": "micro",
     "hostile": "hostile",
     "lakehouse": "lakehouse",
+    "pipeline": "pipeline",
 }
-# The suites that are plain SQL, and so run on DuckDB too.
-PORTABLE = ["tpch", "tpcds", "files"]
+# The suites that run on DuckDB too, at least in part.
+PORTABLE = ["tpch", "tpcds", "files", "pipeline"]
 
 # Between them these TPC-H queries use scans, every common join, aggregates, sorts and subqueries.
 WARM_UP = ["q1", "q3", "q9", "q13", "q16", "q18", "q21", "q22"]
@@ -43,10 +47,13 @@ class Query:
     check: str | None = None
     # If set, the same query with a sort-merge join, which plain Spark runs if `sql` fails.
     sort_merge: str | None = None
-    # If set, the function that builds the DataFrame to run. `sql` then holds its source code.
-    job: jobs.Job | None = None
+    # If set, the function that builds the DataFrame to run, or that runs a command by itself.
+    # `sql` then holds its source code.
+    job: Callable[[SparkSession], DataFrame | None] | None = None
     # Whether `sql` changes a table. `check` then sums up the table.
     command: bool = False
+    # If set, DuckDB's statement for a job. $data and $output in it stand for folders.
+    duckdb: str | None = None
 
     @property
     def digest(self) -> str:
@@ -92,9 +99,14 @@ def load(suite: str, names: list[str] | None = None, scale: float = 1) -> list[Q
 
 def warm_up(suite: str, names: list[str] | None) -> tuple[Dataset, list[Query]]:
     """Returns the small data set and the statements that an engine runs before it is timed."""
-    if suite == "lakehouse":
+    if suite in ("lakehouse", "pipeline"):
         return Dataset(suite, WARM_UP_SCALE), load(suite, names)
     return Dataset("tpch", WARM_UP_SCALE), load("tpch", WARM_UP)
+
+
+def for_engine(engine: str, queries: list[Query]) -> list[Query]:
+    """Leaves out the jobs that an engine has no form of."""
+    return [query for query in queries if engine != "duckdb" or query.duckdb or not query.job]
 
 
 def _all(suite: str, scale: float) -> list[Query]:
@@ -109,6 +121,18 @@ def _all(suite: str, scale: float) -> list[Query]:
     if suite == "lakehouse":
         steps = lakehouse.statements().items()
         return [Query(name, sql, check, command=True) for name, (sql, check) in steps]
+    if suite == "pipeline":
+        return [
+            Query(
+                job.__name__,
+                inspect.getsource(job),
+                check,
+                job=job,
+                command=bool(check),
+                duckdb=pipeline.DUCKDB.get(job.__name__),
+            )
+            for job, check in [*pipeline.WRITES.items(), *((job, None) for job in pipeline.QUERIES)]
+        ]
     if suite == "shuffle":
         return [Query("wide", _WIDE_SHUFFLE.format(rows=int(scale * 6_000_000)))]
     if suite == "files":
