@@ -74,6 +74,9 @@ func pruneFields(rel substrait.Rel, wanted []fieldSet) (substrait.Rel, prunedCol
 	kept := make([]fieldSet, len(node.Schema))
 	switch rel := rel.(type) {
 	case *substrait.Scan:
+		if rel.Text != nil {
+			break // A bad value in any field makes a record malformed.
+		}
 		kept, node.Schema = wanted, slices.Clone(node.Schema)
 		for i, t := range node.Schema {
 			node.Schema[i] = wanted[i].narrow(t)

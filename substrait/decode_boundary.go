@@ -54,6 +54,8 @@ func (s scope) read(node Node, rel *pb.ReadRel) (Rel, error) {
 		}, nil
 	case *accelpb.ParquetScan:
 		return s.scan(&Scan{Node: node, Names: schema.Names, Options: detail, Defaults: map[int]any{}}, rel)
+	case *accelpb.TextScan:
+		return &Scan{Node: node, Names: schema.Names, Text: detail}, nil
 	}
 	return nil, fmt.Errorf("the extension table %q is not supported", rel.GetExtensionTable().GetDetail().GetTypeUrl())
 }

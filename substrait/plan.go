@@ -50,12 +50,14 @@ type ShuffleInput struct{ Node }
 // BroadcastInput reads what an Exchange broadcast.
 type BroadcastInput struct{ Node }
 
-// Scan reads the Parquet splits that its task lists.
+// Scan reads the splits of files that its task lists.
 type Scan struct {
 	Node
 	// Names are the columns' names. Struct types in Schema have their fields' names.
-	Names   []string
+	Names []string
+	// Options is set for Parquet files, and Text for CSV, JSON and plain text.
 	Options *accelpb.ParquetScan
+	Text    *accelpb.TextScan
 	// Defaults has, by column index, the boxed value to output for a file that lacks the column.
 	Defaults map[int]any
 	// Hint is nil, or a condition that a filter above applies. The scan may use it to skip data, but may also output
@@ -64,6 +66,11 @@ type Scan struct {
 	// Filter is nil, or a condition that every output row satisfies. It must not be able to fail.
 	Filter Expr
 	Needed NeededColumns
+}
+
+// ConstantColumns returns how many columns at the end of the schema take their values from the split.
+func (s *Scan) ConstantColumns() int {
+	return int(s.Options.GetConstantColumns() + s.Text.GetConstantColumns())
 }
 
 // NeededColumns has a flag for each output column of a relation, which is false if nothing reads the column. The

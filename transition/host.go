@@ -18,6 +18,7 @@ var ErrUnreadable = errors.New("the JVM could not read the requested bytes of th
 // Host is what a fragment can ask of the JVM that runs its task. The methods block, and must be called from the
 // fragment's goroutine. While a fragment waits for rows from Input, any of its operators may be asked to spill.
 type Host interface {
+	TextHost
 	// Input returns rows that Spark produces. If split is WholeInput, they are the input of an adapter. Otherwise they
 	// are that split of a scan, read by the source's own reader. No work is done before the first Next.
 	Input(node int32, split int, schema []vector.Type) Batches
@@ -62,4 +63,14 @@ type Piece struct {
 type Range struct {
 	Offset int64
 	Into   []byte
+}
+
+// TextHost is what a scan of text files can ask of the JVM.
+type TextHost interface {
+	// Resume is like Input for a split of a text file, but starts part of the way in; see accelpb.InputRequest.
+	Resume(node int32, split int, from int64, schema []vector.Type) Batches
+	// Lines returns the lines of a split of a text file, as one binary column. A null ends them if the JVM fails.
+	Lines(node int32, split int) Batches
+	// Parse is like Call, for Spark's parser of the records of a split of a text file; see accelpb.CallRequest.
+	Parse(node int32, split int, args *vector.Batch, out *vector.Builder) error
 }

@@ -15,13 +15,13 @@ type Remote struct {
 	byNode             map[int32]*slot
 	ranges             *slot
 	arguments, results *slot
-	calls              map[int32]*hostCall
+	calls              map[callee]*hostCall
 }
 
 // NewRemote returns a Host that sends its requests with ask. ask must wait for the JVM's reply.
 func NewRemote(regions *Regions, ask func(*accelpb.Request) (*accelpb.Reply, error)) *Remote {
 	return &Remote{
-		regions: regions, ask: ask, byNode: map[int32]*slot{}, calls: map[int32]*hostCall{},
+		regions: regions, ask: ask, byNode: map[int32]*slot{}, calls: map[callee]*hostCall{},
 		ranges: regions.newSlot(), arguments: regions.newSlot(), results: regions.newSlot(),
 	}
 }
@@ -56,6 +56,21 @@ func (r *Remote) Input(node int32, split int, schema []vector.Type) Batches {
 	if split != WholeInput {
 		request.Split = new(int32(split))
 	}
+	return r.batches(request, schema)
+}
+
+// Resume implements Host.
+func (r *Remote) Resume(node int32, split int, from int64, schema []vector.Type) Batches {
+	return r.batches(&accelpb.InputRequest{Node: node, Split: new(int32(split)), Resume: from}, schema)
+}
+
+// Lines implements Host.
+func (r *Remote) Lines(node int32, split int) Batches {
+	request := &accelpb.InputRequest{Node: node, Split: new(int32(split)), Lines: true}
+	return r.batches(request, []vector.Type{vector.Binary.Type()})
+}
+
+func (r *Remote) batches(request *accelpb.InputRequest, schema []vector.Type) Batches {
 	return &remoteBatches{host: r, request: request, builders: vector.NewBuilders(r.regions.mem, schema)}
 }
 
@@ -154,19 +169,32 @@ type hostCall struct {
 	result    *vector.Builder
 }
 
+// callee is a call site, or the node of a text scan.
+type callee struct{ site, node int32 }
+
 // Call implements Host.
 func (r *Remote) Call(site int32, args *vector.Batch, out *vector.Builder) error {
-	call := r.calls[site]
+	return r.call(&accelpb.CallRequest{Site: site}, args, out)
+}
+
+// Parse implements Host.
+func (r *Remote) Parse(node int32, split int, args *vector.Batch, out *vector.Builder) error {
+	return r.call(&accelpb.CallRequest{Node: node, Split: int32(split)}, args, out)
+}
+
+func (r *Remote) call(request *accelpb.CallRequest, args *vector.Batch, out *vector.Builder) error {
+	key := callee{request.GetSite(), request.GetNode()}
+	call := r.calls[key]
 	if call == nil {
 		call = &hostCall{result: vector.NewBuilder(r.regions.mem, out.Type)}
-		r.calls[site] = call
+		r.calls[key] = call
 	}
 	r.arguments.reuse()
 	if err := r.arguments.ensure(call.arguments.prepare(r.regions.mem, args)); err != nil {
 		return err
 	}
 	call.arguments.data, call.arguments.used = r.arguments.data, 0
-	request := &accelpb.CallRequest{Site: site, ArgumentsRegion: r.arguments.region, Arguments: call.arguments.write()}
+	request.ArgumentsRegion, request.Arguments = r.arguments.region, call.arguments.write()
 	reply, err := r.fill(r.results, 0, &accelpb.Request{Kind: &accelpb.Request_Call{Call: request}})
 	for _, batch := range reply.GetBatches() {
 		rows := int(batch.GetRows())

@@ -102,6 +102,12 @@ func stringToFloat[T expr.Float](call *substrait.Call) expr.Kernel {
 // javaNaN has the bits of Java's Double.NaN, which differ from those of Go's math.NaN.
 var javaNaN = math.Float64frombits(0x7ff8 << 48)
 
+// IsFloat reports whether a cast to double accepts the text.
+func IsFloat(text []byte) bool {
+	_, ok := parseFloat(javaTrim(text), 64)
+	return ok
+}
+
 // parseFloat accepts what Java's Double.valueOf accepts, and the names for infinity and NaN that Spark adds in
 // Cast.processFloatingPointSpecialLiterals.
 func parseFloat(text calendar.Scanner, bits int) (float64, bool) {

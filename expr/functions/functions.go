@@ -9,6 +9,7 @@ import (
 	_ "accel/expr/cast"
 	_ "accel/expr/collection"
 	_ "accel/expr/comparison"
+	_ "accel/expr/csv"
 	_ "accel/expr/datetime"
 	_ "accel/expr/hashes"
 	_ "accel/expr/json"

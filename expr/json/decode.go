@@ -3,12 +3,11 @@ package json
 import (
 	"fmt"
 	"slices"
-	"strconv"
+	"unsafe"
 
 	"accel/expr"
 	"accel/expr/calendar"
-	"accel/expr/decimal"
-	"accel/expr/zone"
+	"accel/expr/record"
 	"accel/substrait"
 	"accel/vector"
 )
@@ -21,12 +20,16 @@ func init() {
 // reader consumes one JSON value and stores it in a row of out. The row must not already be marked null.
 type reader func(out *vector.Builder, row int)
 
-// decoder builds the readers for one call of from_json. A document with a value of the wrong type is left to Spark,
-// because how much of it Spark's JacksonParser keeps depends on settings.
+// decoder builds the readers for one call of from_json, or for a scan.
+// A document with a value of the wrong type is left to Spark, because how much of it Spark's JacksonParser keeps
+// depends on settings.
 type decoder struct {
 	scanner
 	call  *substrait.Call
 	names fieldNames
+	// borrows is set if a string in the result may point into the document. NewDecoder explains exactStrings.
+	borrows, exactStrings bool
+	copied                []byte
 }
 
 func bindFromJSON(b *expr.Binding) (expr.Body, error) {
@@ -46,7 +49,8 @@ func bindFromJSON(b *expr.Binding) (expr.Body, error) {
 
 // value consumes a JSON null and marks the row null, or else calls read.
 func (d *decoder) value(read reader, out *vector.Builder, row int) {
-	if d.null() {
+	if d.peek() == 'n' {
+		d.word("null")
 		out.SetNull(row)
 	} else {
 		read(out, row)
@@ -62,98 +66,92 @@ func (d *decoder) reader(t vector.Type) (reader, error) {
 	case vector.Bool:
 		return storing(d.boolean), nil
 	case vector.Int8:
-		return integerReader[int8](d), nil
+		return numbers(d, record.Integer[int8]), nil
 	case vector.Int16:
-		return integerReader[int16](d), nil
+		return numbers(d, record.Integer[int16]), nil
 	case vector.Int32:
-		return integerReader[int32](d), nil
+		return numbers(d, record.Integer[int32]), nil
 	case vector.Int64:
-		return integerReader[int64](d), nil
+		return numbers(d, record.Integer[int64]), nil
 	case vector.Float32:
-		return floatReader[float32](d, 32), nil
+		return numbers(d, record.Float[float32]), nil
 	case vector.Float64:
-		return floatReader[float64](d, 64), nil
+		return numbers(d, record.Float[float64]), nil
 	case vector.Decimal:
 		if t.Layout() == vector.LayoutInt64 {
-			return storing(func() int64 { return int64(d.decimal(t).Lo) }), nil
+			return numbers(d, record.NarrowDecimals(t)), nil
 		}
-		return storing(func() vector.Int128 { return d.decimal(t) }), nil
+		return numbers(d, record.Decimals(t)), nil
 	case vector.String:
-		var text []byte
-		return func(out *vector.Builder, row int) {
-			text = d.asText(text[:0])
-			set(out, row, out.NewView(text))
-		}, nil
+		return d.readString, nil
 	case vector.Date:
-		return storing(func() int32 {
-			days, ok := calendar.Parse(d.string())
-			d.require(ok)
-			return days
-		}), nil
+		return d.dateReader()
 	case vector.Timestamp, vector.TimestampNTZ:
 		return d.timestampReader(t)
 	case vector.List, vector.Map:
 		return d.collectionReader(t)
 	case vector.Struct:
-		return d.structReader(t)
+		return d.structReader(t, -1)
 	}
 	return nil, fmt.Errorf("values of the type %s cannot be read from JSON natively", t)
 }
 
-func integerReader[T expr.Integer](d *decoder) reader {
-	return storing(func() T {
+// numbers returns a reader of JSON numbers.
+func numbers[T any](d *decoder, parse func(text []byte) (T, bool)) reader {
+	return func(out *vector.Builder, row int) {
 		text, _ := d.number()
-		n, err := strconv.ParseInt(string(text), 10, 64)
-		d.require(err == nil && int64(T(n)) == n)
-		return T(n)
-	})
+		value, ok := parse(text)
+		d.require(ok)
+		set(out, row, value)
+	}
 }
 
-func floatReader[T expr.Float](d *decoder, bits int) reader {
-	return storing(func() T {
-		text, _ := d.number()
-		return T(d.float(text, bits))
-	})
+// readString reads any value as a string.
+func (d *decoder) readString(out *vector.Builder, row int) {
+	quoted, start := d.peek() == '"', d.pos
+	var text []byte
+	switch {
+	case quoted:
+		text = d.string()
+	case d.exactStrings:
+		d.skip()
+		text = d.text[start:d.pos]
+	default:
+		d.copied = d.copy(d.copied[:0])
+		set(out, row, out.NewView(d.copied))
+		return
+	}
+	// Every escape is longer than its character, so a string that has kept its length is still in the document.
+	if d.borrows && !d.unsure && (!quoted || len(text) == d.pos-start-len(`""`)) {
+		set(out, row, vector.ViewAt(unsafe.Pointer(&d.text[start+vector.Bit(quoted)]), len(text)))
+	} else {
+		set(out, row, out.NewView(text))
+	}
 }
 
-func (d *decoder) decimal(t vector.Type) vector.Int128 {
-	var x decimal.Value
-	text, _ := d.number()
-	if !d.require(len(text) <= vector.MaxPrecision) {
-		return x.Unscaled
-	}
-	for i, c := range text {
-		if c == '.' {
-			x.Scale = len(text) - i - 1
-		} else if (i > 0 || c != '-') && d.require(c-'0' <= 9) {
-			x.Unscaled = x.Unscaled.Mul(vector.Pow10[1]).Add(vector.Int128Of(int64(c - '0')))
-		}
-	}
-	if len(text) > 0 && text[0] == '-' {
-		x.Unscaled = x.Unscaled.Neg()
-	}
-	unscaled, fits := decimal.Rescale(x, t.Precision, t.Scale)
-	d.require(fits)
-	return unscaled
+func (d *decoder) dateReader() (reader, error) {
+	parse, err := record.Dates(d.call)
+	return storing(func() int32 {
+		text := d.string()
+		days, ok := parse(text)
+		d.require(ok && len(text) > 0)
+		return days
+	}), err
 }
 
 func (d *decoder) timestampReader(t vector.Type) (reader, error) {
-	z, err := zone.For(d.call, t)
-	zoned := t.Kind == vector.Timestamp
+	parse, err := record.Timestamps(d.call, t)
 	return storing(func() int64 {
-		if zoned && d.peek() != '"' {
+		if t.Kind == vector.Timestamp && d.peek() != '"' {
 			text, _ := d.number()
-			seconds, err := strconv.ParseInt(string(text), 10, 64)
-			d.require(err == nil)
+			seconds, ok := record.Integer[int64](text)
+			d.require(ok)
 			// This may wrap around on overflow, as it does in Spark's JacksonParser.
 			return seconds * calendar.Micros
 		}
-		parsed := calendar.ParseTimestamp(d.string())
-		if !d.require(parsed.Status == calendar.Local || zoned && parsed.Status == calendar.Offset) {
-			return 0
-		}
-		micros, fits := z.Resolve(parsed).Timestamp()
-		d.require(fits)
+		text := d.string()
+		micros, ok := parse(text)
+		d.require(ok && len(text) > 0)
 		return micros
 	}), err
 }
@@ -180,12 +178,15 @@ func (d *decoder) collectionReader(t vector.Type) (reader, error) {
 	}, err
 }
 
-func (d *decoder) structReader(t vector.Type) (reader, error) {
+// structReader returns the reader of a struct. No member fills the field with the index ignored.
+func (d *decoder) structReader(t vector.Type, ignored int) (reader, error) {
 	names, err := d.names.take(len(t.Children))
 	if err != nil {
 		return nil, err
 	}
 	readers, seen, indexes := make([]reader, len(names)), make([]bool, len(names)), map[string]int{}
+	// keys has each name as it is usually written, with its quotes and its colon.
+	keys := make([]string, len(names)+1)
 	for i, name := range names {
 		if slices.Index(names, name) < i {
 			return nil, fmt.Errorf("a struct in its schema has two fields named %q", name)
@@ -193,16 +194,18 @@ func (d *decoder) structReader(t vector.Type) (reader, error) {
 		if readers[i], err = d.reader(t.Children[i]); err != nil {
 			return nil, err
 		}
-		indexes[name] = i
+		if i != ignored && len(name) <= maxKey {
+			indexes[name], keys[i] = i, string(append(appendQuoted(nil, []byte(name)), ':'))
+		}
 	}
 	return func(out *vector.Builder, row int) {
 		clear(seen)
 		// Members usually come in the order of the struct's fields, so try the next field before the map lookup.
 		expected := 0
 		for more := d.enter('{'); more; more = d.next('{') {
-			key, i, known := d.key(), expected, true
-			if i == len(names) || names[i] != string(key) {
-				i, known = indexes[string(key)]
+			i, known := expected, true
+			if !d.acceptKey(keys[i]) {
+				i, known = indexes[string(d.key())]
 			}
 			if !known {
 				d.skip()

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"accel/expr"
+	"accel/vector"
 )
 
 // A document that exceeds one of these limits is left to Spark. They are all below Jackson's own limits
@@ -59,8 +60,9 @@ func (s *scanner) outcome(hasValue bool) expr.Outcome {
 
 // peek returns the first byte of the next token, or 0 at the end.
 func (s *scanner) peek() byte {
-	for ; s.pos < len(s.text); s.pos++ {
-		if c := s.text[s.pos]; c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+	const whitespace uint64 = 1<<' ' | 1<<'\n' | 1<<'\t' | 1<<'\r'
+	for ; uint(s.pos) < uint(len(s.text)); s.pos++ {
+		if c := s.text[s.pos]; c > ' ' || whitespace>>c&1 == 0 {
 			return c
 		}
 	}
@@ -103,6 +105,17 @@ func (s *scanner) key() []byte {
 	name := s.string()
 	s.require(len(name) <= maxKey && s.accept(':'))
 	return name
+}
+
+// acceptKey consumes the text of a member's name and colon, if that is next. The empty text is never accepted.
+func (s *scanner) acceptKey(key string) bool {
+	s.peek()
+	rest := s.text[s.pos:]
+	if key == "" || len(rest) < len(key) || string(rest[:len(key)]) != key {
+		return false
+	}
+	s.pos += len(key)
+	return true
 }
 
 // string consumes a string and returns its unescaped value, which is valid until the next string is read.
@@ -200,41 +213,32 @@ func (s *scanner) boolean() bool {
 // number consumes a number and returns its text. whole reports whether it has neither a fraction nor an exponent.
 func (s *scanner) number() (text []byte, whole bool) {
 	s.peek()
-	start := s.pos
-	s.either('-', '-')
-	if !s.either('0', '0') {
-		s.digits()
+	text = s.text[s.pos:]
+	first := vector.Bit(len(text) > 0 && text[0] == '-')
+	n := afterDigits(text, first)
+	ok, wholeEnd := n == first+1 || n > first && text[first] != '0', n
+	if n < len(text) && text[n] == '.' {
+		n = afterDigits(text, n+1)
+		ok = ok && n > wholeEnd+1
 	}
-	end := s.pos
-	if s.either('.', '.') {
-		s.digits()
-	}
-	if s.either('e', 'E') {
-		s.either('+', '-')
-		s.digits()
+	if n < len(text) && text[n]|0x20 == 'e' {
+		first = n + 1 + vector.Bit(n+1 < len(text) && (text[n+1] == '+' || text[n+1] == '-'))
+		n = afterDigits(text, first)
+		ok = ok && n > first
 	}
 	// Jackson parses -0 as the integer 0 and loses the sign, so that number is left to Spark.
-	text = s.text[start:s.pos]
-	if !s.require(!s.unsure && len(text) <= maxNumber && string(text) != "-0") {
+	if s.pos += n; !s.require(ok && n <= maxNumber && string(text[:n]) != "-0") {
 		return nil, false
 	}
-	return text, end == s.pos
+	return text[:n], n == wholeEnd
 }
 
-func (s *scanner) either(a, b byte) bool {
-	if s.pos == len(s.text) || s.text[s.pos] != a && s.text[s.pos] != b {
-		return false
+// afterDigits returns the first position from i on that has no digit.
+func afterDigits(text []byte, i int) int {
+	for uint(i) < uint(len(text)) && text[i]-'0' <= 9 {
+		i++
 	}
-	s.pos++
-	return true
-}
-
-func (s *scanner) digits() {
-	start := s.pos
-	for s.pos < len(s.text) && s.text[s.pos]-'0' <= 9 {
-		s.pos++
-	}
-	s.require(s.pos > start)
+	return i
 }
 
 // skip checks a value and passes over it.

@@ -87,11 +87,11 @@ func (r *fileReader) next() (*vector.Batch, error) {
 	return r.emit(), nil
 }
 
-func (r *fileReader) resumeAt() (int64, error) {
+func (r *fileReader) handOver() (reader, error) {
 	if r.storesRowIndex && r.delivered > 0 {
-		return 0, errStoredRowIndex
+		return nil, errStoredRowIndex
 	}
-	return r.delivered, nil
+	return newSparkReader(r.scan, r.index, r.delivered), nil
 }
 
 func (r *fileReader) close() {
@@ -119,7 +119,7 @@ func (r *fileReader) open() error {
 	var source parquet.Source
 	var err error
 	if path := r.split.GetLocalPath(); path == "" {
-		source = newRemoteFile(r.env, r.index)
+		source = newRemoteFile(r.env, r.index, remoteTail)
 	} else {
 		if r.local, err = openLocal(path, r.split.GetFileSize()); err != nil {
 			return err

@@ -3,26 +3,31 @@ package scan
 import (
 	"accel/operators/op"
 	"accel/parquet"
+	"accel/proto/accelpb"
 	"accel/transition"
 )
 
-// footersAhead is the number of later splits whose footers are fetched while a split is read. A small file is
-// fetched whole with its footer.
-const footersAhead = 6
+// splitsAhead is the number of later splits whose first read, such as a footer, is fetched while a split is read. That
+// is all of a small file.
+const splitsAhead = 6
 
 // remoteFile is a file with no local path. The JVM reads its bytes for us through Hadoop's file system.
 type remoteFile struct {
 	env   *op.Env
 	split int
+	// firstRead returns the span that the format reads first in a split.
+	firstRead func(*accelpb.Split) parquet.Span
 	// expected is the list of pieces to send with the next request, or nil if the JVM has the current list.
 	expected []transition.Piece
 }
 
-func newRemoteFile(env *op.Env, split int) *remoteFile {
-	f := &remoteFile{env: env, split: split}
-	f.Expect([]parquet.Span{parquet.RemoteTail(env.Input().GetSplits()[split].GetFileSize())})
+func newRemoteFile(env *op.Env, split int, firstRead func(*accelpb.Split) parquet.Span) *remoteFile {
+	f := &remoteFile{env: env, split: split, firstRead: firstRead}
+	f.Expect([]parquet.Span{firstRead(env.Input().GetSplits()[split])})
 	return f
 }
+
+func remoteTail(split *accelpb.Split) parquet.Span { return parquet.RemoteTail(split.GetFileSize()) }
 
 // Expect implements parquet.Prefetcher.
 func (f *remoteFile) Expect(spans []parquet.Span) {
@@ -34,9 +39,9 @@ func (f *remoteFile) Expect(spans []parquet.Span) {
 		add(f.split, span)
 	}
 	splits := f.env.Input().GetSplits()
-	for i := f.split + 1; i < len(splits) && i <= f.split+footersAhead; i++ {
-		if splits[i].GetLocalPath() == "" {
-			add(i, parquet.RemoteTail(splits[i].GetFileSize()))
+	for i := f.split + 1; i < len(splits) && i <= f.split+splitsAhead; i++ {
+		if splits[i].GetLocalPath() == "" && !splits[i].GetHostLines() {
+			add(i, f.firstRead(splits[i]))
 		}
 	}
 }

@@ -1,7 +1,9 @@
 // Package scan reads splits of files, and applies the filter above the scan as early as it can.
 //
-// It skips work from coarse to fine. Files are skipped by their constant columns, such as partition values.
-// Row groups are skipped by statistics, Bloom filters and dictionaries, and pages by the page index. Within a
+// The files are Parquet, or else CSV, JSON lines or plain text, of which textReader tells more.
+//
+// In Parquet it skips work from coarse to fine. Files are skipped by their constant columns, such as partition
+// values. Row groups are skipped by statistics, Bloom filters and dictionaries, and pages by the page index. Within a
 // batch, a column is decoded only for the rows that have passed the filters so far.
 //
 // A split may come with a bitmap of rows to drop, such as the deletion vector of a Delta or an Iceberg table.
@@ -45,9 +47,8 @@ type reader interface {
 // splitReader reads a split natively.
 type splitReader interface {
 	reader
-	// resumeAt returns the index in the file of the row at which another reader must continue. It fails if no other
-	// reader can.
-	resumeAt() (int64, error)
+	// handOver returns a reader through which Spark continues where this one has stopped. It fails if Spark cannot.
+	handOver() (reader, error)
 }
 
 type scan struct {
@@ -80,10 +81,10 @@ type scan struct {
 // New returns an operator that scans the task's splits, and outputs the rows that pass filter. filter may be
 // nil, and must not be able to raise an error. If needed[i] is false, column i may be output as nulls.
 func New(env *op.Env, rel *substrait.Scan, filter substrait.Expr, needed []bool) (op.Operator, error) {
-	stored := len(rel.Schema) - int(rel.Options.GetConstantColumns())
+	stored := len(rel.Schema) - rel.ConstantColumns()
 	if stored < 0 || stored > min(len(rel.Schema), len(rel.Names)) {
 		return nil, fmt.Errorf("the scan is malformed: it has %d columns, but %d names and %d constant columns",
-			len(rel.Schema), len(rel.Names), rel.Options.GetConstantColumns())
+			len(rel.Schema), len(rel.Names), rel.ConstantColumns())
 	}
 	s := &scan{
 		env: env, rel: rel, fileColumns: stored, rowIndex: slices.Index(rel.Names[:stored], rowIndexName),
@@ -94,7 +95,12 @@ func New(env *op.Env, rel *substrait.Scan, filter substrait.Expr, needed []bool)
 	}
 	s.conditions = conditionsOf(s.structFields.flatten(filter), s.structFields.flatten(rel.Hint))
 	var err error
-	if s.format, err = newParquetFormat(rel, stored); err != nil {
+	if rel.Text != nil {
+		s.format, err = newTextFormat(env, rel, stored)
+	} else {
+		s.format, err = newParquetFormat(rel, stored)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if s.filters, err = newFilters(env, filter); err != nil {
@@ -145,14 +151,16 @@ func (s *scan) handleSplitError(file splitReader, index int, err error) error {
 	causedByFile := errors.As(err, new(fileError)) || s.format.causedByFile(err)
 	// Spark's reader may still succeed, since its pages do not count against the memory pool.
 	tooLarge := errors.As(err, new(*memory.ExhaustedError))
-	switch first, cannotResume := file.resumeAt(); {
-	case cannotResume != nil:
-		return fmt.Errorf("the rest of %s cannot be handed to Spark's reader, because %w; the native reader failed: %w",
-			uri, cannotResume, err)
+	switch {
 	case s.env.ReadAsSpark && (causedByFile || tooLarge):
 		// Even a file that looks corrupt goes to Spark, because it may only have changed since it was listed.
+		var cannot error
+		if s.reader, cannot = file.handOver(); cannot != nil {
+			return fmt.Errorf(
+				"the rest of %s cannot be handed to Spark's reader, because %w; the native reader failed: %w",
+				uri, cannot, err)
+		}
 		s.env.Metrics["host_splits"]++
-		s.reader = newSparkReader(s, index, first)
 		return nil
 	case !causedByFile:
 		return err

@@ -1746,7 +1746,11 @@ type InputRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Node  int32                  `protobuf:"varint,1,opt,name=node,proto3" json:"node,omitempty"`
 	// If this is set, the node is a scan, and the source's own reader reads the split with this index.
-	Split         *int32 `protobuf:"varint,2,opt,name=split,proto3,oneof" json:"split,omitempty"`
+	Split *int32 `protobuf:"varint,2,opt,name=split,proto3,oneof" json:"split,omitempty"`
+	// For a text file, the number of lines that the reader skips. For multi-line CSV it is a number of bytes.
+	Resume int64 `protobuf:"varint,3,opt,name=resume,proto3" json:"resume,omitempty"`
+	// For a text file, asks for its lines as one binary column. A null says that the plugin cannot read any further.
+	Lines         bool `protobuf:"varint,4,opt,name=lines,proto3" json:"lines,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1793,6 +1797,20 @@ func (x *InputRequest) GetSplit() int32 {
 		return *x.Split
 	}
 	return 0
+}
+
+func (x *InputRequest) GetResume() int64 {
+	if x != nil {
+		return x.Resume
+	}
+	return 0
+}
+
+func (x *InputRequest) GetLines() bool {
+	if x != nil {
+		return x.Lines
+	}
+	return false
 }
 
 // FramesRequest asks for the next bytes of a broadcast, or of the shuffle blocks that Start did not list. The plugin
@@ -1987,8 +2005,12 @@ type CallRequest struct {
 	Site            int32                  `protobuf:"varint,1,opt,name=site,proto3" json:"site,omitempty"`
 	ArgumentsRegion *Region                `protobuf:"bytes,2,opt,name=arguments_region,json=argumentsRegion,proto3" json:"arguments_region,omitempty"`
 	Arguments       *Batch                 `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// If node is set, the expression is Spark's parser of the records of that text scan's split. Its arguments are a
+	// record, and whether that is the split's first that is not blank. Its result is an array of rows.
+	Node          int32 `protobuf:"varint,4,opt,name=node,proto3" json:"node,omitempty"`
+	Split         int32 `protobuf:"varint,5,opt,name=split,proto3" json:"split,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CallRequest) Reset() {
@@ -2040,6 +2062,20 @@ func (x *CallRequest) GetArguments() *Batch {
 		return x.Arguments
 	}
 	return nil
+}
+
+func (x *CallRequest) GetNode() int32 {
+	if x != nil {
+		return x.Node
+	}
+	return 0
+}
+
+func (x *CallRequest) GetSplit() int32 {
+	if x != nil {
+		return x.Split
+	}
+	return 0
 }
 
 // Reply answers a Request. If the plugin cannot serve the request, it sends Stop instead and throws its own exception.
@@ -2602,10 +2638,12 @@ const file_accel_v1_sidecar_proto_rawDesc = "" +
 	"\x04call\x18\x06 \x01(\v2\x15.accel.v1.CallRequestH\x00R\x04call\x12.\n" +
 	"\x05marks\x18\b \x01(\v2\x16.accel.v1.MarksRequestH\x00R\x05marks\x12(\n" +
 	"\x06region\x18\a \x01(\v2\x10.accel.v1.RegionR\x06regionB\x06\n" +
-	"\x04kind\"G\n" +
+	"\x04kind\"u\n" +
 	"\fInputRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x05R\x04node\x12\x19\n" +
-	"\x05split\x18\x02 \x01(\x05H\x00R\x05split\x88\x01\x01B\b\n" +
+	"\x05split\x18\x02 \x01(\x05H\x00R\x05split\x88\x01\x01\x12\x16\n" +
+	"\x06resume\x18\x03 \x01(\x03R\x06resume\x12\x14\n" +
+	"\x05lines\x18\x04 \x01(\bR\x05linesB\b\n" +
 	"\x06_split\";\n" +
 	"\rFramesRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x05R\x04node\x12\x16\n" +
@@ -2625,11 +2663,13 @@ const file_accel_v1_sidecar_proto_rawDesc = "" +
 	"\x05range\x18\x02 \x01(\v2\x1d.accel.v1.RangesRequest.RangeR\x05range\"8\n" +
 	"\fMarksRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x05R\x04node\x12\x14\n" +
-	"\x05split\x18\x02 \x01(\x05R\x05split\"\x8d\x01\n" +
+	"\x05split\x18\x02 \x01(\x05R\x05split\"\xb7\x01\n" +
 	"\vCallRequest\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\x05R\x04site\x12;\n" +
 	"\x10arguments_region\x18\x02 \x01(\v2\x10.accel.v1.RegionR\x0fargumentsRegion\x12-\n" +
-	"\targuments\x18\x03 \x01(\v2\x0f.accel.v1.BatchR\targuments\"\x8d\x01\n" +
+	"\targuments\x18\x03 \x01(\v2\x0f.accel.v1.BatchR\targuments\x12\x12\n" +
+	"\x04node\x18\x04 \x01(\x05R\x04node\x12\x14\n" +
+	"\x05split\x18\x05 \x01(\x05R\x05split\"\x8d\x01\n" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x14\n" +
 	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\x12)\n" +

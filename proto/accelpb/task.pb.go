@@ -237,7 +237,8 @@ func (x *Input) GetTotalBytes() int64 {
 	return 0
 }
 
-// Split is a byte range of a Parquet file. It reads the row groups whose midpoint lies in [start, start + length).
+// Split is a byte range of a file. Of Parquet it reads the row groups whose midpoint lies in [start, start + length),
+// and of text the lines that Hadoop would give it.
 type Split struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The file's URI as Spark prints it, for error messages.
@@ -253,8 +254,10 @@ type Split struct {
 	Constants []*substraitpb.Expression_Literal `protobuf:"bytes,6,rep,name=constants,proto3" json:"constants,omitempty"`
 	// By column index, the values of further columns that are not to be read from this file. In an Iceberg table, for
 	// example, each file may be partitioned by other columns.
-	Overrides     map[int32]*substraitpb.Expression_Literal `protobuf:"bytes,7,rep,name=overrides,proto3" json:"overrides,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Marks         Split_Marks                               `protobuf:"varint,8,opt,name=marks,proto3,enum=accel.v1.Split_Marks" json:"marks,omitempty"`
+	Overrides map[int32]*substraitpb.Expression_Literal `protobuf:"bytes,7,rep,name=overrides,proto3" json:"overrides,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Marks     Split_Marks                               `protobuf:"varint,8,opt,name=marks,proto3,enum=accel.v1.Split_Marks" json:"marks,omitempty"`
+	// The lines of this text file must come from the plugin, for example because it is compressed; see InputRequest.
+	HostLines     bool `protobuf:"varint,9,opt,name=host_lines,json=hostLines,proto3" json:"host_lines,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -343,6 +346,13 @@ func (x *Split) GetMarks() Split_Marks {
 		return x.Marks
 	}
 	return Split_MARKS_NONE
+}
+
+func (x *Split) GetHostLines() bool {
+	if x != nil {
+		return x.HostLines
+	}
+	return false
 }
 
 type Block struct {
@@ -435,7 +445,7 @@ const file_accel_v1_task_proto_rawDesc = "" +
 	"\rremote_blocks\x18\x03 \x01(\bR\fremoteBlocks\x12!\n" +
 	"\fbroadcast_id\x18\x04 \x01(\x03R\vbroadcastId\x12\x1f\n" +
 	"\vtotal_bytes\x18\x05 \x01(\x03R\n" +
-	"totalBytes\"\xc1\x03\n" +
+	"totalBytes\"\xe0\x03\n" +
 	"\x05Split\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x1d\n" +
 	"\n" +
@@ -445,7 +455,9 @@ const file_accel_v1_task_proto_rawDesc = "" +
 	"\tfile_size\x18\x05 \x01(\x03R\bfileSize\x12;\n" +
 	"\tconstants\x18\x06 \x03(\v2\x1d.substrait.Expression.LiteralR\tconstants\x12<\n" +
 	"\toverrides\x18\a \x03(\v2\x1e.accel.v1.Split.OverridesEntryR\toverrides\x12+\n" +
-	"\x05marks\x18\b \x01(\x0e2\x15.accel.v1.Split.MarksR\x05marks\x1a[\n" +
+	"\x05marks\x18\b \x01(\x0e2\x15.accel.v1.Split.MarksR\x05marks\x12\x1d\n" +
+	"\n" +
+	"host_lines\x18\t \x01(\bR\thostLines\x1a[\n" +
 	"\x0eOverridesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x05R\x03key\x123\n" +
 	"\x05value\x18\x02 \x01(\v2\x1d.substrait.Expression.LiteralR\x05value:\x028\x01\"7\n" +

@@ -20,6 +20,8 @@ import (
 // host is the transition.Host of a standalone query. It supplies the rows of virtual tables and of the tables that the
 // client sends. There is no Spark behind it, so a request to evaluate an expression or to read a file fails.
 type host struct {
+	// TextHost stays nil, because a standalone plan reads no text files.
+	transition.TextHost
 	task   *op.Task
 	plan   *standard.Plan
 	mem    *memory.Consumer

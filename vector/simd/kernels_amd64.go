@@ -69,3 +69,6 @@ func prefetch32(n int, table *byte, stride int, words *byte)
 
 //go:noescape
 func prefetch64(n int, table *byte, stride int, words *byte)
+
+//go:noescape
+func matchBytesBlocks(level int, size int, n int, text *byte, set *byte, out *byte) (done int)

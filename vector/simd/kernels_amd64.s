@@ -4732,3 +4732,60 @@ l275:
 
 l276:
 	RET
+
+// func matchBytesBlocks(level int, size int, n int, text *byte, set *byte, out *byte) (done int)
+// Requires: AVX, AVX2
+TEXT ·matchBytesBlocks(SB), NOSPLIT, $0-56
+	MOVQ         level+0(FP), AX
+	CMPQ         AX, $0x01
+	JLT          l277
+	MOVQ         size+8(FP), AX
+	CMPQ         AX, $0x01
+	JNE          l277
+	XORQ         AX, AX
+	MOVQ         text+24(FP), CX
+	MOVQ         set+32(FP), DX
+	MOVQ         out+40(FP), BX
+	VPBROADCASTB (DX), Y0
+	VPBROADCASTB 1(DX), Y1
+	VPBROADCASTB 2(DX), Y2
+	VPBROADCASTB 3(DX), Y3
+	MOVQ         n+16(FP), DX
+	ANDQ         $-64, DX
+	JZ           l279
+
+l278:
+	VMOVDQU   (CX)(AX*1), Y4
+	VPCMPEQB  Y0, Y4, Y5
+	VPCMPEQB  Y1, Y4, Y6
+	VORPS     Y6, Y5, Y5
+	VPCMPEQB  Y2, Y4, Y6
+	VORPS     Y6, Y5, Y5
+	VPCMPEQB  Y3, Y4, Y4
+	VORPS     Y4, Y5, Y4
+	VPMOVMSKB Y4, SI
+	MOVL      SI, (BX)
+	VMOVDQU   32(CX)(AX*1), Y4
+	VPCMPEQB  Y0, Y4, Y5
+	VPCMPEQB  Y1, Y4, Y6
+	VORPS     Y6, Y5, Y5
+	VPCMPEQB  Y2, Y4, Y6
+	VORPS     Y6, Y5, Y5
+	VPCMPEQB  Y3, Y4, Y4
+	VORPS     Y4, Y5, Y4
+	VPMOVMSKB Y4, SI
+	MOVL      SI, 4(BX)
+	ADDQ      $0x08, BX
+	ADDQ      $0x40, AX
+	CMPQ      AX, DX
+	JLT       l278
+
+l279:
+	MOVQ AX, done+48(FP)
+	VZEROUPPER
+	RET
+
+l277:
+	XORQ AX, AX
+	MOVQ AX, done+48(FP)
+	RET

@@ -63,3 +63,5 @@ func murmur3Blocks(level, size, n int, hashes, values *byte) (done int) { return
 func prefetch32(n int, table *byte, stride int, words *byte) {}
 
 func prefetch64(n int, table *byte, stride int, words *byte) {}
+
+func matchBytesBlocks(level, size, n int, text, set, out *byte) (done int) { return }

@@ -70,7 +70,7 @@ var windowFunctions = []struct {
 
 // sparkOperators lists the Spark operators that the plugin translates. A test checks it against Operators.scala.
 var sparkOperators = []struct{ Work, Nodes string }{
-	{"Scan of Parquet and Delta", "FileSourceScan"},
+	{"Scan of Parquet, Delta, CSV, JSON and text", "FileSourceScan"},
 	{"Scan of Iceberg", "BatchScan"},
 	{"Range and empty input", "Range EmptyRelation"},
 	{"Filter and sample", "Filter Sample"},

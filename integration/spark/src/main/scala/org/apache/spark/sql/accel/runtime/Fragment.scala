@@ -90,6 +90,13 @@ trait ScanSplit {
   def marks(): ByteBuffer
 }
 
+/** A split of a text file. `InputRequest` and `CallRequest` describe these methods. */
+trait TextSplit extends ScanSplit {
+  def resume(from: Long): Source
+  def lines(): Source
+  def parser: Expression
+}
+
 /** A file whose bytes the JVM reads for the sidecar. */
 trait OpenFile extends AutoCloseable {
 

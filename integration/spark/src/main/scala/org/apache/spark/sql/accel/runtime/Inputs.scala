@@ -14,15 +14,19 @@ import io.accel.proto.Request.KindCase
 import org.apache.spark.SparkException
 import org.apache.spark.internal.Logging
 import org.apache.spark.sql.accel.boundary.{Adapter, HostExpression, MappedRegion}
+import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.util.Utils
 
 /** Serves a running fragment's requests for data. Each input is opened on its first request. */
 private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regions)
     extends Logging {
-  private val adapters = new OpenByNode[Option[Int], Adapter]
+  private val adapters = new OpenByNode[InputRequest, Adapter]
   private val files = new OpenByNode[Unit, RemoteReads]
   private val frames = new OpenByNode[Unit, Blocks]
   private val sites = mutable.LongMap.empty[HostExpression]
+
+  /** For each text scan, its latest split that needed Spark's parser, and that parser. */
+  private val parsers = mutable.LongMap.empty[(Int, HostExpression)]
 
   /** A bitmap that did not fit its region. The sidecar asks for it again at once. */
   private var unsentMarks = Option.empty[ByteBuffer]
@@ -37,11 +41,7 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
       case KindCase.MARKS => readMarks(request.getMarks, region, reply)
       case KindCase.CALL =>
         val call = request.getCall
-        sites
-          .getOrElseUpdate(
-            call.getSite,
-            new HostExpression(fragment.sites(call.getSite - 1), task.task.getPartition))
-          .call(regions(call.getArgumentsRegion), call.getArguments, region, reply)
+        callee(call).call(regions(call.getArgumentsRegion), call.getArguments, region, reply)
       case other => throw SparkException.internalError(s"the sidecar sent a request of kind $other")
     }
   }
@@ -59,10 +59,28 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
 
   private def adapter(request: InputRequest): Adapter = {
     val node = request.getNode
-    val split = Option.when(request.hasSplit)(request.getSplit)
     files.close(node) // The source's own reader needs the heap that was fetched ahead into.
-    adapters(node, split)(
-      new Adapter(split.fold(task.adapters(node)())(task.scans(node)(_).read())))
+    def source =
+      if (!request.hasSplit) task.adapters(node)()
+      else {
+        task.scans(node)(request.getSplit) match {
+          case text: TextSplit =>
+            if (request.getLines) text.lines() else text.resume(request.getResume)
+          case split => split.read()
+        }
+      }
+    adapters(node, request)(new Adapter(source))
+  }
+
+  private def callee(call: CallRequest): HostExpression = {
+    val (site, node, split) = (call.getSite, call.getNode, call.getSplit)
+    def of(expression: Expression) = new HostExpression(expression, task.task.getPartition)
+    if (site != 0) sites.getOrElseUpdate(site, of(fragment.sites(site - 1)))
+    else {
+      if (!parsers.get(node).exists(_._1 == split))
+        parsers(node) = (split, of(task.scans(node)(split).asInstanceOf[TextSplit].parser))
+      parsers(node)._2
+    }
   }
 
   private def blocks(request: FramesRequest): Blocks = {

@@ -23,6 +23,7 @@ private[accel] object Part {
     "translate.Exchanges$"
   )
   val Broadcasts: Part = Part("broadcasts", "exec.AccelBroadcastExchangeExec")
+  val TextScans: Part = Part("scans of text files", "exec.scan.text.")
   val Scans: Part = Part("scans", "exec.scan.")
   val Writes: Part = Part(
     "writes",
@@ -69,5 +70,5 @@ private[accel] object Part {
   )
 
   /** A class belongs to the first of these that lists it. */
-  val All: Seq[Part] = Seq(Shuffles, Broadcasts, Scans, Writes, Profiles, Engine)
+  val All: Seq[Part] = Seq(Shuffles, Broadcasts, TextScans, Scans, Writes, Profiles, Engine)
 }

@@ -13,6 +13,7 @@ import org.apache.spark.sql.accel.shim.Expressions.Variable
 import org.apache.spark.sql.accel.table.{CountRows, TableFormats}
 import org.apache.spark.sql.accel.translate.functions.{
   Call,
+  CsvReadingFunctions,
   FunctionNames,
   Functions,
   JsonTupleRows,
@@ -221,7 +222,8 @@ private[translate] final class Scope(
   private def site(call: => Expression) = "site" -> writer.site(asRun(call)).toString
 
   /** The expression that Spark evaluates at a call site: interpreted, if plain Spark's would be. */
-  private def asRun(call: Expression) = if (interpreted) Interpreted(call) else call
+  private def asRun(call: Expression) =
+    if (interpreted) Interpreted(call) else CsvReadingFunctions.serializable(call)
 
   private def call(
       name: String,

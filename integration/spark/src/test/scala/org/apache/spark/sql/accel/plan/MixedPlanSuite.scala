@@ -67,11 +67,11 @@ class MixedPlanSuite extends AccelSuite {
     assert(plan.all[ProjectExec].nonEmpty && plan.native[FileSourceScanExec].nonEmpty, plan)
   }
 
-  test("CSV enters through an adapter") {
+  test("ORC enters through an adapter") {
     val path = tempPath()
-    orders.write.csv(path)
-    val plan = checkAnswer(spark.read.schema(orders.schema).csv(path).groupBy("name").sum("id"))
-    assert(plan.reasons == Seq("Scan csv: the file format csv is not supported"), plan)
+    orders.write.orc(path)
+    val plan = checkAnswer(spark.read.schema(orders.schema).orc(path).groupBy("name").sum("id"))
+    assert(plan.reasons == Seq("Scan orc: the file format orc is not supported"), plan)
     assert(plan.all[AccelAdapterExec].size == 1)
   }
 

@@ -110,7 +110,7 @@ class FilesSuite extends ScanSuite {
     val files = for (format <- Seq("orc", "csv", "json")) yield {
       val path = tempPath()
       onSpark(source.write.format(format).save(path))
-      spark.read.schema(source.schema).format(format).load(path)
+      spark.read.schema(source.schema).format(format).option("unknown", 1).load(path)
     }
     val rdd = spark.createDataFrame(onSpark(source.rdd), source.schema)
     val cached = source.where("id > 5").cache()

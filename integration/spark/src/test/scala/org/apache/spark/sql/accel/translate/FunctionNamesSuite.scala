@@ -79,14 +79,14 @@ class FunctionNamesSuite extends AccelSuite {
 
   test("no reason for user code or another file format holds the name of a class") {
     def numbers = spark.range(9)
-    val csv = tempPath()
-    numbers.write.csv(csv)
+    val orc = tempPath()
+    numbers.write.orc(orc)
     val queries = Seq[(String, () => DataFrame)](
       "unnamed user-defined" -> (() => numbers.select(udf((n: Long) => n).apply(col("id")))),
       "unnamed user-defined" -> (() => numbers.select(udaf(Total, Encoders.scalaLong)(col("id")))),
       "typed Dataset" -> (() => numbers.filter((n: java.lang.Long) => n > 1).toDF()),
       "typed Dataset" -> (() => numbers.toDF().map(_.mkString)(Encoders.STRING).toDF()),
-      "the file format csv" -> (() => spark.read.schema("id LONG").csv(csv))
+      "the file format orc" -> (() => spark.read.orc(orc))
     )
     for ((expected, query) <- queries) {
       val all = reasons(query())

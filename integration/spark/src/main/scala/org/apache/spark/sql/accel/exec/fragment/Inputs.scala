@@ -47,13 +47,13 @@ private[exec] final case class TaskInput(
     totals: Map[String, Long => Unit] = Map.empty)
 
 /** The column types of a Spark operator's output, and whether it comes as batches or as rows. */
-private[exec] final case class Columns(types: Seq[DataType], columnar: Boolean) {
+private[accel] final case class Columns(types: Seq[DataType], columnar: Boolean) {
   def source(data: Iterator[Any]): Source =
     if (columnar) Source.Batches(types, data.asInstanceOf[Iterator[ColumnarBatch]])
     else Source.Rows(types, data.asInstanceOf[Iterator[InternalRow]])
 }
 
-private[exec] object Columns {
+private[accel] object Columns {
   def of(plan: SparkPlan): Columns = Columns(plan.output.map(_.dataType), plan.supportsColumnar)
 }
 

@@ -19,6 +19,7 @@ private[exec] object ScanMetrics {
     definition("deleted_rows", "rows removed by deletes"),
     definition("row_groups_read", "row groups read"),
     definition("host_splits", "splits read by Spark"),
+    definition("host_records", "records parsed by Spark"),
     definition("pages_skipped_by_page_index", "pages skipped by page indexes"),
     definition("pages_skipped_by_row_filters", "pages skipped by row filters"),
     definition("rows_removed_by_join_filters", "rows removed by join and top-k filters")

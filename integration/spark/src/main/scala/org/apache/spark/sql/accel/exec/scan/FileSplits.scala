@@ -27,37 +27,47 @@ private[accel] trait FileDeletes extends Serializable {
 }
 
 /**
- * Lists the splits of a task of a [[FileScan]].
+ * The files of a [[RelationScan]].
  *
- * @param files Spark's own scan, which reads any split that the sidecar hands back
+ * @param rdd Spark's own scan, which reads any split that the sidecar hands back
  * @param constants the types of the partition columns, followed by those of the metadata columns
  * @param metadata for each metadata column, the function that computes its value from a split
- * @param hadoopConf the configuration for opening files, or None if the JVM opens none
  */
-private final class FileSplits(
-    files: RDD[InternalRow],
+private[accel] final case class ListedFiles(
+    rdd: RDD[InternalRow],
     columns: Columns,
     constants: Seq[DataType],
-    metadata: Seq[PartitionedFile => Any],
+    metadata: Seq[PartitionedFile => Any])
+
+/**
+ * Lists the splits of a task of a [[RelationScan]].
+ *
+ * @param hadoopConf the configuration for opening files, or None if the JVM opens none
+ */
+private[accel] class FileSplits(
+    files: ListedFiles,
     deletes: Option[FileDeletes],
     hadoopConf: Option[Broadcast[SerializableConfiguration]])
     extends ((Partition, TaskContext) => IndexedSeq[ScanSplit])
     with Serializable {
 
   override def apply(partition: Partition, context: TaskContext): IndexedSeq[ScanSplit] =
-    partition.asInstanceOf[FilePartition].files.toVector.map(new Of(_, partition.index, context))
+    partition.asInstanceOf[FilePartition].files.toVector.map(splitOf(_, partition.index, context))
 
-  private def conf = hadoopConf.get.value.value
+  protected def splitOf(file: PartitionedFile, partition: Int, context: TaskContext): ScanSplit =
+    new FileSplit(file, partition, context)
 
-  private final class Of(file: PartitionedFile, partition: Int, context: TaskContext)
+  protected def conf: Configuration = hadoopConf.get.value.value
+
+  protected class FileSplit(file: PartitionedFile, partition: Int, context: TaskContext)
       extends ScanSplit {
     override def describe: Split = {
       val split = Split.newBuilder().setUri(file.urlEncodedPath)
       split.setStart(file.start).setLength(file.length).setFileSize(file.fileSize)
       if (FileSplits.isLocal(file)) split.setLocalPath(file.pathUri.getPath)
-      val described = InternalRow.fromSeq(metadata.map(of => Literal(of(file)).value))
+      val described = InternalRow.fromSeq(files.metadata.map(of => Literal(of(file)).value))
       val values = new JoinedRow(file.partitionValues, described)
-      for ((dataType, i) <- constants.zipWithIndex) {
+      for ((dataType, i) <- files.constants.zipWithIndex) {
         val value = if (values.isNullAt(i)) null else values.get(i, dataType)
         split.addConstants(Literals.ofSupportedType(value, dataType))
       }
@@ -65,8 +75,10 @@ private final class FileSplits(
       split.build()
     }
 
-    override def read(): Source =
-      columns.source(files.compute(FilePartition(partition, Array(file)), context))
+    override def read(): Source = rowsOf(file)
+
+    protected def rowsOf(part: PartitionedFile): Source =
+      files.columns.source(files.rdd.compute(FilePartition(partition, Array(part)), context))
 
     override def open(): OpenFile =
       new HadoopFile(file.toPath.getFileSystem(conf), file.toPath, file.fileSize)

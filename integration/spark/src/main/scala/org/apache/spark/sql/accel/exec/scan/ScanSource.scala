@@ -1,10 +1,11 @@
 package org.apache.spark.sql.accel.exec.scan
 
-import io.accel.proto.ParquetScan
+import com.google.protobuf.Message
 import org.apache.hadoop.fs.Path
 
 import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.accel.exec.scan.text.TextFileScan
 import org.apache.spark.sql.accel.runtime.ScanSplit
 import org.apache.spark.sql.accel.table.TableFormats
 import org.apache.spark.sql.accel.translate.Translated
@@ -54,7 +55,7 @@ private[accel] object ScanSource {
       TableFormats
         .first(_.source(op))
         .orElse(Some(op).collect { case files: FileSourceScanExec =>
-          new FileScan(files)
+          TextFileScan.of(files).getOrElse(new FileScan(files))
         })
     }
 }
@@ -64,12 +65,13 @@ private[accel] object ScanSource {
  *
  * @param schema the columns that it reads from the files, under their names there, and then the
  *   columns that are constant in each split
+ * @param options a `ParquetScan` or a `TextScan`
  * @param columns an attribute for each of those
  * @param results computes the scan's output from `columns`, if the two differ
  */
 private[accel] final case class ScanDescription(
     schema: StructType,
-    options: ParquetScan,
+    options: Message,
     columns: Seq[Attribute],
     results: Option[Seq[Expression]] = None)
 

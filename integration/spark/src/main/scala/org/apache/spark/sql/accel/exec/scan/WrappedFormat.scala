@@ -16,9 +16,10 @@ import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.sources.Filter
 import org.apache.spark.sql.types.StructType
 
-/** A Parquet format that reads files as `inner` does, which is Spark's or a table format's. */
-private[accel] sealed abstract class WrappedFormat(val inner: FileFormat)
-    extends ParquetFileFormat {
+/** A format that reads files as `inner` does, which is Spark's or a table format's. */
+private[accel] trait WrappedFormat extends FileFormat {
+  def inner: FileFormat
+
   protected def forReader(conf: Configuration): Configuration = conf
 
   override def fileConstantMetadataExtractors: Map[String, PartitionedFile => Any] =
@@ -66,7 +67,9 @@ private[accel] object WrappedFormat {
  * The reader of the splits that the sidecar hands back. Every scan sets it up but few use it, so it
  * broadcasts a [[CompactConfiguration]], which is cheap to serialize.
  */
-private final class FallbackParquetFormat(format: FileFormat) extends WrappedFormat(format) {
+private final class FallbackParquetFormat(val inner: FileFormat)
+    extends ParquetFileFormat
+    with WrappedFormat {
   override protected def forReader(conf: Configuration): Configuration =
     new CompactConfiguration(conf)
 }
@@ -76,11 +79,16 @@ private final class FallbackParquetFormat(format: FileFormat) extends WrappedFor
  * `input_file_block_start()` and `input_file_block_length()`. The planner replaces calls of those
  * functions with these columns, so that a native scan can supply them.
  */
-private[accel] final class InputFileFormat(format: FileFormat) extends WrappedFormat(format) {
+private[accel] trait InputFileColumns extends WrappedFormat {
   override def fileConstantMetadataExtractors: Map[String, PartitionedFile => Any] =
     super.fileConstantMetadataExtractors ++
       InputFileFormat.Calls.map { case (call, value) => call.prettyName -> value }
 }
+
+/** Parquet with [[InputFileColumns]]. */
+private[accel] final class InputFileFormat(val inner: FileFormat)
+    extends ParquetFileFormat
+    with InputFileColumns
 
 private[accel] object InputFileFormat {
 

@@ -47,6 +47,13 @@ private[functions] final case class Entry[T <: Expression](
     copy(guard = (e: T) =>
       guard(e).flatMap(_ => refuseIf(!test(e), s"${FunctionNames.unsupported(e)} when $otherwise")))
 
+  /** Adds options whose translation may fail, with a reason like the `otherwise` of `when`. */
+  def translating(more: T => Translated[Options]): Entry[T] = {
+    def explained(e: T) = more(e).left.map(why => s"${FunctionNames.unsupported(e)} when $why")
+    copy(guard = (e: T) => guard(e).flatMap(_ => explained(e).map(_ => ())))
+      .options(more(_).getOrElse(Nil))
+  }
+
   /** Has the calls that pass `test` imitate this build of Spark, or else leaves them to Spark. */
   def following(behaviour: Behaviour, test: T => Boolean = (_: T) => true): Entry[T] =
     when(e => !test(e) || behaviour.options.isDefined, Entry.UnknownBehaviour)

@@ -23,6 +23,7 @@ private[accel] object Functions {
     () => DatetimeFunctions,
     () => HashFunctions,
     () => JsonFunctions,
+    () => CsvReadingFunctions,
     () => MathFunctions,
     () => TextFunctions,
     () => WindowFunctions

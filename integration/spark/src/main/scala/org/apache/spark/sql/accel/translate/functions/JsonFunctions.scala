@@ -53,7 +53,7 @@ private[translate] object JsonFunctions extends FunctionTable {
   /**
    * All struct fields in a type: a struct's own fields first, then those nested in each of them.
    */
-  private def fieldsIn(dataType: DataType): Seq[StructField] = dataType match {
+  def fieldsIn(dataType: DataType): Seq[StructField] = dataType match {
     case StructType(fields) => fields.toSeq ++ fields.flatMap(field => fieldsIn(field.dataType))
     case ArrayType(element, _) => fieldsIn(element)
     case MapType(_, value, _) => fieldsIn(value)

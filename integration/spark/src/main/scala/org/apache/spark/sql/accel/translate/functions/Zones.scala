@@ -19,7 +19,7 @@ import org.apache.spark.sql.catalyst.util.DateTimeUtils
  * uses the same time zone data as Spark. The Go package `expr/zone` describes the format. The
  * engine rejects a call that needs a zone whose rules were not sent.
  */
-private[functions] object Zones {
+private[translate] object Zones {
   private val regions = TrieMap.empty[ZoneId, String]
 
   /** The rules of the expression's time zone, which is normally the session's. */

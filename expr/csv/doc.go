@@ -1,0 +1,2 @@
+// Package csv reads CSV as Spark does with the univocity library.
+package csv
