@@ -45,6 +45,8 @@ type Tree struct {
 	stubInputs bool
 	// meters has one meter for each operator, parents first.
 	meters []*meter
+	// top is the operator that yields the fragment's rows, to its host or to its exchange.
+	top op.Operator
 	// running is the meter of the operator that is executing, which is the innermost call of Next.
 	running *meter
 	// switched is the time at which execution last moved from one operator to another. The field reported is the time
@@ -90,6 +92,7 @@ func (t *Tree) buildRoot(root substrait.Rel) (err error) {
 	rel, isExchange := root.(*substrait.Exchange)
 	if !isExchange {
 		t.Rows, err = t.build(root)
+		t.top = t.Rows
 		limitBatchBytes(t.Rows, &expr.Compiler{}, true)
 		return err
 	}
@@ -98,6 +101,7 @@ func (t *Tree) buildRoot(root substrait.Rel) (err error) {
 	if err != nil {
 		return err
 	}
+	t.top = input
 	limitBatchBytes(input, m.env.Exprs, true)
 	if rel.Partitioning == substrait.Broadcast {
 		t.Broadcast = &Broadcast{meter: m}
@@ -166,6 +170,8 @@ func (t *Tree) newOperator(env *op.Env, rel substrait.Rel, inputs []op.Operator)
 		return stream.NewUnion(inputs), nil
 	case *substrait.Aggregate:
 		return aggregate.New(env, rel, inputs[0])
+	case *substrait.Observe:
+		return aggregate.NewObserver(env, rel, inputs[0])
 	case *substrait.Join:
 		return join.New(env, rel, inputs[substrait.Left], inputs[substrait.Right], orAllColumns(rel.Needed, rel))
 	case *substrait.Sequence:

@@ -63,6 +63,9 @@ func (m *meter) Next() (*vector.Batch, error) {
 		next = m.limiter.next
 	}
 	batch, err := measure(m, next)
+	if batch == nil && err == nil && m.tree.top == op.Operator(m) {
+		err = m.tree.finishObservers()
+	}
 	if batch == nil || err != nil {
 		return nil, err
 	}

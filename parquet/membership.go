@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	bloomBlockBytes  = 32
+	// BloomBlockBytes is the size of one block of a Bloom filter.
+	BloomBlockBytes  = 32
 	bloomHeaderBytes = 64
 	// To look up at most maxBloomReads values, we read one block of the Bloom filter for each. For more
 	// values, we read the whole filter at once.
@@ -45,8 +46,8 @@ func (c *Column) BloomExcludes(values []any) (bool, error) {
 	}
 	for _, value := range values {
 		hash := l.bloomHash(value)
-		number := int64(hash >> 32 * uint64(size/bloomBlockBytes) >> 32)
-		block, err := f.view(&f.scratch.index, start+number*bloomBlockBytes, bloomBlockBytes, 0)
+		number := int64(hash >> 32 * uint64(size/BloomBlockBytes) >> 32)
+		block, err := f.view(&f.scratch.index, start+number*BloomBlockBytes, BloomBlockBytes, 0)
 		if err != nil || blockHolds(block, uint32(hash)) {
 			return false, err
 		}
@@ -80,7 +81,7 @@ func (l *leaf) bloomFilter() (start, size int64, err error) {
 		return true
 	})
 	start = offset + int64(len(header)-len(t.data))
-	if t.failed || size%bloomBlockBytes != 0 || !f.holds(start, size) {
+	if t.failed || size%BloomBlockBytes != 0 || !f.holds(start, size) {
 		return 0, 0, err
 	}
 	return start, size, nil
@@ -95,6 +96,15 @@ func (l *leaf) bloomHash(value any) uint64 {
 	var plain [8]byte
 	binary.LittleEndian.PutUint64(plain[:], uint64(integerOf(value)))
 	return xxhash.Sum64(plain[:l.rawWidth])
+}
+
+// BloomInsert adds the hash of a value to the bit set of a Bloom filter.
+func BloomInsert(bits []byte, hash uint64) {
+	block := bits[hash>>32*uint64(len(bits)/BloomBlockBytes)>>32*BloomBlockBytes:]
+	for i, salt := range bloomSalts {
+		bit := uint32(hash) * salt >> 27
+		block[4*i+int(bit/8)] |= 1 << (bit % 8)
+	}
 }
 
 func blockHolds(block []byte, key uint32) bool {

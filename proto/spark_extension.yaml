@@ -919,6 +919,9 @@ scalar_functions:
   - name: "timestampdiff"
     impls:
       - {args: [{value: "precision_timestamp_tz<6>"}, {value: "precision_timestamp_tz<6>"}], return: "i64?", nullability: DECLARED_OUTPUT}
+  - name: "to_csv"
+    impls:
+      - {args: [{value: "any"}], return: "string?", nullability: DECLARED_OUTPUT}
   - name: "to_json"
     impls:
       - {args: [{value: "any"}], return: "string?", nullability: DECLARED_OUTPUT}

@@ -174,6 +174,10 @@ func (s scope) extension(node Node, rel *pb.ExtensionSingleRel) (Rel, error) {
 		return s.generate(node, detail)
 	case *accelpb.ParquetWrite:
 		return s.write(node, detail)
+	case *accelpb.TextWrite:
+		return s.textWrite(node, detail)
+	case *accelpb.Observe:
+		return s.observe(node, detail)
 	}
 	return nil, fmt.Errorf("the extension relation %q is not supported", rel.GetDetail().GetTypeUrl())
 }

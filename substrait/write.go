@@ -8,11 +8,13 @@ import (
 	"accel/vector"
 )
 
-// Write encodes its input as Parquet, and outputs the bytes of the files in chunks; accelpb.ParquetWrite has the
-// details.
+// Write encodes its input as Parquet or as text, and outputs the bytes of the files in chunks; accelpb.ParquetWrite has
+// the details.
 type Write struct {
 	Node
+	// Options is nil for a write of text, which has Text instead.
 	Options *accelpb.ParquetWrite
+	Text    *accelpb.TextWrite
 	// Partition lists the input columns that determine a file's folder. Data lists the input columns that are stored in
 	// the file. Deletes lists those that name a row to delete.
 	Partition, Data, Deletes []int
@@ -21,7 +23,15 @@ type Write struct {
 }
 
 func (s scope) write(node Node, options *accelpb.ParquetWrite) (Rel, error) {
-	write := &Write{Node: node, Options: options}
+	return s.writeColumns(&Write{Node: node, Options: options}, options.GetPartitionColumns())
+}
+
+func (s scope) textWrite(node Node, options *accelpb.TextWrite) (Rel, error) {
+	return s.writeColumns(&Write{Node: node, Text: options}, options.GetPartitionColumns())
+}
+
+// writeColumns fills in what a write does with each column of its input, and its schema.
+func (s scope) writeColumns(write *Write, partition []int32) (Rel, error) {
 	column := func(i int32) (int, error) {
 		if i < 0 || int(i) >= len(s.schema) {
 			return 0, fmt.Errorf("a write refers to column %d of %d", i, len(s.schema))
@@ -29,13 +39,13 @@ func (s scope) write(node Node, options *accelpb.ParquetWrite) (Rel, error) {
 		return int(i), nil
 	}
 	var err error
-	if write.Partition, err = each(options.GetPartitionColumns(), column); err != nil {
+	if write.Partition, err = each(partition, column); err != nil {
 		return nil, err
 	}
-	if write.Deletes, err = each(options.GetDeleteColumns(), column); err != nil {
+	if write.Deletes, err = each(write.Options.GetDeleteColumns(), column); err != nil {
 		return nil, err
 	}
-	if write.Statistics, err = each(options.GetStatistics(), s.measure); err != nil {
+	if write.Statistics, err = each(write.Options.GetStatistics(), s.measure); err != nil {
 		return nil, err
 	}
 	for i := range s.schema {

@@ -10,6 +10,7 @@ import (
 	_ "accel/expr/collection"
 	_ "accel/expr/comparison"
 	_ "accel/expr/csv"
+	_ "accel/expr/csvtext"
 	_ "accel/expr/datetime"
 	_ "accel/expr/hashes"
 	_ "accel/expr/json"

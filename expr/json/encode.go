@@ -9,16 +9,19 @@ import (
 	"unicode/utf8"
 
 	"accel/expr"
-	"accel/expr/calendar"
 	"accel/expr/cast"
-	"accel/expr/zone"
+	"accel/expr/timetext"
 	"accel/substrait"
 	"accel/vector"
 )
 
 func init() {
 	expr.Register(expr.Function{Name: "to_json", Signature: "struct|array|map -> string", Bind: bindToJSON})
-	expr.DeclareOptions("timezone zone: names ignore_null_fields offset_seconds", "to_json")
+	expr.DeclareOptions(timetext.Options+" names ignore_null_fields", "to_json")
+	// json_line is the text that a JSON file has for a row with these columns.
+	expr.Register(expr.Function{
+		Name: "json_line", Signature: "any... -> string", Nulls: expr.SeesNulls, Unlisted: true, Bind: bindLine,
+	})
 }
 
 // writer appends the JSON for one non-null row of v. v and all vectors nested in it must be flat.
@@ -46,6 +49,31 @@ func bindToJSON(b *expr.Binding) (expr.Body, error) {
 		return expr.EachRow(inv, func(int32) ([]byte, expr.Outcome) {
 			e.unsure = false
 			text, next = write(text[:0], v, next), next+1
+			return text, expr.Unsure.Unless(!e.unsure && utf8.Valid(text))
+		})
+	}), err
+}
+
+func bindLine(b *expr.Binding) (expr.Body, error) {
+	names, err := namesOf(b.Call)
+	if err != nil {
+		return nil, err
+	}
+	types := substrait.TypesOf(b.Args)
+	e, flat := &encoder{call: b.Call, names: names}, vector.NewBuilders(b.Memory, types)
+	rows := &vector.Vector{Type: vector.Type{Kind: vector.Struct, Children: types}, Children: vector.Vectors(flat)}
+	write, err := e.writer(rows.Type)
+	lineEnd := b.Options["line_end"]
+	var text []byte
+	return expr.Kernel(func(inv *expr.Invocation) error {
+		inv.ExpectText()
+		for i, arg := range inv.Args {
+			rows.Children[i] = flat[i].Compact(arg, inv.Rows.Positions())
+		}
+		next := 0
+		return expr.EachRow(inv, func(int32) ([]byte, expr.Outcome) {
+			e.unsure = false
+			text, next = append(write(text[:0], rows, next), lineEnd...), next+1
 			return text, expr.Unsure.Unless(!e.unsure && utf8.Valid(text))
 		})
 	}), err
@@ -104,10 +132,8 @@ func (e *encoder) writer(t vector.Type) (writer, error) {
 		return quoting(func(out []byte, v *vector.Vector, row int) []byte {
 			return base64.StdEncoding.AppendEncode(out, vector.Values[vector.View](v)[row].Bytes())
 		}), nil
-	case vector.Date:
-		return quoting(loading(func(out []byte, days int32) []byte { return e.date(days).Append(out) })), nil
-	case vector.Timestamp, vector.TimestampNTZ:
-		return e.timestampWriter(t)
+	case vector.Date, vector.Timestamp, vector.TimestampNTZ:
+		return e.timeWriter(t)
 	case vector.List, vector.Map:
 		return e.collectionWriter(t)
 	case vector.Struct:
@@ -126,33 +152,15 @@ func (e *encoder) float(out []byte, x float64, bits int) []byte {
 	return out
 }
 
-// date converts days to a date, and leaves the row to Spark unless the year is between 1 and 9999.
-func (e *encoder) date(days int32) calendar.Date {
-	date := calendar.FromDays(days)
-	e.unsure = e.unsure || date.Year < 1 || date.Year > 9999
-	return date
-}
-
-func (e *encoder) timestampWriter(t vector.Type) (writer, error) {
-	pattern, err := calendar.NewPattern("yyyy-MM-dd'T'HH:mm:ss.SSS")
-	if err != nil {
-		return nil, err
-	}
-	offsetUnit := int64(1)
-	if e.call.Options["offset_seconds"] == "false" { // Spark 3.5 prints -07:52:58 as -07:52.
-		offsetUnit = calendar.Minute
-	}
-	z, err := zone.For(e.call, t)
-	return quoting(loading(func(out []byte, micros int64) []byte {
-		instant := calendar.At(micros)
-		offset := z.Offset(instant)
-		local := instant.AddSeconds(offset)
-		e.date(local.Days())
-		if out = pattern.Append(out, local, offset); t.Kind == vector.Timestamp {
-			out = appendOffset(out, int(offset-offset%offsetUnit))
-		}
-		return out
-	})), err
+func (e *encoder) timeWriter(t vector.Type) (writer, error) {
+	printTime, err := timetext.New(e.call, t)
+	var text []byte
+	return func(out []byte, v *vector.Vector, row int) []byte {
+		var sure bool
+		text, sure = printTime(text[:0], v, row)
+		e.unsure = e.unsure || !sure
+		return appendQuoted(out, text)
+	}, err
 }
 
 // closeWith closes an object or an array. Every item was written with a comma after it, so it removes the last comma.
@@ -218,22 +226,4 @@ func (e *encoder) structWriter(t vector.Type) (writer, error) {
 		}
 		return closeWith(out, '{')
 	}, nil
-}
-
-// appendOffset appends an offset from UTC as Java's pattern XXXXX does: Z, +01:00, or +01:00:30 if it has seconds.
-func appendOffset(out []byte, seconds int) []byte {
-	sign := byte('+')
-	switch {
-	case seconds == 0:
-		return append(out, 'Z')
-	case seconds < 0:
-		sign, seconds = '-', -seconds
-	}
-	pair := func(before byte, n int) { out = append(out, before, byte('0'+n/10), byte('0'+n%10)) }
-	pair(sign, seconds/3600)
-	pair(':', seconds/60%60)
-	if seconds%60 != 0 {
-		pair(':', seconds%60)
-	}
-	return out
 }

@@ -16,10 +16,11 @@ type ungrouped struct {
 	set    *aggregates.Set
 	out    *output
 	budget *expr.Budget
+	rows   vector.Cursor
 	done   bool
 }
 
-func newUngrouped(env *op.Env, rel *substrait.Aggregate, input op.Operator) (op.Operator, error) {
+func newUngrouped(env *op.Env, rel *substrait.Aggregate, input op.Operator) (*ungrouped, error) {
 	budget := env.Exprs.NewBudget()
 	set, err := newSet(env, rel, env.NewConsumer(nil), budget)
 	if err != nil {
@@ -53,21 +54,27 @@ func (a *ungrouped) Next() (*vector.Batch, error) {
 
 func (a *ungrouped) consume() error {
 	defer a.budget.FreeScratch()
-	for rows := new(vector.Cursor); ; {
-		if rows.Done() {
-			batch, err := a.input.Next()
-			if batch == nil || err != nil {
-				return err
-			}
-			rows.Start(batch)
+	for {
+		batch, err := a.input.Next()
+		if batch == nil || err != nil {
+			return err
 		}
-		if _, err := a.budget.Next(rows, a.set.Evaluate); err != nil {
+		if err := a.add(batch); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *ungrouped) add(batch *vector.Batch) error {
+	for a.rows.Start(batch); !a.rows.Done(); {
+		if _, err := a.budget.Next(&a.rows, a.set.Evaluate); err != nil {
 			return err
 		}
 		if err := a.set.UpdateUngrouped(); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 // Close implements op.Operator.

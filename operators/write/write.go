@@ -1,4 +1,4 @@
-// Package write is the operator that encodes rows as Parquet files. It only outputs the files' bytes, in
+// Package write is the operator that encodes rows as Parquet or text files. It only outputs the files' bytes, in
 // pieces. The JVM stores them, so that Spark's file systems, credentials and commit protocol apply.
 package write
 
@@ -16,12 +16,23 @@ import (
 // the JVM's copy of one is too small for the G1 collector to treat as a humongous object.
 const pieceBytes = 255 << 10
 
+// encoder makes the bytes of one file after another. The methods of writer.Writer document it.
+type encoder interface {
+	RowsLeft() int64
+	Write(columns []*vector.Vector, rows []int32) (int, error)
+	EndFile() (rows int64, err error)
+	Ready() bool
+	Read(buffer []byte) (int, error)
+	Spill() (int64, error)
+	Close()
+}
+
 type write struct {
 	env    *op.Env
 	rel    *substrait.Write
 	input  op.Operator
 	mem    *memory.Consumer
-	writer *writer.Writer
+	writer encoder
 	// statistics is nil if the plan asks for none.
 	statistics *statistics
 	deletes    *deletes
@@ -45,7 +56,7 @@ type write struct {
 	piece []byte
 }
 
-// New returns an operator that encodes its input as Parquet files. It starts a new file whenever the partition
+// New returns an operator that encodes its input as files. It starts a new file whenever the partition
 // values change, or a file reaches its limit of rows or bytes.
 func New(env *op.Env, rel *substrait.Write, input op.Operator) (op.Operator, error) {
 	keyTypes := rel.Schema[:len(rel.Partition)]
@@ -66,7 +77,11 @@ func New(env *op.Env, rel *substrait.Write, input op.Operator) (op.Operator, err
 			return nil, err
 		}
 	}
-	w.writer, err = writer.New(rel.Options, pick(rel.Inputs[0].Common().Schema, rel.Data), w.mem, env.Spill)
+	if types := pick(rel.Inputs[0].Common().Schema, rel.Data); rel.Text != nil {
+		w.writer, err = newLines(rel.Text.GetFileRows(), types, w.mem)
+	} else {
+		w.writer, err = writer.New(rel.Options, types, w.mem, env.Spill)
+	}
 	return w, err
 }
 

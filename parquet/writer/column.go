@@ -33,6 +33,7 @@ type column struct {
 	dense *vector.Builder
 	page  openPage
 	chunk chunk
+	bloom bloomFilter
 
 	dictEncoded bool
 	dictionary  dictionary
@@ -63,7 +64,7 @@ func newColumn(w *Writer, l *leaf) *column {
 	if w.dense[name] == nil {
 		w.dense[name] = vector.NewBuilder(w.mem, l.typ)
 	}
-	c := &column{leaf: l, w: w, dense: w.dense[name]}
+	c := &column{leaf: l, w: w, dense: w.dense[name], bloom: bloomFilter{size: bloomFilterSize(w.options, l)}}
 	c.dictionary = dictionary{mem: w.mem, typ: l.typ, arena: memory.NewArena(w.mem)}
 	c.startChunk()
 	return c
@@ -151,7 +152,9 @@ func (c *column) add(s shredded, rows, size int) {
 }
 
 func (c *column) addPlain(values *vector.Vector, size int) {
-	c.plain(extend(c.w.mem, &c.page.plain, size), values)
+	plain := extend(c.w.mem, &c.page.plain, size)
+	c.plain(plain, values)
+	c.addToBloomFilter(plain)
 	c.addBounds(values)
 }
 
@@ -173,6 +176,7 @@ func (c *column) endDictionary() {
 	if entries := d.entries(0, c.committed); entries.Len > 0 {
 		body := c.w.buffer(c.plainSize(entries, vector.Iota(entries.Len)))
 		c.plain(body, entries)
+		c.addToBloomFilter(body)
 		c.chunk.dictionary = c.store(dictionaryPage, body, func(t *thrift) {
 			t.object(7, func() {
 				t.int32(1, entries.Len)

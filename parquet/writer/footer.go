@@ -32,6 +32,8 @@ type chunk struct {
 	pages           []page
 	bounds          bounds
 	bytes, rawBytes int64
+	bloomFilter     *segment
+	bloomOffset     int64
 }
 
 // placedChunk holds the Thrift-encoded metadata and page indexes of a finished chunk, until the footer is written.
@@ -106,6 +108,10 @@ func (c *column) metadata(start, firstPage int64) []byte {
 			t.int32(2, count.encoding)
 			t.int32(3, count.n)
 		})
+		if filter := c.chunk.bloomFilter; filter != nil {
+			t.int64(14, c.chunk.bloomOffset)
+			t.int32(15, filter.size)
+		}
 	})
 	return t.out
 }

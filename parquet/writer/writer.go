@@ -60,7 +60,7 @@ func New(
 		return nil, errors.New("a limit on the size of Parquet files, row groups or pages is not positive")
 	}
 	schema, schemaErr := newSchema(options, types)
-	codec, codecErr := codecNamed(options.GetCodec())
+	codec, codecErr := codecNamed(options.GetCodec(), int(options.GetZstdLevel()))
 	if err := errors.Join(schemaErr, codecErr); err != nil {
 		return nil, err
 	}
@@ -86,9 +86,14 @@ func (w *Writer) RowsLeft() int64 {
 // Write adds some of the listed rows, from the start, and returns how many: at least one. It stops early at
 // the end of a row group or of the file. RowsLeft must be positive.
 func (w *Writer) Write(columns []*vector.Vector, rows []int32) (int, error) {
-	if err := w.mem.Reserve(stepBytes); err != nil {
+	if err := w.startBloomFilters(); err != nil {
 		return 0, err
 	}
+	if err := w.mem.Reserve(stepBytes + w.codec.uncharged); err != nil {
+		return 0, err
+	}
+	w.mem.Charge(w.codec.uncharged)
+	w.codec.uncharged = 0
 	fit := int64(minRows)
 	if size := w.groupBytes(); w.groupRows > 0 {
 		fit = max(fit, (w.options.GetGroupBytes()-size)/(size/w.groupRows+1))
@@ -138,10 +143,21 @@ func (w *Writer) endGroup() error {
 		if err := errors.Join(w.reserveIfGrown(), c.flush()); err != nil {
 			return err
 		}
+		c.endBloomFilter()
+		g.bytes, g.rawBytes = g.bytes+c.chunk.bytes, g.rawBytes+c.chunk.rawBytes
 	}
+	// The Bloom filters follow the row group's chunks.
+	var filters []*segment
+	end := g.offset + g.bytes
 	for _, c := range w.columns {
-		g.chunks, g.bytes, g.rawBytes = append(g.chunks, w.place(c)), g.bytes+c.chunk.bytes, g.rawBytes+c.chunk.rawBytes
+		if filter := c.chunk.bloomFilter; filter != nil {
+			filters, c.chunk.bloomOffset, end = append(filters, filter), end, end+int64(filter.size)
+		}
+		g.chunks = append(g.chunks, w.place(c))
 		c.startChunk()
+	}
+	for _, filter := range filters {
+		w.pages.enqueue(filter)
 	}
 	w.groups, w.groupRows = append(w.groups, g), 0
 	return nil
@@ -166,7 +182,7 @@ func (w *Writer) Read(buffer []byte) (int, error) { return w.pages.read(buffer) 
 // Spill moves the finished pages to disk, and returns their size. If there are none, and the writer uses more
 // than MaxOpenBytes, it first ends every open page and dictionary, and spills those.
 func (w *Writer) Spill() (int64, error) {
-	if w.pages.arena.Size() == 0 && w.mem.Used() > w.MaxOpenBytes {
+	if w.pages.arena.Size() == 0 && w.mem.Used()-w.fixedBytes() > w.MaxOpenBytes {
 		for _, c := range w.columns {
 			if w.groupRows > 0 {
 				if err := c.flush(); err != nil {
