@@ -80,10 +80,12 @@ var sparkOperators = []struct{ Work, Nodes string }{
 	{"Join on keys", "BroadcastHashJoin ShuffledHashJoin SortMergeJoin"},
 	{"Join without keys", "BroadcastNestedLoopJoin CartesianProduct"},
 	{"Window", "Window WindowGroupLimit"},
+	{"Session window", "MergingSessions UpdatingSessions"},
+	{"`observe`, and a stream's watermark", "CollectMetrics EventTimeWatermark"},
 	{"Sort", "Sort TakeOrderedAndProject"},
 	{"Limit and offset", "LocalLimit GlobalLimit CollectLimit"},
 	{"Union and coalesce", "Union Coalesce"},
 	{"Exchange", "ShuffleExchange BroadcastExchange"},
-	{"Write of Parquet", "WriteFiles"},
+	{"Write of Parquet, CSV, JSON and text", "WriteFiles"},
 	{"Write to Delta and Iceberg, and Iceberg's merge", "TableWrite MergeRows"},
 }

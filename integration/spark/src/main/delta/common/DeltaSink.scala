@@ -8,7 +8,7 @@ import scala.collection.mutable
 import org.apache.hadoop.fs.Path
 
 import org.apache.spark.internal.io.{FileCommitProtocol, SparkHadoopWriterUtils}
-import org.apache.spark.sql.accel.exec.write.{EncodedFileWriter, Pieces}
+import org.apache.spark.sql.accel.exec.write.{EncodedFileWriter, FileOpener, Pieces}
 import org.apache.spark.sql.accel.table.{FileLayout, FileStatistics, TableSink}
 import org.apache.spark.sql.accel.translate.{Translated, Writes}
 import org.apache.spark.sql.catalyst.InternalRow
@@ -108,6 +108,7 @@ private final class DeltaTasks(
       sorted,
       wrapsAllErrors = true,
       pieces,
+      FileOpener.Parquet,
       (path, last) => byFile(new Path(path).getName) = statistics.of(last).map(_.toString))
     if (writer.isEmpty) writeRows(Iterator.empty)
     else {

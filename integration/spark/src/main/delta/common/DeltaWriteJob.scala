@@ -10,7 +10,9 @@ import org.apache.commons.lang3.reflect.MethodUtils
 import org.apache.hadoop.mapreduce.Job
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat
 
+import org.apache.spark.sql.accel.plan.PlannedRows
 import org.apache.spark.sql.accel.shim.Moved.SparkSession
+import org.apache.spark.sql.accel.shim.Streaming.IncrementalExecution
 import org.apache.spark.sql.accel.table.{TableWrite, TableWriteExec}
 import org.apache.spark.sql.accel.translate.{refuseIf, Translated, Writes}
 import org.apache.spark.sql.catalyst.InternalRow
@@ -32,7 +34,7 @@ import org.apache.spark.sql.delta.files.DelayedCommitProtocol
 import org.apache.spark.sql.delta.schema.InnerInvariantViolationException
 import org.apache.spark.sql.delta.sources.DeltaSQLConf.DELTA_HISTORY_METRICS_ENABLED
 import org.apache.spark.sql.delta.stats.DeltaJobStatisticsTracker
-import org.apache.spark.sql.execution.{QueryExecution, SQLExecution}
+import org.apache.spark.sql.execution.{QueryExecution, SparkPlan, SQLExecution}
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.util.{SerializableConfiguration, Utils}
 
@@ -52,9 +54,15 @@ private final class DeltaWriteJob(
   /** Writes the files. Returns the data files, with their statistics, and the change files. */
   def run(): (Seq[AddFile], Seq[FileAction]) = {
     val sink = new DeltaSink(description, committer, checks, session.sessionState.conf)
-    val write = session.sessionState.executePlan(TableWrite(sink, query.analyzed))
-    try SQLExecution.withNewExecutionId(write, Some("deltaTransactionalWrite"))(commit(write))
-    catch { case InnerInvariantViolationException(violation) => throw violation }
+    def execute(execution: QueryExecution)(plan: SparkPlan => SparkPlan): Unit =
+      SQLExecution.withNewExecutionId(execution, Some("deltaTransactionalWrite")) {
+        commit(plan(execution.executedPlan))
+      }
+    try {
+      if (query.isInstanceOf[IncrementalExecution]) {
+        execute(query)(PlannedRows.under(_)(rows => TableWriteExec(sink, sink.prepare(rows))))
+      } else execute(session.sessionState.executePlan(TableWrite(sink, query.analyzed)))(identity)
+    } catch { case InnerInvariantViolationException(violation) => throw violation }
     val added = committer.addedStatuses.toSeq.map { file =>
       statistics.fold(file)(all => file.copy(stats = all.recordedStats(file.toPath.getName)))
     }
@@ -62,11 +70,11 @@ private final class DeltaWriteJob(
     (added.filter(_.numLogicalRecords.forall(_ > 0)), committer.changeFiles.toSeq)
   }
 
-  private def commit(write: QueryExecution): Unit = {
+  private def commit(write: SparkPlan): Unit = {
     val byTask = mutable.TreeMap.empty[Int, WriteTaskResult]
     committer.setupJob(hadoopJob)
     Utils.tryWithSafeFinallyAndFailureCallbacks {
-      TableWriteExec.run(write.executedPlan) { (task, message) =>
+      TableWriteExec.run(write) { (task, message) =>
         byTask(task) = message.asInstanceOf[WriteTaskResult]
         committer.onTaskCommit(byTask(task).commitMsg)
       }

@@ -6,6 +6,7 @@ import scala.util.Try
 import org.apache.spark.sql.Dataset
 import org.apache.spark.sql.accel.boundary.Types
 import org.apache.spark.sql.accel.plan.{AccelExtensions, Explanations}
+import org.apache.spark.sql.accel.shim.Streaming.IncrementalExecution
 import org.apache.spark.sql.accel.translate.{refuseIf, Translated}
 import org.apache.spark.sql.delta._
 import org.apache.spark.sql.delta.actions.FileAction
@@ -32,9 +33,10 @@ private final class NativeTransaction(plain: OptimisticTransaction)
       additionalConstraints: Seq[Constraint]): Seq[FileAction] = {
     val conf = data.sparkSession.sessionState.conf
     val isBatch = !data.isStreaming && data.queryExecution.getClass == classOf[QueryExecution]
+    val isMicroBatch = data.queryExecution.isInstanceOf[IncrementalExecution]
     // A write that is not valid fails again in Delta's own method, with Delta's own error.
     val job = Option
-      .when(isBatch && AccelExtensions.replaces(conf)) {
+      .when((isBatch || isMicroBatch) && AccelExtensions.replaces(conf)) {
         Try(prepare(data, options, isOptimize, additionalConstraints)).toOption
       }
       .flatten

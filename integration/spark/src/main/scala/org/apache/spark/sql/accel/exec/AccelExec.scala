@@ -1,11 +1,14 @@
 package org.apache.spark.sql.accel.exec
 
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
+import org.apache.spark.sql.accel.exec.observe.{AccelCollectMetricsExec, AccelWatermarkExec}
+import org.apache.spark.sql.accel.plan.Streams
+import org.apache.spark.sql.accel.shim.Streaming.EventTimeWatermarkExec
 import org.apache.spark.sql.accel.table.TableWriteExec
 import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, Expression, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.{Distribution, Partitioning}
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
-import org.apache.spark.sql.execution.{CollectLimitExec, SparkPlan}
+import org.apache.spark.sql.execution.{CollectLimitExec, CollectMetricsExec, SparkPlan}
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
@@ -22,8 +25,10 @@ trait AccelExec extends SparkPlan {
   def original: SparkPlan
 
   /** This node's metrics, keyed by the names under which the sidecar reports them. */
-  @transient private[exec] lazy val nativeMetrics: Map[String, SQLMetric] =
-    NativeMetrics.bySidecarName(metrics)
+  @transient private[exec] lazy val nativeMetrics: Map[String, SQLMetric] = {
+    val named = NativeMetrics.bySidecarName(metrics)
+    if (Streams.isStreaming(original)) NativeMetrics.ofStream(named) else named
+  }
 
   @transient @volatile private var rescuedFrom: String = _
 
@@ -95,6 +100,8 @@ object AccelExec {
     case limit: CollectLimitExec => AccelCollectLimitExec(limit)
     case write: WriteFilesExec => AccelWriteFilesExec(write)
     case write: TableWriteExec => AccelTableWriteExec(write)
+    case metrics: CollectMetricsExec => new AccelCollectMetricsExec(metrics)
+    case watermark: EventTimeWatermarkExec => new AccelWatermarkExec(watermark)
     case _ => AccelOperatorExec(op, op.expressions)
   }
 

@@ -5,6 +5,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.exec.fragment.Subtree
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.exec.scan.ScanSource
+import org.apache.spark.sql.accel.shim.StreamNodes
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression, SortOrder}
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
@@ -14,7 +15,8 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** The node for every native operator other than an exchange, a write or a query's final limit. */
 final case class AccelOperatorExec(original: SparkPlan, originalExpressions: Seq[Expression])
-    extends AccelExec {
+    extends AccelExec
+    with StreamNodes.NamesItsSource {
   override def children: Seq[SparkPlan] = original.children
   override def supportsColumnar: Boolean = true
 

@@ -48,6 +48,7 @@ private object DisabledNames {
     HashAggregate LocalLimit LocalTableScan MergeRows ObjectHashAggregate Project Range Sample Scan
     ShuffledHashJoin ShuffleExchange Sort SortAggregate SortMergeJoin TableWrite
     TakeOrderedAndProject Union Window WindowGroupLimit WriteFiles
+    CollectMetrics EventTimeWatermark MergingSessions UpdatingSessions
   """.trim.split("\\s+").toSeq
 
   /** The names that disable `op`: its class name, and its name in EXPLAIN with Accel off or on. */

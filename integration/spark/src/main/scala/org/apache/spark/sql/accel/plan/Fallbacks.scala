@@ -81,7 +81,7 @@ object Fallbacks {
    * Whether `node` only reads the output of another stage, and so is not an operator to replace.
    */
   private[plan] def isStageOutput(node: SparkPlan): Boolean = node match {
-    case _: QueryStageExec | _: AQEShuffleReadExec | _: ReusedExchangeExec => true
+    case _: QueryStageExec | _: AQEShuffleReadExec | _: ReusedExchangeExec | _: PlannedRows => true
     case _ => false
   }
 

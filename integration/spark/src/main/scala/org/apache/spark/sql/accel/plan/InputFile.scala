@@ -2,16 +2,23 @@ package org.apache.spark.sql.accel.plan
 
 import scala.collection.compat._
 
+import org.apache.spark.sql.accel.exec.Partitions
 import org.apache.spark.sql.accel.exec.scan.{InputFileFormat, ScanSource}
 import org.apache.spark.sql.catalyst.expressions.{
   Attribute,
   AttributeReference,
   Expression,
-  FileSourceConstantMetadataStructField
+  FileSourceConstantMetadataStructField,
+  Literal
 }
+import org.apache.spark.sql.catalyst.optimizer.BuildLeft
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.adaptive.ExchangeQueryStageExec
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
+import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
+import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, BroadcastNestedLoopJoinExec}
+import org.apache.spark.sql.types.LongType
 
 /**
  * Makes `input_file_name()`, `input_file_block_start()` and `input_file_block_length()` work in a
@@ -29,7 +36,8 @@ private object InputFile {
   /** Why Spark runs a stage that [[resolve]] rejects. */
   val FallbackReason: String =
     "the stage calls input_file_name(), input_file_block_start() or input_file_block_length(), " +
-      "and Accel supports those only directly above a file scan, its filters and its projections"
+      "and Accel supports those only above a shuffle, or above a file scan and its filters, " +
+      "projections, generators and broadcast joins"
 
   /**
    * An equivalent stage that is safe to run natively, or None if Spark must run the whole stage.
@@ -49,7 +57,13 @@ private object InputFile {
           // adapter. So the call sees the file that the scan has set in InputFileBlockHolder.
           if (carrier.isEmpty && ScanSource.unapply(scan).exists(_.describe.isRight))
             scan.setTagValue(SetsInputFile, ())
-          Some(carrier.fold(node)(fromColumns(node, _, columns)))
+          carrier.map(fromColumns(node, _, columns)).orElse(Some(node).filter(isNarrow))
+        // No scan has set a file in these tasks.
+        case _ if node.collectLeaves().forall(readsExchange) =>
+          Some(node.transformAllExpressions {
+            case call if Calls.contains(call) =>
+              if (call.dataType == LongType) Literal(-1L) else Literal("")
+          })
         case _ => None
       }
     }
@@ -62,9 +76,25 @@ private object InputFile {
 
   private def hasCall(node: SparkPlan): Boolean = node.expressions.exists(_.exists(Calls.contains))
 
-  private def source(node: SparkPlan): SparkPlan = node match {
-    case _: ProjectExec | _: FilterExec => source(node.children.head)
-    case _ => node
+  private def source(node: SparkPlan): SparkPlan = streamed(node).fold(node)(source)
+
+  /** The child whose rows `node` handles one by one, before it fetches the next. */
+  private def streamed(node: SparkPlan): Option[SparkPlan] = Some(node).collect {
+    case _: ProjectExec | _: FilterExec | _: GenerateExec => node.children.head
+    case join: BroadcastHashJoinExec => if (join.buildSide == BuildLeft) join.right else join.left
+    case join: BroadcastNestedLoopJoinExec if Partitions.gatheredSide(join).isEmpty =>
+      if (join.buildSide == BuildLeft) join.right else join.left
+  }
+
+  /** Whether there are only filters and projections from `node` down to its scan. */
+  private def isNarrow(node: SparkPlan): Boolean = !node.exists {
+    case _: ProjectExec | _: FilterExec => false
+    case other => other.children.nonEmpty
+  }
+
+  private def readsExchange(leaf: SparkPlan): Boolean = leaf match {
+    case _: ExchangeQueryStageExec | _: ReusedExchangeExec => true
+    case _ => false
   }
 
   /**
@@ -85,7 +115,11 @@ private object InputFile {
       node match {
         case _ if node.children.isEmpty => scan
         case ProjectExec(results, child) => ProjectExec(results ++ columns, carrying(child))
-        case filter => filter.mapChildren(carrying)
+        case g: GenerateExec =>
+          g.copy(requiredChildOutput = g.requiredChildOutput ++ columns, child = carrying(g.child))
+        case _ =>
+          node.mapChildren(child =>
+            if (streamed(node).exists(_ eq child)) carrying(child) else child)
       }
     )
     top match {

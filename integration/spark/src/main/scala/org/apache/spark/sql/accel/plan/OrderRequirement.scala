@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.plan
 
+import org.apache.spark.sql.accel.shim.Streaming.StatefulOperator
 import org.apache.spark.sql.accel.table.{TableFormats, TableWriteExec}
 import org.apache.spark.sql.accel.translate.AggregateCalls
 import org.apache.spark.sql.accel.translate.functions.OrderDependence
@@ -108,6 +109,7 @@ private object OrderRequirement {
       OrderRequirement(Placement.Approximate, Order.FirstRows, "a LIMIT without ORDER BY")
     case _: WriteFilesExec | _: DataWritingCommandExec | _: V2TableWriteExec | _: TableWriteExec =>
       wholePartitions("the layout of the written files")
+    case _: StatefulOperator => wholePartitions(s"the state in ${op.nodeName}")
     case _: MapPartitionsExec | _: MapInBatchExec | _: BaseScriptTransformationExec =>
       wholePartitions(s"the user code in ${op.nodeName}")
     case aggregate: BaseAggregateExec =>

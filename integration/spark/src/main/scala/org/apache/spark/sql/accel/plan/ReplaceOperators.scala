@@ -61,20 +61,18 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
     plan) match {
     case Some(reason) => Fallbacks.markAllFallback(plan, reason)
     case None =>
-      ObservedOrder.finalizeStage(plan, keepsPartitions = !isDryRun && ResultUse.keepsPartitions)
+      def isKept = plan.exists(Streams.isStreaming) || !isDryRun && ResultUse.keepsPartitions
+      ObservedOrder.finalizeStage(plan, keepsPartitions = isKept)
       stages(if (isDryRun) plan else DynamicPruning.replanBroadcasts(plan, this), isDryRun)
   }
 
   /** Why Spark must run the whole query, if it must. */
   private def queryFallbackReason(plan: SparkPlan): Option[String] =
-    if (plan.exists(_.logicalLink.exists(_.isStreaming))) {
-      Some("Accel does not run streaming queries")
-    } else {
-      Sidecar.unavailable
-        .orElse(Guarded.fallbackReason(plan))
-        .orElse(bookkeepingReason(plan))
-        .orElse(KnownSettings.ofQueries.check(conf).left.toOption)
-    }
+    Sidecar.unavailable
+      .orElse(Guarded.fallbackReason(plan))
+      .orElse(Streams.queryFallbackReason(plan))
+      .orElse(bookkeepingReason(plan))
+      .orElse(KnownSettings.ofQueries.check(conf).left.toOption)
 
   /** A table format's queries on its own log are small, and are made of its own functions. */
   private def bookkeepingReason(plan: SparkPlan): Option[String] =
@@ -104,11 +102,13 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
   }
 
   private def stage(plan: SparkPlan, isDryRun: Boolean): SparkPlan =
-    Unions.stageFallbackReason(plan).toLeft(()).flatMap { _ =>
-      InputFile.resolve(MetadataColumn.deferred(plan)).toRight(InputFile.FallbackReason)
+    Unions.stageFallbackReason(plan).orElse(Streams.stageFallbackReason(plan)).toLeft(()).flatMap {
+      _ =>
+        InputFile.resolve(MetadataColumn.deferred(plan)).toRight(InputFile.FallbackReason)
     } match {
       case Left(why) => Fallbacks.markAllFallback(plan, why)
       case Right(resolved) =>
+        Observers.mark(resolved)
         val disabled = new DisabledNames(conf)
         val settings = Settings
           .newBuilder()

@@ -71,6 +71,7 @@ private final class StagePlanner(settings: Settings, disabled: DisabledNames, is
   private def translate(writer: PlanWriter, op: SparkPlan, inputs: Seq[Rel]): Translated[Rel] =
     op match {
       case NativeShuffle(_) => Rels.shuffleInput(op.schema)
+      case rows: PlannedRows if rows.native.isDefined => Rels.shuffleInput(op.schema)
       case NativeBroadcast(_) => Rels.broadcastInput(op.schema)
       case _ if Fallbacks.isStageOutput(op) =>
         if (isDryRun && Explanations.wouldBeNative(op)) {
@@ -92,6 +93,7 @@ private final class StagePlanner(settings: Settings, disabled: DisabledNames, is
       .reason(op)
       .orElse(ObservedOrder.fallbackReason(op))
       .orElse(InputFile.fallbackReason(op))
+      .orElse(Observers.fallbackReason(op))
       .orElse(missingShuffleReason(op))
       .orElse(unlinkedReason(op))
 

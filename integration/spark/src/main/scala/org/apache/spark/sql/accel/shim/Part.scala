@@ -35,6 +35,8 @@ private[accel] object Part {
     "shim.WriteTasks",
     "table.File",
     "table.TableWrite",
+    "translate.TextWrites$",
+    "translate.WriteLayout",
     "translate.Writes$"
   )
   val Profiles: Part = Part("query profiles", "profile.")

@@ -7,7 +7,9 @@ import io.substrait.proto.{FetchRel, FilterRel, Rel, SetRel, SortRel}
 
 import org.apache.spark.sql.accel.boundary.Types
 import org.apache.spark.sql.accel.exec.scan.ScanSource
+import org.apache.spark.sql.accel.plan.Streams
 import org.apache.spark.sql.accel.shim.{PlanNodes, Samples}
+import org.apache.spark.sql.accel.shim.Streaming.EventTimeWatermarkExec
 import org.apache.spark.sql.accel.table.{TableFormats, TableWriteExec}
 import org.apache.spark.sql.accel.translate.known.KnownOperators
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, Sequence => _, _}
@@ -41,7 +43,14 @@ object Operators {
   private def relations(writer: PlanWriter, op: SparkPlan, inputs: Seq[Rel]): Translated[Rel] = {
     def input = inputs.head
     def scope = new Scope(writer, op.children.head.output)
+    // Translates a chain of operators that stands for `op`, and ends in its child.
+    def from(step: SparkPlan): Translated[Rel] =
+      if (step eq op.children.head) Right(input)
+      else from(step.children.head).flatMap(rows => relations(writer, step, Seq(rows)))
     op match {
+      // A stream reports its scan's rows as numInputRows. The engine moves no filter below a fetch.
+      case ScanSource(source) if Streams.isStreaming(op) =>
+        Scans.translate(writer, source).map(fetch(_, 0, -1))
       case ScanSource(source) => Scans.translate(writer, source)
       case range: RangeExec => sequence(range)
       case _ if PlanNodes.isEmptyRelation(op) =>
@@ -79,16 +88,16 @@ object Operators {
       case e: ShuffleExchangeExec =>
         Exchanges.shuffle(writer, e.outputPartitioning, e.child.output, input, bounds = Nil)
       case e: BroadcastExchangeExec => Exchanges.broadcast(e.mode, input)
-      case w: WriteFilesExec => Writes.planned(w, input)
+      case w: WriteFilesExec => Writes.planned(writer, w, input)
       case w: TableWriteExec => Writes.ofTable(writer, w, input)
       case _: DataWritingCommandExec =>
         Left(
           "this command handles no rows: it only starts and commits the job that writes the files")
-      case TableFormats.Expanded(chain) =>
-        def from(step: SparkPlan): Translated[Rel] =
-          if (step eq op.children.head) Right(input)
-          else from(step.children.head).flatMap(rows => relations(writer, step, Seq(rows)))
-        from(chain)
+      case o: CollectMetricsExec => Observations.planned(writer, o, input)
+      case o: EventTimeWatermarkExec => Observations.planned(writer, o, input)
+      case s: MergingSessionsExec => Sessions.expand(s).flatMap(from)
+      case s: UpdatingSessionsExec => Sessions.expand(s).flatMap(from)
+      case TableFormats.Expanded(chain) => from(chain)
       case _ =>
         val ofFormat = Some(op).collect { case scan: BatchScanExec => scan.scan }
         Left(

@@ -22,7 +22,7 @@ import org.apache.spark.sql.execution.datasources.parquet._
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
-/** Translates Parquet writes to the relation that `proto/accel/v1/write.proto` defines. */
+/** Translates writes to the relations that `proto/accel/v1/write.proto` defines. */
 private[accel] object Writes {
   private val BlockRowCountLimit = "parquet.block.row.count.limit"
 
@@ -61,30 +61,51 @@ private[accel] object Writes {
    * Translates a write during planning, so that the sidecar can say whether it supports it. The
    * write job does not exist yet, so this relation is never run: see `ofJob`.
    */
-  def planned(op: WriteFilesExec, input: Rel): Translated[Rel] = {
-    lazy val conf = op.session.sessionState.newHadoopConfWithOptions(op.options)
+  def planned(writer: PlanWriter, op: WriteFilesExec, input: Rel): Translated[Rel] = {
     val unsorted = op.conf.maxConcurrentOutputFileWriters > 0 &&
-      op.partitionColumns.size > op.staticPartitions.size
+      (op.partitionColumns.size > op.staticPartitions.size || op.bucketSpec.isDefined)
     for {
-      _ <- refuseIf(
-        op.fileFormat.getClass != classOf[ParquetFileFormat],
-        Scans.unsupportedFormat(op.fileFormat))
       _ <- refuseIf(
         !WriteTasks.canReplace(op),
         "this build of Spark does not let another operator write a command's files")
-      _ <- refuseIf(op.bucketSpec.isDefined, "bucketed writes are not supported")
       _ <- refuseIf(
         unsorted,
         s"${SQLConf.MAX_CONCURRENT_OUTPUT_FILE_WRITERS.key} is set, so the rows are not sorted " +
-          "by partition, which the native Parquet writer needs"
+          "by partition, which the native writer needs"
       )
-      _ <- checkSettings(conf, op.options, op.conf)
-      write <- Try {
+      layout = WriteLayout(op)
+      rel <-
+        if (isParquet(op)) plannedEncoding(op, layout).flatMap(parquet(writer, layout, _, input))
+        else TextWrites.translate(writer, op, layout, input)
+    } yield rel
+  }
+
+  def isParquet(op: WriteFilesExec): Boolean = op.fileFormat.getClass == classOf[ParquetFileFormat]
+
+  private def plannedEncoding(
+      op: WriteFilesExec,
+      layout: WriteLayout): Translated[ParquetWrite.Builder] = {
+    val conf = op.session.sessionState.newHadoopConfWithOptions(op.options)
+    checkSettings(conf, op.options, op.conf).flatMap { _ =>
+      validOptions {
         conf.set(COMPRESSION, new ParquetOptions(op.options, op.conf).compressionCodecClassName)
-        val data = op.child.output.filterNot(AttributeSet(op.partitionColumns).contains)
-        partitioned(detail(data, conf, fieldIds = true), op.child.output, op.partitionColumns)
-      }.toEither.left.map(e => s"an option of the Parquet write is not valid: ${e.getMessage}")
-    } yield Rels.extension(input, write.build())
+        detail(layout.data, conf, fieldIds = true)
+      }
+    }
+  }
+
+  private def validOptions[T](read: => T): Translated[T] =
+    Try(read).toEither.left.map(e =>
+      s"an option of the Parquet write is not valid: ${e.getMessage}")
+
+  private def parquet(
+      writer: PlanWriter,
+      layout: WriteLayout,
+      write: ParquetWrite.Builder,
+      input: Rel): Translated[Rel] = {
+    val values = layout.data ++ layout.keys
+    write.addAllPartitionColumns(values.indices.drop(layout.data.size).map(Int.box).asJava)
+    Operators.project(writer, input, layout.columns, values).map(Rels.extension(_, write.build()))
   }
 
   /** Refuses the settings of Spark's Parquet writer that the native writer does not implement. */
@@ -106,20 +127,21 @@ private[accel] object Writes {
       .map(entry => s"the native Parquet writer does not support ${entry.key}=LEGACY")
     def unknown = conf.asScala
       .map(_.getKey)
-      .filter(key => key.startsWith("parquet.") && !Known(key))
+      .filter(key => key.startsWith("parquet.") && !Known(key) && !ParquetTuning.knows(key))
       .find(key => !ForReading.exists(key.startsWith))
       .map(key => s"the native Parquet writer does not support the option $key")
-    unmatched.orElse(rebasing).orElse(unknown).toLeft(())
+    def invalid = validOptions(ParquetTuning.addTo(ParquetWrite.newBuilder(), conf)).left.toOption
+    unmatched.orElse(rebasing).orElse(unknown).orElse(invalid).toLeft(())
   }
 
-  /**
-   * Translates a write for execution, from its job. This cannot fail, because the method `planned`
-   * accepted the write during planning.
-   */
-  def ofJob(job: WriteJobDescription, session: SQLConf, input: Rel): Rel =
-    Rels.extension(
-      input,
-      partitioned(encoding(job, session), job.allColumns, job.partitionColumns).build())
+  /** Translates a write for execution, from its job. The method `planned` has accepted it. */
+  def ofJob(
+      writer: PlanWriter,
+      op: WriteFilesExec,
+      job: WriteJobDescription,
+      input: Rel): Translated[Rel] =
+    if (isParquet(op)) parquet(writer, WriteLayout(job), encoding(job, op.conf), input)
+    else TextWrites.translate(writer, op, WriteLayout(job), input)
 
   /** How the job's data columns are to be encoded, for the files to be like Spark's. */
   def encoding(job: WriteJobDescription, session: SQLConf): ParquetWrite.Builder = {
@@ -152,7 +174,8 @@ private[accel] object Writes {
           Aggregates.measure(writer, scope, call, buffer = 0 until 0)
         }
       } yield {
-        val write = partitioned(layout.encoding.toBuilder, columns, keys)
+        val write = layout.encoding.toBuilder
+          .addAllPartitionColumns(indexes(columns, keys))
           .addAllStatistics(statistics.asJava)
           .addAllDeleteColumns(indexes(columns, deletes))
         Rels.extension(grouped, write.build())
@@ -160,7 +183,7 @@ private[accel] object Writes {
     }
 
   /**
-   * The output columns of a write's relation. Each row is a piece of a Parquet file: the file's
+   * The output columns of a write's relation. Each row is a piece of a file: the file's
    * partition values, its next bytes, and in its last piece the number of its rows.
    *
    * @param more the statistics and the deletes of a table's write
@@ -168,12 +191,6 @@ private[accel] object Writes {
   def pieceColumns(keys: Seq[Expression], more: Seq[Expression] = Nil): Seq[Attribute] =
     (keys.map(_.dataType) ++ Seq(BinaryType, LongType) ++ more.map(_.dataType))
       .map(AttributeReference("piece", _)())
-
-  private def partitioned(
-      write: ParquetWrite.Builder,
-      columns: Seq[Attribute],
-      keys: Seq[Attribute]): ParquetWrite.Builder =
-    write.addAllPartitionColumns(indexes(columns, keys))
 
   private def indexes(columns: Seq[Attribute], some: Seq[Attribute]) =
     some.map(one => Int.box(columns.indexWhere(_.exprId == one.exprId))).asJava
@@ -185,8 +202,8 @@ private[accel] object Writes {
     val groupRows =
       if (ParquetLibrary.limitsRowsOfGroups) conf.getInt(BlockRowCountLimit, Int.MaxValue)
       else Int.MaxValue
-    ParquetWrite
-      .newBuilder()
+    ParquetTuning
+      .addTo(ParquetWrite.newBuilder(), conf)
       .addAllFields(DataTypeUtils.fromAttributes(data).map(field(_, fieldIds)).asJava)
       .setCodec(conf.get(COMPRESSION))
       .setFileRows(Long.MaxValue)

@@ -7,7 +7,7 @@ import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec
-import org.apache.spark.sql.functions.{col, udf}
+import org.apache.spark.sql.functions.udf
 
 /** Queries that Spark and the sidecar share. */
 class MixedPlanSuite extends AccelSuite {
@@ -97,28 +97,6 @@ class MixedPlanSuite extends AccelSuite {
     assert(
       reasons("SELECT input_file_name() FROM (FROM orders TABLESAMPLE (100 PERCENT))").contains(
         "calls input_file_name()"))
-  }
-
-  test("a streaming query stays with Spark") {
-    val path = table("arrivals", orders)
-    val source = spark.readStream.schema(orders.schema).parquet(path).where(col("k") === 1)
-    val query = source.writeStream
-      .format("memory")
-      .queryName("ones")
-      .option("checkpointLocation", tempPath())
-      .start()
-    try {
-      query.processAllAvailable()
-      assert(spark.table("ones").count() == 1000)
-      // The classes of these methods are in another package in each version of Spark.
-      val last = Seq("streamingQuery", "lastExecution")
-        .foldLeft[AnyRef](query)((owner, name) => owner.getClass.getMethod(name).invoke(owner))
-        .asInstanceOf[QueryExecution]
-      val plan = new ExecutedPlan(last.executedPlan)
-      assert(
-        plan.all[AccelExec].isEmpty && plan.reasons.forall(_.endsWith("streaming queries")),
-        plan)
-    } finally query.stop()
   }
 
   test("a session can turn Accel off") {

@@ -45,8 +45,8 @@ class RescueSuite extends RescuingSuite {
         },
         "a write by Spark" -> { () =>
           val path = tempPath()
-          ids.write.csv(path)
-          onSpark(spark.read.text(path).count())
+          ids.write.orc(path)
+          onSpark(spark.read.orc(path).count())
         }
       )) {
       assert(rescuesWith(Late)(assert(action() == Rows, name)).size == 1, name)

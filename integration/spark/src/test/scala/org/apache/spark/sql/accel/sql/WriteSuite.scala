@@ -269,11 +269,9 @@ class WriteSuite extends Writing {
         "spark.sql.maxConcurrentOutputFileWriters" -> "2",
         "parquet.writer.version" -> "v2"
       )) check(key, key -> value)(_.partitionBy("p").save())
-    check("parquet.bloom.filter.enabled#id")(
-      _.option("parquet.bloom.filter.enabled#id", true).save())
+    check("parquet.bloom.filter.adaptive.enabled")(
+      _.option("parquet.bloom.filter.adaptive.enabled", true).save())
     check("the codec LZ4 ")(_.option("compression", "lz4").save())
-    check("the file format json ")(_.format("json").save())
-    try check("bucketed")(_.bucketBy(2, "p").saveAsTable("buckets"))
-    finally spark.sql("DROP TABLE IF EXISTS buckets")
+    check("the file format orc ")(_.format("orc").save())
   }
 }

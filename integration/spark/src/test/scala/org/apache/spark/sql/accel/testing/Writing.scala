@@ -106,10 +106,10 @@ trait Writing extends AccelSuite {
       .toSeq
       .sortBy(file => (label(folder, file), file.lastModified))
 
-  private def label(folder: String, file: File): String =
+  protected def label(folder: String, file: File): String =
     file.getPath.stripPrefix(folder).replaceAll("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "*")
 
-  private def counts(plan: ExecutedPlan): Seq[Long] =
+  protected def counts(plan: ExecutedPlan): Seq[Long] =
     Seq("numFiles", "numOutputRows", "numParts")
       .map(plan.all[DataWritingCommandExec].head.metrics(_).value)
 

@@ -77,14 +77,14 @@ private[exec] final class Outputs(subtree: Subtree, node: AccelExec) {
 
   /**
    * Whether user code may see the rows as they are produced. That is so for `df.rdd` and `foreach`,
-   * and for a command that passes its rows to another library, such as a JDBC write.
+   * for a stream's sink, and for a command that passes its rows to another library, such as JDBC.
    */
   private def isReadByUserCode: Boolean =
     Option(node.session.sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY))
       .flatMap(id => Option(SQLExecution.getQueryExecution(id.toLong)))
       .forall(_.logical match {
         case _: DeserializeToObject | _: RunnableCommand => true
-        case _ => false
+        case plan => plan.isStreaming
       })
 
   private def rescuable[T: ClassTag](tree: Subtree, userCode: Boolean = false)(

@@ -14,10 +14,13 @@ import org.apache.spark.sql.accel.exec.{
   Rows
 }
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
+import org.apache.spark.sql.accel.exec.observe.AccelObserverExec
 import org.apache.spark.sql.accel.exec.scan.{ScanInput, ScanSource}
 import org.apache.spark.sql.accel.exec.shuffle.{ShuffleInput, ShuffleReadRDD, ShuffleWrite}
+import org.apache.spark.sql.accel.plan.Streams
 import org.apache.spark.sql.accel.shim.PlanNodes
-import org.apache.spark.sql.accel.translate.{Operators, PlanWriter, Rels, Unions}
+import org.apache.spark.sql.accel.table.CountRows
+import org.apache.spark.sql.accel.translate.{Observations, Operators, PlanWriter, Rels, Unions}
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
@@ -48,6 +51,10 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
         read(batchInput(batches, op.output), node.nativeMetrics) {
           Rows.of(node, batches).copy(outputPartitioning = op.outputPartitioning)
         }
+      case node: AccelObserverExec =>
+        val op = node.observation
+        build(op.child).extend(node.output, node.nativeMetrics)(Observations.translate(_, op, _))(
+          rows => op.copy(child = rows))
       case node: AccelExec =>
         node.awaitSubqueries()
         operator(node)
@@ -87,7 +94,10 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
       case ScanSource(source) =>
         val scan = source.start()
         val branch = over(Nil).copy(inputs = Seq(id -> new ScanInput(scan)))
-        new Subtree(sc, writer, op.output, Seq(branch), () => scan.onSpark)
+        // A stream's progress must also count the rows that a rescue reads.
+        def counted = FilterExec(CountRows(node.longMetric(NativeMetrics.Rows.key)), scan.onSpark)
+        val onSpark = () => if (Streams.isStreaming(op)) counted else scan.onSpark
+        new Subtree(sc, writer, op.output, Seq(branch), onSpark)
       case _: UnionExec if Unions.concatenates(op) =>
         subtree(renumbered.flatMap(_.branches).map(input => over(Seq(input))))
       case _: CartesianProductExec =>

@@ -56,6 +56,10 @@ private[accel] object NativeMetrics {
   def ofWrite(metrics: Map[String, SQLMetric]): Map[String, SQLMetric] =
     metrics - Rows.sidecarName + ("written_rows" -> metrics(Rows.sidecarName))
 
+  /** A stream's `numInputRows` includes deleted rows, which Spark drops only above the scan. */
+  def ofStream(metrics: Map[String, SQLMetric]): Map[String, SQLMetric] =
+    metrics.transform((name, own) => if (name == "deleted_rows") metrics(Rows.sidecarName) else own)
+
   def bySidecarName(metrics: Map[String, SQLMetric]): Map[String, SQLMetric] =
     All.flatMap(definition => metrics.get(definition.key).map(definition.sidecarName -> _)).toMap
 }

@@ -6,23 +6,22 @@ import scala.util.control.NonFatal
 
 import org.apache.hadoop.fs.Path
 import org.apache.hadoop.mapreduce.TaskAttemptContext
-import org.apache.parquet.hadoop.ParquetOutputFormat
-import org.apache.parquet.hadoop.util.HadoopOutputFile
 
 import org.apache.spark.{SparkUpgradeException, TaskContext}
 import org.apache.spark.shuffle.FetchFailedException
 import org.apache.spark.sql.accel.shim.Errors
 import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.AttributeReference
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.errors.QueryExecutionErrors.taskFailedWhileWritingRowsError
 import org.apache.spark.sql.execution.datasources._
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.types.{IntegerType, StructType}
 
 /**
- * Stores the Parquet files that one task's fragment encodes, by way of Spark's own write task.
+ * Stores the files that one task's fragment encodes, by way of Spark's own write task.
  *
  * Spark's `FileFormatWriter.executeTask` is given one dummy record for each file, holding only the
- * partition values, and a limit of one record per file. So Spark names, opens and tracks the files,
+ * partition values and the bucket, and a limit of one record per file. So Spark names, opens and tracks the files,
  * and commits or aborts, as it always does. A file's bytes are copied when Spark asks for the next
  * record. An error of the query is thus thrown from the iterator, as with ordinary rows, and Spark
  * decides whether to report it as a failure to write.
@@ -36,6 +35,7 @@ private[accel] final class EncodedFileWriter(
     sorted: Boolean,
     wrapsAllErrors: Boolean,
     pieces: Pieces,
+    opener: FileOpener,
     stored: (String, InternalRow) => Unit = (_, _) => ()) {
   private var file: StoredFile = _
   private var rows = 0L
@@ -46,14 +46,15 @@ private[accel] final class EncodedFileWriter(
   /** Runs the task. Its result has the statistics of the job's `BasicWriteJobStatsTracker`s. */
   def write(executeTask: EncodedFileWriter.Task): WriteTaskResult = {
     val task = TaskContext.get()
+    val bucket = job.bucketSpec.map(_ => AttributeReference("bucket", IntegerType)()).toSeq
     val byFile = new WriteJobDescription(
       uuid = job.uuid,
       serializableHadoopConf = job.serializableHadoopConf,
       outputWriterFactory = Opener,
-      allColumns = job.partitionColumns,
-      dataColumns = Nil,
+      allColumns = job.partitionColumns ++ bucket,
+      dataColumns = bucket,
       partitionColumns = job.partitionColumns,
-      bucketSpec = None,
+      bucketSpec = job.bucketSpec.map(_.copy(bucketIdExpression = bucket.head)),
       path = job.path,
       customPartitionLocations = job.customPartitionLocations,
       maxRecordsPerFile = 1,
@@ -113,10 +114,7 @@ private[accel] final class EncodedFileWriter(
      */
     override def newInstance(path: String, none: StructType, context: TaskAttemptContext) =
       if (pieces.hasFile) {
-        val conf = context.getConfiguration
-        val target = HadoopOutputFile.fromPath(new Path(path), conf)
-        val out = target.create(ParquetOutputFormat.getLongBlockSize(conf))
-        file = new StoredFile(path, out, wrapsAllErrors)
+        file = new StoredFile(path, opener.create(new Path(path), context), wrapsAllErrors)
         file
       } else {
         val schema = DataTypeUtils.fromAttributes(job.dataColumns)

@@ -2,7 +2,7 @@ package org.apache.spark.sql.accel.plan.rewrite
 
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.exec.scan.ScanSource
-import org.apache.spark.sql.accel.plan.{DynamicPruning, ObservedOrder}
+import org.apache.spark.sql.accel.plan.{DynamicPruning, ObservedOrder, Streams}
 import org.apache.spark.sql.accel.table.{CountRows, TableFormats}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.BuildRight
@@ -48,10 +48,10 @@ private[plan] object JoinFilters extends PredicateHelper {
   /**
    * Whether the query has a `Dataset.observe`, which rules out join filters. The observed rows must
    * be counted once and in full, and adaptive execution discards the observation if a filter makes
-   * a join's input empty.
+   * a join's input empty. The same holds for the rows that a stream reports as its progress.
    */
   def isObserved(plan: SparkPlan): Boolean =
-    everyNode(plan).exists(_.isInstanceOf[CollectMetricsExec])
+    everyNode(plan).exists(op => op.isInstanceOf[CollectMetricsExec] || Streams.isStreaming(op))
 
   /**
    * Whether `shuffle` is large, was added by Spark rather than by the user, and may run natively. A

@@ -25,6 +25,7 @@ private[accel] object Functions {
     () => JsonFunctions,
     () => CsvReadingFunctions,
     () => MathFunctions,
+    () => PrintFunctions,
     () => TextFunctions,
     () => WindowFunctions
   ).filter(table => Guard.linked(Right(table().entries)).isRight).map(_())
@@ -67,6 +68,7 @@ private[accel] object Functions {
     attempts
       .find(_.isRight)
       .orElse(attempts.headOption)
+      .orElse(PrintFunctions.line(e))
       .orElse(TableFormats.call(e).map(Right(_)))
       .getOrElse(Left(FunctionNames.unsupported(e)))
   }

@@ -63,8 +63,11 @@ private[translate] object JsonFunctions extends FunctionTable {
   /** The options that JSON needs and Substrait's types lack: field names, and time zone rules. */
   private def describing(dataType: DataType, zone: Option[String]): Options = {
     val zones = zone.filter(_ => dataType.existsRecursively(_ == TimestampType)).map(Literal(_))
-    ("names" -> compact(fieldsIn(dataType).map(_.name).toList)) +: Zones.namedBy(zones.toSeq: _*)
+    namesIn(dataType) +: Zones.namedBy(zones.toSeq: _*)
   }
+
+  private[functions] def namesIn(dataType: DataType): (String, String) =
+    "names" -> compact(fieldsIn(dataType).map(_.name).toList)
 
   /** Whether the JSON of this type depends on no column default and on no legacy date format. */
   private def isOrdinary(dataType: DataType): Boolean = {

@@ -2,7 +2,7 @@ package org.apache.spark.sql.accel.translate.known
 
 import scala.reflect.{classTag, ClassTag}
 
-import org.apache.spark.sql.accel.shim.Fields
+import org.apache.spark.sql.accel.shim.{Fields, Streaming}
 import org.apache.spark.sql.accel.table.{TableFormats, TableWriteExec}
 import org.apache.spark.sql.accel.translate.{each, Translated}
 import org.apache.spark.sql.execution._
@@ -118,6 +118,16 @@ private[accel] object KnownOperators {
         windowExec.buffer.in.memory.threshold windowExec.buffer.spill.threshold""",
       families = "window."
     ),
+    of[MergingSessionsExec](s"$Aggregate sessionExpression"),
+    of[UpdatingSessionsExec](
+      "isStreaming numShufflePartitions groupingExpression sessionExpression child",
+      """sessionWindow.buffer.in.memory.threshold sessionWindow.buffer.spill.size.threshold
+        sessionWindow.buffer.spill.threshold"""
+    ),
+    of[CollectMetricsExec](
+      "name metricExpressions child",
+      "legacy.observeMetricsAggregateAllAttempts"),
+    of[Streaming.EventTimeWatermarkExec]("nodeId eventTime delay child"),
     of[WindowGroupLimitExec]("partitionSpec orderSpec rankLikeFunction limit mode child"),
     of[WriteFilesExec]("child fileFormat partitionColumns bucketSpec options staticPartitions"),
     of[FileSourceScanExec](
