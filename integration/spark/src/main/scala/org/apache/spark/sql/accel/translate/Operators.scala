@@ -50,7 +50,11 @@ object Operators {
     op match {
       // A stream reports its scan's rows as numInputRows. The engine moves no filter below a fetch.
       case ScanSource(source) if Streams.isStreaming(op) =>
-        Scans.translate(writer, source).map(fetch(_, 0, -1))
+        val filtered = Scans.translate(writer, source).flatMap { rows =>
+          val condition = StreamScans.readersCondition(op)
+          condition.map(filter(new Scope(writer, op.output), rows, _)).getOrElse(Right(rows))
+        }
+        filtered.map(fetch(_, 0, -1))
       case ScanSource(source) => Scans.translate(writer, source)
       case range: RangeExec => sequence(range)
       case _ if PlanNodes.isEmptyRelation(op) =>

@@ -64,6 +64,13 @@ class StreamSuite extends AccelSuite with Streaming {
     }
   }
 
+  test("a stream of text files counts the rows that Spark's parser would yield") {
+    for (format <- Seq("json", "csv")) {
+      check(Seq(true), format)(_.where("k > 2 AND (id < 400 OR name = 'name 1') AND id % 2 = 0"))
+        .foreach(_.assertNative())
+    }
+  }
+
   test("the watermark advances although an empty table joins no row") {
     table("nobody", spark.range(0, 4, 1, 1).selectExpr("int(id) AS k"))
     withConf("spark.sql.adaptive.enabled" -> "false") {
