@@ -68,12 +68,21 @@ func (h *hostLines) Next(n int) (*record.Block, error) {
 		h.views, h.done = batch.Columns[0], 0
 	}
 	views, spans, size := vector.Values[vector.View](h.views)[h.done:], memory.Resize(h.mem, h.block.Spans, n)[:0], 0
-	for ; len(spans) < n && h.done < h.views.Len && !h.views.IsNull(h.done); h.done++ {
-		spans = append(spans, vector.Span{Offset: int32(size), Len: int32(views[len(spans)].Len())})
-		size += int(spans[len(spans)-1].Len) + 1
+	var err error
+	for _, line := range views[:min(len(views), n)] {
+		if h.views.IsNull(h.done) {
+			err = fileError{transition.ErrUnreadable}
+			break
+		}
+		if line.Len() > record.MaxBytes {
+			err = lines.ErrTooLong
+			break
+		}
+		spans = append(spans, vector.Span{Offset: int32(size), Len: int32(line.Len())})
+		size, h.done = size+line.Len()+1, h.done+1
 	}
 	if len(spans) == 0 {
-		return nil, fileError{transition.ErrUnreadable}
+		return nil, err
 	}
 	h.block = record.Block{Text: memory.Resize(h.mem, h.block.Text, size), Spans: spans}
 	for row, span := range spans {

@@ -56,8 +56,8 @@ private final class Findings(run: Measurements, conf: SQLConf) {
       // Rows that a runtime filter removed in the scan might have passed the query's own filter, so
       // count them as kept by it.
       val kept = run.metric(filter, "numOutputRows") + run.metric(node, "rowsRemovedByJoinFilters")
-      Option.when(
-        columns.nonEmpty && read >= ManyRows && skipped < read && kept <= read * MaxKeptShare) {
+      val couldPrune = columns.nonEmpty && run.metric(node, "rowGroupsRead") > 0
+      Option.when(couldPrune && read >= ManyRows && skipped < read && kept <= read * MaxKeptShare) {
         Finding(
           "poor_pruning",
           name(node),

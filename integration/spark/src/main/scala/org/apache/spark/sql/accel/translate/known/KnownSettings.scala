@@ -52,6 +52,15 @@ private[accel] object KnownSettings {
     families = "files. parquet."
   )
 
+  val ofText = new KnownSettings(
+    """
+    csv.filterPushdown.enabled csv.parser.columnPruning.enabled csv.parser.inputBufferSize
+    json.enableExactStringParsing json.enablePartialResults json.filterPushdown.enabled
+    json.useUnsafeRow
+  """,
+    families = "csv. json."
+  )
+
   /** The settings that bring back an older behaviour, which may be that of any function. */
   val ofQueries = new KnownSettings(
     """

@@ -15,7 +15,7 @@ import org.apache.spark.sql.internal.SQLConf
  * does with it, and have the translation follow or refuse that, before you add it to the list.
  */
 class KnownOperatorsSuite extends AnyFunSuite {
-  private val families = Seq(KnownSettings.ofParquet, KnownSettings.ofQueries)
+  private val families = Seq(KnownSettings.ofParquet, KnownSettings.ofText, KnownSettings.ofQueries)
 
   for (known <- KnownOperators.All; owner <- Try(Class.forName(known.name))) {
     test(s"every field of ${owner.getSimpleName} is known, and every setting that it reads") {
@@ -31,7 +31,7 @@ class KnownOperatorsSuite extends AnyFunSuite {
     assert(read -- KnownSettings.ofFunctions.keys -- KnownSettings.ofQueries.keys == Set.empty)
   }
 
-  test("every legacy, Parquet, file and window setting is known") {
+  test("every legacy, Parquet, CSV, JSON, file and window setting is known") {
     val lists = families ++ KnownOperators.All.map(_.settings)
     val parquet = SQLConf.PARQUET_COMPRESSION.key
     val all = ConfigEntry.knownConfigs.keySet.asScala.toSet

@@ -1,6 +1,6 @@
 package org.apache.spark.sql.accel.exec.scan.text
 
-import scala.util.control.NonFatal
+import scala.util.Try
 
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.FileStatus
@@ -9,8 +9,9 @@ import org.apache.hadoop.mapreduce.Job
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.exec.scan._
-import org.apache.spark.sql.accel.shim.{Linkage, Part}
-import org.apache.spark.sql.accel.translate.Translated
+import org.apache.spark.sql.accel.shim.{Linkage, Part, SparkSettings}
+import org.apache.spark.sql.accel.translate.{refuseIf, Translated}
+import org.apache.spark.sql.accel.translate.known.KnownSettings
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.execution.{FileSourceScanExec, SparkPlan}
@@ -23,15 +24,18 @@ import org.apache.spark.util.SerializableConfiguration
 private[accel] final class TextFileScan private (scan: FileSourceScanExec, format: TextFormat)
     extends RelationScan(scan) {
 
-  override def describe: Translated[ScanDescription] = {
-    val described =
-      try Linkage.whyNot(Part.TextScans).toLeft(()).flatMap(_ => format.describe)
-      catch { case NonFatal(_) => Left("an option is not valid, which Spark's reader will report") }
-    described.map { text =>
-      text.setConstantColumns(scan.output.size - scan.requiredSchema.size)
-      val schema = StructType(scan.requiredSchema ++ scan.schema.drop(scan.requiredSchema.size))
-      ScanDescription(schema, text.build(), scan.output)
-    }
+  override def describe: Translated[ScanDescription] = for {
+    _ <- Linkage.whyNot(Part.TextScans).toLeft(())
+    conf = session.sessionState.conf
+    _ <- KnownSettings.ofText.check(conf)
+    _ <- refuseIf(
+      SparkSettings.isTrue(conf, "spark.sql.files.archive.reader.enabled"),
+      "text files inside archives are not supported")
+    text <- Try(format.describe).getOrElse(Left("an option is not valid"))
+  } yield {
+    text.setConstantColumns(scan.output.size - scan.requiredSchema.size)
+    val schema = StructType(scan.requiredSchema ++ scan.schema.drop(scan.requiredSchema.size))
+    ScanDescription(schema, text.build(), scan.output)
   }
 
   override def start(): StartedScan = {
