@@ -31,6 +31,11 @@ func (s *Scope) BindElementCall(call *substrait.Call) (*ElementCall, error) {
 	}}, nil
 }
 
+// BindElementCall binds a call that stands alone, outside any expression.
+func (c *Compiler) BindElementCall(call *substrait.Call) (*ElementCall, error) {
+	return c.newScope().BindElementCall(call)
+}
+
 // Apply evaluates the call on all rows of a flat vector. The results are valid until the next Apply.
 func (p *ElementCall) Apply(arg *vector.Vector) (result *vector.Vector, unsure []int32, err error) {
 	c, rows := &p.c, vector.All(arg.Len)

@@ -225,7 +225,7 @@ func (c *kernelCall) selectorKernel(inv *Invocation) error {
 // addNulls takes v, which has values only at the rows in nonNull, and returns a vector that is null at the other
 // positions in rows.
 func (c *kernelCall) addNulls(v *vector.Vector, rows, nonNull vector.Rows) *vector.Vector {
-	if v.Form == vector.Constant || v.Form == vector.Dictionary || v.Type.Kind == vector.Struct {
+	if v.Form == vector.Constant || v.Form == vector.Dictionary || v.Type.HasFields() {
 		c.flat.Reset(rows.N)
 		c.flat.Copy(nonNull.Sel, v, nonNull.Sel)
 		for _, row := range c.selected.Without(rows, nonNull).Positions() {

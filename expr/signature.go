@@ -18,7 +18,7 @@ var TypeNames = func() map[string][]vector.Kind {
 		"floating": floating,
 		"numeric":  slices.Concat(integral, floating, []vector.Kind{vector.Decimal}),
 	}
-	for kind := vector.Null; kind <= vector.Struct; kind++ {
+	for kind := vector.Null; kind <= vector.Variant; kind++ {
 		names[strings.ReplaceAll(kind.String(), " ", "_")] = []vector.Kind{kind}
 		names["any"] = append(names["any"], kind)
 	}

@@ -84,7 +84,7 @@ func validateChildren(v *vector.Vector, n int, selected []int32) error {
 	if len(v.Children) != len(v.Type.Children) {
 		return fmt.Errorf("the vector of %s has %d children", v.Type, len(v.Children))
 	}
-	if v.Type.Kind != vector.Struct {
+	if !v.Type.HasFields() {
 		n = 0
 		for _, row := range selected {
 			if span := vector.Values[vector.Span](v)[row]; !v.IsNull(int(row)) && span.Len != 0 {

@@ -35,7 +35,7 @@ func (f *File) Column(field Field) (*Column, error) {
 func (c *Column) StructField(path []int) *Column {
 	n := c.root
 	for _, i := range path {
-		if i >= len(n.children) {
+		if i >= len(n.children) || n.convert != nil {
 			return nil
 		}
 		n = n.children[i]

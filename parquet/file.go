@@ -68,6 +68,7 @@ type Options struct {
 	// difference is refused. accelpb.ParquetScan explains each of them.
 	ForbidsWidening, ConvertsByAnnotation                  bool
 	NullsStructsWithoutFields, IgnoresTypesOfRenamedFields bool
+	ForbidsShredding                                       bool
 	LastLogicalType                                        int
 
 	// Iceberg makes the reader follow Iceberg's rules in place of Spark's. NameMapping says that the table has one.

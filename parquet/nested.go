@@ -46,6 +46,8 @@ type node struct {
 	// node's latest result.
 	builder *vector.Builder
 	vector  vector.Vector
+	// convert is set for the group of a VARIANT. The node's children are then those of the group, not of the field.
+	convert VariantConverter
 }
 
 // listLevels are the repetition and definition levels of the innermost repeated group around a node. Both are 0 if the
@@ -71,6 +73,10 @@ func (c *Column) bind(e *element, field Field, within listLevels, unwrapped bool
 		}
 		n.def-- // A repeated field without a LIST annotation is a list that can be empty but never null.
 		return c.bindElements(n, field, e, e)
+	case field.Variant != nil:
+		if e.column < 0 && (e.annotation == unannotated || e.annotation == variantGroup) && !c.file.options.Iceberg {
+			return c.bindVariant(n, e, field)
+		}
 	case e.column >= 0:
 		return n, c.bindLeaf(n, e, field.Type)
 	case kind == vector.Struct && e.annotation == unannotated:
@@ -191,6 +197,9 @@ func (n *node) assemble(rows int) (*vector.Vector, error) {
 			return nil, refuse("column %q has a value in a struct that is null", child.leaf.element.name)
 		}
 		v.Children = append(v.Children, built)
+	}
+	if n.convert != nil {
+		return n.convert(v)
 	}
 	return v, nil
 }

@@ -25,6 +25,8 @@ type Field struct {
 	// These two apply under Options.Iceberg. accelpb.IcebergRules explains them.
 	MappedNames []string
 	MustExist   bool
+	// Variant is set if the file stores the field as a VARIANT.
+	Variant VariantReader
 	// siblings lists all the wanted fields of the same struct, or all the wanted columns. It includes this one.
 	siblings []Field
 }
@@ -72,6 +74,7 @@ const (
 	text
 	list
 	mapping
+	variantGroup
 	otherAnnotation
 )
 
@@ -188,6 +191,8 @@ func (e *element) annotate(meta *metadata.FileMetaData, index int) {
 		e.annotation = list
 	case logical.MAP != nil:
 		e.annotation = mapping
+	case logical.VARIANT != nil && logical.VARIANT.GetSpecificationVersion() == 1:
+		e.annotation = variantGroup
 	default:
 		e.annotation = otherAnnotation
 	}

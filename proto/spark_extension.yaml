@@ -375,6 +375,9 @@ scalar_functions:
   - name: "format_string"
     impls:
       - {args: [{value: "string"}, {value: "any"}], return: "string?", nullability: DECLARED_OUTPUT, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
+  - name: "from_csv"
+    impls:
+      - {args: [{value: "string"}], return: "any?", nullability: DECLARED_OUTPUT}
   - name: "from_json"
     impls:
       - {args: [{value: "string"}], return: "any?", nullability: DECLARED_OUTPUT}
@@ -456,6 +459,9 @@ scalar_functions:
   - name: "is_valid_utf8"
     impls:
       - {args: [{value: "string"}], return: "boolean?", nullability: DECLARED_OUTPUT}
+  - name: "is_variant_null"
+    impls:
+      - {args: [{value: "any"}], return: "boolean?", nullability: DECLARED_OUTPUT}
   - name: "isnan"
     impls:
       - {args: [{value: "fp32"}], return: "boolean?", nullability: DECLARED_OUTPUT}
@@ -682,6 +688,9 @@ scalar_functions:
     impls:
       - {args: [{value: "string"}, {value: "string"}, {value: "i32"}, {value: "i32"}], return: "string?", nullability: DECLARED_OUTPUT}
       - {args: [{value: "binary"}, {value: "binary"}, {value: "i32"}, {value: "i32"}], return: "binary?", nullability: DECLARED_OUTPUT}
+  - name: "parse_json"
+    impls:
+      - {args: [{value: "string"}], return: "any?", nullability: DECLARED_OUTPUT}
   - name: "parse_url"
     impls:
       - {args: [{value: "string"}, {value: "string"}], return: "string?", nullability: DECLARED_OUTPUT}
@@ -961,9 +970,15 @@ scalar_functions:
   - name: "trunc"
     impls:
       - {args: [{value: "date"}, {value: "string"}], return: "date?", nullability: DECLARED_OUTPUT}
+  - name: "try_parse_json"
+    impls:
+      - {args: [{value: "string"}], return: "any?", nullability: DECLARED_OUTPUT}
   - name: "try_validate_utf8"
     impls:
       - {args: [{value: "string"}], return: "string?", nullability: DECLARED_OUTPUT}
+  - name: "try_variant_get"
+    impls:
+      - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT}
   - name: "unbase64"
     impls:
       - {args: [{value: "string"}], return: "binary?", nullability: DECLARED_OUTPUT}
@@ -1009,6 +1024,12 @@ scalar_functions:
   - name: "varchar_type_write_side_check"
     impls:
       - {args: [{value: "string"}, {value: "i32"}], return: "string?", nullability: DECLARED_OUTPUT}
+  - name: "variant_explode"
+    impls:
+      - {args: [{value: "any"}], return: "list?<any>", nullability: DECLARED_OUTPUT}
+  - name: "variant_get"
+    impls:
+      - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT}
   - name: "weekday"
     impls:
       - {args: [{value: "date"}], return: "i32?", nullability: DECLARED_OUTPUT}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	pb "github.com/substrait-io/substrait-protobuf/go/substraitpb"
@@ -70,7 +71,11 @@ func DecodeLiteral(l *pb.Expression_Literal) (*Literal, error) {
 		for i, field := range fields {
 			values[i], row.Typ.Children = field.Value, append(row.Typ.Children, field.Typ)
 		}
-		row.Value = values
+		if row.Value = values; l.GetTypeVariationReference() == variantVariation {
+			if row.Typ.Kind = vector.Variant; !row.Typ.Equal(vector.Variant.Type()) || slices.Contains(values, nil) {
+				return nil, errors.New("a VARIANT literal does not consist of two binaries")
+			}
+		}
 		return row, err
 	case *pb.Expression_Literal_List_:
 		values, element, err := decodeElements(k.List.GetValues())
@@ -215,7 +220,8 @@ func encodeItems(l *pb.Expression_Literal, t vector.Type, values []any) {
 		items[i] = EncodeLiteral(t.Children[min(i, len(t.Children)-1)], value)
 	}
 	switch {
-	case t.Kind == vector.Struct:
+	case t.HasFields():
+		l.TypeVariationReference = variationOf(t)
 		l.LiteralType = &pb.Expression_Literal_Struct_{Struct: &pb.Expression_Literal_Struct{Fields: items}}
 	case len(items) == 0:
 		l.LiteralType = &pb.Expression_Literal_EmptyList{EmptyList: EncodeType(t).GetList()}

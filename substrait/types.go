@@ -10,7 +10,11 @@ import (
 	"accel/vector"
 )
 
-const microsPrecision = 6
+const (
+	microsPrecision = 6
+	// variantVariation is the type variation that makes a struct of two binaries a VARIANT.
+	variantVariation = 1
+)
 
 // DecodeType converts a Substrait type.
 func DecodeType(t *pb.Type) (vector.Type, error) {
@@ -52,6 +56,9 @@ func DecodeType(t *pb.Type) (vector.Type, error) {
 	case *pb.Type_Map_:
 		return nestedType(vector.Map, k.Map.GetKey(), k.Map.GetValue())
 	case *pb.Type_Struct_:
+		if k.Struct.GetTypeVariationReference() == variantVariation {
+			return vector.Variant.Type(), nil
+		}
 		return nestedType(vector.Struct, k.Struct.GetTypes()...)
 	}
 	return vector.Type{}, unsupported("type", t)
@@ -159,10 +166,16 @@ func EncodeType(t vector.Type) *pb.Type {
 		out.Kind = &pb.Type_List_{List: &pb.Type_List{Type: children[0], Nullability: nullable}}
 	case vector.Map:
 		out.Kind = &pb.Type_Map_{Map: &pb.Type_Map{Key: children[0], Value: children[1], Nullability: nullable}}
-	case vector.Struct:
-		out.Kind = &pb.Type_Struct_{Struct: &pb.Type_Struct{Types: children, Nullability: nullable}}
+	case vector.Struct, vector.Variant:
+		out.Kind = &pb.Type_Struct_{Struct: &pb.Type_Struct{
+			Types: children, Nullability: nullable, TypeVariationReference: variationOf(t),
+		}}
 	}
 	return out
+}
+
+func variationOf(t vector.Type) uint32 {
+	return uint32(variantVariation * vector.Bit(t.Kind == vector.Variant))
 }
 
 // unsupported returns an error that names the kind of a relation, expression or type, which is the field that is set in

@@ -92,7 +92,7 @@ func (b *Builder) Extend(n int) int {
 	switch b.Type.Kind {
 	case Null:
 		Fill(b.NullMask()[first:], true)
-	case Struct:
+	case Struct, Variant:
 		for _, field := range b.children {
 			field.Extend(n)
 		}
@@ -114,7 +114,7 @@ func (b *Builder) NullMask() []bool {
 // SetNull makes a row null.
 func (b *Builder) SetNull(row int) {
 	b.NullMask()[row] = true
-	if b.Type.Kind == Struct {
+	if b.Type.HasFields() {
 		for _, field := range b.children {
 			field.SetNull(row)
 		}

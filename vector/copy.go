@@ -53,7 +53,7 @@ func (b *Builder) Gather(src *Vector, rows []int32) *Vector {
 		copyValues(b.NullMask(), nil, src.Nulls, rows)
 	}
 	for i, child := range src.Children {
-		if src.Type.Kind == Struct {
+		if src.Type.HasFields() {
 			child = b.children[i].Gather(child, rows)
 		}
 		b.Children[i] = child

@@ -78,7 +78,7 @@ func (v *Vector) slice(first, n int) Vector {
 	if v.Nulls != nil {
 		part.Nulls = v.Nulls[first:][:n]
 	}
-	if v.Type.Kind == Struct {
+	if v.Type.HasFields() {
 		part.Children = make([]*Vector, len(v.Children))
 		for i, field := range v.Children {
 			part.Children[i] = new(field.slice(first, n))

@@ -5,7 +5,7 @@ func (v *Vector) DeepSize(rows []int32) int {
 	layout := v.Type.Layout()
 	size := len(rows) * (layout.Width() + Bit(v.Nulls != nil))
 	switch {
-	case v.Type.Kind == Struct && v.Form == Flat:
+	case v.Type.HasFields() && v.Form == Flat:
 		for _, field := range v.Children {
 			size += field.DeepSize(rows)
 		}
@@ -89,7 +89,7 @@ func (v *Vector) spanSize(span Span) int {
 	case n == 0:
 	case v.Form == Constant:
 		size += n * v.outOfLineSize(0)
-	case v.Type.Kind == Struct:
+	case v.Type.HasFields():
 		for _, field := range v.Children {
 			size += field.spanSize(span)
 		}

@@ -31,11 +31,13 @@ const (
 	List
 	Map
 	Struct
+	// Variant is stored as a struct of two binaries: the value and the metadata. See package variant.
+	Variant
 )
 
 var kindNames = [...]string{"void", "boolean", "tinyint", "smallint", "int", "bigint", "float", "double", "decimal",
 	"string", "binary", "date", "timestamp", "timestamp_ntz", "interval year to month", "interval day to second",
-	"array", "map", "struct"}
+	"array", "map", "struct", "variant"}
 
 func (k Kind) String() string { return kindNames[k] }
 
@@ -78,7 +80,12 @@ type Type struct {
 }
 
 // Type returns the type of a kind that has no parameters.
-func (k Kind) Type() Type { return Type{Kind: k} }
+func (k Kind) Type() Type {
+	if k == Variant {
+		return Type{Kind: k, Children: []Type{{Kind: Binary}, {Kind: Binary}}}
+	}
+	return Type{Kind: k}
+}
 
 // DecimalOf returns a decimal type.
 func DecimalOf(precision, scale int) Type {
@@ -97,7 +104,7 @@ func StructOf(fields ...Type) Type { return Type{Kind: Struct, Children: fields}
 var kindLayouts = [...]Layout{Bool: LayoutBool, Int8: LayoutInt8, Int16: LayoutInt16, Int32: LayoutInt32,
 	Int64: LayoutInt64, Float32: LayoutFloat32, Float64: LayoutFloat64, Decimal: LayoutInt64, String: LayoutView,
 	Binary: LayoutView, Date: LayoutInt32, Timestamp: LayoutInt64, TimestampNTZ: LayoutInt64, YearMonth: LayoutInt32,
-	DayTime: LayoutInt64, List: LayoutSpan, Map: LayoutSpan, Struct: LayoutNone}
+	DayTime: LayoutInt64, List: LayoutSpan, Map: LayoutSpan, Struct: LayoutNone, Variant: LayoutNone}
 
 // Layout is how a flat vector of the type stores its values.
 func (t Type) Layout() Layout {
@@ -107,8 +114,16 @@ func (t Type) Layout() Layout {
 	return kindLayouts[t.Kind]
 }
 
-// Nested reports whether the type is a list, a map or a struct.
+// Nested reports whether the type has children: whether it is a list, a map, a struct or a VARIANT.
 func (t Type) Nested() bool { return t.Kind >= List }
+
+// HasFields reports whether the type is stored as a struct, with a row in each child for each of its own.
+func (t Type) HasFields() bool { return t.Kind >= Struct }
+
+// Holds reports whether the type, or any type nested in it, is of the kind.
+func (t Type) Holds(kind Kind) bool {
+	return t.Kind == kind || slices.ContainsFunc(t.Children, func(child Type) bool { return child.Holds(kind) })
+}
 
 // Equal reports whether the types are the same, ignoring field names.
 func (t Type) Equal(u Type) bool {
@@ -120,7 +135,7 @@ func (t Type) String() string {
 	switch {
 	case t.Kind == Decimal:
 		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
-	case t.Nested():
+	case t.Nested() && t.Kind != Variant:
 		return t.Kind.String() + "<" + TypeList(t.Children) + ">"
 	}
 	return t.Kind.String()

@@ -35,6 +35,9 @@ type printer struct {
 
 func bindPrinter(b *expr.Binding, p *printer) (_ expr.Body, err error) {
 	from := b.Args[0].Type()
+	if from.Holds(vector.Variant) {
+		return nil, expr.ErrTypes
+	}
 	if holds(from, vector.Timestamp) {
 		if p.zone, err = zone.Of(b.Call); err != nil {
 			return nil, err

@@ -18,4 +18,5 @@ import (
 	_ "accel/expr/maths"
 	_ "accel/expr/tables"
 	_ "accel/expr/text"
+	_ "accel/expr/variants"
 )

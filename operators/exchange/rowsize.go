@@ -1,6 +1,9 @@
 package exchange
 
-import "accel/vector"
+import (
+	"accel/vector"
+	"accel/vector/variant"
+)
 
 // unsafeRowsSize returns the size that the rows would have as Spark's UnsafeRows. Adaptive execution plans by
 // this size, so it must not depend on how Accel encodes the rows.
@@ -39,6 +42,9 @@ func variableSize(v *vector.Vector, row int32) int {
 		return 16
 	case layout == vector.LayoutView:
 		return roundToWords(vector.Values[vector.View](v)[row].Len())
+	case v.Type.Kind == vector.Variant:
+		value, metadata := variant.BytesAt(v.Children[0], int(row)), variant.BytesAt(v.Children[1], int(row))
+		return roundToWords(4 + len(value) + len(metadata))
 	case v.Type.Kind == vector.Struct:
 		return unsafeRowsSize(v.Children, []int32{row})
 	case layout == vector.LayoutSpan:

@@ -5,7 +5,6 @@ import (
 
 	"accel/parquet"
 	"accel/proto/accelpb"
-	"accel/substrait"
 	"accel/vector"
 )
 
@@ -21,9 +20,12 @@ var rebaseModes = map[accelpb.ParquetScan_Rebase]parquet.RebaseMode{
 	accelpb.ParquetScan_REBASE_EXCEPTION: parquet.RebaseException,
 }
 
-func newParquetFormat(rel *substrait.Scan, columns int) (format, error) {
-	options := rel.Options
+func newParquetFormat(s *scan) (format, error) {
+	rel, options, columns := s.rel, s.rel.Options, s.fileColumns
 	fields, err := parquet.Fields(rel.Names[:columns], rel.Schema[:columns], options.GetFieldIds())
+	if err == nil {
+		err = bindVariants(s, fields)
+	}
 	if options.GetIceberg() != nil {
 		applyRules(fields, true, options.GetIceberg().GetFields())
 	}
@@ -36,6 +38,7 @@ func newParquetFormat(rel *substrait.Scan, columns int) (format, error) {
 		ConvertsByAnnotation:        options.GetConvertsByAnnotation(),
 		NullsStructsWithoutFields:   options.GetNullsStructsWithoutFields(),
 		IgnoresTypesOfRenamedFields: options.GetIgnoresTypesOfRenamedFields(),
+		ForbidsShredding:            options.GetForbidsShredding(),
 		LastLogicalType:             int(options.GetLastLogicalType()),
 
 		Iceberg:     options.GetIceberg() != nil,

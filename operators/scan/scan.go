@@ -98,7 +98,7 @@ func New(env *op.Env, rel *substrait.Scan, filter substrait.Expr, needed []bool)
 	if rel.Text != nil {
 		s.format, err = newTextFormat(env, rel, stored)
 	} else {
-		s.format, err = newParquetFormat(rel, stored)
+		s.format, err = newParquetFormat(s)
 	}
 	if err != nil {
 		return nil, err

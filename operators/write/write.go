@@ -79,6 +79,8 @@ func New(env *op.Env, rel *substrait.Write, input op.Operator) (op.Operator, err
 	}
 	if types := pick(rel.Inputs[0].Common().Schema, rel.Data); rel.Text != nil {
 		w.writer, err = newLines(rel.Text.GetFileRows(), types, w.mem)
+	} else if rel.Options.GetVariantShredding() != nil {
+		w.writer, err = writer.NewShredding(rel.Options, types, w.mem, env.Spill)
 	} else {
 		w.writer, err = writer.New(rel.Options, types, w.mem, env.Spill)
 	}

@@ -41,6 +41,8 @@ type leaf struct {
 	path  []step
 	// maxRep and maxDef are the column's maximum repetition and definition levels.
 	maxRep, maxDef int32
+	// inVariant is set within a VARIANT, whose timestamps are always stored as microseconds.
+	inVariant bool
 }
 
 // schema is the file's schema. elements has the root and then the other nodes, depth first, as the footer does.
@@ -48,6 +50,8 @@ type schema struct {
 	elements   []element
 	leaves     []leaf
 	timestamps accelpb.ParquetWrite_Timestamps
+
+	annotatesVariants bool
 }
 
 // repeatedNames holds the names that Spark gives to the repeated group of a list or a map, and to its fields.
@@ -58,6 +62,7 @@ var repeatedNames = map[vector.Kind][]string{
 
 func newSchema(options *accelpb.ParquetWrite, types []vector.Type) (*schema, error) {
 	s := &schema{elements: []element{{name: "spark_schema", children: len(types)}}, timestamps: options.GetTimestamps()}
+	s.annotatesVariants = options.GetAnnotatesVariants()
 	return s, s.addChildren(leaf{}, options.GetFields(), types, nil)
 }
 
@@ -75,6 +80,9 @@ func (s *schema) addChildren(
 			e.name = names[i]
 		}
 		l := parent
+		if l.inVariant = l.inVariant || field.GetVariant(); field.GetVariant() && s.annotatesVariants {
+			e.logical = logicalVariant
+		}
 		l.typ, l.maxDef = types[i], l.maxDef+int32(e.repetition)
 		l.names = append(slices.Clip(l.names), e.name)
 		l.path = append(slices.Clip(l.path), step{child: i, optional: e.repetition == optional})
@@ -89,7 +97,7 @@ func (s *schema) add(e element, l leaf, fields []*accelpb.ParquetWrite_Field) er
 	switch kind := l.typ.Kind; kind {
 	case vector.Null:
 		return fmt.Errorf("a column of type %s cannot be written to Parquet natively", l.typ)
-	case vector.Struct:
+	case vector.Struct, vector.Variant:
 		e.children = len(l.typ.Children)
 		s.elements = append(s.elements, e)
 		return s.addChildren(l, fields, l.typ.Children, nil)
@@ -100,7 +108,11 @@ func (s *schema) add(e element, l leaf, fields []*accelpb.ParquetWrite_Field) er
 		l.names, l.maxRep, l.maxDef = append(l.names, names[0]), l.maxRep+1, l.maxDef+1
 		return s.addChildren(l, fields, l.typ.Children, names[1:])
 	}
-	l.storage, e.annotation = storageOf(l.typ, s.timestamps)
+	timestamps := s.timestamps
+	if l.inVariant {
+		timestamps = accelpb.ParquetWrite_TIMESTAMPS_MICROS
+	}
+	l.storage, e.annotation = storageOf(l.typ, timestamps)
 	e.storage = &l.storage
 	s.elements, s.leaves = append(s.elements, e), append(s.leaves, l)
 	return nil
@@ -119,7 +131,7 @@ func (e element) write(t *thrift, root bool) {
 	if t.binary(4, e.name); e.storage == nil {
 		t.int32(5, e.children)
 	}
-	if e.logical != 0 {
+	if e.logical != 0 && e.logical != logicalVariant {
 		t.int32(6, e.converted)
 	}
 	if e.precision > 0 {
@@ -150,6 +162,8 @@ const (
 	logicalDecimal   = 5
 	logicalTimestamp = 8
 	logicalInteger   = 10
+	// logicalVariant has no ConvertedType.
+	logicalVariant = 16
 )
 
 var (
@@ -179,5 +193,9 @@ func (a annotation) writeParameters(t *thrift) {
 		t.field(1, thriftByte)
 		t.out = append(t.out, a.bits)
 		t.field(2, thriftTrue)
+	case logicalVariant:
+		const specificationVersion = 1
+		t.field(1, thriftByte)
+		t.out = append(t.out, specificationVersion)
 	}
 }

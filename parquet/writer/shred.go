@@ -96,8 +96,16 @@ func (s *shredder) shredFlat(v *vector.Vector, rows []int32) shredded {
 // descend steps into an optional field: it increments the definition level of each value that has met no null or empty
 // list on the way down, and is not null in this field either.
 func (s *shredder) descend(nulls []bool, def int32) {
-	for i, d := range s.defs {
-		s.defs[i] += int32(vector.Bit(d == def && (nulls == nil || !nulls[s.rows[i]])))
+	defs, rows := s.defs, s.rows[:len(s.defs)]
+	if len(nulls) == 0 {
+		for i, d := range defs {
+			defs[i] += int32(vector.Bit(d == def))
+		}
+		return
+	}
+	// The rows of the other entries are in range too, so the loop needs no branch.
+	for i, d := range defs {
+		defs[i] += int32(vector.Bit(d == def) &^ vector.Bit(nulls[rows[i]]))
 	}
 }
 
@@ -131,7 +139,7 @@ func (s *shredder) expand(spans []vector.Span, def, rep int32) {
 			}
 		}
 		if out.reps[first] = s.reps[i]; at == first {
-			out.defs[at] = d
+			out.defs[at], out.rows[at] = d, 0
 			at++
 		}
 	}

@@ -15,14 +15,19 @@ const (
 )
 
 // thrift writes Thrift's compact protocol. The methods that take an id write a field of a struct, and the
-// others write an element of a list. Within a struct, each field id must exceed the previous one by 1 to 15.
+// others write an element of a list. Within a struct, each field id must exceed the previous one.
 type thrift struct {
 	out  []byte
 	last int
 }
 
 func (t *thrift) field(id int, kind byte) {
-	t.out, t.last = append(t.out, byte(id-t.last)<<4|kind), id
+	if step := id - t.last; step <= 15 {
+		t.out = append(t.out, byte(step)<<4|kind)
+	} else {
+		t.out = binary.AppendVarint(append(t.out, kind), int64(id))
+	}
+	t.last = id
 }
 
 func (t *thrift) number(n int64) { t.out = binary.AppendVarint(t.out, n) }

@@ -25,7 +25,8 @@
 //
 // Types. TIMESTAMP is precision_timestamp_tz and TIMESTAMP_NTZ precision_timestamp, both of
 // precision 6. Intervals are interval_year and interval_day (precision 6). The null type is
-// user_defined. Nullability is ignored.
+// user_defined. VARIANT is a struct of two binaries, the value and the metadata, whose type variation
+// is 1 and whose fields have no names. Nullability is ignored.
 //
 // Expressions. Field references, literals, IfThen (CASE and IF), SingularOrList (IN), and functions
 // of the extension "extension:io.accel:spark", each with its output_type. Functions are named as
@@ -166,7 +167,7 @@ func (x JoinOptions_Side) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use JoinOptions_Side.Descriptor instead.
 func (JoinOptions_Side) EnumDescriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{8, 0}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{9, 0}
 }
 
 // Opaque is a Spark node that the plugin cannot translate. It may have any number of inputs.
@@ -421,9 +422,14 @@ type ParquetScan struct {
 	// read a file in which any column has a later logical type.
 	LastLogicalType int32 `protobuf:"varint,13,opt,name=last_logical_type,json=lastLogicalType,proto3" json:"last_logical_type,omitempty"`
 	// If present, the files belong to an Iceberg table. They are read as Iceberg's reader would, and not Spark's.
-	Iceberg       *IcebergRules `protobuf:"bytes,14,opt,name=iceberg,proto3" json:"iceberg,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Iceberg *IcebergRules `protobuf:"bytes,14,opt,name=iceberg,proto3" json:"iceberg,omitempty"`
+	// The fields that are parts of a VARIANT, by their positions among the schema's names. A struct has only such fields
+	// or none. The files store the VARIANT in that struct's place.
+	VariantPaths map[int32]*VariantPath `protobuf:"bytes,15,rep,name=variant_paths,json=variantPaths,proto3" json:"variant_paths,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The host reads only those VARIANT columns that are not shredded.
+	ForbidsShredding bool `protobuf:"varint,16,opt,name=forbids_shredding,json=forbidsShredding,proto3" json:"forbids_shredding,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ParquetScan) Reset() {
@@ -554,6 +560,84 @@ func (x *ParquetScan) GetIceberg() *IcebergRules {
 	return nil
 }
 
+func (x *ParquetScan) GetVariantPaths() map[int32]*VariantPath {
+	if x != nil {
+		return x.VariantPaths
+	}
+	return nil
+}
+
+func (x *ParquetScan) GetForbidsShredding() bool {
+	if x != nil {
+		return x.ForbidsShredding
+	}
+	return false
+}
+
+// VariantPath is a call of variant_get, or a cast, that Spark has pushed into a scan.
+type VariantPath struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The steps as a JSON array: $.a[0] is ["a", 0].
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// Whether a value that cannot be cast is an error, and not null.
+	Strict bool `protobuf:"varint,2,opt,name=strict,proto3" json:"strict,omitempty"`
+	// The options of a cast: the time zone and its rules.
+	Options       map[string]string `protobuf:"bytes,3,rep,name=options,proto3" json:"options,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VariantPath) Reset() {
+	*x = VariantPath{}
+	mi := &file_accel_v1_plan_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VariantPath) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VariantPath) ProtoMessage() {}
+
+func (x *VariantPath) ProtoReflect() protoreflect.Message {
+	mi := &file_accel_v1_plan_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VariantPath.ProtoReflect.Descriptor instead.
+func (*VariantPath) Descriptor() ([]byte, []int) {
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *VariantPath) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *VariantPath) GetStrict() bool {
+	if x != nil {
+		return x.Strict
+	}
+	return false
+}
+
+func (x *VariantPath) GetOptions() map[string]string {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
 // IcebergRules match fields by ParquetScan.field_ids alone, and never convert a value from another calendar.
 type IcebergRules struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -566,7 +650,7 @@ type IcebergRules struct {
 
 func (x *IcebergRules) Reset() {
 	*x = IcebergRules{}
-	mi := &file_accel_v1_plan_proto_msgTypes[6]
+	mi := &file_accel_v1_plan_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -578,7 +662,7 @@ func (x *IcebergRules) String() string {
 func (*IcebergRules) ProtoMessage() {}
 
 func (x *IcebergRules) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[6]
+	mi := &file_accel_v1_plan_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -591,7 +675,7 @@ func (x *IcebergRules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IcebergRules.ProtoReflect.Descriptor instead.
 func (*IcebergRules) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{6}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *IcebergRules) GetFields() []*IcebergRules_Field {
@@ -625,7 +709,7 @@ type AggregateOptions struct {
 
 func (x *AggregateOptions) Reset() {
 	*x = AggregateOptions{}
-	mi := &file_accel_v1_plan_proto_msgTypes[7]
+	mi := &file_accel_v1_plan_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -637,7 +721,7 @@ func (x *AggregateOptions) String() string {
 func (*AggregateOptions) ProtoMessage() {}
 
 func (x *AggregateOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[7]
+	mi := &file_accel_v1_plan_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -650,7 +734,7 @@ func (x *AggregateOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AggregateOptions.ProtoReflect.Descriptor instead.
 func (*AggregateOptions) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{7}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *AggregateOptions) GetPartial() bool {
@@ -678,7 +762,7 @@ type JoinOptions struct {
 
 func (x *JoinOptions) Reset() {
 	*x = JoinOptions{}
-	mi := &file_accel_v1_plan_proto_msgTypes[8]
+	mi := &file_accel_v1_plan_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -690,7 +774,7 @@ func (x *JoinOptions) String() string {
 func (*JoinOptions) ProtoMessage() {}
 
 func (x *JoinOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[8]
+	mi := &file_accel_v1_plan_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -703,7 +787,7 @@ func (x *JoinOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinOptions.ProtoReflect.Descriptor instead.
 func (*JoinOptions) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{8}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *JoinOptions) GetBuild() JoinOptions_Side {
@@ -732,7 +816,7 @@ type RangePartitioning struct {
 
 func (x *RangePartitioning) Reset() {
 	*x = RangePartitioning{}
-	mi := &file_accel_v1_plan_proto_msgTypes[9]
+	mi := &file_accel_v1_plan_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -744,7 +828,7 @@ func (x *RangePartitioning) String() string {
 func (*RangePartitioning) ProtoMessage() {}
 
 func (x *RangePartitioning) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[9]
+	mi := &file_accel_v1_plan_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -757,7 +841,7 @@ func (x *RangePartitioning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RangePartitioning.ProtoReflect.Descriptor instead.
 func (*RangePartitioning) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{9}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RangePartitioning) GetOrder() []*substraitpb.SortField {
@@ -788,7 +872,7 @@ type Sequence struct {
 
 func (x *Sequence) Reset() {
 	*x = Sequence{}
-	mi := &file_accel_v1_plan_proto_msgTypes[10]
+	mi := &file_accel_v1_plan_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -800,7 +884,7 @@ func (x *Sequence) String() string {
 func (*Sequence) ProtoMessage() {}
 
 func (x *Sequence) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[10]
+	mi := &file_accel_v1_plan_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -813,7 +897,7 @@ func (x *Sequence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sequence.ProtoReflect.Descriptor instead.
 func (*Sequence) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{10}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Sequence) GetStart() int64 {
@@ -858,7 +942,7 @@ type WindowOptions struct {
 
 func (x *WindowOptions) Reset() {
 	*x = WindowOptions{}
-	mi := &file_accel_v1_plan_proto_msgTypes[11]
+	mi := &file_accel_v1_plan_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -870,7 +954,7 @@ func (x *WindowOptions) String() string {
 func (*WindowOptions) ProtoMessage() {}
 
 func (x *WindowOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[11]
+	mi := &file_accel_v1_plan_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -883,7 +967,7 @@ func (x *WindowOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WindowOptions.ProtoReflect.Descriptor instead.
 func (*WindowOptions) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{11}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *WindowOptions) GetLowerValues() map[int32]*substraitpb.Expression {
@@ -914,7 +998,7 @@ type GroupLimit struct {
 
 func (x *GroupLimit) Reset() {
 	*x = GroupLimit{}
-	mi := &file_accel_v1_plan_proto_msgTypes[12]
+	mi := &file_accel_v1_plan_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -926,7 +1010,7 @@ func (x *GroupLimit) String() string {
 func (*GroupLimit) ProtoMessage() {}
 
 func (x *GroupLimit) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[12]
+	mi := &file_accel_v1_plan_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -939,7 +1023,7 @@ func (x *GroupLimit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupLimit.ProtoReflect.Descriptor instead.
 func (*GroupLimit) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{12}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GroupLimit) GetPartition() []*substraitpb.Expression {
@@ -987,7 +1071,7 @@ type Generate struct {
 
 func (x *Generate) Reset() {
 	*x = Generate{}
-	mi := &file_accel_v1_plan_proto_msgTypes[13]
+	mi := &file_accel_v1_plan_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -999,7 +1083,7 @@ func (x *Generate) String() string {
 func (*Generate) ProtoMessage() {}
 
 func (x *Generate) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[13]
+	mi := &file_accel_v1_plan_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1012,7 +1096,7 @@ func (x *Generate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Generate.ProtoReflect.Descriptor instead.
 func (*Generate) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{13}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Generate) GetCollection() *substraitpb.Expression {
@@ -1055,7 +1139,7 @@ type IcebergRules_Field struct {
 
 func (x *IcebergRules_Field) Reset() {
 	*x = IcebergRules_Field{}
-	mi := &file_accel_v1_plan_proto_msgTypes[15]
+	mi := &file_accel_v1_plan_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1067,7 +1151,7 @@ func (x *IcebergRules_Field) String() string {
 func (*IcebergRules_Field) ProtoMessage() {}
 
 func (x *IcebergRules_Field) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[15]
+	mi := &file_accel_v1_plan_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1080,7 +1164,7 @@ func (x *IcebergRules_Field) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IcebergRules_Field.ProtoReflect.Descriptor instead.
 func (*IcebergRules_Field) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{6, 0}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{7, 0}
 }
 
 func (x *IcebergRules_Field) GetMappedNames() []string {
@@ -1110,7 +1194,7 @@ const file_accel_v1_plan_proto_rawDesc = "" +
 	"\tPipelined\"\v\n" +
 	"\tHostInput\"\x0e\n" +
 	"\fShuffleInput\"\x10\n" +
-	"\x0eBroadcastInput\"\x94\a\n" +
+	"\x0eBroadcastInput\"\xe7\b\n" +
 	"\vParquetScan\x12)\n" +
 	"\x10constant_columns\x18\x01 \x01(\x05R\x0fconstantColumns\x12%\n" +
 	"\x0ecase_sensitive\x18\x02 \x01(\bR\rcaseSensitive\x12E\n" +
@@ -1126,14 +1210,26 @@ const file_accel_v1_plan_proto_rawDesc = "" +
 	"\x1cnulls_structs_without_fields\x18\v \x01(\bR\x19nullsStructsWithoutFields\x12D\n" +
 	"\x1fignores_types_of_renamed_fields\x18\f \x01(\bR\x1bignoresTypesOfRenamedFields\x12*\n" +
 	"\x11last_logical_type\x18\r \x01(\x05R\x0flastLogicalType\x120\n" +
-	"\aiceberg\x18\x0e \x01(\v2\x16.accel.v1.IcebergRulesR\aiceberg\x1aZ\n" +
+	"\aiceberg\x18\x0e \x01(\v2\x16.accel.v1.IcebergRulesR\aiceberg\x12L\n" +
+	"\rvariant_paths\x18\x0f \x03(\v2'.accel.v1.ParquetScan.VariantPathsEntryR\fvariantPaths\x12+\n" +
+	"\x11forbids_shredding\x18\x10 \x01(\bR\x10forbidsShredding\x1aZ\n" +
 	"\rDefaultsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x05R\x03key\x123\n" +
-	"\x05value\x18\x02 \x01(\v2\x1d.substrait.Expression.LiteralR\x05value:\x028\x01\"G\n" +
+	"\x05value\x18\x02 \x01(\v2\x1d.substrait.Expression.LiteralR\x05value:\x028\x01\x1aV\n" +
+	"\x11VariantPathsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x05R\x03key\x12+\n" +
+	"\x05value\x18\x02 \x01(\v2\x15.accel.v1.VariantPathR\x05value:\x028\x01\"G\n" +
 	"\x06Rebase\x12\x14\n" +
 	"\x10REBASE_CORRECTED\x10\x00\x12\x11\n" +
 	"\rREBASE_LEGACY\x10\x01\x12\x14\n" +
-	"\x10REBASE_EXCEPTION\x10\x02\"\xb9\x01\n" +
+	"\x10REBASE_EXCEPTION\x10\x02\"\xb3\x01\n" +
+	"\vVariantPath\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
+	"\x06strict\x18\x02 \x01(\bR\x06strict\x12<\n" +
+	"\aoptions\x18\x03 \x03(\v2\".accel.v1.VariantPath.OptionsEntryR\aoptions\x1a:\n" +
+	"\fOptionsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb9\x01\n" +
 	"\fIcebergRules\x124\n" +
 	"\x06fields\x18\x01 \x03(\v2\x1c.accel.v1.IcebergRules.FieldR\x06fields\x12(\n" +
 	"\x10has_name_mapping\x18\x02 \x01(\bR\x0ehasNameMapping\x1aI\n" +
@@ -1198,7 +1294,7 @@ func file_accel_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_accel_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_accel_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_accel_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_accel_v1_plan_proto_goTypes = []any{
 	(ParquetScan_Rebase)(0),         // 0: accel.v1.ParquetScan.Rebase
 	(JoinOptions_Side)(0),           // 1: accel.v1.JoinOptions.Side
@@ -1208,47 +1304,53 @@ var file_accel_v1_plan_proto_goTypes = []any{
 	(*ShuffleInput)(nil),            // 5: accel.v1.ShuffleInput
 	(*BroadcastInput)(nil),          // 6: accel.v1.BroadcastInput
 	(*ParquetScan)(nil),             // 7: accel.v1.ParquetScan
-	(*IcebergRules)(nil),            // 8: accel.v1.IcebergRules
-	(*AggregateOptions)(nil),        // 9: accel.v1.AggregateOptions
-	(*JoinOptions)(nil),             // 10: accel.v1.JoinOptions
-	(*RangePartitioning)(nil),       // 11: accel.v1.RangePartitioning
-	(*Sequence)(nil),                // 12: accel.v1.Sequence
-	(*WindowOptions)(nil),           // 13: accel.v1.WindowOptions
-	(*GroupLimit)(nil),              // 14: accel.v1.GroupLimit
-	(*Generate)(nil),                // 15: accel.v1.Generate
-	nil,                             // 16: accel.v1.ParquetScan.DefaultsEntry
-	(*IcebergRules_Field)(nil),      // 17: accel.v1.IcebergRules.Field
-	nil,                             // 18: accel.v1.WindowOptions.LowerValuesEntry
-	nil,                             // 19: accel.v1.WindowOptions.UpperValuesEntry
-	(*substraitpb.Type_Struct)(nil), // 20: substrait.Type.Struct
-	(*substraitpb.SortField)(nil),   // 21: substrait.SortField
-	(*substraitpb.Expression_Literal_Struct)(nil), // 22: substrait.Expression.Literal.Struct
-	(*substraitpb.Expression)(nil),                // 23: substrait.Expression
-	(*substraitpb.Expression_Literal)(nil),        // 24: substrait.Expression.Literal
+	(*VariantPath)(nil),             // 8: accel.v1.VariantPath
+	(*IcebergRules)(nil),            // 9: accel.v1.IcebergRules
+	(*AggregateOptions)(nil),        // 10: accel.v1.AggregateOptions
+	(*JoinOptions)(nil),             // 11: accel.v1.JoinOptions
+	(*RangePartitioning)(nil),       // 12: accel.v1.RangePartitioning
+	(*Sequence)(nil),                // 13: accel.v1.Sequence
+	(*WindowOptions)(nil),           // 14: accel.v1.WindowOptions
+	(*GroupLimit)(nil),              // 15: accel.v1.GroupLimit
+	(*Generate)(nil),                // 16: accel.v1.Generate
+	nil,                             // 17: accel.v1.ParquetScan.DefaultsEntry
+	nil,                             // 18: accel.v1.ParquetScan.VariantPathsEntry
+	nil,                             // 19: accel.v1.VariantPath.OptionsEntry
+	(*IcebergRules_Field)(nil),      // 20: accel.v1.IcebergRules.Field
+	nil,                             // 21: accel.v1.WindowOptions.LowerValuesEntry
+	nil,                             // 22: accel.v1.WindowOptions.UpperValuesEntry
+	(*substraitpb.Type_Struct)(nil), // 23: substrait.Type.Struct
+	(*substraitpb.SortField)(nil),   // 24: substrait.SortField
+	(*substraitpb.Expression_Literal_Struct)(nil), // 25: substrait.Expression.Literal.Struct
+	(*substraitpb.Expression)(nil),                // 26: substrait.Expression
+	(*substraitpb.Expression_Literal)(nil),        // 27: substrait.Expression.Literal
 }
 var file_accel_v1_plan_proto_depIdxs = []int32{
-	20, // 0: accel.v1.Opaque.schema:type_name -> substrait.Type.Struct
+	23, // 0: accel.v1.Opaque.schema:type_name -> substrait.Type.Struct
 	0,  // 1: accel.v1.ParquetScan.datetime_rebase:type_name -> accel.v1.ParquetScan.Rebase
 	0,  // 2: accel.v1.ParquetScan.int96_rebase:type_name -> accel.v1.ParquetScan.Rebase
-	16, // 3: accel.v1.ParquetScan.defaults:type_name -> accel.v1.ParquetScan.DefaultsEntry
-	8,  // 4: accel.v1.ParquetScan.iceberg:type_name -> accel.v1.IcebergRules
-	17, // 5: accel.v1.IcebergRules.fields:type_name -> accel.v1.IcebergRules.Field
-	1,  // 6: accel.v1.JoinOptions.build:type_name -> accel.v1.JoinOptions.Side
-	21, // 7: accel.v1.RangePartitioning.order:type_name -> substrait.SortField
-	22, // 8: accel.v1.RangePartitioning.bounds:type_name -> substrait.Expression.Literal.Struct
-	18, // 9: accel.v1.WindowOptions.lower_values:type_name -> accel.v1.WindowOptions.LowerValuesEntry
-	19, // 10: accel.v1.WindowOptions.upper_values:type_name -> accel.v1.WindowOptions.UpperValuesEntry
-	23, // 11: accel.v1.GroupLimit.partition:type_name -> substrait.Expression
-	21, // 12: accel.v1.GroupLimit.order:type_name -> substrait.SortField
-	23, // 13: accel.v1.Generate.collection:type_name -> substrait.Expression
-	24, // 14: accel.v1.ParquetScan.DefaultsEntry.value:type_name -> substrait.Expression.Literal
-	23, // 15: accel.v1.WindowOptions.LowerValuesEntry.value:type_name -> substrait.Expression
-	23, // 16: accel.v1.WindowOptions.UpperValuesEntry.value:type_name -> substrait.Expression
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	17, // 3: accel.v1.ParquetScan.defaults:type_name -> accel.v1.ParquetScan.DefaultsEntry
+	9,  // 4: accel.v1.ParquetScan.iceberg:type_name -> accel.v1.IcebergRules
+	18, // 5: accel.v1.ParquetScan.variant_paths:type_name -> accel.v1.ParquetScan.VariantPathsEntry
+	19, // 6: accel.v1.VariantPath.options:type_name -> accel.v1.VariantPath.OptionsEntry
+	20, // 7: accel.v1.IcebergRules.fields:type_name -> accel.v1.IcebergRules.Field
+	1,  // 8: accel.v1.JoinOptions.build:type_name -> accel.v1.JoinOptions.Side
+	24, // 9: accel.v1.RangePartitioning.order:type_name -> substrait.SortField
+	25, // 10: accel.v1.RangePartitioning.bounds:type_name -> substrait.Expression.Literal.Struct
+	21, // 11: accel.v1.WindowOptions.lower_values:type_name -> accel.v1.WindowOptions.LowerValuesEntry
+	22, // 12: accel.v1.WindowOptions.upper_values:type_name -> accel.v1.WindowOptions.UpperValuesEntry
+	26, // 13: accel.v1.GroupLimit.partition:type_name -> substrait.Expression
+	24, // 14: accel.v1.GroupLimit.order:type_name -> substrait.SortField
+	26, // 15: accel.v1.Generate.collection:type_name -> substrait.Expression
+	27, // 16: accel.v1.ParquetScan.DefaultsEntry.value:type_name -> substrait.Expression.Literal
+	8,  // 17: accel.v1.ParquetScan.VariantPathsEntry.value:type_name -> accel.v1.VariantPath
+	26, // 18: accel.v1.WindowOptions.LowerValuesEntry.value:type_name -> substrait.Expression
+	26, // 19: accel.v1.WindowOptions.UpperValuesEntry.value:type_name -> substrait.Expression
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_accel_v1_plan_proto_init() }
@@ -1262,7 +1364,7 @@ func file_accel_v1_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accel_v1_plan_proto_rawDesc), len(file_accel_v1_plan_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   18,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -122,9 +122,13 @@ type ParquetWrite struct {
 	// The same for the columns that the map does not name.
 	OtherBloomFilterBytes int32 `protobuf:"varint,18,opt,name=other_bloom_filter_bytes,json=otherBloomFilterBytes,proto3" json:"other_bloom_filter_bytes,omitempty"`
 	// The level of the codec ZSTD, or 0 for the fastest.
-	ZstdLevel     int32 `protobuf:"varint,19,opt,name=zstd_level,json=zstdLevel,proto3" json:"zstd_level,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ZstdLevel int32 `protobuf:"varint,19,opt,name=zstd_level,json=zstdLevel,proto3" json:"zstd_level,omitempty"`
+	// If present, each VARIANT that is not in a list or a map is shredded. file_bytes is then ignored.
+	VariantShredding *ParquetWrite_VariantShredding `protobuf:"bytes,20,opt,name=variant_shredding,json=variantShredding,proto3" json:"variant_shredding,omitempty"`
+	// Whether the group of a VARIANT has that logical type.
+	AnnotatesVariants bool `protobuf:"varint,21,opt,name=annotates_variants,json=annotatesVariants,proto3" json:"annotates_variants,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *ParquetWrite) Reset() {
@@ -290,6 +294,20 @@ func (x *ParquetWrite) GetZstdLevel() int32 {
 	return 0
 }
 
+func (x *ParquetWrite) GetVariantShredding() *ParquetWrite_VariantShredding {
+	if x != nil {
+		return x.VariantShredding
+	}
+	return nil
+}
+
+func (x *ParquetWrite) GetAnnotatesVariants() bool {
+	if x != nil {
+		return x.AnnotatesVariants
+	}
+	return false
+}
+
 // TextWrite is like ParquetWrite, but its files are just the values of one column, one after another. That column has
 // the text of each row, with its line separator. Spark adds the header, and compresses the file.
 type TextWrite struct {
@@ -354,7 +372,9 @@ type ParquetWrite_Field struct {
 	Required bool   `protobuf:"varint,2,opt,name=required,proto3" json:"required,omitempty"`
 	Id       *int32 `protobuf:"varint,3,opt,name=id,proto3,oneof" json:"id,omitempty"`
 	// One Field for each child of a nested type: a list's element, a map's key and value, or a struct's fields.
-	Children      []*ParquetWrite_Field `protobuf:"bytes,4,rep,name=children,proto3" json:"children,omitempty"`
+	Children []*ParquetWrite_Field `protobuf:"bytes,4,rep,name=children,proto3" json:"children,omitempty"`
+	// Whether the field is a VARIANT, whose children are its value and its metadata.
+	Variant       bool `protobuf:"varint,5,opt,name=variant,proto3" json:"variant,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -417,11 +437,71 @@ func (x *ParquetWrite_Field) GetChildren() []*ParquetWrite_Field {
 	return nil
 }
 
+func (x *ParquetWrite_Field) GetVariant() bool {
+	if x != nil {
+		return x.Variant
+	}
+	return false
+}
+
+// VariantShredding has the limits of the schema that is inferred for the VARIANT columns of each file.
+type ParquetWrite_VariantShredding struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	MaxColumns    int32                  `protobuf:"varint,1,opt,name=max_columns,json=maxColumns,proto3" json:"max_columns,omitempty"`
+	MaxDepth      int32                  `protobuf:"varint,2,opt,name=max_depth,json=maxDepth,proto3" json:"max_depth,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ParquetWrite_VariantShredding) Reset() {
+	*x = ParquetWrite_VariantShredding{}
+	mi := &file_accel_v1_write_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ParquetWrite_VariantShredding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ParquetWrite_VariantShredding) ProtoMessage() {}
+
+func (x *ParquetWrite_VariantShredding) ProtoReflect() protoreflect.Message {
+	mi := &file_accel_v1_write_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ParquetWrite_VariantShredding.ProtoReflect.Descriptor instead.
+func (*ParquetWrite_VariantShredding) Descriptor() ([]byte, []int) {
+	return file_accel_v1_write_proto_rawDescGZIP(), []int{0, 1}
+}
+
+func (x *ParquetWrite_VariantShredding) GetMaxColumns() int32 {
+	if x != nil {
+		return x.MaxColumns
+	}
+	return 0
+}
+
+func (x *ParquetWrite_VariantShredding) GetMaxDepth() int32 {
+	if x != nil {
+		return x.MaxDepth
+	}
+	return 0
+}
+
 var File_accel_v1_write_proto protoreflect.FileDescriptor
 
 const file_accel_v1_write_proto_rawDesc = "" +
 	"\n" +
-	"\x14accel/v1/write.proto\x12\baccel.v1\x1a\x17substrait/algebra.proto\"\xdf\t\n" +
+	"\x14accel/v1/write.proto\x12\baccel.v1\x1a\x17substrait/algebra.proto\"\xd0\v\n" +
 	"\fParquetWrite\x12+\n" +
 	"\x11partition_columns\x18\x01 \x03(\x05R\x10partitionColumns\x124\n" +
 	"\x06fields\x18\x02 \x03(\v2\x1c.accel.v1.ParquetWrite.FieldR\x06fields\x12\x14\n" +
@@ -451,13 +531,20 @@ const file_accel_v1_write_proto_rawDesc = "" +
 	"\x12bloom_filter_bytes\x18\x11 \x03(\v2,.accel.v1.ParquetWrite.BloomFilterBytesEntryR\x10bloomFilterBytes\x127\n" +
 	"\x18other_bloom_filter_bytes\x18\x12 \x01(\x05R\x15otherBloomFilterBytes\x12\x1d\n" +
 	"\n" +
-	"zstd_level\x18\x13 \x01(\x05R\tzstdLevel\x1a\x8d\x01\n" +
+	"zstd_level\x18\x13 \x01(\x05R\tzstdLevel\x12T\n" +
+	"\x11variant_shredding\x18\x14 \x01(\v2'.accel.v1.ParquetWrite.VariantShreddingR\x10variantShredding\x12-\n" +
+	"\x12annotates_variants\x18\x15 \x01(\bR\x11annotatesVariants\x1a\xa7\x01\n" +
 	"\x05Field\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brequired\x18\x02 \x01(\bR\brequired\x12\x13\n" +
 	"\x02id\x18\x03 \x01(\x05H\x00R\x02id\x88\x01\x01\x128\n" +
-	"\bchildren\x18\x04 \x03(\v2\x1c.accel.v1.ParquetWrite.FieldR\bchildrenB\x05\n" +
-	"\x03_id\x1a;\n" +
+	"\bchildren\x18\x04 \x03(\v2\x1c.accel.v1.ParquetWrite.FieldR\bchildren\x12\x18\n" +
+	"\avariant\x18\x05 \x01(\bR\avariantB\x05\n" +
+	"\x03_id\x1aP\n" +
+	"\x10VariantShredding\x12\x1f\n" +
+	"\vmax_columns\x18\x01 \x01(\x05R\n" +
+	"maxColumns\x12\x1b\n" +
+	"\tmax_depth\x18\x02 \x01(\x05R\bmaxDepth\x1a;\n" +
 	"\rMetadataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aC\n" +
@@ -487,28 +574,30 @@ func file_accel_v1_write_proto_rawDescGZIP() []byte {
 }
 
 var file_accel_v1_write_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_accel_v1_write_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_accel_v1_write_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_accel_v1_write_proto_goTypes = []any{
 	(ParquetWrite_Timestamps)(0),             // 0: accel.v1.ParquetWrite.Timestamps
 	(*ParquetWrite)(nil),                     // 1: accel.v1.ParquetWrite
 	(*TextWrite)(nil),                        // 2: accel.v1.TextWrite
 	(*ParquetWrite_Field)(nil),               // 3: accel.v1.ParquetWrite.Field
-	nil,                                      // 4: accel.v1.ParquetWrite.MetadataEntry
-	nil,                                      // 5: accel.v1.ParquetWrite.BloomFilterBytesEntry
-	(*substraitpb.AggregateRel_Measure)(nil), // 6: substrait.AggregateRel.Measure
+	(*ParquetWrite_VariantShredding)(nil),    // 4: accel.v1.ParquetWrite.VariantShredding
+	nil,                                      // 5: accel.v1.ParquetWrite.MetadataEntry
+	nil,                                      // 6: accel.v1.ParquetWrite.BloomFilterBytesEntry
+	(*substraitpb.AggregateRel_Measure)(nil), // 7: substrait.AggregateRel.Measure
 }
 var file_accel_v1_write_proto_depIdxs = []int32{
 	3, // 0: accel.v1.ParquetWrite.fields:type_name -> accel.v1.ParquetWrite.Field
 	0, // 1: accel.v1.ParquetWrite.timestamps:type_name -> accel.v1.ParquetWrite.Timestamps
-	4, // 2: accel.v1.ParquetWrite.metadata:type_name -> accel.v1.ParquetWrite.MetadataEntry
-	6, // 3: accel.v1.ParquetWrite.statistics:type_name -> substrait.AggregateRel.Measure
-	5, // 4: accel.v1.ParquetWrite.bloom_filter_bytes:type_name -> accel.v1.ParquetWrite.BloomFilterBytesEntry
-	3, // 5: accel.v1.ParquetWrite.Field.children:type_name -> accel.v1.ParquetWrite.Field
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	5, // 2: accel.v1.ParquetWrite.metadata:type_name -> accel.v1.ParquetWrite.MetadataEntry
+	7, // 3: accel.v1.ParquetWrite.statistics:type_name -> substrait.AggregateRel.Measure
+	6, // 4: accel.v1.ParquetWrite.bloom_filter_bytes:type_name -> accel.v1.ParquetWrite.BloomFilterBytesEntry
+	4, // 5: accel.v1.ParquetWrite.variant_shredding:type_name -> accel.v1.ParquetWrite.VariantShredding
+	3, // 6: accel.v1.ParquetWrite.Field.children:type_name -> accel.v1.ParquetWrite.Field
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_accel_v1_write_proto_init() }
@@ -523,7 +612,7 @@ func file_accel_v1_write_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accel_v1_write_proto_rawDesc), len(file_accel_v1_write_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -123,7 +123,7 @@ func (d *Decoder) getColumn(b *vector.Builder, first, n int) {
 	}
 	d.size += n * b.Type.Layout().Width()
 	nulls, present := d.getNulls(n)
-	if b.Type.Kind == vector.Struct {
+	if b.Type.HasFields() {
 		for i := range b.Children {
 			d.getColumn(b.Child(i), first, n)
 		}

@@ -65,7 +65,7 @@ func (e *Encoder) putColumn(v *vector.Vector, rows []int32) {
 		clear(rows)
 	}
 	present := e.putNulls(v.Nulls, rows)
-	if v.Type.Kind == vector.Struct {
+	if v.Type.HasFields() {
 		for _, field := range v.Children {
 			e.putColumn(field, rows)
 		}

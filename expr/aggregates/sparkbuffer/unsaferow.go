@@ -8,6 +8,7 @@ import (
 
 	"accel/vector"
 	"accel/vector/order"
+	"accel/vector/variant"
 )
 
 // Spark's UnsafeRow, UnsafeArrayData and UnsafeMapData are little-endian, and laid out as follows:
@@ -15,6 +16,7 @@ import (
 //	row, struct   null bits | a slot of 8 bytes for each field | variable-length data
 //	array         length (8 bytes) | null bits | a slot for each element | variable-length data
 //	map           size of the keys (8 bytes) | array of keys | array of values
+//	variant       size of the value (4 bytes) | value | metadata
 //
 // Each part is padded to 8 bytes. A value of a fixed size lies in its slot, and an array's slots are then only as
 // wide as the value. Any other value lies in the variable-length data, and its slot holds offset<<32 | size. A
@@ -116,6 +118,10 @@ func AppendValue(buf []byte, v *vector.Vector, row int) []byte {
 	case vector.LayoutInt128:
 		return AppendWideDecimal(buf, v.Int128At(row))
 	case vector.LayoutNone:
+		if v.Type.Kind == vector.Variant {
+			value := variant.BytesAt(v.Children[0], row)
+			return AppendValue(append(le.AppendUint32(buf, uint32(len(value))), value...), v.Children[1], row)
+		}
 		c := rowOf(len(v.Children))
 		buf = appendZeros(buf, c.data)
 		for i, field := range v.Children {
@@ -174,6 +180,11 @@ func SetValue(out *vector.Builder, row int, data []byte) {
 	case vector.LayoutInt128:
 		vector.Values[vector.Int128](&out.Vector)[row] = WideDecimal(data)
 	case vector.LayoutNone:
+		if out.Type.Kind == vector.Variant {
+			SetValue(out.Child(0), row, data[4:][:le.Uint32(data)])
+			SetValue(out.Child(1), row, data[4+le.Uint32(data):])
+			return
+		}
 		c := rowOf(len(out.Children))
 		for i := range out.Children {
 			c.get(out.Child(i), row, data, i)

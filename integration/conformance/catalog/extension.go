@@ -150,6 +150,7 @@ var substraitTypes = map[vector.Kind]string{
 	vector.Binary: "binary", vector.Date: "date", vector.Timestamp: "precision_timestamp_tz<6>",
 	vector.TimestampNTZ: "precision_timestamp<6>", vector.YearMonth: "interval_year", vector.DayTime: "interval_day<6>",
 	vector.List: "list<any$>", vector.Map: "map<any, any>", vector.Struct: "any$", vector.Null: "any$",
+	vector.Variant: "any$",
 }
 
 func typesOf(p expr.Parameter, position int) (types []string) {

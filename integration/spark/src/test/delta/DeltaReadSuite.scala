@@ -4,7 +4,7 @@ import java.io.File
 import java.nio.file.Files
 
 import org.apache.spark.sql.accel.AccelConf
-import org.apache.spark.sql.accel.exec.AccelExec
+import org.apache.spark.sql.accel.exec.{AccelExec, AccelTableWriteExec}
 import org.apache.spark.sql.accel.testing.{Answers, SparkVersion}
 import org.apache.spark.sql.delta.DeltaLog
 import org.apache.spark.sql.delta.actions.Protocol
@@ -97,6 +97,17 @@ class DeltaReadSuite extends DeltaSuite {
     vectors.forEach(file => Files.write(file, Files.readAllBytes(file).dropRight(9)))
     val condition = onSpark(Answers.conditionOf(sql(s"SELECT id FROM $t"))).get
     Answers.compareErrors(spark, condition)(sql(s"SELECT id FROM $t")).assertNativeSoFar()
+  }
+
+  for (mapping <- Seq("none", "name")) {
+    test(s"a VARIANT is read natively and written by Delta, with columns mapped by $mapping") {
+      assume(SparkVersion.since("4.0"))
+      val rows = "SELECT id, parse_json(to_json(struct(id AS a))) AS v FROM range(99)"
+      val t = prepared(
+        s"CREATE TABLE $$t USING delta TBLPROPERTIES ('delta.columnMapping.mode' = '$mapping') AS $rows")
+      assert(plansOf(sql(s"INSERT INTO $t $rows")).flatMap(_.all[AccelTableWriteExec]).isEmpty)
+      checkDecoded(s"SELECT v, variant_get(v, '$$.a', 'int') FROM $t")
+    }
   }
 
   test("widened types") {

@@ -7,7 +7,7 @@ import org.apache.spark.sql.Dataset
 import org.apache.spark.sql.accel.boundary.Types
 import org.apache.spark.sql.accel.plan.{AccelExtensions, Explanations}
 import org.apache.spark.sql.accel.shim.Streaming.IncrementalExecution
-import org.apache.spark.sql.accel.translate.{refuseIf, Translated}
+import org.apache.spark.sql.accel.translate.{refuseIf, Translated, VariantWrites}
 import org.apache.spark.sql.delta._
 import org.apache.spark.sql.delta.actions.FileAction
 import org.apache.spark.sql.delta.constraints.{Constraint, Constraints}
@@ -68,6 +68,7 @@ private final class NativeTransaction(plain: OptimisticTransaction)
       (data, partitions) = performCDCPartition(input)
       (query, columns, generated, identities) = normalizeData(deltaLog, options, data)
       _ <- Types.struct(columns.map(_.dataType))
+      _ <- refuseIf(VariantWrites.holdVariant(columns), "Delta's own writer writes VARIANT columns")
       constraints = Constraints.getAll(metadata, session) ++ generated ++ additionalConstraints
       _ = DeltaRelease.validate(session, constraints, deltaLog, metadata)
       path = deltaLog.dataPath

@@ -6,7 +6,7 @@ import org.apache.spark.sql.delta.actions.Protocol
 /** The features of Delta's protocol that Accel follows, or that leave data files as they are. */
 private object TableFeatures {
 
-  /** A column of a type that the engine lacks, such as VARIANT, falls back for its type. */
+  /** A column of a type that the engine lacks, such as a collated string, falls back for its type. */
   private val Readable = words("""
     catalogManaged catalogOwned-preview columnMapping deletionVectors timestampNtz typeWidening
     typeWidening-preview v2Checkpoint vacuumProtocolCheck variantShredding variantShredding-preview

@@ -6,11 +6,11 @@ import org.apache.spark.sql.{classic, Column, DataFrame, SparkSession}
 import org.apache.spark.sql.catalyst.expressions.{CommonExpressionRef, Expression, With}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.classic.ClassicConversions.castToImpl
-import org.apache.spark.sql.types.{DataType, StringType, VariantType}
+import org.apache.spark.sql.types.{DataType, StringType}
 
 /** What the tests need of Spark's internals that Spark 4.0 changed. */
 object SparkApi {
-  val NewTypes: Seq[DataType] = Seq(StringType("UTF8_LCASE"), VariantType)
+  val NewTypes: Seq[DataType] = Seq(StringType("UTF8_LCASE"))
 
   def column(e: Expression): Column = classic.ExpressionUtils.column(e)
 

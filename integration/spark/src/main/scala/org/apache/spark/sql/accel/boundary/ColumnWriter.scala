@@ -4,6 +4,7 @@ import java.util.Arrays
 
 import io.accel.proto.Column
 
+import org.apache.spark.sql.accel.shim.Variants
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters
 import org.apache.spark.sql.catalyst.util.ArrayData
 import org.apache.spark.sql.types._
@@ -144,6 +145,7 @@ private[boundary] object ColumnWriter {
     case a: ArrayType => new Lists(a)
     case m: MapType => new Maps(m)
     case s: StructType => new Structs(s)
+    case Variants() => new VariantValues
     case NullType => new Nulls
     case other => throw new IllegalArgumentException(s"Accel has no column of type ${other.sql}")
   }
@@ -265,6 +267,12 @@ private[boundary] object ColumnWriter {
   private final class Structs(column: StructType) extends ColumnWriter(column) {
     override def put(from: SpecializedGetters, i: Int): Long =
       appendRow(children, from.getStruct(i, children.length))
+    override def putNull(): Unit = children.foreach(_.appendNull())
+  }
+
+  private final class VariantValues extends ColumnWriter(Variants.Stored) {
+    override def put(from: SpecializedGetters, i: Int): Long =
+      appendRow(children, Variants.toRow(Variants.get(from, i)))
     override def putNull(): Unit = children.foreach(_.appendNull())
   }
 

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.boundary
 
+import org.apache.spark.sql.accel.shim.Variants
 import org.apache.spark.sql.types._
 
 /** The layout of columns in shared memory, as `Batch` and `Column` in `sidecar.proto` define it. */
@@ -28,6 +29,7 @@ private[boundary] object Layout {
     case ArrayType(element, _) => Seq(element)
     case MapType(key, value, _) => Seq(key, value)
     case struct: StructType => struct.map(_.dataType)
+    case Variants() => children(Variants.Stored)
     case _ => Nil
   }
 }

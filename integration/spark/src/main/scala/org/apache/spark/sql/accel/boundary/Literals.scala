@@ -10,6 +10,7 @@ import io.substrait.proto.Expression.Literal
 import io.substrait.proto.Expression.Literal.LiteralTypeCase
 import io.substrait.proto.Type
 
+import org.apache.spark.sql.accel.shim.Variants
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.util.{ArrayBasedMapData, ArrayData, GenericArrayData, MapData}
 import org.apache.spark.sql.catalyst.util.DateTimeConstants._
@@ -68,6 +69,8 @@ object Literals {
     case s: StructType =>
       InternalRow.fromSeq(
         s.indices.map(i => fromProto(literal.getStruct.getFields(i), s(i).dataType)))
+    case Variants() =>
+      Variants.fromRow(fromProto(literal, Variants.Stored).asInstanceOf[InternalRow])
     case other => throw new IllegalArgumentException(s"no literal has the type ${other.sql}")
   }
 
@@ -136,6 +139,9 @@ object Literals {
             proto.getStruct.getTypes(i))
         }
         b.getStructBuilder.addAllFields(fields.asJava)
+      case Variants() =>
+        b.mergeFrom(encode(Variants.toRow(value), Variants.Stored, proto))
+          .setTypeVariationReference(Types.VariantVariation)
       case other => throw new IllegalArgumentException(s"$value is not of the type ${other.sql}")
     }): Unit
     b.build()

@@ -5,6 +5,7 @@ import scala.jdk.CollectionConverters._
 
 import io.substrait.proto.Type
 
+import org.apache.spark.sql.accel.shim.Variants
 import org.apache.spark.sql.types._
 
 /**
@@ -18,6 +19,9 @@ object Types {
    * Spark counts microseconds.
    */
   val TimePrecision = 6
+
+  /** The type variation that makes a struct of two binaries a VARIANT. */
+  private[boundary] val VariantVariation = 1
 
   private val Nullable = Type.Nullability.NULLABILITY_NULLABLE
 
@@ -54,6 +58,9 @@ object Types {
         for (k <- toProto(key); v <- toProto(value))
           yield t.setMap(t.getMapBuilder.setKey(k).setValue(v).setNullability(Nullable)).build()
       case s: StructType => struct(s.map(_.dataType)).map(t.setStruct(_).build())
+      case Variants() =>
+        struct(Variants.Stored.map(_.dataType))
+          .map(s => t.setStruct(s.toBuilder.setTypeVariationReference(VariantVariation)).build())
       // These two types get their own reasons, because DataType.sql would mislead: it gives a class
       // name for an ObjectType, and the underlying storage type for a UserDefinedType.
       case _: ObjectType =>

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer
 import scala.collection.compat._
 
 import org.apache.spark.sql.accel.frame.Format._
+import org.apache.spark.sql.accel.shim.Variants
 import org.apache.spark.sql.types._
 import org.apache.spark.sql.vectorized.{ColumnarBatch, ColumnVector}
 
@@ -72,6 +73,7 @@ private final class FrameReader private (in: ByteBuffer) {
     }
     dataType match {
       case struct: StructType => vector.children = struct.fields.map(f => column(f.dataType, rows))
+      case Variants() => vector.children = Variants.Stored.fields.map(f => column(f.dataType, rows))
       case ArrayType(element, _) => readElements(element)
       case MapType(key, value, _) => readElements(key, value)
       case _: StringType | BinaryType if present > 0 =>

@@ -8,6 +8,7 @@ import scala.collection.mutable.ArrayBuffer
 import org.xerial.snappy.Snappy
 
 import org.apache.spark.sql.accel.frame.Format._
+import org.apache.spark.sql.accel.shim.Variants
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow
 import org.apache.spark.sql.catalyst.util.{ArrayData, MapData}
@@ -52,6 +53,9 @@ private final class FrameWriter private () {
       dataType match {
         case struct: StructType =>
           fields(struct.map(_.dataType), values.asInstanceOf[ArrayBuffer[InternalRow]])
+        case Variants() =>
+          val rows = values.map(value => if (value == null) null else Variants.toRow(value))
+          fields(Variants.Stored.map(_.dataType), rows)
         case _ if present.isEmpty =>
         case ArrayType(element, _) =>
           lengths(longs(presentAs[ArrayData])(_.numElements()))

@@ -5,6 +5,7 @@ import java.nio.{ByteBuffer, ByteOrder}
 
 import scala.collection.compat._
 
+import org.apache.spark.sql.accel.shim.Variants
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types._
 
@@ -119,7 +120,7 @@ private object Packing {
     else {
       val all = types.toIndexedSeq
       val packed = all.indices.filter(all(_) match {
-        case _: StructType | _: ArrayType | _: MapType | NullType => false
+        case _: StructType | _: ArrayType | _: MapType | Variants() | NullType => false
         case _ => true
       })
       Option.when(packed.size >= MinColumns)(new Packing(all, packed))

@@ -36,6 +36,7 @@ private[accel] object Part {
     "table.File",
     "table.TableWrite",
     "translate.TextWrites$",
+    "translate.VariantWrites$",
     "translate.WriteLayout",
     "translate.Writes$"
   )
@@ -68,7 +69,8 @@ private[accel] object Part {
     "translate.PlanWriter",
     "translate.WholeStage$",
     "translate.functions.Call",
-    "translate.functions.JsonTupleRows"
+    "translate.functions.JsonTupleRows",
+    "translate.functions.VariantExplodeRows"
   )
 
   /** A class belongs to the first of these that lists it. */

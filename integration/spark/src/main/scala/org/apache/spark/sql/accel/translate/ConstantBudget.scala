@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.translate
 
+import org.apache.spark.sql.accel.shim.Variants
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.Literal
 import org.apache.spark.sql.catalyst.util.{ArrayData, MapData}
@@ -54,6 +55,7 @@ private object ConstantBudget {
       sum(fields.length)(i =>
         if (row.isNullAt(i)) ValueBytes
         else size(row.get(i, fields(i).dataType), fields(i).dataType))
+    case (_, Variants()) if value != null => size(Variants.toRow(value), Variants.Stored)
     case _ => 0L
   })
 

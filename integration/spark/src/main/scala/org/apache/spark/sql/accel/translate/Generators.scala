@@ -5,7 +5,11 @@ import scala.jdk.CollectionConverters._
 import io.accel.proto.Generate
 import io.substrait.proto.{ExpandRel, Rel}
 
-import org.apache.spark.sql.accel.translate.functions.{FunctionNames, JsonTupleRows}
+import org.apache.spark.sql.accel.translate.functions.{
+  FunctionNames,
+  JsonTupleRows,
+  VariantFunctions
+}
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.execution.GenerateExec
 
@@ -43,6 +47,7 @@ private[translate] object Generators {
       case explode: ExplodeBase => over(explode.child, explode.position, inline = false)
       case Inline(structs) => over(structs, position = false, inline = true)
       case JsonTuple(children) => over(JsonTupleRows(children), position = false, inline = true)
+      case VariantFunctions.Exploded(rows) => over(rows, position = false, inline = true)
       case stack: Stack => expand(scope, rowsOf(stack).map(op.requiredChildOutput ++ _), input)
       case ReplicateRows(count +: values) if !op.outer && !ordinals(values).contains(-1) =>
         repeating(count, Generate.newBuilder(), ordinals(values))

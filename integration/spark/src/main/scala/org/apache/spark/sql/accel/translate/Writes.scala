@@ -12,7 +12,7 @@ import org.apache.parquet.hadoop.ParquetOutputFormat._
 import org.apache.spark.SPARK_VERSION_SHORT
 import org.apache.spark.internal.config.ConfigEntry
 import org.apache.spark.sql.SPARK_VERSION_METADATA_KEY
-import org.apache.spark.sql.accel.shim.{ParquetLibrary, WriteTasks}
+import org.apache.spark.sql.accel.shim.{ParquetLibrary, Variants, WriteTasks}
 import org.apache.spark.sql.accel.table.TableWriteExec
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
@@ -86,7 +86,8 @@ private[accel] object Writes {
       op: WriteFilesExec,
       layout: WriteLayout): Translated[ParquetWrite.Builder] = {
     val conf = op.session.sessionState.newHadoopConfWithOptions(op.options)
-    checkSettings(conf, op.options, op.conf).flatMap { _ =>
+    val variants = VariantWrites.check(op.child.output, op.options, op.conf)
+    checkSettings(conf, op.options, op.conf).flatMap(_ => variants).flatMap { _ =>
       validOptions {
         conf.set(COMPRESSION, new ParquetOptions(op.options, op.conf).compressionCodecClassName)
         detail(layout.data, conf, fieldIds = true)
@@ -156,6 +157,7 @@ private[accel] object Writes {
       .putMetadata(
         ParquetReadSupport.SPARK_METADATA_KEY,
         conf.get(ParquetWriteSupport.SPARK_ROW_SCHEMA))
+    VariantWrites.describe(job.dataColumns, session, write)
     if (job.maxRecordsPerFile > 0) write.setFileRows(job.maxRecordsPerFile) else write
   }
 
@@ -221,9 +223,11 @@ private[accel] object Writes {
       case ArrayType(element, nullable) => Seq(StructField("", element, nullable))
       case MapType(key, value, nullable) =>
         Seq(StructField("", key, nullable = false), StructField("", value, nullable))
+      case Variants() => Variants.Stored
       case _ => Nil
     }
     val result = ParquetWrite.Field.newBuilder().setName(column.name).setRequired(!column.nullable)
+    result.setVariant(Variants.unapply(column.dataType))
     if (fieldIds && ParquetUtils.hasFieldId(column)) result.setId(ParquetUtils.getFieldId(column))
     result.addAllChildren(children.map(field(_, fieldIds)).asJava).build()
   }

@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.exec.fragment
 
+import org.apache.spark.sql.accel.shim.Variants
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters
 import org.apache.spark.sql.catalyst.util.ArrayData
@@ -36,9 +37,12 @@ private[exec] object SingleRowBatches {
       extends ColumnVector(columnType) {
 
     private lazy val fields = {
-      val struct = columnType.asInstanceOf[StructType]
+      val isVariant = Variants.unapply(columnType)
+      val struct = if (isVariant) Variants.Stored else columnType.asInstanceOf[StructType]
       def value(row: Int) =
-        if (isNullAt(row)) null else holder(row).getStruct(ordinal(row), struct.size)
+        if (isNullAt(row)) null
+        else if (isVariant) Variants.toRow(Variants.get(holder(row), ordinal(row)))
+        else holder(row).getStruct(ordinal(row), struct.size)
       Array.tabulate(struct.size)(i => new View(struct(i).dataType, value, _ => i))
     }
 

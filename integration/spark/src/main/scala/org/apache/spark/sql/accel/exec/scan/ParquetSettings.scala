@@ -49,7 +49,6 @@ private object ParquetSettings {
 
   /** Refuses the columns and the settings that the native reader does not imitate. */
   def check(scan: FileSourceScanExec, conf: SQLConf): Translated[Unit] = {
-    val fields = Rels.allFields(scan.requiredSchema)
     val rowIndex = ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME
     for {
       // Spark's reader takes a column of this name for its own row index (ParquetRowIndexUtil), and
@@ -57,9 +56,6 @@ private object ParquetSettings {
       _ <- refuseIf(
         scan.relation.schema.exists(_.name.equalsIgnoreCase(rowIndex)),
         s"the table has a column named $rowIndex, which Spark's reader treats specially")
-      _ <- refuseIf(
-        fields.exists(field => PlanNodes.isVariantStruct(field.dataType)),
-        "the type VARIANT is not supported")
       _ <- each(Assumed) { case (setting, value) =>
         refuseIf(
           conf.getConf(setting) != value,
@@ -121,6 +117,7 @@ private object ParquetSettings {
     }
     val defaults = ResolveDefaultColumns.existenceDefaultValues(stored)
     for {
+      _ <- VariantColumns.describe(scan.requiredSchema, stored, conf, table)
       datetimes <- rebase(parquet.datetimeRebaseModeInRead)
       int96 <- rebase(parquet.int96RebaseModeInRead)
       _ <- refuseIf(

@@ -1,6 +1,6 @@
 package org.apache.spark.sql.accel.translate.functions
 
-import org.apache.spark.sql.accel.shim.SparkSettings
+import org.apache.spark.sql.accel.shim.{SparkSettings, Variants}
 import org.apache.spark.sql.catalyst.expressions.{Cast, TimeZoneAwareExpression, ToPrettyString}
 import org.apache.spark.sql.catalyst.expressions.UnaryExpression
 import org.apache.spark.sql.internal.{LegacyBehaviorPolicy, SQLConf}
@@ -12,6 +12,11 @@ private[functions] object CastFunctions extends FunctionTable {
 
   val entries: Seq[Entry[_]] = Seq(
     converting(plain[Cast]("cast"))
+      // VariantFunctions has the entries for these casts, and refuses them only for this reason.
+      .when(
+        e => !Variants.unapply(e.child.dataType) || Variants.unapply(e.dataType),
+        s"it reads a VARIANT and ${SQLConf.LEGACY_ALLOW_NEGATIVE_SCALE_OF_DECIMAL_ENABLED.key} is true"
+      )
       .following(Behaviours.TimestampToInteger, readsTimestamp(_)(_.isInstanceOf[IntegralType]))
       .following(Behaviours.TimestampToDecimal, readsTimestamp(_)(_.isInstanceOf[DecimalType]))
       .when(

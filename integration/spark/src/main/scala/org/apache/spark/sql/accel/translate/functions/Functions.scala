@@ -27,6 +27,7 @@ private[accel] object Functions {
     () => MathFunctions,
     () => PrintFunctions,
     () => TextFunctions,
+    () => VariantFunctions,
     () => WindowFunctions
   ).filter(table => Guard.linked(Right(table().entries)).isRight).map(_())
 

@@ -61,6 +61,17 @@ private[accel] object KnownSettings {
     families = "csv. json."
   )
 
+  /** The settings of scans and writes of VARIANT columns. */
+  val ofVariants = new KnownSettings(
+    """
+    variant.allowDuplicateKeys variant.allowReadingShredded variant.forceShreddingSchemaForTest
+    variant.inferShreddingSchema variant.pushVariantIntoScan variant.shredding.maxSchemaDepth
+    variant.shredding.maxSchemaWidth variant.validateUnicodeInJsonParsing
+    variant.writeShredding.enabled
+  """,
+    families = "variant."
+  )
+
   /** The settings that bring back an older behaviour, which may be that of any function. */
   val ofQueries = new KnownSettings(
     """

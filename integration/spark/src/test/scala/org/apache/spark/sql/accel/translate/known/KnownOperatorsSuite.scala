@@ -15,7 +15,11 @@ import org.apache.spark.sql.internal.SQLConf
  * does with it, and have the translation follow or refuse that, before you add it to the list.
  */
 class KnownOperatorsSuite extends AnyFunSuite {
-  private val families = Seq(KnownSettings.ofParquet, KnownSettings.ofText, KnownSettings.ofQueries)
+  private val families = Seq(
+    KnownSettings.ofParquet,
+    KnownSettings.ofText,
+    KnownSettings.ofQueries,
+    KnownSettings.ofVariants)
 
   for (known <- KnownOperators.All; owner <- Try(Class.forName(known.name))) {
     test(s"every field of ${owner.getSimpleName} is known, and every setting that it reads") {
