@@ -18,7 +18,7 @@ import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.datasources.csv.CSVFileFormat
 import org.apache.spark.sql.execution.datasources.json.JsonFileFormat
-import org.apache.spark.sql.execution.datasources.text.{TextFileFormat, TextOptions}
+import org.apache.spark.sql.execution.datasources.text.{TextFileFormat, TextOptions => PlainOptions}
 import org.apache.spark.sql.types.StringType
 import org.apache.spark.unsafe.types.UTF8String
 
@@ -65,7 +65,7 @@ private[accel] object TextWrites {
     else if (data.map(_.dataType) != Seq(StringType)) Left("a text file needs one STRING column")
     else {
       checked(key => Seq("lineSep", "encoding", "wholetext").exists(key.equalsIgnoreCase)) {
-        val end = UTF8String.fromBytes(new TextOptions(op.options).lineSeparatorInWrite)
+        val end = UTF8String.fromBytes(new PlainOptions(op.options).lineSeparatorInWrite)
         Concat(Seq(Coalesce(Seq(data.head, Literal(""))), Literal(end, StringType)))
       }
     }

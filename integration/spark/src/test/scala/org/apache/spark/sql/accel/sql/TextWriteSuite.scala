@@ -10,7 +10,7 @@ import org.apache.commons.io.FileUtils
 
 import org.apache.spark.sql.{DataFrame, DataFrameWriter, Row}
 import org.apache.spark.sql.accel.AccelConf
-import org.apache.spark.sql.accel.testing.{ExecutedPlan, Writing}
+import org.apache.spark.sql.accel.testing.{ExecutedPlan, TestApplication, Writing}
 import org.apache.spark.sql.functions.{col, struct, to_csv}
 
 /**
@@ -21,6 +21,7 @@ class TextWriteSuite extends Writing {
   private val Seeds = 0L until sys.env.getOrElse("ACCEL_TEST_TEXT_SEEDS", "10").toLong
 
   private lazy val rows: DataFrame = {
+    for ((key, value) <- TestApplication.ModernCalendar) spark.conf.set(key, value)
     table("awkward", new RandomText(0).rows(spark, 600).coalesce(2))
     spark.table("awkward")
   }

@@ -69,6 +69,7 @@ final class AccelCollectMetricsExec(val original: CollectMetricsExec)
   }
 
   override def observation: ObserveExec = {
+    collector.execute() // This runs no job. On Spark 3.5, it resets the accumulator.
     val accumulator =
       MethodUtils.invokeMethod(collector, true, "accumulator").asInstanceOf[AggregatingAccumulator]
     ObserveExec(functions, accumulator.add, child)

@@ -9,7 +9,6 @@ import org.apache.parquet.hadoop.ParquetOutputFormat
 import org.apache.parquet.hadoop.util.HadoopOutputFile
 
 import org.apache.spark.sql.execution.datasources.CodecStreams
-import org.apache.spark.util.Utils
 
 /** Creates a file in the same way as Spark's writer of its format. */
 private[accel] sealed trait FileOpener extends Serializable {
@@ -27,11 +26,9 @@ private[accel] object FileOpener {
   /** Hadoop's codec compresses the file, if the job asks for that. */
   final class Text(header: Array[Byte]) extends FileOpener {
     override def create(path: Path, context: TaskAttemptContext): OutputStream = {
-      val out = CodecStreams.createOutputStream(context, path)
-      Utils.tryInitializeResource(new Sliced(out)) { file =>
-        file.write(header)
-        file
-      }
+      val file = new Sliced(CodecStreams.createOutputStream(context, path))
+      file.write(header)
+      file
     }
   }
 
