@@ -65,9 +65,10 @@ private[accel] object KnownSettings {
   val ofVariants = new KnownSettings(
     """
     variant.allowDuplicateKeys variant.allowReadingShredded variant.forceShreddingSchemaForTest
-    variant.inferShreddingSchema variant.pushVariantIntoScan variant.shredding.maxSchemaDepth
-    variant.shredding.maxSchemaWidth variant.validateUnicodeInJsonParsing
-    variant.writeShredding.enabled
+    variant.inferShreddingSchema variant.pushVariantIntoScan
+    variant.pushVariantIntoScan.deferCastError variant.pushVariantIntoScan.pullOutExtractions
+    variant.shredding.maxSchemaDepth variant.shredding.maxSchemaWidth
+    variant.validateUnicodeInJsonParsing variant.writeShredding.enabled
   """,
     families = "variant."
   )
