@@ -17,6 +17,7 @@ import (
 	_ "accel/expr/functions" // Registers the function library.
 	"accel/memory"
 	"accel/operators/aggregate"
+	"accel/operators/cache"
 	"accel/operators/exchange"
 	"accel/operators/join"
 	"accel/operators/op"
@@ -151,6 +152,14 @@ func (t *Tree) newOperator(env *op.Env, rel substrait.Rel, inputs []op.Operator)
 			return stream.NewUnion(nil), nil
 		}
 		return transition.Adapter{Batches: env.Host.Input(rel.ID, transition.WholeInput, rel.Schema)}, nil
+	case *substrait.HostOperator:
+		if t.stubInputs {
+			return inputs[0], nil
+		}
+	case *substrait.CacheWrite:
+		return cache.NewWriter(env, rel, inputs[0]), nil
+	case *substrait.CacheRead:
+		return cache.NewReader(env, rel, inputs[0]), nil
 	case *substrait.ShuffleInput:
 		return exchange.NewShuffleReader(env, rel.Schema), nil
 	case *substrait.BroadcastInput:

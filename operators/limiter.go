@@ -40,7 +40,7 @@ func limitBatchBytes(input op.Operator, exprs *expr.Compiler, copies bool) {
 // keys and arguments, and limits their size itself. A broadcast join does not copy the rows of its probe side.
 func copiesInput(rel substrait.Rel) bool {
 	switch rel.(type) {
-	case *substrait.Sort, *substrait.Window, *substrait.GroupLimit, *substrait.Write:
+	case *substrait.Sort, *substrait.Window, *substrait.GroupLimit, *substrait.Write, *substrait.CacheWrite:
 		return true
 	case *substrait.Join:
 		for _, input := range rel.Common().Inputs {

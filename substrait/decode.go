@@ -170,6 +170,12 @@ func (s scope) extension(node Node, rel *pb.ExtensionSingleRel) (Rel, error) {
 		return &GroupLimit{
 			Node: node, Ordering: ordering, Function: detail.GetFunction(), Limit: detail.GetLimit(),
 		}, err
+	case *accelpb.HostOperator:
+		return hostOperator(node, detail)
+	case *accelpb.CacheWrite:
+		return cacheWrite(node, detail)
+	case *accelpb.CacheRead:
+		return cacheRead(node, detail)
 	case *accelpb.Generate:
 		return s.generate(node, detail)
 	case *accelpb.ParquetWrite:

@@ -26,6 +26,11 @@ func opaque(node Node, rel *pb.ExtensionMultiRel) (Rel, error) {
 	}, nil
 }
 
+func hostOperator(node Node, detail *accelpb.HostOperator) (_ Rel, err error) {
+	node.Schema, err = each(detail.GetSchema().GetTypes(), DecodeType)
+	return &HostOperator{node}, err
+}
+
 func (s scope) read(node Node, rel *pb.ReadRel) (Rel, error) {
 	schema, err := decodeNamedStruct(rel.GetBaseSchema())
 	if err != nil {

@@ -44,6 +44,9 @@ type Opaque struct {
 // HostInput is an adapter: its rows come from a Spark operator, or from a Flight client.
 type HostInput struct{ Node }
 
+// HostOperator is a step that the plugin runs between two fragments; accelpb.HostOperator has the details.
+type HostOperator struct{ Node }
+
 // ShuffleInput reads what an Exchange wrote.
 type ShuffleInput struct{ Node }
 

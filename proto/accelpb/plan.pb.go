@@ -20,7 +20,8 @@
 //                                      which are aggregates or row_number rank dense_rank percent_rank
 //                                      cume_dist ntile(n) lead(value, offset, default) lag(the same)
 //                                      nth_value(value, n); enhancement WindowOptions
-//   ExtensionSingleRel                 GroupLimit, Generate or ParquetWrite
+//   ExtensionSingleRel                 GroupLimit, Generate or ParquetWrite;
+//                                      CacheWrite, CacheRead or HostOperator
 //   ExtensionMultiRel                  Opaque
 //
 // Types. TIMESTAMP is precision_timestamp_tz and TIMESTAMP_NTZ precision_timestamp, both of
@@ -117,7 +118,7 @@ func (x ParquetScan_Rebase) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ParquetScan_Rebase.Descriptor instead.
 func (ParquetScan_Rebase) EnumDescriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{5, 0}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{8, 0}
 }
 
 type JoinOptions_Side int32
@@ -167,7 +168,7 @@ func (x JoinOptions_Side) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use JoinOptions_Side.Descriptor instead.
 func (JoinOptions_Side) EnumDescriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{9, 0}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{12, 0}
 }
 
 // Opaque is a Spark node that the plugin cannot translate. It may have any number of inputs.
@@ -317,6 +318,146 @@ func (*HostInput) Descriptor() ([]byte, []int) {
 	return file_accel_v1_plan_proto_rawDescGZIP(), []int{2}
 }
 
+// HostOperator is a step that the plugin runs on whole columns, as it does a pandas UDF. It occurs only in planning,
+// where it counts as native. In a task it ends one fragment, and its output is the HostInput of another.
+type HostOperator struct {
+	state         protoimpl.MessageState   `protogen:"open.v1"`
+	Schema        *substraitpb.Type_Struct `protobuf:"bytes,1,opt,name=schema,proto3" json:"schema,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HostOperator) Reset() {
+	*x = HostOperator{}
+	mi := &file_accel_v1_plan_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HostOperator) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HostOperator) ProtoMessage() {}
+
+func (x *HostOperator) ProtoReflect() protoreflect.Message {
+	mi := &file_accel_v1_plan_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HostOperator.ProtoReflect.Descriptor instead.
+func (*HostOperator) Descriptor() ([]byte, []int) {
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *HostOperator) GetSchema() *substraitpb.Type_Struct {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
+// CacheWrite encodes its input for Spark's cache, and outputs one row for each cached batch. That row has the batch's
+// number of rows (i32), and then five values for each input column: a frame of only that column (binary), its least and
+// its greatest value, its number of nulls (i32), and its size before compression (i64). The two bounds are null if the
+// column has only nulls, or is binary or nested.
+type CacheWrite struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The rows in a batch of Spark's own cache. A cached batch never crosses a multiple of this number.
+	BatchRows     int32 `protobuf:"varint,1,opt,name=batch_rows,json=batchRows,proto3" json:"batch_rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CacheWrite) Reset() {
+	*x = CacheWrite{}
+	mi := &file_accel_v1_plan_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CacheWrite) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CacheWrite) ProtoMessage() {}
+
+func (x *CacheWrite) ProtoReflect() protoreflect.Message {
+	mi := &file_accel_v1_plan_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CacheWrite.ProtoReflect.Descriptor instead.
+func (*CacheWrite) Descriptor() ([]byte, []int) {
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *CacheWrite) GetBatchRows() int32 {
+	if x != nil {
+		return x.BatchRows
+	}
+	return 0
+}
+
+// CacheRead decodes cached batches. Each input row has a number of rows (i32), and a frame for each output column.
+type CacheRead struct {
+	state         protoimpl.MessageState   `protogen:"open.v1"`
+	Schema        *substraitpb.Type_Struct `protobuf:"bytes,1,opt,name=schema,proto3" json:"schema,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CacheRead) Reset() {
+	*x = CacheRead{}
+	mi := &file_accel_v1_plan_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CacheRead) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CacheRead) ProtoMessage() {}
+
+func (x *CacheRead) ProtoReflect() protoreflect.Message {
+	mi := &file_accel_v1_plan_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CacheRead.ProtoReflect.Descriptor instead.
+func (*CacheRead) Descriptor() ([]byte, []int) {
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *CacheRead) GetSchema() *substraitpb.Type_Struct {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
 // ShuffleInput reads what a native exchange wrote.
 type ShuffleInput struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -326,7 +467,7 @@ type ShuffleInput struct {
 
 func (x *ShuffleInput) Reset() {
 	*x = ShuffleInput{}
-	mi := &file_accel_v1_plan_proto_msgTypes[3]
+	mi := &file_accel_v1_plan_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -338,7 +479,7 @@ func (x *ShuffleInput) String() string {
 func (*ShuffleInput) ProtoMessage() {}
 
 func (x *ShuffleInput) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[3]
+	mi := &file_accel_v1_plan_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -351,7 +492,7 @@ func (x *ShuffleInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShuffleInput.ProtoReflect.Descriptor instead.
 func (*ShuffleInput) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{3}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{6}
 }
 
 // BroadcastInput reads what a native exchange broadcast.
@@ -363,7 +504,7 @@ type BroadcastInput struct {
 
 func (x *BroadcastInput) Reset() {
 	*x = BroadcastInput{}
-	mi := &file_accel_v1_plan_proto_msgTypes[4]
+	mi := &file_accel_v1_plan_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -375,7 +516,7 @@ func (x *BroadcastInput) String() string {
 func (*BroadcastInput) ProtoMessage() {}
 
 func (x *BroadcastInput) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[4]
+	mi := &file_accel_v1_plan_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -388,7 +529,7 @@ func (x *BroadcastInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BroadcastInput.ProtoReflect.Descriptor instead.
 func (*BroadcastInput) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{4}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{7}
 }
 
 // ParquetScan reads Task.inputs[node].splits. The scan may use the ReadRel's best_effort_filter to skip data, and
@@ -434,7 +575,7 @@ type ParquetScan struct {
 
 func (x *ParquetScan) Reset() {
 	*x = ParquetScan{}
-	mi := &file_accel_v1_plan_proto_msgTypes[5]
+	mi := &file_accel_v1_plan_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -446,7 +587,7 @@ func (x *ParquetScan) String() string {
 func (*ParquetScan) ProtoMessage() {}
 
 func (x *ParquetScan) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[5]
+	mi := &file_accel_v1_plan_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -459,7 +600,7 @@ func (x *ParquetScan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParquetScan.ProtoReflect.Descriptor instead.
 func (*ParquetScan) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{5}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ParquetScan) GetConstantColumns() int32 {
@@ -589,7 +730,7 @@ type VariantPath struct {
 
 func (x *VariantPath) Reset() {
 	*x = VariantPath{}
-	mi := &file_accel_v1_plan_proto_msgTypes[6]
+	mi := &file_accel_v1_plan_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -601,7 +742,7 @@ func (x *VariantPath) String() string {
 func (*VariantPath) ProtoMessage() {}
 
 func (x *VariantPath) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[6]
+	mi := &file_accel_v1_plan_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -614,7 +755,7 @@ func (x *VariantPath) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VariantPath.ProtoReflect.Descriptor instead.
 func (*VariantPath) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{6}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *VariantPath) GetPath() string {
@@ -650,7 +791,7 @@ type IcebergRules struct {
 
 func (x *IcebergRules) Reset() {
 	*x = IcebergRules{}
-	mi := &file_accel_v1_plan_proto_msgTypes[7]
+	mi := &file_accel_v1_plan_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -662,7 +803,7 @@ func (x *IcebergRules) String() string {
 func (*IcebergRules) ProtoMessage() {}
 
 func (x *IcebergRules) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[7]
+	mi := &file_accel_v1_plan_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -675,7 +816,7 @@ func (x *IcebergRules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IcebergRules.ProtoReflect.Descriptor instead.
 func (*IcebergRules) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{7}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *IcebergRules) GetFields() []*IcebergRules_Field {
@@ -709,7 +850,7 @@ type AggregateOptions struct {
 
 func (x *AggregateOptions) Reset() {
 	*x = AggregateOptions{}
-	mi := &file_accel_v1_plan_proto_msgTypes[8]
+	mi := &file_accel_v1_plan_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +862,7 @@ func (x *AggregateOptions) String() string {
 func (*AggregateOptions) ProtoMessage() {}
 
 func (x *AggregateOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[8]
+	mi := &file_accel_v1_plan_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +875,7 @@ func (x *AggregateOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AggregateOptions.ProtoReflect.Descriptor instead.
 func (*AggregateOptions) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{8}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *AggregateOptions) GetPartial() bool {
@@ -762,7 +903,7 @@ type JoinOptions struct {
 
 func (x *JoinOptions) Reset() {
 	*x = JoinOptions{}
-	mi := &file_accel_v1_plan_proto_msgTypes[9]
+	mi := &file_accel_v1_plan_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -774,7 +915,7 @@ func (x *JoinOptions) String() string {
 func (*JoinOptions) ProtoMessage() {}
 
 func (x *JoinOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[9]
+	mi := &file_accel_v1_plan_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -787,7 +928,7 @@ func (x *JoinOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinOptions.ProtoReflect.Descriptor instead.
 func (*JoinOptions) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{9}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *JoinOptions) GetBuild() JoinOptions_Side {
@@ -816,7 +957,7 @@ type RangePartitioning struct {
 
 func (x *RangePartitioning) Reset() {
 	*x = RangePartitioning{}
-	mi := &file_accel_v1_plan_proto_msgTypes[10]
+	mi := &file_accel_v1_plan_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -828,7 +969,7 @@ func (x *RangePartitioning) String() string {
 func (*RangePartitioning) ProtoMessage() {}
 
 func (x *RangePartitioning) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[10]
+	mi := &file_accel_v1_plan_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -841,7 +982,7 @@ func (x *RangePartitioning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RangePartitioning.ProtoReflect.Descriptor instead.
 func (*RangePartitioning) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{10}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *RangePartitioning) GetOrder() []*substraitpb.SortField {
@@ -872,7 +1013,7 @@ type Sequence struct {
 
 func (x *Sequence) Reset() {
 	*x = Sequence{}
-	mi := &file_accel_v1_plan_proto_msgTypes[11]
+	mi := &file_accel_v1_plan_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -884,7 +1025,7 @@ func (x *Sequence) String() string {
 func (*Sequence) ProtoMessage() {}
 
 func (x *Sequence) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[11]
+	mi := &file_accel_v1_plan_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -897,7 +1038,7 @@ func (x *Sequence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sequence.ProtoReflect.Descriptor instead.
 func (*Sequence) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{11}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Sequence) GetStart() int64 {
@@ -942,7 +1083,7 @@ type WindowOptions struct {
 
 func (x *WindowOptions) Reset() {
 	*x = WindowOptions{}
-	mi := &file_accel_v1_plan_proto_msgTypes[12]
+	mi := &file_accel_v1_plan_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -954,7 +1095,7 @@ func (x *WindowOptions) String() string {
 func (*WindowOptions) ProtoMessage() {}
 
 func (x *WindowOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[12]
+	mi := &file_accel_v1_plan_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -967,7 +1108,7 @@ func (x *WindowOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WindowOptions.ProtoReflect.Descriptor instead.
 func (*WindowOptions) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{12}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *WindowOptions) GetLowerValues() map[int32]*substraitpb.Expression {
@@ -998,7 +1139,7 @@ type GroupLimit struct {
 
 func (x *GroupLimit) Reset() {
 	*x = GroupLimit{}
-	mi := &file_accel_v1_plan_proto_msgTypes[13]
+	mi := &file_accel_v1_plan_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1010,7 +1151,7 @@ func (x *GroupLimit) String() string {
 func (*GroupLimit) ProtoMessage() {}
 
 func (x *GroupLimit) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[13]
+	mi := &file_accel_v1_plan_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1023,7 +1164,7 @@ func (x *GroupLimit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupLimit.ProtoReflect.Descriptor instead.
 func (*GroupLimit) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{13}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *GroupLimit) GetPartition() []*substraitpb.Expression {
@@ -1071,7 +1212,7 @@ type Generate struct {
 
 func (x *Generate) Reset() {
 	*x = Generate{}
-	mi := &file_accel_v1_plan_proto_msgTypes[14]
+	mi := &file_accel_v1_plan_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1083,7 +1224,7 @@ func (x *Generate) String() string {
 func (*Generate) ProtoMessage() {}
 
 func (x *Generate) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[14]
+	mi := &file_accel_v1_plan_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1096,7 +1237,7 @@ func (x *Generate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Generate.ProtoReflect.Descriptor instead.
 func (*Generate) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{14}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Generate) GetCollection() *substraitpb.Expression {
@@ -1139,7 +1280,7 @@ type IcebergRules_Field struct {
 
 func (x *IcebergRules_Field) Reset() {
 	*x = IcebergRules_Field{}
-	mi := &file_accel_v1_plan_proto_msgTypes[18]
+	mi := &file_accel_v1_plan_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1151,7 +1292,7 @@ func (x *IcebergRules_Field) String() string {
 func (*IcebergRules_Field) ProtoMessage() {}
 
 func (x *IcebergRules_Field) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_plan_proto_msgTypes[18]
+	mi := &file_accel_v1_plan_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1164,7 +1305,7 @@ func (x *IcebergRules_Field) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IcebergRules_Field.ProtoReflect.Descriptor instead.
 func (*IcebergRules_Field) Descriptor() ([]byte, []int) {
-	return file_accel_v1_plan_proto_rawDescGZIP(), []int{7, 0}
+	return file_accel_v1_plan_proto_rawDescGZIP(), []int{10, 0}
 }
 
 func (x *IcebergRules_Field) GetMappedNames() []string {
@@ -1192,7 +1333,15 @@ const file_accel_v1_plan_proto_rawDesc = "" +
 	"\bcolumnar\x18\x03 \x01(\bR\bcolumnar\x12\x12\n" +
 	"\x04slow\x18\x04 \x01(\bR\x04slow\"\v\n" +
 	"\tPipelined\"\v\n" +
-	"\tHostInput\"\x0e\n" +
+	"\tHostInput\">\n" +
+	"\fHostOperator\x12.\n" +
+	"\x06schema\x18\x01 \x01(\v2\x16.substrait.Type.StructR\x06schema\"+\n" +
+	"\n" +
+	"CacheWrite\x12\x1d\n" +
+	"\n" +
+	"batch_rows\x18\x01 \x01(\x05R\tbatchRows\";\n" +
+	"\tCacheRead\x12.\n" +
+	"\x06schema\x18\x01 \x01(\v2\x16.substrait.Type.StructR\x06schema\"\x0e\n" +
 	"\fShuffleInput\"\x10\n" +
 	"\x0eBroadcastInput\"\xe7\b\n" +
 	"\vParquetScan\x12)\n" +
@@ -1294,63 +1443,68 @@ func file_accel_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_accel_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_accel_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_accel_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_accel_v1_plan_proto_goTypes = []any{
 	(ParquetScan_Rebase)(0),         // 0: accel.v1.ParquetScan.Rebase
 	(JoinOptions_Side)(0),           // 1: accel.v1.JoinOptions.Side
 	(*Opaque)(nil),                  // 2: accel.v1.Opaque
 	(*Pipelined)(nil),               // 3: accel.v1.Pipelined
 	(*HostInput)(nil),               // 4: accel.v1.HostInput
-	(*ShuffleInput)(nil),            // 5: accel.v1.ShuffleInput
-	(*BroadcastInput)(nil),          // 6: accel.v1.BroadcastInput
-	(*ParquetScan)(nil),             // 7: accel.v1.ParquetScan
-	(*VariantPath)(nil),             // 8: accel.v1.VariantPath
-	(*IcebergRules)(nil),            // 9: accel.v1.IcebergRules
-	(*AggregateOptions)(nil),        // 10: accel.v1.AggregateOptions
-	(*JoinOptions)(nil),             // 11: accel.v1.JoinOptions
-	(*RangePartitioning)(nil),       // 12: accel.v1.RangePartitioning
-	(*Sequence)(nil),                // 13: accel.v1.Sequence
-	(*WindowOptions)(nil),           // 14: accel.v1.WindowOptions
-	(*GroupLimit)(nil),              // 15: accel.v1.GroupLimit
-	(*Generate)(nil),                // 16: accel.v1.Generate
-	nil,                             // 17: accel.v1.ParquetScan.DefaultsEntry
-	nil,                             // 18: accel.v1.ParquetScan.VariantPathsEntry
-	nil,                             // 19: accel.v1.VariantPath.OptionsEntry
-	(*IcebergRules_Field)(nil),      // 20: accel.v1.IcebergRules.Field
-	nil,                             // 21: accel.v1.WindowOptions.LowerValuesEntry
-	nil,                             // 22: accel.v1.WindowOptions.UpperValuesEntry
-	(*substraitpb.Type_Struct)(nil), // 23: substrait.Type.Struct
-	(*substraitpb.SortField)(nil),   // 24: substrait.SortField
-	(*substraitpb.Expression_Literal_Struct)(nil), // 25: substrait.Expression.Literal.Struct
-	(*substraitpb.Expression)(nil),                // 26: substrait.Expression
-	(*substraitpb.Expression_Literal)(nil),        // 27: substrait.Expression.Literal
+	(*HostOperator)(nil),            // 5: accel.v1.HostOperator
+	(*CacheWrite)(nil),              // 6: accel.v1.CacheWrite
+	(*CacheRead)(nil),               // 7: accel.v1.CacheRead
+	(*ShuffleInput)(nil),            // 8: accel.v1.ShuffleInput
+	(*BroadcastInput)(nil),          // 9: accel.v1.BroadcastInput
+	(*ParquetScan)(nil),             // 10: accel.v1.ParquetScan
+	(*VariantPath)(nil),             // 11: accel.v1.VariantPath
+	(*IcebergRules)(nil),            // 12: accel.v1.IcebergRules
+	(*AggregateOptions)(nil),        // 13: accel.v1.AggregateOptions
+	(*JoinOptions)(nil),             // 14: accel.v1.JoinOptions
+	(*RangePartitioning)(nil),       // 15: accel.v1.RangePartitioning
+	(*Sequence)(nil),                // 16: accel.v1.Sequence
+	(*WindowOptions)(nil),           // 17: accel.v1.WindowOptions
+	(*GroupLimit)(nil),              // 18: accel.v1.GroupLimit
+	(*Generate)(nil),                // 19: accel.v1.Generate
+	nil,                             // 20: accel.v1.ParquetScan.DefaultsEntry
+	nil,                             // 21: accel.v1.ParquetScan.VariantPathsEntry
+	nil,                             // 22: accel.v1.VariantPath.OptionsEntry
+	(*IcebergRules_Field)(nil),      // 23: accel.v1.IcebergRules.Field
+	nil,                             // 24: accel.v1.WindowOptions.LowerValuesEntry
+	nil,                             // 25: accel.v1.WindowOptions.UpperValuesEntry
+	(*substraitpb.Type_Struct)(nil), // 26: substrait.Type.Struct
+	(*substraitpb.SortField)(nil),   // 27: substrait.SortField
+	(*substraitpb.Expression_Literal_Struct)(nil), // 28: substrait.Expression.Literal.Struct
+	(*substraitpb.Expression)(nil),                // 29: substrait.Expression
+	(*substraitpb.Expression_Literal)(nil),        // 30: substrait.Expression.Literal
 }
 var file_accel_v1_plan_proto_depIdxs = []int32{
-	23, // 0: accel.v1.Opaque.schema:type_name -> substrait.Type.Struct
-	0,  // 1: accel.v1.ParquetScan.datetime_rebase:type_name -> accel.v1.ParquetScan.Rebase
-	0,  // 2: accel.v1.ParquetScan.int96_rebase:type_name -> accel.v1.ParquetScan.Rebase
-	17, // 3: accel.v1.ParquetScan.defaults:type_name -> accel.v1.ParquetScan.DefaultsEntry
-	9,  // 4: accel.v1.ParquetScan.iceberg:type_name -> accel.v1.IcebergRules
-	18, // 5: accel.v1.ParquetScan.variant_paths:type_name -> accel.v1.ParquetScan.VariantPathsEntry
-	19, // 6: accel.v1.VariantPath.options:type_name -> accel.v1.VariantPath.OptionsEntry
-	20, // 7: accel.v1.IcebergRules.fields:type_name -> accel.v1.IcebergRules.Field
-	1,  // 8: accel.v1.JoinOptions.build:type_name -> accel.v1.JoinOptions.Side
-	24, // 9: accel.v1.RangePartitioning.order:type_name -> substrait.SortField
-	25, // 10: accel.v1.RangePartitioning.bounds:type_name -> substrait.Expression.Literal.Struct
-	21, // 11: accel.v1.WindowOptions.lower_values:type_name -> accel.v1.WindowOptions.LowerValuesEntry
-	22, // 12: accel.v1.WindowOptions.upper_values:type_name -> accel.v1.WindowOptions.UpperValuesEntry
-	26, // 13: accel.v1.GroupLimit.partition:type_name -> substrait.Expression
-	24, // 14: accel.v1.GroupLimit.order:type_name -> substrait.SortField
-	26, // 15: accel.v1.Generate.collection:type_name -> substrait.Expression
-	27, // 16: accel.v1.ParquetScan.DefaultsEntry.value:type_name -> substrait.Expression.Literal
-	8,  // 17: accel.v1.ParquetScan.VariantPathsEntry.value:type_name -> accel.v1.VariantPath
-	26, // 18: accel.v1.WindowOptions.LowerValuesEntry.value:type_name -> substrait.Expression
-	26, // 19: accel.v1.WindowOptions.UpperValuesEntry.value:type_name -> substrait.Expression
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	26, // 0: accel.v1.Opaque.schema:type_name -> substrait.Type.Struct
+	26, // 1: accel.v1.HostOperator.schema:type_name -> substrait.Type.Struct
+	26, // 2: accel.v1.CacheRead.schema:type_name -> substrait.Type.Struct
+	0,  // 3: accel.v1.ParquetScan.datetime_rebase:type_name -> accel.v1.ParquetScan.Rebase
+	0,  // 4: accel.v1.ParquetScan.int96_rebase:type_name -> accel.v1.ParquetScan.Rebase
+	20, // 5: accel.v1.ParquetScan.defaults:type_name -> accel.v1.ParquetScan.DefaultsEntry
+	12, // 6: accel.v1.ParquetScan.iceberg:type_name -> accel.v1.IcebergRules
+	21, // 7: accel.v1.ParquetScan.variant_paths:type_name -> accel.v1.ParquetScan.VariantPathsEntry
+	22, // 8: accel.v1.VariantPath.options:type_name -> accel.v1.VariantPath.OptionsEntry
+	23, // 9: accel.v1.IcebergRules.fields:type_name -> accel.v1.IcebergRules.Field
+	1,  // 10: accel.v1.JoinOptions.build:type_name -> accel.v1.JoinOptions.Side
+	27, // 11: accel.v1.RangePartitioning.order:type_name -> substrait.SortField
+	28, // 12: accel.v1.RangePartitioning.bounds:type_name -> substrait.Expression.Literal.Struct
+	24, // 13: accel.v1.WindowOptions.lower_values:type_name -> accel.v1.WindowOptions.LowerValuesEntry
+	25, // 14: accel.v1.WindowOptions.upper_values:type_name -> accel.v1.WindowOptions.UpperValuesEntry
+	29, // 15: accel.v1.GroupLimit.partition:type_name -> substrait.Expression
+	27, // 16: accel.v1.GroupLimit.order:type_name -> substrait.SortField
+	29, // 17: accel.v1.Generate.collection:type_name -> substrait.Expression
+	30, // 18: accel.v1.ParquetScan.DefaultsEntry.value:type_name -> substrait.Expression.Literal
+	11, // 19: accel.v1.ParquetScan.VariantPathsEntry.value:type_name -> accel.v1.VariantPath
+	29, // 20: accel.v1.WindowOptions.LowerValuesEntry.value:type_name -> substrait.Expression
+	29, // 21: accel.v1.WindowOptions.UpperValuesEntry.value:type_name -> substrait.Expression
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_accel_v1_plan_proto_init() }
@@ -1364,7 +1518,7 @@ func file_accel_v1_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accel_v1_plan_proto_rawDesc), len(file_accel_v1_plan_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   21,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
