@@ -102,6 +102,10 @@
               <relocation>
                 <pattern>com.google</pattern>
                 <shadedPattern>io.accel.shaded.google</shadedPattern>
+                <!-- Arrow's FlatBuffers come with Spark. -->
+                <excludes>
+                  <exclude>com.google.flatbuffers.**</exclude>
+                </excludes>
               </relocation>
               <relocation>
                 <pattern>org.objectweb.asm</pattern>

@@ -61,6 +61,7 @@ func TestOperatorsAndWindowFunctionsMatchThePlugin(t *testing.T) {
 	nodes = append(nodes, "DataWritingCommand") // Operators.scala matches it only to give a fallback reason.
 	matched := namesIn("Operators.scala", `(?:(?:case|\|)\s+\w+: |PlanNodes\.is)(\w+)(?:Exec\b|\(op\) =>)`)
 	matched = append(matched, namesIn("../exec/scan/ScanSource.scala", `case \w+: (\w+)Exec`)...)
+	matched = append(matched, namesIn("known/KnownPython.scala", `"(\w+)Exec"`)...)
 	iceberg := "../../../../../../../iceberg/common/IcebergFormat.scala"
 	matched = slices.Compact(slices.Sorted(slices.Values(append(matched, namesIn(iceberg, `of\[(\w+)Exec\]`)...))))
 	require.ElementsMatch(t, matched, nodes)

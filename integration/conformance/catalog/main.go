@@ -72,6 +72,7 @@ var windowFunctions = []struct {
 var sparkOperators = []struct{ Work, Nodes string }{
 	{"Scan of Parquet, Delta, CSV, JSON and text", "FileSourceScan"},
 	{"Scan of Iceberg", "BatchScan"},
+	{"Scan of a cached table", "InMemoryTableScan"},
 	{"Range and empty input", "Range EmptyRelation"},
 	{"Filter and sample", "Filter Sample"},
 	{"Projection", "Project"},
@@ -85,6 +86,9 @@ var sparkOperators = []struct{ Work, Nodes string }{
 	{"Sort", "Sort TakeOrderedAndProject"},
 	{"Limit and offset", "LocalLimit GlobalLimit CollectLimit"},
 	{"Union and coalesce", "Union Coalesce"},
+	{"Pandas and Arrow UDFs", "ArrowEvalPython"},
+	{"Python on batches", "MapInPandas MapInArrow PythonMapInArrow"},
+	{"Python on groups", "FlatMapGroupsInPandas FlatMapGroupsInArrow"},
 	{"Exchange", "ShuffleExchange BroadcastExchange"},
 	{"Write of Parquet, CSV, JSON and text", "WriteFiles"},
 	{"Write to Delta and Iceberg, and Iceberg's merge", "TableWrite MergeRows"},

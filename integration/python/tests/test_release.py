@@ -6,6 +6,7 @@ import urllib.request
 from contextlib import contextmanager
 
 import pytest
+from pyspark.sql.functions import pandas_udf
 
 import accel_spark
 
@@ -129,3 +130,36 @@ def test_a_profile_is_also_in_the_accel_tab(spark):
     assert f"/accel/query/?id={profile['id']}" in direct.open(f"{tab}/").read().decode()
     assert "AccelHashAggregate" in direct.open(f"{tab}/query/?id={profile['id']}").read().decode()
     assert json.load(direct.open(f"{tab}/query/json/?id={profile['id']}")) == profile
+
+
+def test_a_cached_table_reads_back_on_either_engine(spark):
+    rows = spark.sql("SELECT id, x, name, array(k) FROM sales WHERE id < 5000")
+    with plain(spark):
+        expected = sorted(rows.where("id > 4500").collect())
+    try:
+        assert sorted(rows.cache().where("id > 4500").collect()) == expected
+        assert "AccelCacheScan" in last_plan(spark)
+        with plain(spark):
+            assert sorted(rows.where("id > 4500").collect()) == expected
+    finally:
+        rows.unpersist()
+
+
+def test_python_gets_sparks_arrow_batches(spark):
+    def describe(key, group):
+        return group.assign(k=key[0], size=group["size"].sum()).nlargest(2, "id")
+
+    def run():
+        rows = spark.table("sales").where("id % 9 > 0").withColumn("size", size("name"))
+        mapped = rows.mapInPandas(lambda batches: (b[1:] for b in batches), rows.schema)
+        groups = mapped.groupBy("k").applyInPandas(describe, rows.schema)
+        return groups.orderBy("id").toPandas()
+
+    size = pandas_udf(lambda names: names.str.len() + len(names), "long")
+    arrow = "spark.sql.execution.arrow"
+    with setting(spark, f"{arrow}.maxRecordsPerBatch", "900"):
+        with plain(spark):
+            expected = run()
+        with strict(spark), setting(spark, f"{arrow}.pyspark.enabled", "true"):
+            assert run().equals(expected)
+            assert "AccelFlatMapGroupsInPandas" in last_plan(spark)

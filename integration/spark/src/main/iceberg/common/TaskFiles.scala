@@ -100,5 +100,6 @@ private object TaskFiles {
   def rows(source: Source): Iterator[InternalRow] = source match {
     case Source.Rows(_, rows) => rows
     case Source.Batches(_, batches) => batches.flatMap(_.rowIterator().asScala)
+    case _: Source.Parcels => throw new IllegalArgumentException("A scan yields rows or batches.")
   }
 }

@@ -8,6 +8,7 @@ import org.apache.spark.{SparkConf, SparkContext, SparkEnv, SparkException}
 import org.apache.spark.api.plugin.{DriverPlugin, ExecutorPlugin, PluginContext}
 import org.apache.spark.internal.Logging
 import org.apache.spark.internal.config.{EXECUTOR_CORES, PUSH_BASED_SHUFFLE_ENABLED}
+import org.apache.spark.sql.accel.exec.cache.AccelCacheSerializer
 import org.apache.spark.sql.accel.pool.{PoolPlan, Room, StageProfiles, VirtualMemory}
 import org.apache.spark.sql.accel.profile.Profiler
 import org.apache.spark.sql.accel.rescue.Requests
@@ -31,6 +32,7 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
         if (conf.get(PUSH_BASED_SHUFFLE_ENABLED)) logWarning(NoPush)
         val extensions = conf.get(SPARK_SESSION_EXTENSIONS).getOrElse(Nil) :+ Extensions
         conf.set(SPARK_SESSION_EXTENSIONS, extensions.distinct)
+        AccelCacheSerializer.install(conf)
         Spelling.checkKeys(conf.getAll.map(_._1))
         Explain.enable(conf).failed.foreach { e =>
           logWarning("Accel could not extend EXPLAIN, which will not show fallback reasons.", e)

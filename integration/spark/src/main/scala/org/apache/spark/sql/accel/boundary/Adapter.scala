@@ -25,6 +25,9 @@ final class Adapter(source: Source) extends AutoCloseable {
   private var ended = false
   private var failure: Throwable = _
 
+  /** The next batch to send, which may not have fit into the previous reply. */
+  private var unsent: Parcel = _
+
   private var current: ColumnarBatch = _
   private var position = 0
 
@@ -39,17 +42,17 @@ final class Adapter(source: Source) extends AutoCloseable {
     var rowsLeft = replyRows
     var more = true
     while (more) {
-      // The batch writer may still hold rows that did not fit into the previous reply.
-      if (writer.rows == 0) gather(rowsLeft.min(Layout.MaxRows), batchBytes)
-      more = writer.rows > 0 && writer.size <= region.size - offset
+      if (unsent == null) unsent = gather(rowsLeft.min(Layout.MaxRows), batchBytes)
+      more = unsent != null && unsent.size <= region.size - offset
       if (more) {
-        rowsLeft -= writer.rows
-        offset = writer.moveTo(region, offset, reply.addBatchesBuilder())
+        rowsLeft -= unsent.rows
+        offset = unsent.moveTo(region, offset, reply.addBatchesBuilder())
+        unsent = null
         more = rowsLeft > 0
       }
     }
     if (reply.getBatchesCount > 0) replyRows = MaxReplyRows.min(replyRows * 8)
-    else if (writer.rows > 0) reply.setNeedBytes(writer.size)
+    else if (unsent != null) reply.setNeedBytes(unsent.size)
     else if (failure != null) throw failure
   }
 
@@ -58,14 +61,18 @@ final class Adapter(source: Source) extends AutoCloseable {
     case _ =>
   }
 
-  private def gather(maxRows: Int, maxBytes: Int): Unit = {
+  /** Returns the next batch, or null at the end. */
+  private def gather(maxRows: Int, maxBytes: Int): Parcel = {
     def room = !ended && writer.rows < maxRows && writer.roughSize < maxBytes
+    def gathered = if (writer.rows > 0) writer else null
     source match {
+      case Source.Parcels(_, parcels) => if (ended) null else pull(parcels)
       case Source.Rows(_, rows) =>
         while (room) {
           val row = pull(rows)
           if (!ended) writer.append(row)
         }
+        gathered
       case Source.Batches(_, batches) =>
         while (room) {
           if (current == null || position == current.numRows) {
@@ -80,6 +87,7 @@ final class Adapter(source: Source) extends AutoCloseable {
             position += count
           }
         }
+        gathered
     }
   }
 

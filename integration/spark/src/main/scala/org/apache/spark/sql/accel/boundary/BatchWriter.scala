@@ -9,7 +9,7 @@ import org.apache.spark.sql.vectorized.{ColumnarArray, ColumnarBatch}
 /**
  * Buffers rows on the heap, column by column, until they are copied to shared memory as a batch.
  */
-private[boundary] final class BatchWriter(types: Seq[DataType]) {
+private[boundary] final class BatchWriter(types: Seq[DataType]) extends Parcel {
   private val columns = types.map(ColumnWriter(_)).toArray
 
   var rows = 0

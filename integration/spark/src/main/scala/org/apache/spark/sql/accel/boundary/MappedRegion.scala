@@ -1,6 +1,6 @@
 package org.apache.spark.sql.accel.boundary
 
-import java.nio.{ByteBuffer, MappedByteBuffer}
+import java.nio.{ByteBuffer, ByteOrder, MappedByteBuffer}
 import java.nio.channels.FileChannel
 import java.nio.file.Path
 import java.nio.file.StandardOpenOption.{READ, WRITE}
@@ -32,6 +32,12 @@ final class MappedRegion private (val id: Long, buffer: MappedByteBuffer) {
       throw SparkException.internalError(s"$bytes bytes at $offset are outside a region of $size")
     }
     address + offset
+  }
+
+  /** That range as a little-endian buffer, without a copy. */
+  def view(offset: Long, bytes: Long): ByteBuffer = {
+    at(offset, bytes)
+    (buffer: ByteBuffer).slice(offset.toInt, bytes.toInt).order(ByteOrder.LITTLE_ENDIAN)
   }
 
   def read(offset: Long, bytes: Long): Array[Byte] = {

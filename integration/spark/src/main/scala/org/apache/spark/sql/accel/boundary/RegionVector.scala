@@ -15,7 +15,11 @@ import org.apache.spark.unsafe.types.UTF8String
  * A column that Spark reads directly from shared memory, without a copy. The vector, and the
  * strings that it returns, are valid only until the shared-memory region is next written.
  */
-final class RegionVector(region: MappedRegion, column: Column, columnType: DataType, rows: Int)
+final class RegionVector(
+    val region: MappedRegion,
+    val column: Column,
+    columnType: DataType,
+    rows: Int)
     extends ColumnVector(columnType) {
 
   private val hasOffsets = Layout.hasOffsets(columnType)

@@ -16,4 +16,5 @@ sealed trait Source {
 object Source {
   final case class Rows(types: Seq[DataType], iterator: Iterator[InternalRow]) extends Source
   final case class Batches(types: Seq[DataType], iterator: Iterator[ColumnarBatch]) extends Source
+  final case class Parcels(types: Seq[DataType], iterator: Iterator[Parcel]) extends Source
 }

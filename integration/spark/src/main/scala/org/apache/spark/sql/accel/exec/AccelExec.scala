@@ -2,6 +2,7 @@ package org.apache.spark.sql.accel.exec
 
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.exec.observe.{AccelCollectMetricsExec, AccelWatermarkExec}
+import org.apache.spark.sql.accel.exec.python.{AccelPythonExec, PythonOperator}
 import org.apache.spark.sql.accel.plan.Streams
 import org.apache.spark.sql.accel.shim.Streaming.EventTimeWatermarkExec
 import org.apache.spark.sql.accel.table.TableWriteExec
@@ -102,6 +103,8 @@ object AccelExec {
     case write: TableWriteExec => AccelTableWriteExec(write)
     case metrics: CollectMetricsExec => new AccelCollectMetricsExec(metrics)
     case watermark: EventTimeWatermarkExec => new AccelWatermarkExec(watermark)
+    case CacheScan(_) => AccelCacheScanExec(op)
+    case PythonOperator(_) => AccelPythonExec(op, op.expressions)
     case _ => AccelOperatorExec(op, op.expressions)
   }
 

@@ -163,6 +163,10 @@ private[accel] object FrameWriter {
       }
     }
 
+  /** Encodes at most 4,096 values as a frame of one column. */
+  def ofColumn(values: ArrayBuffer[Any], dataType: DataType): Array[Byte] =
+    new FrameWriter().write(values.map(InternalRow(_)), Seq(dataType))
+
   private def longs[T](values: ArrayBuffer[T])(f: T => Long): Array[Long] = {
     val result = new Array[Long](values.size)
     for (i <- result.indices) result(i) = f(values(i))

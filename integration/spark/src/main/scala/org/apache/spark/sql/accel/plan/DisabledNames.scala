@@ -49,6 +49,8 @@ private object DisabledNames {
     ShuffledHashJoin ShuffleExchange Sort SortAggregate SortMergeJoin TableWrite
     TakeOrderedAndProject Union Window WindowGroupLimit WriteFiles
     CollectMetrics EventTimeWatermark MergingSessions UpdatingSessions
+    ArrowEvalPython FlatMapGroupsInArrow FlatMapGroupsInPandas InMemoryTableScan MapInArrow
+    MapInPandas PythonMapInArrow
   """.trim.split("\\s+").toSeq
 
   /** The names that disable `op`: its class name, and its name in EXPLAIN with Accel off or on. */

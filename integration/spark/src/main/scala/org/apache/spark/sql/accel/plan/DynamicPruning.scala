@@ -38,7 +38,8 @@ private object DynamicPruning {
 
   /** Spark's own operators in `plan`, with no native nodes, transitions or generated code. */
   def unprepared(plan: SparkPlan): SparkPlan = plan match {
-    case _: WholeStageCodegenExec | _: InputAdapter | _: ColumnarToRowExec | _: AccelAdapterExec =>
+    case _: WholeStageCodegenExec | _: InputAdapter | _: ColumnarToRowExec | _: RowToColumnarExec |
+        _: AccelAdapterExec =>
       unprepared(plan.children.head)
     case native: AccelExec => unprepared(native.original)
     case _ => plan.mapChildren(unprepared)

@@ -1,7 +1,7 @@
 package org.apache.spark.sql.accel.plan
 
 import org.apache.spark.sql.accel.Redaction
-import org.apache.spark.sql.accel.exec.{AccelAdapterExec, AccelExec}
+import org.apache.spark.sql.accel.exec.{AccelAdapterExec, AccelCacheScanExec, AccelExec, CacheScan}
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive._
@@ -55,6 +55,8 @@ object Fallbacks {
    * yet.
    */
   private[accel] def decision(node: SparkPlan): Option[Decision] = node match {
+    case AccelCacheScanExec(CacheScan(scan)) =>
+      Some(Decision(name(scan), None, supported = true, Nil))
     case native: AccelExec =>
       Some(Decision(name(native.original), None, supported = true, hostCalls(node)))
     case _ =>
@@ -90,10 +92,7 @@ object Fallbacks {
       reason: String,
       supported: Boolean = false): SparkPlan = {
     node match {
-      case cache: TableCacheQueryStageExec =>
-        markFallback(
-          cache.plan,
-          "a cached table is in Spark's own format, which only Spark can read")
+      case cache: TableCacheQueryStageExec => markFallback(cache.plan, reason, supported)
       case _ if isStageOutput(node) =>
       case _ =>
         node.setTagValue(Reason, Redaction.text(node.conf, reason))

@@ -3,10 +3,12 @@ package org.apache.spark.sql.accel.plan
 import org.apache.spark.sql.accel.Guard
 import org.apache.spark.sql.accel.exec.{
   AccelAdapterExec,
+  AccelCacheScanExec,
   AccelExec,
   AccelShuffleExchangeExec,
   NativeBroadcast,
   NativeShuffle,
+  ResultToRowsExec,
   StageToRowsExec
 }
 import org.apache.spark.sql.accel.translate.Unions
@@ -42,6 +44,7 @@ private object FixTransitions extends Rule[SparkPlan] {
   private def fixed(plan: SparkPlan): SparkPlan = plan match {
     // Adaptive execution requires the root of a query stage to be its exchange.
     case ColumnarToRowExec(exchange: AccelShuffleExchangeExec) => correct(exchange)
+    case ColumnarToRowExec(result) if isNative(result) => new ResultToRowsExec(correct(result))
     case _ => if (plan.exists(isNative)) correct(plan) else plan
   }
 
@@ -57,6 +60,8 @@ private object FixTransitions extends Rule[SparkPlan] {
   }
 
   private def correct(node: SparkPlan): SparkPlan = node match {
+    case AccelCacheScanExec(RowToColumnarExec(scan)) => node.withNewChildren(Seq(scan))
+    case _: AccelCacheScanExec => node
     case native: AccelExec => native.mapChildren(nativeInput)
     case ColumnarToRowExec(union) if needsRows(union) => byRows(union)
     case ColumnarToRowExec(child) if readsNativeStage(child) => new StageToRowsExec(correct(child))

@@ -8,7 +8,13 @@ import io.substrait.proto.Rel
 
 import org.apache.spark.sql.accel.Guard
 import org.apache.spark.sql.accel.exec.scan.ScanSource
-import org.apache.spark.sql.accel.exec.{AccelExec, NativeBroadcast, NativeShuffle, Partitions}
+import org.apache.spark.sql.accel.exec.{
+  AccelExec,
+  CacheScan,
+  NativeBroadcast,
+  NativeShuffle,
+  Partitions
+}
 import org.apache.spark.sql.accel.shim.{Linkage, Part}
 import org.apache.spark.sql.accel.sidecar.Sidecar
 import org.apache.spark.sql.accel.table.TableWriteExec
@@ -35,7 +41,7 @@ private final class StagePlanner(settings: Settings, disabled: DisabledNames, is
       val rel: Rel,
       val refusal: Option[String]) {
     def hasCandidate: Boolean =
-      refusal.isEmpty && !Fallbacks.isStageOutput(op) || children.exists(_.hasCandidate)
+      refusal.isEmpty && !isExchanged(op) || children.exists(_.hasCandidate)
   }
 
   def applyTo(stage: SparkPlan): SparkPlan = {
@@ -63,6 +69,10 @@ private final class StagePlanner(settings: Settings, disabled: DisabledNames, is
     new Node(id, op, children, Rels.node(id, rel.merge), translated.left.toOption)
   }
 
+  /** Whether `op` is the output of an earlier shuffle or broadcast. */
+  private def isExchanged(op: SparkPlan) =
+    Fallbacks.isStageOutput(op) && CacheScan.unapply(op).isEmpty
+
   private def isRoundRobin(partitioning: Partitioning) =
     partitioning.isInstanceOf[RoundRobinPartitioning] && partitioning.numPartitions > 1
 
@@ -73,6 +83,7 @@ private final class StagePlanner(settings: Settings, disabled: DisabledNames, is
       case NativeShuffle(_) => Rels.shuffleInput(op.schema)
       case rows: PlannedRows if rows.native.isDefined => Rels.shuffleInput(op.schema)
       case NativeBroadcast(_) => Rels.broadcastInput(op.schema)
+      case CacheScan(scan) if scan ne op => translate(writer, scan, Nil)
       case _ if Fallbacks.isStageOutput(op) =>
         if (isDryRun && Explanations.wouldBeNative(op)) {
           if (isBroadcast(op)) Rels.broadcastInput(op.schema) else Rels.shuffleInput(op.schema)
@@ -100,6 +111,7 @@ private final class StagePlanner(settings: Settings, disabled: DisabledNames, is
   /** Why `op` could be planned but not run on this build of Spark. */
   private def unlinkedReason(op: SparkPlan): Option[String] = op match {
     case ScanSource(_) => Linkage.whyNot(Part.Scans)
+    case CacheScan(_) => Linkage.whyNot(Part.Caches)
     case _: BroadcastExchangeExec => Linkage.whyNot(Part.Broadcasts)
     case _: WriteFilesExec | _: TableWriteExec => Linkage.whyNot(Part.Writes)
     case _ => None
@@ -128,7 +140,7 @@ private final class StagePlanner(settings: Settings, disabled: DisabledNames, is
   }
 
   private def replace(node: Node, verdicts: Map[Int, Verdict]): SparkPlan =
-    if (Fallbacks.isStageOutput(node.op))
+    if (isExchanged(node.op))
       node.refusal.fold(node.op)(Fallbacks.markFallback(node.op, _))
     else {
       val op = node.op.withNewChildren(node.children.map(replace(_, verdicts)))

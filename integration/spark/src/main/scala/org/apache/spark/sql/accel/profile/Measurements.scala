@@ -5,6 +5,7 @@ import java.util.{Collections, IdentityHashMap}
 import scala.collection.compat._
 
 import org.apache.spark.sql.accel.Redaction
+import org.apache.spark.sql.accel.exec.python.AccelPythonExec
 import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.exec.{AccelExec, AccelOperatorExec}
 import org.apache.spark.sql.accel.plan.Fallbacks
@@ -102,6 +103,10 @@ private final class Measurements(plans: Seq[SparkPlan], stages: Seq[StageMetrics
   private def ownSeconds(node: SparkPlan): Double = node match {
     // A coalesce only waits for the fragment below it, whose nodes already report that time.
     case AccelOperatorExec(_: CoalesceExec, _) => 0
+    // This node's time includes the wait for the fragment below it.
+    case _: AccelPythonExec =>
+      val below = stageFrom(node).tail.filter(_.isInstanceOf[AccelExec]).map(ownSeconds).sum
+      (metric(node, "time") / 1e9 - below).max(0)
     case _ => metric(node, "time") / 1e9
   }
 

@@ -40,6 +40,8 @@ private[accel] object Part {
     "translate.WriteLayout",
     "translate.Writes$"
   )
+  val Caches: Part = Part("caches", "exec.cache.")
+  val Python: Part = Part("Python functions", "boundary.arrow.", "exec.python.")
   val Profiles: Part = Part("query profiles", "profile.")
 
   /** What every native query needs. Without it, Accel is off. */
@@ -74,5 +76,6 @@ private[accel] object Part {
   )
 
   /** A class belongs to the first of these that lists it. */
-  val All: Seq[Part] = Seq(Shuffles, Broadcasts, TextScans, Scans, Writes, Profiles, Engine)
+  val All: Seq[Part] =
+    Seq(Shuffles, Broadcasts, TextScans, Scans, Writes, Caches, Python, Profiles, Engine)
 }

@@ -6,6 +6,7 @@ import io.accel.proto.Sequence
 import io.substrait.proto.{FetchRel, FilterRel, Rel, SetRel, SortRel}
 
 import org.apache.spark.sql.accel.boundary.Types
+import org.apache.spark.sql.accel.exec.python.PythonOperator
 import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.plan.Streams
 import org.apache.spark.sql.accel.shim.{PlanNodes, Samples}
@@ -15,6 +16,7 @@ import org.apache.spark.sql.accel.translate.known.KnownOperators
 import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, Sequence => _, _}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate._
+import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
 import org.apache.spark.sql.execution.command.DataWritingCommandExec
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
@@ -56,6 +58,8 @@ object Operators {
         }
         filtered.map(fetch(_, 0, -1))
       case ScanSource(source) => Scans.translate(writer, source)
+      case scan: InMemoryTableScanExec => Caches.scan(scan)
+      case PythonOperator(python) => PythonSteps.translate(writer, op, python, input)
       case range: RangeExec => sequence(range)
       case _ if PlanNodes.isEmptyRelation(op) =>
         val nulls = op.output.map(column => Literal(null, column.dataType))

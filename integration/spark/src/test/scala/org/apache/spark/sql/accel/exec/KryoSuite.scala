@@ -1,6 +1,7 @@
 package org.apache.spark.sql.accel.exec
 
 import org.apache.spark.sql.accel.testing.{AccelSuite, Answers}
+import org.apache.spark.storage.StorageLevel
 
 /** Task results and broadcasts pass through the user's serializer, which knows no class of Accel's. */
 class KryoSuite extends AccelSuite {
@@ -21,5 +22,14 @@ class KryoSuite extends AccelSuite {
     test(s"$work runs when Kryo requires registration") {
       Answers.compare(spark, ordered = true)(spark.sql(query)).assertNative()
     }
+  }
+
+  test("a cache is serialized when Kryo requires registration") {
+    val expected = spark.sql(Rows).collect().toSeq
+    val cached = spark.sql(Rows).persist(StorageLevel.MEMORY_ONLY_SER)
+    try {
+      assert(cached.collect().toSeq == expected)
+      checkNative(cached.where("s > '3'"))
+    } finally cached.unpersist()
   }
 }

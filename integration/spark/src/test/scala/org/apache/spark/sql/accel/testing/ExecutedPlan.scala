@@ -2,7 +2,7 @@ package org.apache.spark.sql.accel.testing
 
 import scala.reflect.ClassTag
 
-import org.apache.spark.sql.accel.exec.{AccelAdapterExec, AccelExec}
+import org.apache.spark.sql.accel.exec.{AccelAdapterExec, AccelCacheScanExec, AccelExec, CacheScan}
 import org.apache.spark.sql.accel.plan.Fallbacks
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.{
@@ -30,6 +30,8 @@ final class ExecutedPlan(val root: SparkPlan) {
     case _: AdaptiveSparkPlanExec | _: QueryStageExec | _: AQEShuffleReadExec => false
     case _: BaseSubqueryExec | _: ReusedExchangeExec => false
     case _: WholeStageCodegenExec | _: InputAdapter => false
+    case CacheScan(scan) =>
+      !all[AccelCacheScanExec].flatMap(n => CacheScan.unapply(n.child)).exists(_ eq scan)
     case _ => true
   }
 

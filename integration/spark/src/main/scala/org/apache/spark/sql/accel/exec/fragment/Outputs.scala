@@ -68,6 +68,14 @@ private[exec] final class Outputs(subtree: Subtree, node: AccelExec) {
       onSpark: SparkPlan => RDD[T]): RDD[T] =
     rescuable(subtree)(runs => Iterator.single(consume(runs.flatMap(_.batches()))))(onSpark)
 
+  /**
+   * What `natively` makes of each task's batches, whose columns are all `RegionVector`s. In a rescue,
+   * `onSpark` computes the same from Spark's plan instead.
+   */
+  def mapped[T: ClassTag](natively: Iterator[ColumnarBatch] => Iterator[T])(
+      onSpark: SparkPlan => RDD[T]): RDD[T] =
+    rescuable(subtree, isReadByUserCode)(runs => natively(runs.flatMap(_.batches())))(onSpark)
+
   private def batchesFor(userCode: Boolean): RDD[ColumnarBatch] = {
     val (types, counts) = (this.types, new OutputCounts(subtree.topMetrics))
     rescuable(subtree, userCode)(_.flatMap(_.batches()))(_.execute().mapPartitionsInternal { rows =>

@@ -6,25 +6,37 @@ import org.apache.spark.{SparkContext, SparkException}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.exec.{
   AccelAdapterExec,
+  AccelCacheScanExec,
   AccelExec,
   AccelOperatorExec,
+  CacheScan,
   NativeBroadcast,
   NativeShuffle,
   Partitions,
   Rows
 }
+import org.apache.spark.sql.accel.exec.cache.CacheReader
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.exec.observe.AccelObserverExec
+import org.apache.spark.sql.accel.exec.python.AccelPythonExec
 import org.apache.spark.sql.accel.exec.scan.{ScanInput, ScanSource}
 import org.apache.spark.sql.accel.exec.shuffle.{ShuffleInput, ShuffleReadRDD, ShuffleWrite}
 import org.apache.spark.sql.accel.plan.Streams
 import org.apache.spark.sql.accel.shim.PlanNodes
 import org.apache.spark.sql.accel.table.CountRows
-import org.apache.spark.sql.accel.translate.{Observations, Operators, PlanWriter, Rels, Unions}
+import org.apache.spark.sql.accel.translate.{
+  Caches,
+  Observations,
+  Operators,
+  PlanWriter,
+  Rels,
+  Unions
+}
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
 import org.apache.spark.sql.execution.joins.CartesianProductExec
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -55,10 +67,28 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
         val op = node.observation
         build(op.child).extend(node.output, node.nativeMetrics)(Observations.translate(_, op, _))(
           rows => op.copy(child = rows))
+      case node: AccelPythonExec =>
+        val (input, onSpark) = node.start()
+        read(input, node.nativeMetrics)(onSpark())
+      case node @ AccelCacheScanExec(CacheScan(scan)) => cached(node, scan)
       case node: AccelExec =>
         node.awaitSubqueries()
         operator(node)
       case other => throw SparkException.internalError(s"Accel cannot read ${other.nodeName}.")
+    }
+  }
+
+  /** Reads a cached table's frames, or Spark's scan if the table turns out to have none. */
+  private def cached(node: AccelCacheScanExec, scan: InMemoryTableScanExec): Subtree = {
+    val (columns, metrics) = (node.output, node.nativeMetrics)
+    val onSpark = () => RescuePlan.input(node.child)
+    CacheReader.encoded(scan) match {
+      case Some(rows) =>
+        val encoded = Caches.encoded(columns)
+        val input = new AdapterInput(rows, Columns(encoded.map(_.dataType), columnar = false))
+        leaf(encoded, input)(onSpark).extend(columns, metrics)((_, in) => Caches.read(in, columns))(
+          identity)
+      case None => leaf(columns, AdapterInput(node.child), metrics)(onSpark)
     }
   }
 

@@ -7,6 +7,7 @@ import org.apache.spark.sql.accel.table.{TableFormats, TableWriteExec}
 import org.apache.spark.sql.accel.translate.{each, Translated}
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate._
+import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, WriteFilesExec}
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins._
@@ -143,8 +144,13 @@ private[accel] object KnownOperators {
     of[HadoopFsRelation](
       "location partitionSchema dataSchema bucketSpec fileFormat options sparkSession",
       """caseSensitive defaultSizeInBytes sources.fileCompressionFactor"""),
+    of[InMemoryTableScanExec](
+      "attributes predicates relation",
+      """codegen.maxFields inMemoryColumnarStorage.enableVectorizedReader
+        inMemoryColumnarStorage.partitionPruning inMemoryTableScanStatistics.enable"""
+    ),
     of[TableWriteExec]("sink child")
-  ) ++ TableFormats.all.flatMap(_.operators)
+  ) ++ KnownPython.Operators ++ TableFormats.all.flatMap(_.operators)
 
   private val byName = All.map(known => known.name -> known).toMap
 
