@@ -70,7 +70,7 @@ class SavedFilesSuite extends TextSuite {
   }
 
   private def check(folder: String, options: Seq[Map[String, String]])(reader: => DataFrameReader) =
-    for (chosen <- options) {
+    for (chosen <- options) withConf("spark.sql.legacy.timeParserPolicy" -> "CORRECTED") {
       def rows = reader.options(chosen).schema(Schema).load(folder)
       checkNative(rows.select(col("*"), col("_metadata.file_name")), ordered = true)
       checkNative(rows.select("name", "day"), ordered = true)

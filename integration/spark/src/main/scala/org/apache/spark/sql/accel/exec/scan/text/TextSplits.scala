@@ -55,7 +55,9 @@ private final class TextSplits(
 
     override def resume(from: Long): Source = {
       val marked = file.otherConstantMetadataColumnValues + (TextSplits.From -> from)
-      rowsOf(file.copy(otherConstantMetadataColumnValues = marked))
+      val rows = rowsOf(file.copy(otherConstantMetadataColumnValues = marked))
+      if (from > 0 && rows.iterator.hasNext) rows.iterator.next()
+      rows
     }
 
     override def lines(): Source = {
@@ -87,7 +89,12 @@ private object TextSplits {
   /** From 4.1 on, Spark also decompresses these, in any case, though Hadoop does not. */
   private val CompressedEndings = Seq(".gz", ".gzip", ".zst", ".zstd")
 
-  /** Reads a split with `whole`, unless it is to be resumed. `schema` is that of the results. */
+  /**
+   * Reads a split with `whole`, unless it is to be resumed. `schema` is that of the results.
+   *
+   * A resumed split starts with an extra copy of its first row, for the caller to drop. That is
+   * because Spark 3.5 reports a failure in another way if it comes before a split's first row.
+   */
   def reader(
       whole: PartitionedFile => Iterator[InternalRow],
       records: Records,
@@ -97,8 +104,8 @@ private object TextSplits {
       file.otherConstantMetadataColumnValues.get(From) match {
         case Some(from: Long) if from > 0 =>
           val (toUnsafe, joined) = (UnsafeProjection.create(schema), new JoinedRow)
-          val rows = records.rest(file, conf.value.value, from)
-          rows.map(row => toUnsafe(joined(row, file.partitionValues)))
+          def rest = records.rest(file, conf.value.value, from)
+          whole(file).take(1) ++ rest.map(row => toUnsafe(joined(row, file.partitionValues)))
         case _ => whole(file)
       }
 }
