@@ -9,13 +9,14 @@ import (
 
 // pruneColumns tells each scan, join and generate which of its output columns are read, so that it does not decode or
 // copy the others. Schemas do not change: an unread column is output as a constant null. The pass looks at a
-// projection and the filters directly below it. Any other relation counts as reading all of its input.
+// projection and the filters directly below it. Any other relation counts as reading all of its input. It also
+// prunes within VARIANT columns: see pruneVariants.
 //
 //	Project #0                  Project #0
 //	  Filter #2 > 5       =>      Filter #2 > 5
 //	    Join                        Join, needed #0 and #2
 func pruneColumns(root substrait.Rel, _ *accelpb.Settings) substrait.Rel {
-	return bottomUp(root, func(rel substrait.Rel) substrait.Rel {
+	return bottomUp(pruneVariantsBelow(root), func(rel substrait.Rel) substrait.Rel {
 		p, ok := rel.(*substrait.Project)
 		if !ok {
 			return rel

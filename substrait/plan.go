@@ -69,6 +69,9 @@ type Scan struct {
 	// Filter is nil, or a condition that every output row satisfies. It must not be able to fail.
 	Filter Expr
 	Needed NeededColumns
+	// VariantParts has an entry for each VARIANT of which only some paths are read, by its position among the names of
+	// all the schema's columns and struct fields. The scan may leave the rest out of its values.
+	VariantParts map[int32][]string
 }
 
 // ConstantColumns returns how many columns at the end of the schema take their values from the split.

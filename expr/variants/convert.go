@@ -148,12 +148,12 @@ func (t *target) encoded(at int, v variant.Value) {
 // shredded casts a row of a group into a row of the target.
 func (t *target) shredded(at int, g shredding.Group, row int) {
 	switch to := t.out.Type.Kind; {
-	case !g.IsTyped(row):
-		t.encoded(at, g.Value(row))
 	case to == vector.Variant:
 		t.builder.Reset()
 		g.Rebuild(&t.builder, row, &t.metadata)
 		t.require(at, t.builder.Store(t.out, at))
+	case !g.IsTyped(row):
+		t.encoded(at, g.Value(row))
 	case g.Kind != variant.Object && g.Kind != variant.Array:
 		t.scalar.Load(g.Typed(), row)
 		t.castScalar(at)

@@ -21,6 +21,9 @@ type Extraction struct {
 	Strict bool
 	// Options are the time zone and its rules, as a call has them.
 	Options map[string]string
+	// Reads are the paths in the stored value that the result must be right for. That is only Path, unless the result is
+	// the whole VARIANT and the plan reads only some of it.
+	Reads []variant.Path
 }
 
 // Reader computes an Extraction from the group of columns in which a file stores a VARIANT. It follows Spark's
@@ -59,7 +62,7 @@ func (r *Reader) Read(root shredding.Group) (*vector.Vector, error) {
 	case len(path) > 0:
 	case isField && variant.IsScalar(to) && g.Typed() != nil && g.Typed().Type.Equal(to) && allNull(g.Encoded()):
 		return g.Typed(), nil
-	case !isField && to.Kind == vector.Variant && g.Typed() == nil:
+	case !isField && to.Kind == vector.Variant && g.IsUnshredded():
 		return unshredded(root)
 	}
 	r.start(n)

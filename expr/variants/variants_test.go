@@ -212,8 +212,8 @@ func TestAScanNeedsOnlyTheColumnsOfItsPaths(t *testing.T) {
 		`["a", "b", 0]`: "struct<binary, struct<struct<struct<struct<array<struct<binary, bigint>>>>>>>",
 	} {
 		path, _ := variant.ParsePath(text)
-		if got := schema.Needed([]variant.Path{path}).String(); got != want {
-			t.Errorf("%s needs %s, not %s", text, got, want)
+		if got, _ := schema.Pruned([]variant.Path{path}); got.Type.String() != want {
+			t.Errorf("%s needs %s, not %s", text, got.Type, want)
 		}
 	}
 }

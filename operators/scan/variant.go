@@ -18,12 +18,13 @@ type variantBinder struct {
 	// compiler allocates from the memory of the scan's current split.
 	compiler expr.Compiler
 	paths    map[int32]*accelpb.VariantPath
+	parts    map[int32][]string
 	// next is the position of the next field among the schema's names.
 	next int32
 }
 
 func bindVariants(s *scan, fields []parquet.Field) error {
-	b := &variantBinder{compiler: *s.env.Exprs, paths: s.rel.Options.GetVariantPaths()}
+	b := &variantBinder{compiler: *s.env.Exprs, paths: s.rel.Options.GetVariantPaths(), parts: s.rel.VariantParts}
 	b.compiler.Memory = s.mem
 	return b.bind(fields, true)
 }
@@ -35,7 +36,11 @@ func (b *variantBinder) bind(fields []parquet.Field, named bool) error {
 		var err error
 		switch kind := field.Type.Kind; {
 		case kind == vector.Variant:
-			field.Variant = b.reader(field.Type, []variants.Extraction{{Type: field.Type}})
+			whole := variants.Extraction{Type: field.Type}
+			if whole.Reads = []variant.Path{nil}; named {
+				whole.Reads, err = b.reads(nil, b.next-1)
+			}
+			field.Variant = b.reader(field.Type, []variants.Extraction{whole})
 		case kind == vector.Struct && len(field.Children) > 0 && b.paths[b.next] != nil:
 			err = b.bindPaths(field)
 		default:
@@ -54,6 +59,9 @@ func (b *variantBinder) bindPaths(field *parquet.Field) error {
 		wanted := b.paths[b.next]
 		path, err := variant.ParsePath(wanted.GetPath())
 		e := variants.Extraction{Path: path, Type: t, Strict: wanted.GetStrict(), Options: wanted.GetOptions()}
+		if err == nil {
+			e.Reads, err = b.reads(path, b.next)
+		}
 		if _, unsupported := variants.NewReader(&b.compiler, e); err != nil || unsupported != nil {
 			return errors.Join(err, unsupported)
 		}
@@ -61,6 +69,20 @@ func (b *variantBinder) bindPaths(field *parquet.Field) error {
 	}
 	field.Variant = b.reader(field.Type, extractions)
 	return nil
+}
+
+// reads returns Extraction.Reads for the field at a position. Whether a part below the root is null depends on all its
+// columns, so such a part is always read whole.
+func (b *variantBinder) reads(path variant.Path, position int32) (paths []variant.Path, err error) {
+	parts, isPruned := b.parts[position]
+	if !isPruned || len(path) > 0 {
+		return []variant.Path{path}, nil
+	}
+	paths = make([]variant.Path, len(parts))
+	for i := 0; err == nil && i < len(parts); i++ {
+		paths[i], err = variant.ParsePath(parts[i])
+	}
+	return paths, err
 }
 
 func namesIn(t vector.Type) int32 {
@@ -78,14 +100,15 @@ func (b *variantBinder) reader(t vector.Type, extractions []variants.Extraction)
 		if err != nil {
 			return stored, nil, err
 		}
-		paths, readers := make([]variant.Path, len(extractions)), make([]*variants.Reader, len(extractions))
+		var paths []variant.Path
+		readers := make([]*variants.Reader, len(extractions))
 		for i, e := range extractions {
 			if readers[i], err = variants.NewReader(&b.compiler, e); err != nil {
 				return stored, nil, err
 			}
-			paths[i] = e.Path
+			paths = append(paths, e.Reads...)
 		}
-		if schema, err = shredding.SchemaOf(schema.Needed(paths)); err != nil {
+		if schema, err = schema.Pruned(paths); err != nil {
 			return stored, nil, err
 		}
 		out := &vector.Vector{Type: t, Children: make([]*vector.Vector, len(readers))}

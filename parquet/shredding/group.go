@@ -38,6 +38,9 @@ func (g Group) IsTyped(row int) bool { return g.typed >= 0 && !g.Vector.Children
 // Has reports whether a row has anything. If not, its object lacks this field.
 func (g Group) Has(row int) bool { return g.IsTyped(row) || g.IsEncoded(row) }
 
+// IsUnshredded reports whether the group stores whole values, and nothing else.
+func (s *Schema) IsUnshredded() bool { return s.typed < 0 && !s.partial }
+
 // Value returns what a row has in value. It is nil if that is malformed or null.
 func (g Group) Value(row int) variant.Value {
 	if !g.IsEncoded(row) {
@@ -71,6 +74,8 @@ func (g Group) Rest(row int) (_ variant.Items, ok bool) {
 // Rebuild appends a row as one value, with the bytes that Spark's ShreddingUtils.rebuild gives it.
 func (g Group) Rebuild(b *variant.Builder, row int, metadata *variant.Metadata) {
 	switch {
+	case g.partial && !g.Has(row):
+		b.Null()
 	case !g.IsTyped(row):
 		b.Value(g.Value(row), metadata)
 	case g.Kind == variant.Array:

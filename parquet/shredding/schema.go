@@ -41,6 +41,8 @@ type Schema struct {
 	// These are ordinals in Type, or -1.
 	metadata, value, typed int
 	ordinals               map[string]int
+	// partial is set if some of the group's columns are not read, so that a row may have nothing in the others.
+	partial bool
 }
 
 // SchemaOf accepts the same groups as Spark's SparkShreddingUtils.buildVariantSchema.
@@ -93,8 +95,27 @@ func (s *Schema) Shreds(key []byte) bool {
 	return ok
 }
 
-// Needed returns the type of the group without the columns that none of the paths can reach.
-func (s *Schema) Needed(paths []variant.Path) vector.Type {
+// Pruned returns the schema without the columns that none of the paths can reach. A value that is rebuilt from it
+// lacks other parts, but has the same at each of those paths.
+func (s *Schema) Pruned(paths []variant.Path) (*Schema, error) {
+	pruned, err := SchemaOf(s.needed(paths))
+	if err == nil {
+		pruned.markPartial(s)
+	}
+	return pruned, err
+}
+
+func (s *Schema) markPartial(whole *Schema) {
+	s.partial = !s.Type.Equal(whole.Type)
+	for i, part := range s.Parts {
+		if s.Kind == variant.Object {
+			i = whole.ordinals[string(s.Keys[i])]
+		}
+		part.markPartial(whole.Parts[i])
+	}
+}
+
+func (s *Schema) needed(paths []variant.Path) vector.Type {
 	byPart, needsValue := make([][]variant.Path, len(s.Parts)), false
 	for _, path := range paths {
 		if len(path) == 0 {
@@ -109,9 +130,9 @@ func (s *Schema) Needed(paths []variant.Path) vector.Type {
 	group, typed := vector.StructOf(), vector.Type{Kind: s.Kind}
 	for i, rest := range byPart {
 		if len(rest) > 0 && s.Kind == variant.Object {
-			addField(&typed, string(s.Keys[i]), s.Parts[i].Needed(rest))
+			addField(&typed, string(s.Keys[i]), s.Parts[i].needed(rest))
 		} else if len(rest) > 0 {
-			typed = vector.ListOf(s.Parts[i].Needed(rest))
+			typed = vector.ListOf(s.Parts[i].needed(rest))
 		}
 	}
 	if s.metadata >= 0 {

@@ -69,3 +69,5 @@ SELECT k % 3, collect_list(v), max_by(v, k), count(v) FROM t GROUP BY 1;
 SELECT IF(k > 3, v, NULL) FROM t UNION ALL SELECT explode(a) FROM t;
 SET spark.sql.variant.pushVariantIntoScan = false;
 SELECT k, v, s, variant_get(v, '$.price', 'string') FROM t;
+SELECT k, v IS NULL, variant_get(s.v, '$.tags[1]', 'string'), variant_get(v, '$.other') FROM t;
+SELECT count(s.v), count(*) FROM t WHERE v IS NOT NULL;

@@ -10,6 +10,7 @@ import org.apache.spark.sql.{DataFrame, Encoders, Row}
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.testing.{ExecutedPlan, SparkVersion, Writing}
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
+import org.apache.spark.sql.functions.{count, expr, first}
 import org.apache.spark.unsafe.types.VariantVal
 
 /**
@@ -69,6 +70,8 @@ class VariantSuite extends Writing {
   private def handedOver(plan: ExecutedPlan): Long =
     plan.all[AccelExec].flatMap(_.metrics.get("hostSplits")).map(_.value).sum
 
+  private def firsts(columns: Seq[String]) = columns.slice(1, 5).map(c => first(expr(c)))
+
   private def stored(path: String) = spark.read.parquet(path)
 
   for (seed <- 1 to Seeds) test(s"random documents and paths, seed $seed") {
@@ -96,9 +99,12 @@ class VariantSuite extends Writing {
         checkBytes(stored(sparks).selectExpr(some: _*)),
         checkBytes(stored(accels).selectExpr(others: _*)),
         checkBytes(stored(sparks)),
+        // Spark pushes no path into the scan from an aggregate.
+        checkBytes(stored(sparks).groupBy("k").agg(count("k"), firsts(some): _*)),
+        withConf(Pushes -> "false")(checkBytes(stored(sparks).selectExpr(others.take(3): _*))),
         withConf(Pushes -> "false")(checkBytes(stored(accels)))
       )
-      assert(plans.map(handedOver) == Seq(0, 0, 0, 0))
+      assert(plans.map(handedOver).sum == 0)
     }
   }
 
@@ -167,6 +173,16 @@ class VariantSuite extends Writing {
       spark.read.text(path).collect().toSeq
     }
     assert(written == onSpark(written))
+  }
+
+  test("a cache holds VARIANT values") {
+    documents(Seq("""{"a": [1, 2.50]}""", "7", null))
+    val expected = onSpark(parsed.collect().toSeq.map(exact))
+    val cached = parsed.cache()
+    try {
+      assert(parsed.collect().toSeq.map(exact) == expected)
+      checkBytes(parsed.selectExpr("k", "v", "variant_get(v, '$.a')"))
+    } finally cached.unpersist()
   }
 
   test("a write with a forced schema stays on Spark, and its file is read natively") {
