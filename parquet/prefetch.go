@@ -8,7 +8,8 @@ import (
 const (
 	// pieceBytes is the most that one request to a remote store fetches ahead. A large chunk is cut into several
 	// pieces, so that its first pages are decoded while the rest arrive.
-	pieceBytes = 2 << 20
+	// A piece stays under half of a 4 MiB region of the JVM's G1 collector, which would give it a whole region.
+	pieceBytes = 2<<20 - 1<<10
 	// At most this many bytes, and this many row groups, are fetched ahead of the current row group.
 	laterBytes, laterGroups = 16 << 20, 8
 )
@@ -27,8 +28,10 @@ type Prefetcher interface {
 
 // RemoteTail returns the span that Open reads first from a remote file of this size.
 func RemoteTail(size int64) Span {
-	length := min(size, remoteTailBytes)
-	return Span{Offset: size - length, Length: length}
+	if size <= remoteWholeBytes {
+		return Span{Length: size}
+	}
+	return Span{Offset: size - remoteTailBytes, Length: remoteTailBytes}
 }
 
 // expected returns the spans that hold the wanted pages of the current row group, and the start of later groups.

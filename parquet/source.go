@@ -9,6 +9,8 @@ import (
 const (
 	// The first read of a file fetches this much from its end. That covers a small footer, or all of a small file.
 	localTailBytes, remoteTailBytes = 32 << 10, 256 << 10
+	// A remote file of up to this size is fetched whole. At 80 MB/s that takes 13 ms, less than a second request.
+	remoteWholeBytes = 1 << 20
 	// localAhead is how far to read past a page of a local file. It covers the next header, and perhaps small pages.
 	localAhead = 1<<maxSmallBits - headerBytes
 	// The columns of a remote file share remoteBudget bytes for reading ahead. Each column's share lies

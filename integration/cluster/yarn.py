@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from cluster import Check, CheckError, driver, expect, hadoop, leaks, submit
+from cluster import Check, CheckError, driver, expect, hadoop, leaks, processes, submit
 from cluster.hadoop import Hadoop
 
 SHUFFLE_SERVICE = {
@@ -86,6 +86,9 @@ def _watched(
     cluster: Hadoop, name: str, more: dict[str, str], jobs: list[str]
 ) -> tuple[dict[str, Any], leaks.Seen]:
     conf = cluster.settings | submit.ACCEL | submit.NO_RESCUES | more
+    # The shuffle service removes an earlier application's files only after that has ended.
+    earlier = "usercache/*/appcache/application_*"
+    processes.wait_until(lambda: not any(cluster.local_dir.glob(earlier)), "an empty local folder")
     with leaks.watch(cluster.local_dir, driver.SECRET.encode()) as seen:
         found = submit.run_jobs(conf, jobs, cluster.scratch / f"{name}.log", **cluster.environment)
     _expect_no_kill(cluster)

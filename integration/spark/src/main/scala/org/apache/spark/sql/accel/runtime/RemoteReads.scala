@@ -88,7 +88,7 @@ private final class RemoteReads(splits: IndexedSeq[ScanSplit]) extends AutoClose
 }
 
 private object RemoteReads {
-  private val Parallelism = 6
+  private val Parallelism = 12
   private val ByPosition = Ordering.by((piece: Piece) => (piece.split, piece.offset, piece.length))
 
   /**
