@@ -141,11 +141,12 @@ def test_map_in_pandas_runs_on_an_empty_partition(session):
 
 @pytest.mark.parametrize("keys", [["d"], ["b", "id % 2"], ["struct.a"], []], ids=str)
 def test_apply_in_pandas_gets_sparks_groups(session, keys):
+    # Spark's radix sort reorders a group if a key is null, which changes its batches' dtypes.
+    session.conf.set("spark.sql.sort.enableRadixSort", "false")
+
     def describe(key, group):
         text = group.sort_values("id").astype(str).to_csv(index=False)
-        # The key is that of the first row, and either zero may be first.
-        key = str(key).replace("-0.0", "0.0")
-        return pd.DataFrame({"first": [group["id"].min()], "key": [key], "rows": [text]})
+        return pd.DataFrame({"first": [group["id"].min()], "key": [str(key)], "rows": [text]})
 
     def query():
         frame = rows(session, 12 if keys == ["struct.a"] else 300)

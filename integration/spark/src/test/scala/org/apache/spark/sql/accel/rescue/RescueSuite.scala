@@ -49,7 +49,9 @@ class RescueSuite extends RescuingSuite {
           onSpark(spark.read.orc(path).count())
         }
       )) {
-      assert(rescuesWith(Late)(assert(action() == Rows, name)).size == 1, name)
+      // The fault strikes both the fragment that fills a cache and the one that reads it.
+      val fragments = if (name == "cache") 2 else 1
+      assert(rescuesWith(Late)(assert(action() == Rows, name)).size == fragments, name)
     }
     assertNothingLeft()
   }
