@@ -82,7 +82,7 @@ var sparkOperators = []struct{ Work, Nodes string }{
 	{"Join without keys", "BroadcastNestedLoopJoin CartesianProduct"},
 	{"Window", "Window WindowGroupLimit"},
 	{"Session window", "MergingSessions UpdatingSessions"},
-	{"`observe`, and a stream's watermark", "CollectMetrics EventTimeWatermark"},
+	{"Observed metrics, and a stream's watermark", "CollectMetrics EventTimeWatermark"},
 	{"Sort", "Sort TakeOrderedAndProject"},
 	{"Limit and offset", "LocalLimit GlobalLimit CollectLimit"},
 	{"Union and coalesce", "Union Coalesce"},
