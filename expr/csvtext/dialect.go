@@ -3,6 +3,7 @@ package csvtext
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -41,7 +42,7 @@ func newDialect(options map[string]string) (*dialect, error) {
 		return nil, errors.New("its quote, escape or comment character is a line feed, or is not ASCII")
 	case len(d.separator) == 0 || bytes.IndexByte(d.separator, '\n') >= 0:
 		return nil, errors.New("its separator is empty, or has a line feed")
-	case len(d.lineEnd) == 0 || bytes.ContainsFunc(d.lineEnd, func(c rune) bool { return c == 0 || c >= utf8.RuneSelf }):
+	case len(d.lineEnd) == 0 || slices.Min(d.lineEnd) == 0 || slices.Max(d.lineEnd) >= utf8.RuneSelf:
 		return nil, errors.New("its line separator is not ASCII text")
 	}
 	for c := range utf8.RuneSelf {
