@@ -21,8 +21,8 @@ type Extraction struct {
 	Strict bool
 	// Options are the time zone and its rules, as a call has them.
 	Options map[string]string
-	// Reads are the paths in the stored value that the result must be right for. That is only Path, unless the result is
-	// the whole VARIANT and the plan reads only some of it.
+	// Reads are the paths in the stored value that the result must be right for. That is only Path, unless the result
+	// is the whole VARIANT and the plan reads only some of it.
 	Reads []variant.Path
 }
 

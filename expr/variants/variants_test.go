@@ -80,7 +80,8 @@ func TestParseGivesTheBytesOfTheSpecification(t *testing.T) {
 
 func TestParseLeavesToSpark(t *testing.T) {
 	for _, document := range []string{
-		``, `{"a": 1, "a": 2}`, `1 2`, `[1,]`, `{"a" 1}`, `01`, `1.`, `-`, `1e999`, `"\ud83d"`, "\"\xff\"", "\"\n\"", `tru`,
+		``, `{"a": 1, "a": 2}`, `1 2`, `[1,]`, `{"a" 1}`, `01`, `1.`, `-`, `1e999`,
+		`"\ud83d"`, "\"\xff\"", "\"\n\"", `tru`,
 		strings.Repeat("[", variant.MaxDepth+1) + strings.Repeat("]", variant.MaxDepth+1),
 		"[" + strings.Repeat("1e0,", variant.MaxBytes/9) + "1]",
 	} {
@@ -125,7 +126,9 @@ var resultTypes = []vector.Type{
 	{Kind: vector.Struct, Names: []string{"a"}, Children: []vector.Type{vector.String.Type()}},
 }
 
-var paths = []variant.Path{{}, {{Key: "a", Index: -1}}, {{Index: 1}}, {{Key: "a", Index: -1}, {Key: "b", Index: -1}, {}}}
+var paths = []variant.Path{
+	{}, {{Key: "a", Index: -1}}, {{Index: 1}}, {{Key: "a", Index: -1}, {Key: "b", Index: -1}, {}},
+}
 
 // read returns each extraction from a group as text, or an empty string if it is left to Spark.
 func read(t *testing.T, mem *memory.Consumer, g shredding.Group) (all []string) {

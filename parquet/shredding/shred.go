@@ -85,7 +85,7 @@ func (s *Shredder) split(schema *Schema, group *vector.Builder, owners []int32) 
 			continue
 		}
 		v := variant.Value(views[row].Bytes())
-		if kind := v.Kind(); kind != schema.Kind && !(isNumber(kind) && isNumber(schema.Kind)) {
+		if kind := v.Kind(); kind != schema.Kind && (!isNumber(kind) || !isNumber(schema.Kind)) {
 			continue
 		}
 		if !s.scalar.Decode(v) {

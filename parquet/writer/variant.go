@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// Like Spark's ParquetOutputWriterWithVariantShredding, a ShreddingWriter infers from at most so many rows or bytes.
+	// As in Spark's ParquetOutputWriterWithVariantShredding, the sample has at most so many rows or bytes.
 	sampleRows, sampleBytes = 4096, 64 << 20
 	// pieceBytes is about how many bytes of VARIANT values are shredded at a time.
 	pieceBytes = 512 << 10
@@ -93,7 +93,9 @@ func (w *ShreddingWriter) Write(columns []*vector.Vector, rows []int32) (int, er
 	if w.file == nil || w.file.ended {
 		w.Close()
 		mem := w.mem.NewChild()
-		w.file = &shreddedFile{mem: mem, sample: vector.NewBuilders(mem, w.types), dense: vector.NewBuilders(mem, w.types)}
+		w.file = &shreddedFile{
+			mem: mem, sample: vector.NewBuilders(mem, w.types), dense: vector.NewBuilders(mem, w.types),
+		}
 	}
 	f := w.file
 	rows = rows[:min(int64(len(rows)), w.RowsLeft())]
@@ -135,7 +137,8 @@ func (w *ShreddingWriter) endSample() (err error) {
 	root, columns := vector.StructOf(w.types...), int(limits.GetMaxColumns())
 	for _, path := range w.paths {
 		var inference shredding.Inference
-		if err := inference.Add(*vectorAt(f.waiting.columns, path), f.waiting.rows, int(limits.GetMaxDepth())); err != nil {
+		values := *vectorAt(f.waiting.columns, path)
+		if err := inference.Add(values, f.waiting.rows, int(limits.GetMaxDepth())); err != nil {
 			return err
 		}
 		schema, err := inference.Schema(&columns)

@@ -45,7 +45,8 @@ func randomObject(r *rand.Rand) any {
 func TestShreddedValuesAreRebuiltAsTheyWere(t *testing.T) {
 	types := []vector.Type{vector.Variant.Type(), vector.Int64.Type()}
 	options := defaults(types)
-	options.GroupRows, options.VariantShredding = 1500, &accelpb.ParquetWrite_VariantShredding{MaxColumns: 9, MaxDepth: 9}
+	options.GroupRows = 1500
+	options.VariantShredding = &accelpb.ParquetWrite_VariantShredding{MaxColumns: 9, MaxDepth: 9}
 	w, err := NewShredding(options, types, vectortest.Memory(t), spill.NewStore([]string{t.TempDir()}))
 	require.NoError(t, err)
 	defer w.Close()
