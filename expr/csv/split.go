@@ -153,6 +153,10 @@ func (s *splitter) quoted(start, end int, skipped bool) (content []byte, stop in
 	if skipped && (escaped || len(content) == 0) && s.skipsElsewhere(text, start, closing) {
 		return nil, -1
 	}
+	// With trimming, univocity fails on a blank value in the first record that it reads.
+	if s.trimsRight && len(content) > 0 && leadingBlanks(content) == len(content) {
+		return nil, -1
+	}
 	hasBreak := (s.block.CRLF || !s.multiLine) && s.hasLineBreak(start, closing)
 	switch {
 	case hasBreak && !s.multiLine:

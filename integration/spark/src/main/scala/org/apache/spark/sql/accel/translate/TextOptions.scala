@@ -91,6 +91,7 @@ private[accel] object CsvOptions {
           options.isCommentSet && (comment == 0 || comment == quote),
         "the quote, escape and comment characters must be visible ASCII, and not the separator"
       )
+      _ <- refuseIf((special ++ delimiter).exists(_.isDigit), "a digit has a special meaning")
       _ <- refuseIf(options.inputBufferSize.isDefined, "a size of the input buffer is set")
     } yield Seq[(String, Any)](
       "separator" -> delimiter.head.toInt,

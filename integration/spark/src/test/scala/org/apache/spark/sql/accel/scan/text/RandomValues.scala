@@ -62,7 +62,8 @@ private final class RandomValues(val random: Random, val oddness: Double) {
     else {
       val inserted = pick("", pick(RandomValues.Damage: _*))
       val (before, after) = line.splitAt(upTo(line.length))
-      damaged(before + inserted + after.drop(upTo(1)))
+      // Plain Spark takes hours to round a decimal such as 1e900000000.
+      damaged((before + inserted + after.drop(upTo(1))).replaceAll("([eE]-?\\d{3})\\d+", "$1"))
     }
 }
 

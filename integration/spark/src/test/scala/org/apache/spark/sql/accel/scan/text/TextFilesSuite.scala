@@ -123,6 +123,19 @@ class TextFilesSuite extends TextSuite {
     checkNative(strict.where("name = 'n7'"))
   }
 
+  test("blank values under trimming are read, or fail, as in Spark") {
+    def trimmed(multiLine: Boolean, lines: String*) = {
+      val path = fileOf(lines)
+      val reader = pairs.option("ignoreTrailingWhiteSpace", true).option("multiLine", multiLine)
+      checkSameOutcome(reader.csv(path))
+    }
+    for (multiLine <- Seq(false, true)) {
+      trimmed(multiLine, "1,a", " ,b", "2,c")
+      trimmed(multiLine, "1,\" \"", "2,c")
+      trimmed(multiLine, "1,a", "2,\" \"", "3,c")
+    }
+  }
+
   test("a damaged, changed or missing file gives Spark's error, or the rows that Spark keeps") {
     def first(folder: String) =
       new File(folder, "part=0").listFiles().find(_.getName.startsWith("part")).get.toPath

@@ -100,7 +100,10 @@ class TextFuzzSuite extends TextSuite {
   private def compareSchemas(table: RandomFiles, folder: File): Option[String] = {
     val reader = spark.read.format(table.format).options(table.options).option("inferSchema", true)
     def schema = Try(reader.load(folder.getPath).schema.toDDL).fold(describe, identity)
-    val (expected, actual) = (onSpark(schema), schema)
+    // If two tasks failed, either error might come first.
+    val tasks = if (table.options.get("mode").contains("FAILFAST")) "1" else "2"
+    val (expected, actual) =
+      withConf("spark.sql.files.maxPartitionNum" -> tasks)((onSpark(schema), schema))
     counts("inferred schemas") += 1
     Some(s"Spark infers $expected\n  but Accel $actual").filter(_ => expected != actual)
   }

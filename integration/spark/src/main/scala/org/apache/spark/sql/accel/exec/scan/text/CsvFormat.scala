@@ -1,5 +1,6 @@
 package org.apache.spark.sql.accel.exec.scan.text
 
+import java.io.{ByteArrayInputStream, SequenceInputStream}
 import java.nio.charset.Charset
 import java.nio.charset.StandardCharsets.UTF_8
 
@@ -16,7 +17,7 @@ import org.apache.spark.sql.catalyst.util.{CaseInsensitiveMap, FailureSafeParser
 import org.apache.spark.sql.execution.FileSourceScanExec
 import org.apache.spark.sql.execution.datasources.{CodecStreams, PartitionedFile}
 import org.apache.spark.sql.sources.Filter
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.types.{NullType, StructType}
 
 private final class CsvFormat(scan: FileSourceScanExec) extends TextFormat {
   private val conf = scan.relation.sparkSession.sessionState.conf
@@ -43,19 +44,25 @@ private final class CsvFormat(scan: FileSourceScanExec) extends TextFormat {
     .putAllOptions(decoding.toMap.asJava)
 
   override def records(filters: Seq[Filter]): Records = {
-    val headless = optionsFrom(CaseInsensitiveMap(scan.relation.options) + ("header" -> "false"))
-    new CsvRecords(options, headless, scan.relation.dataSchema, scan.requiredSchema, filters)
+    val withHeader = optionsFrom(CaseInsensitiveMap(scan.relation.options) + ("header" -> "true"))
+    new CsvRecords(options, withHeader, scan.relation.dataSchema, scan.requiredSchema, filters)
   }
 }
 
 /** Sets up Spark's parser as `CSVFileFormat.buildReader` does. */
 private final class CsvRecords(
     options: CSVOptions,
-    headless: CSVOptions,
+    withHeader: CSVOptions,
     stored: StructType,
     required: StructType,
     filters: Seq[Filter])
     extends Records(options.lineSeparatorInRead) {
+
+  /**
+   * The line that the tokenizer gets in place of those that the engine has read. It treats its first
+   * line differently: it skips no column of it, for one, and drops a byte-order mark.
+   */
+  private val StandIn = "0"
   private val corrupt = options.columnNameOfCorruptRecord
   private val isUtf8 = Charset.forName(options.charset) == UTF_8
   private val checked = parsed(if (CsvOptions.prunes(options)) required else stored)
@@ -68,7 +75,7 @@ private final class CsvRecords(
     options,
     filters.filterNot(_.references.contains(corrupt)))
 
-  private def checker(file: PartitionedFile, options: CSVOptions) =
+  private def checker(file: PartitionedFile) =
     new CSVHeaderChecker(checked, options, s"CSV file: ${file.urlEncodedPath}", file.start == 0)
 
   override def hasOrdinaryLines: Boolean = super.hasOrdinaryLines && isUtf8
@@ -86,15 +93,13 @@ private final class CsvRecords(
 
     override def apply(record: Text, isFirst: Boolean): Iterator[InternalRow] = {
       val line = Lines.decode(record)
-      // The tokenizer treats its first line differently: it skips no column, and drops a byte-order
-      // mark. If the engine has read that line, another must take its place.
-      if (!begun && !isFirst) parser.tokenizer.parseLine("-")
+      if (!begun && !isFirst) parser.tokenizer.parseLine(StandIn)
       begun = true
       if (isFirst && options.multiLine) {
-        checker(file, options).checkHeaderColumnNames(line)
+        checker(file).checkHeaderColumnNames(line)
         Iterator.empty
       } else if (isFirst) {
-        UnivocityParser.parseIterator(Iterator(line), parser, checker(file, options), required)
+        UnivocityParser.parseIterator(Iterator(line), parser, checker(file), required)
       } else if (isBlank(line)) Iterator.empty
       else safely.parse(line)
     }
@@ -108,6 +113,8 @@ private final class CsvRecords(
     else {
       val bytes = CodecStreams.createInputStreamWithCloseResource(conf, file.toPath)
       IOUtils.skipFully(bytes, from)
-      UnivocityParser.parseStream(bytes, univocity, checker(file, headless), required)
+      val rest = new SequenceInputStream(new ByteArrayInputStream(StandIn.getBytes(UTF_8)), bytes)
+      val dropsStandIn = new CSVHeaderChecker(new StructType().add(StandIn, NullType), withHeader, "")
+      UnivocityParser.parseStream(rest, univocity, dropsStandIn, required)
     }
 }
