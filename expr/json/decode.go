@@ -50,7 +50,7 @@ func bindFromJSON(b *expr.Binding) (expr.Body, error) {
 // value consumes a JSON null and marks the row null, or else calls read.
 func (d *decoder) value(read reader, out *vector.Builder, row int) {
 	if d.peek() == 'n' {
-		d.word("null")
+		d.null()
 		out.SetNull(row)
 	} else {
 		read(out, row)

@@ -195,14 +195,8 @@ func (s *scanner) word(word string) {
 	}
 }
 
-// null consumes a null if that is next.
-func (s *scanner) null() bool {
-	if s.peek() != 'n' {
-		return false
-	}
-	s.word("null")
-	return true
-}
+// null consumes a null.
+func (s *scanner) null() { s.word("null") }
 
 func (s *scanner) boolean() bool {
 	value := s.peek() == 't'

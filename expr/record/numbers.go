@@ -81,8 +81,8 @@ func Scale(text []byte) (scale int, ok bool) {
 	return scale, ok && len(s) == 0 && len(text) <= longestNumber
 }
 
-// Decimals returns a parser of numbers without an exponent, which rounds them HALF_UP to a decimal type. It fails if the
-// result does not fit.
+// Decimals returns a parser of numbers without an exponent, which rounds them HALF_UP to a decimal type. It fails if
+// the result does not fit.
 func Decimals(t vector.Type) func(text []byte) (vector.Int128, bool) {
 	return func(text []byte) (vector.Int128, bool) { return parseDecimal(text, t.Precision, t.Scale) }
 }

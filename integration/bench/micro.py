@@ -61,7 +61,7 @@ def udf_pipeline(spark: SparkSession) -> DataFrame:
 
 
 def csv_to_json(spark: SparkSession) -> DataFrame:
-    """Converts CSV to JSON. Accel neither reads nor writes these formats natively."""
+    """Converts a small CSV file to JSON."""
     data = Path(unquote(urlparse(spark.table("words").inputFiles()[0]).path)).parents[1]
     rows = spark.read.csv(str(data / CSV / "*.csv"), "k int, word string")
     with tempfile.TemporaryDirectory() as scratch:

@@ -33,7 +33,8 @@ func BenchmarkText(b *testing.B) {
 		`{"id":%d,"at":"2024-01-17T05:11:42.000Z","customer":{"id":%d,"name":"Zoë Smith-Jones"},` +
 			`"items":[{"sku":"sku-%d","price":12.5},{"sku":"sku-7","price":%d.25}],"tags":["new","mobile"]}`,
 		[]vector.Type{
-			long, moment, vector.StructOf(long, text), vector.ListOf(vector.StructOf(text, double)), vector.ListOf(text),
+			long, moment, vector.StructOf(long, text),
+			vector.ListOf(vector.StructOf(text, double)), vector.ListOf(text),
 		},
 		map[string]string{
 			"names": `["id","at","customer","items","tags","id","name","sku","price"]`, "corrupt_column": "-1",

@@ -34,7 +34,10 @@ func read(t testing.TB, file []byte, split lines.Split, n int) (records []string
 	}
 }
 
-var lineEnd = regexp.MustCompile("\r\n|\r|\n")
+var (
+	lineEnd = regexp.MustCompile("\r\n|\r|\n")
+	quoting = &lines.Quoting{Quote: '"', Escape: '\\'}
+)
 
 // checkSplits checks that splits of a size, together, have each line of the file once.
 func checkSplits(t testing.TB, file []byte, size, n int) {
@@ -57,7 +60,7 @@ func FuzzSplits(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file []byte, size, n uint8) {
 		checkSplits(t, file, int(size)+1+len(file)/20, int(n)+1)
-		records, _ := read(t, file, lines.Split{End: int64(len(file)), Quoting: &lines.Quoting{Quote: '"', Escape: '\\'}}, int(n)+1)
+		records, _ := read(t, file, lines.Split{End: int64(len(file)), Quoting: quoting}, int(n)+1)
 		for _, text := range records {
 			require.True(t, bytes.Contains(file, []byte(text)))
 		}
@@ -85,7 +88,7 @@ func TestOverlongLineIsRefused(t *testing.T) {
 
 func TestQuotedLineEndsStayInTheirRecord(t *testing.T) {
 	file := []byte("a,\"b\r\n\\\"c\"\r\nd\r\ne\nf")
-	records, err := read(t, file, lines.Split{End: int64(len(file)), Quoting: &lines.Quoting{Quote: '"', Escape: '\\'}}, 10)
+	records, err := read(t, file, lines.Split{End: int64(len(file)), Quoting: quoting}, 10)
 	require.ErrorIs(t, err, lines.ErrUnclear)
 	require.Equal(t, []string{"a,\"b\r\n\\\"c\"", "d"}, records)
 }
