@@ -60,12 +60,13 @@ func (s *scanner) float(text []byte, bits int) float64 {
 // Jackson's generators escape such characters and others do not.
 func (s *scanner) requote(out, text []byte) []byte {
 	s.require(!slices.ContainsFunc(text, func(c byte) bool { return c >= 0xF0 }))
-	return appendQuoted(out, text)
+	return AppendQuoted(out, text)
 }
 
 var escapes = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 
-func appendQuoted(out, text []byte) []byte {
+// AppendQuoted appends text as a JSON string, with the escapes that Jackson uses.
+func AppendQuoted(out, text []byte) []byte {
 	const hex = "0123456789ABCDEF"
 	out = append(out, '"')
 	for {

@@ -195,7 +195,7 @@ func (d *decoder) structReader(t vector.Type, ignored int) (reader, error) {
 			return nil, err
 		}
 		if i != ignored && len(name) <= maxKey {
-			indexes[name], keys[i] = i, string(append(appendQuoted(nil, []byte(name)), ':'))
+			indexes[name], keys[i] = i, string(append(AppendQuoted(nil, []byte(name)), ':'))
 		}
 	}
 	return func(out *vector.Builder, row int) {

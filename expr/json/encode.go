@@ -127,7 +127,7 @@ func (e *encoder) writer(t vector.Type) (writer, error) {
 			return cast.AppendDecimal(out, x, t.Scale, false)
 		}), nil
 	case vector.String:
-		return loading(func(out []byte, text vector.View) []byte { return appendQuoted(out, text.Bytes()) }), nil
+		return loading(func(out []byte, text vector.View) []byte { return AppendQuoted(out, text.Bytes()) }), nil
 	case vector.Binary:
 		return quoting(func(out []byte, v *vector.Vector, row int) []byte {
 			return base64.StdEncoding.AppendEncode(out, vector.Values[vector.View](v)[row].Bytes())
@@ -159,7 +159,7 @@ func (e *encoder) timeWriter(t vector.Type) (writer, error) {
 		var sure bool
 		text, sure = printTime(text[:0], v, row)
 		e.unsure = e.unsure || !sure
-		return appendQuoted(out, text)
+		return AppendQuoted(out, text)
 	}, err
 }
 
@@ -211,7 +211,7 @@ func (e *encoder) structWriter(t vector.Type) (writer, error) {
 	}
 	keys, writers := make([][]byte, len(names)), make([]writer, len(names))
 	for i, name := range names {
-		keys[i] = append(appendQuoted(nil, []byte(name)), ':')
+		keys[i] = append(AppendQuoted(nil, []byte(name)), ':')
 		if writers[i], err = e.writer(t.Children[i]); err != nil {
 			return nil, err
 		}

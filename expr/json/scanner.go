@@ -6,10 +6,7 @@
 package json
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"strconv"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"accel/expr"
@@ -31,7 +28,7 @@ type scanner struct {
 	text       []byte
 	pos, depth int
 	unsure     bool
-	unescaped  []byte
+	strings    Unquoter
 }
 
 // start begins a document, whose top-level value must be an object or an array. Like Spark's JacksonParser, the scanner
@@ -123,70 +120,10 @@ func (s *scanner) string() []byte {
 	if !s.require(s.accept('"')) {
 		return nil
 	}
-	value := s.plainRun()
-	if s.pos < len(s.text) && s.text[s.pos] == '\\' {
-		for value = append(s.unescaped[:0], value...); s.pos < len(s.text) && s.text[s.pos] == '\\'; {
-			value = utf8.AppendRune(value, s.escape())
-			value = append(value, s.plainRun()...)
-		}
-		s.unescaped = value
-	}
-	if s.require(s.pos < len(s.text) && s.text[s.pos] == '"') {
-		s.pos++
-	}
-	return value
-}
-
-func (s *scanner) plainRun() []byte {
-	rest := s.text[s.pos:]
-	n := plainPrefix(rest)
+	value, n := s.strings.Unquote(s.text[s.pos:])
 	s.pos += n
-	return rest[:n]
-}
-
-// plainPrefix counts the bytes before the first quote, backslash or control character.
-func plainPrefix(text []byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	n := 0
-	for ; n+8 <= len(text); n += 8 {
-		word := binary.LittleEndian.Uint64(text[n:])
-		// This tests eight bytes at once: a subtraction sets the high bit of each byte that matches. Its borrow can
-		// also mark later bytes wrongly, but only the first match is used.
-		quote, backslash, control := (word^'"'*ones)-ones, (word^'\\'*ones)-ones, word-' '*ones
-		if found := (quote | backslash | control) &^ word & highs; found != 0 {
-			return n + bits.TrailingZeros64(found)/8
-		}
-	}
-	for n < len(text) && text[n] >= ' ' && text[n] != '"' && text[n] != '\\' {
-		n++
-	}
-	return n
-}
-
-var unescapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
-func (s *scanner) escape() rune {
-	if s.pos+1 < len(s.text) && unescapes[s.text[s.pos+1]] != 0 {
-		s.pos += 2
-		return rune(unescapes[s.text[s.pos-1]])
-	}
-	r := s.codeUnit()
-	if utf16.IsSurrogate(r) {
-		r = utf16.DecodeRune(r, s.codeUnit())
-		s.require(r != utf8.RuneError)
-	}
-	return r
-}
-
-func (s *scanner) codeUnit() rune {
-	const digits = 4
-	if s.word(`\u`); !s.require(s.pos+digits <= len(s.text)) {
-		return 0
-	}
-	unit, err := strconv.ParseUint(string(s.text[s.pos:][:digits]), 16, 16)
-	s.pos += digits
-	s.require(err == nil)
-	return rune(unit)
+	s.require(n > 0)
+	return value
 }
 
 func (s *scanner) word(word string) {

@@ -1,12 +1,10 @@
 package variants
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"strconv"
-	"unicode/utf16"
 	"unicode/utf8"
 
+	"accel/expr/json"
 	"accel/vector"
 	"accel/vector/variant"
 )
@@ -21,9 +19,9 @@ const (
 // stops at its next item.
 type parser struct {
 	variant.Builder
-	text      []byte
-	pos       int
-	unescaped []byte
+	text    []byte
+	pos     int
+	strings json.Unquoter
 }
 
 func (p *parser) parse(text []byte) {
@@ -114,68 +112,10 @@ func (p *parser) string() []byte {
 	if !p.Require(p.accept('"')) {
 		return nil
 	}
-	value := p.plainRun()
-	if p.next('"') {
-		return value
-	}
-	for value = append(p.unescaped[:0], value...); p.Sound() && !p.next('"'); {
-		value = utf8.AppendRune(value, p.escape())
-		value = append(value, p.plainRun()...)
-	}
-	p.unescaped = value
-	return value
-}
-
-func (p *parser) plainRun() []byte {
-	rest := p.text[p.pos:]
-	n := plainPrefix(rest)
+	value, n := p.strings.Unquote(p.text[p.pos:])
 	p.pos += n
-	return rest[:n]
-}
-
-// plainPrefix counts the bytes before the first quote, backslash or control character. It tests eight bytes at once: a
-// subtraction sets the high bit of each byte that matches, and may do so wrongly only after the first of them.
-func plainPrefix(text []byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	n := 0
-	for ; n+8 <= len(text); n += 8 {
-		word := binary.LittleEndian.Uint64(text[n:])
-		quote, backslash, control := (word^'"'*ones)-ones, (word^'\\'*ones)-ones, word-' '*ones
-		if found := (quote | backslash | control) &^ word & highs; found != 0 {
-			return n + bits.TrailingZeros64(found)/8
-		}
-	}
-	for n < len(text) && text[n] >= ' ' && text[n] != '"' && text[n] != '\\' {
-		n++
-	}
-	return n
-}
-
-var unescapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
-// escape consumes an escaped character. What becomes of half a surrogate pair depends on Spark's version.
-func (p *parser) escape() rune {
-	if rest := p.text[p.pos:]; len(rest) > 1 && rest[0] == '\\' && unescapes[rest[1]] != 0 {
-		p.pos += 2
-		return rune(unescapes[rest[1]])
-	}
-	r := p.codeUnit()
-	if utf16.IsSurrogate(r) {
-		r = utf16.DecodeRune(r, p.codeUnit())
-		p.Require(r != utf8.RuneError)
-	}
-	return r
-}
-
-func (p *parser) codeUnit() rune {
-	const digits = 4
-	if !p.Require(p.word(`\u`) && p.pos+digits <= len(p.text)) {
-		return 0
-	}
-	unit, err := strconv.ParseUint(string(p.text[p.pos:][:digits]), 16, 16)
-	p.pos += digits
-	p.Require(err == nil)
-	return rune(unit)
+	p.Require(n > 0)
+	return value
 }
 
 // number follows Spark's VariantBuilder.buildJson. A number is an integer if it is written as one and fits 64 bits,

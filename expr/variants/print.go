@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"accel/expr/cast"
+	"accel/expr/json"
 	"accel/vector"
 	"accel/vector/variant"
 )
@@ -84,18 +85,4 @@ func (p *printer) items(v variant.Value, metadata *variant.Metadata, depth int) 
 	return true
 }
 
-var escapes = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
-
-func (p *printer) quote(text []byte) {
-	const hex = "0123456789ABCDEF"
-	out := append(p.text, '"')
-	for n := plainPrefix(text); n < len(text); n = plainPrefix(text) {
-		if c := text[n]; escapes[c] != 0 {
-			out = append(append(out, text[:n]...), '\\', escapes[c])
-		} else {
-			out = append(append(out, text[:n]...), '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		}
-		text = text[n+1:]
-	}
-	p.text = append(append(out, text...), '"')
-}
+func (p *printer) quote(text []byte) { p.text = json.AppendQuoted(p.text, text) }
