@@ -114,7 +114,8 @@ private final class CsvRecords(
       val bytes = CodecStreams.createInputStreamWithCloseResource(conf, file.toPath)
       IOUtils.skipFully(bytes, from)
       val rest = new SequenceInputStream(new ByteArrayInputStream(StandIn.getBytes(UTF_8)), bytes)
-      val dropsStandIn = new CSVHeaderChecker(new StructType().add(StandIn, NullType), withHeader, "")
+      val dropsStandIn =
+        new CSVHeaderChecker(new StructType().add(StandIn, NullType), withHeader, "")
       UnivocityParser.parseStream(rest, univocity, dropsStandIn, required)
     }
 }
