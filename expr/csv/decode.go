@@ -15,7 +15,7 @@ import (
 
 // decoderOptions names the options of a call that a decoder reads, besides those of its splitter:
 //
-//	positions   for each field of the result, the index of its field in a record, or -1 for a field that is always null
+//	positions   for each field of the result, the index of its field in a record, or -1 if it is always null
 //	width       how many fields a record must have, or 0 if it may have any number
 //
 // The others are the texts that stand for special values.

@@ -21,6 +21,8 @@ func bindFromCSV(b *expr.Binding) (expr.Body, error) {
 	d, err := NewDecoder(b.Call, b.Memory)
 	var block record.Block
 	var verdicts []record.Verdict
+	// Spark's parser treats its first line differently, so it gets the first even if that is ordinary.
+	begun := false
 	return expr.Kernel(func(inv *expr.Invocation) error {
 		texts, rows := expr.Arg[vector.View](inv, 0), inv.Rows.Positions()
 		block.Spans = memory.Resize(b.Memory, block.Spans, inv.Rows.N)
@@ -41,7 +43,8 @@ func bindFromCSV(b *expr.Binding) (expr.Body, error) {
 		verdicts = memory.Resize(b.Memory, verdicts, inv.Rows.N)
 		d.Decode(&block, inv.Out, verdicts)
 		for _, row := range rows {
-			if verdicts[row] != record.Decoded {
+			if verdicts[row] != record.Decoded || !begun {
+				begun = begun || block.Spans[row].Len > 0
 				inv.Out.SetNull(int(row))
 				if err := inv.Report(row, expr.Unsure); err != nil {
 					return err

@@ -153,13 +153,15 @@ func read(t *testing.T, mem *memory.Consumer, g shredding.Group) (all []string) 
 func FuzzStored(f *testing.F) {
 	seeds := column(newMemory(f), documents...)
 	for row := range seeds.Len {
-		f.Add(bytes.Clone(variant.BytesAt(seeds.Children[0], row)), bytes.Clone(variant.BytesAt(seeds.Children[1], row)))
+		value, metadata := variant.BytesAt(seeds.Children[0], row), variant.BytesAt(seeds.Children[1], row)
+		f.Add(bytes.Clone(value), bytes.Clone(metadata))
 	}
 	f.Fuzz(func(t *testing.T, value, metadata []byte) {
 		mem := newMemory(t)
 		v := vector.NewBuilder(mem, vector.Variant.Type())
 		v.AppendValue([]any{string(value), string(metadata)})
-		explode(vector.NewBuilder(mem, vector.StructOf(vector.Int32.Type(), vector.String.Type(), v.Type)), &v.Vector, 0)
+		member := vector.StructOf(vector.Int32.Type(), vector.String.Type(), v.Type)
+		explode(vector.NewBuilder(mem, member), &v.Vector, 0)
 
 		stored := v.Vector
 		stored.Type.Kind, stored.Type.Names = vector.Struct, []string{"value", "metadata"}

@@ -41,9 +41,10 @@ func (q *Quoting) hasOddQuotes(line []byte) (odd bool) {
 		return bytes.Count(line, []byte{q.Quote})%2 == 1
 	}
 	for i := 0; i < len(line); i++ {
-		if line[i] == q.Escape {
+		switch line[i] {
+		case q.Escape:
 			i++
-		} else if line[i] == q.Quote {
+		case q.Quote:
 			odd = !odd
 		}
 	}
