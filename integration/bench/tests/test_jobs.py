@@ -11,7 +11,6 @@ from bench.spark import Spark
 LEFT_TO_SPARK = {
     "reuse": ["InMemoryTableScan"],
     "python_udf": ["BatchEvalPython"],
-    "pandas_udf": ["ArrowEvalPython"],
 }
 
 

@@ -106,7 +106,8 @@ def test_a_jar_in_dist_is_complete_and_has_only_classes_of_its_own(thin):
     whole = DIST / thin.name
     assert not classes(thin) & classes(COMMON)
     assert entries(whole) == entries(thin) | entries(COMMON)
-    ours = ("io/accel/", "org/apache/spark/sql/accel/", "org/apache/spark/sql/Accel")
+    in_spark = ("accel/", "Accel", "execution/python/accel/")
+    ours = ("io/accel/", *(f"org/apache/spark/sql/{start}" for start in in_spark))
     assert [name for name in classes(whole) if not name.startswith(ours)] == []
 
 

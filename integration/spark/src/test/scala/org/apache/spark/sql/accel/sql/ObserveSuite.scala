@@ -38,7 +38,11 @@ class ObserveSuite extends Writing {
 
   /** Compares the rows and the metrics with Spark's, and returns Accel's plan. */
   private def check(query: => DataFrame): ExecutedPlan = {
-    def metrics(plan: ExecutedPlan) = Seq(CollectMetricsExec.collect(plan.root)("seen"))
+    def metrics(plan: ExecutedPlan) = {
+      // A listener of Spark's reads them too, and their accumulator is not safe for two threads.
+      spark.sparkContext.listenerBus.waitUntilEmpty()
+      Seq(CollectMetricsExec.collect(plan.root)("seen"))
+    }
     val expected = onSpark {
       val rows = query
       rows.collect()
