@@ -15,7 +15,8 @@ func TestAScanLearnsWhichPathsOfAVariantAreRead(t *testing.T) {
 	scan := &substrait.Scan{Node: substrait.Node{Schema: types}}
 	columns := substrait.Fields(types)
 	call := func(name string, arg substrait.Expr, path string) substrait.Expr {
-		return &substrait.Call{Name: name, Args: []substrait.Expr{arg}, Typ: v, Options: map[string]string{"path": path}}
+		options := map[string]string{"path": path}
+		return &substrait.Call{Name: name, Args: []substrait.Expr{arg}, Typ: v, Options: options}
 	}
 	inner := project(&scan.Node, scan, []substrait.Expr{substrait.StructField(columns[2], 1), columns[0], columns[3]})
 	selected := substrait.Fields(inner.Schema)
