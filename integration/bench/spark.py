@@ -115,10 +115,12 @@ class Spark:
         return str(self._executions.executionsList().last().physicalPlanDescription())
 
     def task_seconds(self) -> float:
-        """Returns the time that all tasks have taken so far, from launch to last report."""
+        """Returns the time that all tasks have taken so far."""
         self._context.listenerBus().waitUntilEmpty(60_000)
-        executors = _items(self._context.statusStore().executorList(False))
-        return sum(int(executor.totalDuration()) for executor in executors) / 1000
+        gateway: Any = self.session.sparkContext._gateway
+        no_quantiles = gateway.new_array(gateway.jvm.double, 0)
+        stages = _items(self._context.statusStore().stageList([], False, False, no_quantiles, []))
+        return sum(int(stage.executorRunTime()) for stage in stages) / 1000
 
     def close(self) -> None:
         """Stops the session and waits for its JVM, which exits when its input closes."""
