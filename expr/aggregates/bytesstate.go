@@ -70,12 +70,12 @@ func IncomingBytes(args ...*Argument) func() int {
 // Get returns a group's bytes. They are valid until the group next grows.
 func (s *BytesState) Get(group int32) []byte { return s.groups.Values[group].bytes() }
 
-// Truncate empties a group's string and keeps its capacity.
-func (s *BytesState) Truncate(group int32) { s.groups.Values[group].len = 0 }
+// Truncate shortens a group's string to n bytes, and keeps its capacity.
+func (s *BytesState) Truncate(group int32, n int) { s.groups.Values[group].len = int32(n) }
 
 // Set replaces a group's bytes with a copy of value.
 func (s *BytesState) Set(group int32, value []byte) error {
-	s.Truncate(group)
+	s.Truncate(group, 0)
 	tail, err := s.Extend(group, len(value))
 	copy(tail, value)
 	return err

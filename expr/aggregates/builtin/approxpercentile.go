@@ -120,7 +120,7 @@ func (s *summaries) insert(group int32, x float64) error {
 		samples, state.uncompressed = s.compress(samples, count), false
 	}
 	state.count = count
-	s.head.Truncate(group)
+	s.head.Truncate(group, 0)
 	return s.samples.Set(group, memory.Cast[byte](samples))
 }
 

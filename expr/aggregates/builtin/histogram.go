@@ -1,7 +1,10 @@
 package builtin
 
 import (
-	"iter"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"unsafe"
 
 	"accel/expr/aggregates"
 	"accel/memory"
@@ -9,103 +12,112 @@ import (
 	"accel/vector/simd"
 )
 
-// firstSlots is the initial number of slots in a group's hash table of distinct values. It doubles whenever the table
-// grows.
-const firstSlots = 4
+// Between two compactions, a group gets at least minNewBins bins and at most maxNewBins.
+const minNewBins, maxNewBins = 64, 1 << 24
 
-// bin is one distinct value and its count. The value is held as order, an integer that sorts as the value does.
+// bin is a value and a number of its occurrences. The value is held as order, an integer that sorts as the value does.
 type bin struct {
 	order vector.Int128
 	count int64
 }
 
-// histograms counts the distinct numbers of each group. Each group has its own hash table, which is probed linearly
-// and is at most three quarters full. A slot starts with the count, which is zero in an empty slot. Then comes
-// bin.order, in one int64 or, for a wide decimal, in two.
+const binSize = int(unsafe.Sizeof(bin{}))
+
+// histograms counts the numbers of each group. A row only appends a bin to its group's list, since a lookup in one of
+// many hash tables would miss the cache. Now and then a list is compacted, which merges the bins of equal values, so
+// its length stays proportional to the number of distinct values.
 type histograms struct {
-	tables   *aggregates.BytesState
-	distinct *aggregates.FixedState[int32]
-	// words is the size of one slot of a group's hash table, in int64s.
-	words   int
+	lists *aggregates.BytesState
+	// limits has the length at which each list is next compacted, less minNewBins.
+	limits  *aggregates.FixedState[int32]
 	scratch *memory.Consumer
+	slots   []int32
 }
 
-func newHistograms(b *aggregates.Binder, t vector.Type) *histograms {
+func newHistograms(b *aggregates.Binder) *histograms {
 	return &histograms{
-		tables:   aggregates.NewBytesState(b, aggregates.IncomingBytes(b.Argument(0))),
-		distinct: aggregates.NewFixedState[int32](b, 1),
-		words:    2 + vector.Bit(t.Layout() == vector.LayoutInt128), scratch: b.Scratch(),
+		lists:  aggregates.NewBytesState(b, aggregates.IncomingBytes(b.Argument(0))),
+		limits: aggregates.NewFixedState[int32](b, 1), scratch: b.Scratch(),
 	}
 }
 
-func (h *histograms) table(group int32) []int64 { return memory.Cast[int64](h.tables.Get(group)) }
+// bins returns a group's bins, in no particular order. Several may have the same value.
+func (h *histograms) bins(group int32) []bin { return memory.Cast[bin](h.lists.Get(group)) }
 
 // add records b.count more occurrences of b's value in a group.
 func (h *histograms) add(group int32, b bin) error {
 	if b.count == 0 {
 		return nil
 	}
-	if 4*int(h.distinct.Values[group])*h.words >= 3*len(h.table(group)) {
-		if err := h.grow(group); err != nil {
-			return err
-		}
+	if len(h.lists.Get(group)) >= (minNewBins+int(h.limits.Values[group]))*binSize {
+		h.compact(group)
 	}
-	h.distinct.Values[group] += int32(vector.Bit(h.insert(h.table(group), b)))
-	return nil
+	added, err := h.lists.Extend(group, binSize)
+	if err == nil {
+		*(*bin)(unsafe.Pointer(&added[0])) = b
+	}
+	return err
 }
 
-// insert adds a bin to a table, and reports whether its value is new. The table's size seeds the hash. Otherwise
-// values that arrive in the slot order of a larger table, as they do when a buffer is merged, would all collide in
-// one stretch of slots.
-func (h *histograms) insert(table []int64, b bin) bool {
-	slots, wide := len(table)/h.words, h.words == 3
-	for i := int(simd.HashWord(uint64(b.order.Hi)+uint64(slots), b.order.Lo)); ; i++ {
-		slot := table[(i&(slots-1))*h.words:][:h.words]
-		if slot[0] == 0 {
-			if slot[0], slot[1] = b.count, int64(b.order.Lo); wide {
-				slot[2] = b.order.Hi
-			}
-			return true
+// compact leaves a group with one bin for each distinct value, and returns those bins.
+func (h *histograms) compact(group int32) []bin {
+	bins := h.bins(group)
+	// slots is a hash table that is probed linearly. A slot holds a bin's index plus one, or 0 if it is empty.
+	h.slots = memory.Resize(h.scratch, h.slots, 2<<bits.Len(uint(len(bins))))
+	clear(h.slots)
+	slots, mask, distinct := h.slots, uint64(len(h.slots)-1), bins[:0]
+	for _, b := range bins {
+		at := simd.HashWord(uint64(b.order.Hi), b.order.Lo) & mask
+		for slots[at] != 0 && distinct[slots[at]-1].order != b.order {
+			at = (at + 1) & mask
 		}
-		if slot[1] == int64(b.order.Lo) && (!wide || slot[2] == b.order.Hi) {
-			slot[0] += b.count
-			return false
+		if slots[at] == 0 {
+			distinct = append(distinct, b)
+			slots[at] = int32(len(distinct))
+		} else {
+			distinct[slots[at]-1].count += b.count
 		}
+	}
+	// A list that hardly shrank is left alone for longer.
+	growth := 2 + 13*vector.Bit(4*len(distinct) > 3*len(bins))
+	h.limits.Values[group] = int32(len(distinct) + min(growth*len(distinct), maxNewBins))
+	h.lists.Truncate(group, len(distinct)*binSize)
+	return distinct
+}
+
+// selectRanks sets out[i] to the value that would be at position ranks[i] if each bin were repeated count times and all
+// were sorted. The ranks must ascend. It is a quickselect, which reorders the bins; before is the total count of any
+// smaller values that are not among them.
+func selectRanks(bins []bin, before int64, ranks []int64, out []vector.Int128) {
+	for len(ranks) > 0 {
+		pivot := bins[rand.IntN(len(bins))].order
+		n, count := partition(bins, pivot)
+		isLeast := n == 0
+		if isLeast {
+			n, count = partition(bins, pivot.Add(vector.Int128Of(1)))
+		}
+		within, _ := slices.BinarySearch(ranks, before+count)
+		if n == len(bins) {
+			within = len(ranks)
+		}
+		if isLeast {
+			vector.Fill(out[:within], pivot)
+		} else {
+			selectRanks(bins[:n], before, ranks[:within], out)
+		}
+		bins, before, ranks, out = bins[n:], before+count, ranks[within:], out[within:]
 	}
 }
 
-func (h *histograms) grow(group int32) error {
-	var small [64]int64
-	old, size := small[:0], len(h.table(group))
-	if size > len(small) {
-		large := memory.Make[int64](h.scratch, size)
-		defer memory.Free(h.scratch, large)
-		old = large[:0]
+// partition moves the bins below a value to the front, and returns their number and their total count. Its loop has no
+// branch that depends on the data.
+func partition(bins []bin, value vector.Int128) (n int, count int64) {
+	for i, b := range bins {
+		_, borrow := bits.Sub64(b.order.Lo, value.Lo, 0)
+		_, borrow = bits.Sub64(uint64(b.order.Hi)^1<<63, uint64(value.Hi)^1<<63, borrow)
+		less := int(borrow)
+		bins[i], bins[n] = bins[n], b
+		n, count = n+less, count+b.count&int64(-less)
 	}
-	old = append(old, h.table(group)...)
-	h.tables.Truncate(group)
-	table, err := h.tables.Extend(group, 8*max(2*size, firstSlots*h.words))
-	if err != nil {
-		return err
-	}
-	clear(table)
-	for b := range h.binsOf(old) {
-		h.insert(memory.Cast[int64](table), b)
-	}
-	return nil
-}
-
-// binsOf yields the bins of a table, in no particular order.
-func (h *histograms) binsOf(table []int64) iter.Seq[bin] {
-	return func(yield func(bin) bool) {
-		for i := 0; i < len(table); i += h.words {
-			b := bin{vector.Int128Of(table[i+1]), table[i]}
-			if h.words == 3 {
-				b.order.Hi = table[i+2]
-			}
-			if b.count != 0 && !yield(b) {
-				return
-			}
-		}
-	}
+	return n, count
 }

@@ -3,14 +3,12 @@ package builtin
 import (
 	"math"
 	"slices"
-	"sort"
 	"strconv"
 
 	"accel/expr/aggregates"
 	"accel/expr/aggregates/sparkbuffer"
 	"accel/expr/decimal"
 	"accel/fault"
-	"accel/memory"
 	"accel/vector"
 )
 
@@ -39,21 +37,11 @@ func bindPercentile(b *aggregates.Binder) (aggregates.Outputs, error) {
 		return b.Unsupported()
 	}
 	typ := args[0].Type()
-	h := percentile{newHistograms(b, typ), typ, sparkbuffer.FixedSize(typ), sparkbuffer.NewCountsCodec(typ)}
+	h := percentile{newHistograms(b), typ, sparkbuffer.FixedSize(typ), sparkbuffer.NewCountsCodec(typ)}
 	if b.Merging {
 		b.EachValue(func(group, _ int32, buffer []byte) error { return h.merge(group, buffer) })
 	} else {
-		frequency := b.Argument(2)
-		b.EachValue(func(group, row int32, value []byte) error {
-			if frequency.Vector.IsNull(int(row)) {
-				return nil
-			}
-			n := frequency.Int64s()[row]
-			if n < 0 {
-				return negativeFrequency(b.Options["frequency"], n)
-			}
-			return h.add(group, bin{h.order(value), n})
-		})
+		h.addRows(b)
 	}
 	resultType := vector.Float64.Type()
 	if isInterval(h.typ) {
@@ -65,6 +53,32 @@ func bindPercentile(b *aggregates.Binder) (aggregates.Outputs, error) {
 		return b.Unsupported()
 	}
 	return aggregates.Outputs{Buffer: aggregates.SerializedBuffer(h.bufferSize, h.write), Result: result}, nil
+}
+
+// addRows makes each update add the values of the first argument, as often as the third says.
+func (h percentile) addRows(b *aggregates.Binder) {
+	x, frequency := b.Argument(0), b.Argument(2)
+	nonNull, floating := b.NonNull(x, frequency), isFloating(h.typ)
+	b.OnUpdate(func() error {
+		groups, counts := b.GroupIDs(), frequency.Int64s()
+		for _, row := range nonNull.Rows {
+			added := bin{count: counts[row]}
+			switch {
+			case added.count < 0:
+				return negativeFrequency(b.Options["frequency"], added.count)
+			case floating:
+				added.order = vector.Int128Of(totalOrder(x.Float64s()[row]))
+			case h.size == 0:
+				added.order = x.Flat().Int128At(int(row))
+			default:
+				added.order = vector.Int128Of(x.Int64s()[row])
+			}
+			if err := h.add(groups[row], added); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func negativeFrequency(expression string, n int64) error {
@@ -84,12 +98,12 @@ func (h percentile) merge(group int32, buffer []byte) error {
 }
 
 func (h percentile) bufferSize(group int32) int {
-	return h.codec.MaxSize(int(h.distinct.Values[group]), 0)
+	return h.codec.MaxSize(len(h.bins(group)), 0)
 }
 
 func (h percentile) write(buf []byte, group int32) []byte {
 	var value [24]byte
-	for b := range h.binsOf(h.table(group)) {
+	for _, b := range h.compact(group) {
 		buf = h.codec.AppendEntry(buf, h.appendValue(value[:0], b.order), b.count)
 	}
 	return h.codec.AppendEnd(buf)
@@ -97,25 +111,36 @@ func (h percentile) write(buf []byte, group int32) []byte {
 
 // percentiles interpolates by weighting the two nearest values, or as Spark 4.3 does, by a part of their difference.
 func (h percentile) percentiles(reverse, byDifference bool) quantileSource {
-	var bins []bin
+	var ranks []int64
+	var values []vector.Int128
 	return func(group int32, percentages, out []float64) bool {
-		bins = memory.Resize(h.scratch, bins, int(h.distinct.Values[group]))[:0]
-		bins = slices.AppendSeq(bins, h.binsOf(h.table(group)))
+		bins, last := h.bins(group), int64(-1)
 		if len(bins) == 0 {
 			return false
 		}
-		slices.SortFunc(bins, func(p, q bin) int { return p.order.Compare(q.order) })
-		if reverse {
-			slices.Reverse(bins)
+		for _, b := range bins {
+			last += b.count
 		}
-		for i := range bins[1:] {
-			bins[i+1].count += bins[i].count
+		rankOf := func(position float64) int64 {
+			if reverse {
+				return last - int64(position)
+			}
+			return int64(position)
 		}
-		at := func(rank float64) vector.Int128 {
-			return bins[sort.Search(len(bins)-1, func(i int) bool { return bins[i].count > int64(rank) })].order
+		ranks = ranks[:0]
+		for _, percentage := range percentages {
+			position := float64(last) * percentage
+			ranks = append(ranks, rankOf(math.Floor(position)), rankOf(math.Ceil(position)))
+		}
+		slices.Sort(ranks)
+		values = slices.Grow(values[:0], len(ranks))[:len(ranks)]
+		selectRanks(bins, 0, ranks, values)
+		at := func(position float64) vector.Int128 {
+			i, _ := slices.BinarySearch(ranks, rankOf(position))
+			return values[i]
 		}
 		for i, percentage := range percentages {
-			position := float64(float64(bins[len(bins)-1].count-1) * percentage)
+			position := float64(float64(last) * percentage)
 			lower, higher := math.Floor(position), math.Ceil(position)
 			below, above := at(lower), at(higher)
 			switch out[i] = h.double(below); {
