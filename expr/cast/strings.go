@@ -13,6 +13,7 @@ import (
 	"accel/expr/calendar"
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/order"
 )
 
 const tooManyDigits expr.Outcome = "NUMERIC_OUT_OF_SUPPORTED_RANGE"
@@ -99,9 +100,6 @@ func stringToFloat[T expr.Float](call *substrait.Call) expr.Kernel {
 	})
 }
 
-// javaNaN has the bits of Java's Double.NaN, which differ from those of Go's math.NaN.
-var javaNaN = math.Float64frombits(0x7ff8 << 48)
-
 // IsFloat reports whether a cast to double accepts the text.
 func IsFloat(text []byte) bool {
 	_, ok := parseFloat(javaTrim(text), 64)
@@ -120,7 +118,7 @@ func parseFloat(text calendar.Scanner, bits int) (float64, bool) {
 		if isWord(s, "inf") || isWord(s, "infinity") {
 			return math.Inf(sign), true
 		}
-		return javaNaN, isWord(text, "nan") || string(s) == "NaN"
+		return order.JavaNaN, isWord(text, "nan") || string(s) == "NaN"
 	}
 	if suffix := s[len(s)-1] | 0x20; suffix == 'd' || suffix == 'f' {
 		text = text[:len(text)-1]

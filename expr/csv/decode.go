@@ -11,6 +11,7 @@ import (
 	"accel/memory"
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/order"
 )
 
 // decoderOptions names the options of a call that a decoder reads, besides those of its splitter:
@@ -172,15 +173,12 @@ func converting[T any](parse func(text []byte) (T, bool)) converter {
 	}
 }
 
-// javaNaN has the bits of Java's Double.NaN, which differ from those of Go's math.NaN.
-var javaNaN = math.Float64frombits(0x7ff8 << 48)
-
 func floats[T expr.Float](call *substrait.Call) converter {
 	nan, negative, positive := call.Options["nan_value"], call.Options["negative_inf"], call.Options["positive_inf"]
 	return converting(func(text []byte) (T, bool) {
 		switch string(text) {
 		case nan:
-			return T(javaNaN), true
+			return T(order.JavaNaN), true
 		case negative:
 			return T(math.Inf(-1)), true
 		case positive:

@@ -54,19 +54,42 @@ func rowHash[H uint32 | uint64](
 }
 
 func updateXX(hashes []uint64, v *vector.Vector, rows []int32) {
-	switch layout := v.Type.Layout(); {
-	case layout == vector.LayoutInt32 && v.Form == vector.Flat:
-		values := vector.Values[uint32](v)
+	var buffer [vector.MaxRows]int32
+	values, at := v, rows
+	if v.Form == vector.Dictionary && v.Nulls == nil && len(rows) <= len(buffer) {
+		values, at = v.Dict, buffer[:len(rows)]
 		for i, row := range rows {
-			if v.Nulls == nil || !v.Nulls[row] {
-				hashes[i] = xx32(values[row], hashes[i])
+			at[i] = vector.Values[int32](v)[row]
+		}
+	}
+	layout, nulls := v.Type.Layout(), values.Nulls
+	switch {
+	case layout == vector.LayoutInt32 && values.Form == vector.Flat:
+		words := vector.Values[uint32](values)
+		for i, row := range at {
+			if nulls == nil || !nulls[row] {
+				hashes[i] = xx32(words[row], hashes[i])
 			}
 		}
-	case layout == vector.LayoutInt64 && v.Form == vector.Flat:
-		values := vector.Values[uint64](v)
-		for i, row := range rows {
-			if v.Nulls == nil || !v.Nulls[row] {
-				hashes[i] = xx64(values[row], hashes[i])
+	case layout == vector.LayoutInt64 && values.Form == vector.Flat:
+		words := vector.Values[uint64](values)
+		for i, row := range at {
+			if nulls == nil || !nulls[row] {
+				hashes[i] = xx64(words[row], hashes[i])
+			}
+		}
+	case layout == vector.LayoutFloat64 && values.Form == vector.Flat:
+		floats := vector.Values[float64](values)
+		for i, row := range at {
+			if nulls == nil || !nulls[row] {
+				hashes[i] = xx64(math.Float64bits(order.NormalizeFloat(floats[row])), hashes[i])
+			}
+		}
+	case layout == vector.LayoutView && values.Form == vector.Flat:
+		views := vector.Values[vector.View](values)
+		for i, row := range at {
+			if nulls == nil || !nulls[row] {
+				hashes[i] = xxBytes(views[row].Bytes(), hashes[i])
 			}
 		}
 	default:
@@ -130,15 +153,34 @@ func xxDecimal(x vector.Int128, seed uint64) uint64 {
 	return xxBytes(bytes, seed)
 }
 
+// xxBytes hashes short values itself, because the library's only seeded hash buffers its input first.
 func xxBytes(bytes []byte, seed uint64) uint64 {
+	if len(bytes) >= stripe {
+		return xxLibrary(bytes, seed)
+	}
+	h := seed + prime5 + uint64(len(bytes))
+	for ; len(bytes) >= 8; bytes = bytes[8:] {
+		h = mix64(h, binary.LittleEndian.Uint64(bytes))
+	}
+	if len(bytes) >= 4 {
+		h, bytes = mix32(h, binary.LittleEndian.Uint32(bytes)), bytes[4:]
+	}
+	for _, b := range bytes {
+		h = bits.RotateLeft64(h^uint64(b)*prime5, 11) * prime1
+	}
+	return avalanche(h)
+}
+
+func xxLibrary(bytes []byte, seed uint64) uint64 {
 	var digest xxhash.Digest
 	digest.ResetWithSeed(seed)
 	_, _ = digest.Write(bytes)
 	return digest.Sum64()
 }
 
-// The primes of the XXH64 algorithm.
+// The constants of the XXH64 algorithm.
 const (
+	stripe = 32
 	prime1 = 0x9e3779b185ebca87
 	prime2 = 0xc2b2ae3d27d4eb4f
 	prime3 = 0x165667b19e3779f9
@@ -147,12 +189,15 @@ const (
 )
 
 // xx32 and xx64 give the same hash as xxBytes does for the little-endian bytes of x, but faster.
-func xx32(x uint32, seed uint64) uint64 {
-	return avalanche(bits.RotateLeft64((seed+prime5+4)^(uint64(x)*prime1), 23)*prime2 + prime3)
+func xx32(x uint32, seed uint64) uint64 { return avalanche(mix32(seed+prime5+4, x)) }
+func xx64(x, seed uint64) uint64        { return avalanche(mix64(seed+prime5+8, x)) }
+
+func mix32(h uint64, x uint32) uint64 {
+	return bits.RotateLeft64(h^uint64(x)*prime1, 23)*prime2 + prime3
 }
 
-func xx64(x, seed uint64) uint64 {
-	return avalanche(bits.RotateLeft64((seed+prime5+8)^(bits.RotateLeft64(x*prime2, 31)*prime1), 27)*prime1 + prime4)
+func mix64(h, x uint64) uint64 {
+	return bits.RotateLeft64(h^bits.RotateLeft64(x*prime2, 31)*prime1, 27)*prime1 + prime4
 }
 
 func avalanche(h uint64) uint64 {

@@ -9,8 +9,9 @@ import (
 // Float is the Go type of Spark's float or double.
 type Float interface{ ~float32 | ~float64 }
 
-// javaNaN is the bit pattern of Java's Double.NaN. Converted to a float32, it is Java's Float.NaN.
-const javaNaN = 0x7ff8 << 48
+// JavaNaN has the bits of Java's Double.NaN, which differ from those of Go's math.NaN. Converted to a float32, it is
+// Java's Float.NaN.
+var JavaNaN = math.Float64frombits(0x7ff8 << 48)
 
 // CompareFloats returns -1, 0 or 1, as Spark's SQLOrderingUtil.compareDoubles does: -0.0 equals 0.0, and NaN equals
 // NaN and is greater than any other value. It compiles to code without branches.
@@ -25,7 +26,7 @@ func NormalizeFloat[T Float](x T) T {
 	case x == 0:
 		return 0
 	case x != x:
-		return T(math.Float64frombits(javaNaN))
+		return T(JavaNaN)
 	}
 	return x
 }

@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/order"
 )
 
 // Parse parses the text of a file. It gives every call the call site 1, because only a call with a call site can leave
@@ -262,12 +262,9 @@ func (p *parser) integer(token string, bits int) int64 {
 	return n
 }
 
-// javaNaN has the bits of Java's Double.NaN, which differ from those of Go's math.NaN.
-var javaNaN = math.Float64frombits(0x7ff8 << 48)
-
 func (p *parser) float(token string, bits int) float64 {
 	if token == "NaN" {
-		return javaNaN
+		return order.JavaNaN
 	}
 	x, err := strconv.ParseFloat(token, bits)
 	p.require(err == nil, "a floating-point number", token)
