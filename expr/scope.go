@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"accel/substrait"
@@ -18,17 +19,18 @@ type Scope struct {
 	// nodes has the calls that were compiled in this scope, keyed by a number that equal expressions share
 	// (properties.id).
 	nodes map[int]*Node
-	// analysis is shared by a scope and all its branches.
+	// analysis and states are common to a scope and all its branches. states holds what Shared has created.
 	analysis *analysis
+	states   map[string]any
 }
 
 func (c *Compiler) newScope() *Scope {
-	return &Scope{Compiler: c, nodes: map[int]*Node{}, analysis: newAnalysis()}
+	return &Scope{Compiler: c, nodes: map[int]*Node{}, analysis: newAnalysis(), states: map[string]any{}}
 }
 
 // Branch returns a nested scope for expressions that see only a subset of this scope's rows.
 func (s *Scope) Branch() *Scope {
-	return &Scope{Compiler: s.Compiler, outer: s, nodes: map[int]*Node{}, analysis: s.analysis}
+	return &Scope{Compiler: s.Compiler, outer: s, nodes: map[int]*Node{}, analysis: s.analysis, states: s.states}
 }
 
 // CanFail is like the package-level CanFail, but caches its results.
@@ -89,6 +91,19 @@ func (s *Scope) Alias(e substrait.Expr) (Body, error) {
 		return nil, err
 	}
 	return Lazy{Eval: node.Eval, Select: node.Select}, nil
+}
+
+// Shared returns state that all the calls of a List or a Predicate share, if they ask for the same type with equal
+// expressions. The first of them creates it.
+func Shared[T any](s *Scope, key []substrait.Expr, create func() *T) *T {
+	name := fmt.Sprintf("%T", (*T)(nil))
+	for _, e := range key {
+		name += fmt.Sprint(" ", s.analysis.of(e).id)
+	}
+	if s.states[name] == nil {
+		s.states[name] = create()
+	}
+	return s.states[name].(*T)
 }
 
 func (s *Scope) find(id int) *Node {

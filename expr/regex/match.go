@@ -111,8 +111,8 @@ func (re *Regex) javaMayDiffer(r rune) bool {
 // Unsure reports whether Java might have given other results since Reset.
 func (re *Regex) Unsure() bool { return re.unsure }
 
-// Span returns the bounds of the latest match.
-func (re *Regex) Span() (start, end int) { return re.slots[0], re.slots[1] }
+// Span returns the bounds of a group in the latest match, or -1 if the group did not take part. Group 0 is the match.
+func (re *Regex) Span(group int) (start, end int) { return re.slots[2*group], re.slots[2*group+1] }
 
 // Group returns the text that a group captured in the latest match, or nil if the group did not take part.
 func (re *Regex) Group(group int) []byte {

@@ -110,19 +110,9 @@ func bindRegexpInstr(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 		if !re.Find() {
 			return 0
 		}
-		start, _ := re.Span()
+		start, _ := re.Span(0)
 		return 1 + count(s[:start])
 	}), nil
-}
-
-func bindRegexpExtract(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
-	group, err := groupOf(b, re)
-	return searching(re, func([]byte) []byte {
-		if !re.Find() {
-			return nil
-		}
-		return re.Group(group)
-	}), err
 }
 
 func bindRegexpExtractAll(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
@@ -153,7 +143,7 @@ func bindRegexpReplace(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 	return searching(re, func(s []byte) []byte {
 		copied := 0
 		for out = out[:0]; re.Find(); {
-			start, end := re.Span()
+			start, end := re.Span(0)
 			add(s[copied:start])
 			for _, r := range references {
 				add(r.before)

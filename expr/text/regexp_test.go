@@ -2,6 +2,8 @@ package text
 
 import (
 	"context"
+	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -36,4 +38,26 @@ func TestACancelStopsASearchThatWouldNotEnd(t *testing.T) {
 
 func TestAStringThatIsTooLongIsAnErrorWithoutSpark(t *testing.T) {
 	require.ErrorIs(t, search(t.Context(), t, "(a|b)*", strings.Repeat("ab", 1<<20)), regex.ErrTooLong)
+}
+
+func TestExtractsThatShareMatchesGiveTheirOwnGroups(t *testing.T) {
+	const pattern = `(a+)(b)?(c*)`
+	typ, r := vector.String.Type(), rand.New(rand.NewPCG(1, 2))
+	var extracts []substrait.Expr
+	for group := range int32(4) {
+		extracts = append(extracts, exprtest.Call("regexp_extract", typ, &substrait.Field{Typ: typ},
+			&substrait.Literal{Value: pattern, Typ: typ}, &substrait.Literal{Value: group, Typ: vector.Int32.Type()}))
+	}
+	rows := make([][]any, 300)
+	for i := range rows {
+		text := make([]byte, r.IntN(16)+maxRememberedText*vector.Bit(i%50 == 0))
+		for j := range text {
+			text[j] = "abc "[r.IntN(4)]
+		}
+		rows[i] = []any{string(text)}
+	}
+	reference := regexp.MustCompile(pattern)
+	exprtest.Check(t, r, exprtest.Call("concat", typ, extracts...), []vector.Type{typ}, rows, func(row []any) any {
+		return strings.Join(reference.FindStringSubmatch(row[0].(string)), "")
+	})
 }

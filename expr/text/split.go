@@ -51,7 +51,7 @@ func bindSplit(b *expr.Binding, re *regex.Regex) (expr.Kernel, error) {
 				from += charWidth(s[from])
 			}
 			for pattern != "" && cuts != 0 && re.Find() {
-				if start, end := re.Span(); end > 0 {
+				if start, end := re.Span(0); end > 0 {
 					out.add(s[from:start])
 					cuts, from = cuts-1, end
 				}
