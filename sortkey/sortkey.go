@@ -10,8 +10,10 @@
 package sortkey
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"accel/memory"
@@ -123,16 +125,19 @@ func (e *Encoder) Encode(columns []*vector.Vector, rows vector.Rows) []vector.Vi
 // addLengths adds to e.ends the number of bytes that one column takes in each row's key.
 func (e *Encoder) addLengths(v *vector.Vector) {
 	layout, views := v.Type.Layout(), vector.Values[vector.View](v)
-	for i := range e.ends {
+	ends, nulls, nested, width := e.ends, v.Nulls, v.Type.Nested(), layout.Width()
+	for i := range ends {
 		switch {
-		case v.Nulls != nil && v.Nulls[i]:
-			e.ends[i]++
+		case nulls != nil && nulls[i]:
+			ends[i]++
+		case layout == vector.LayoutView && isShortAndPlain(&views[i]):
+			ends[i] += 1 + views[i].Len() + 2
 		case layout == vector.LayoutView:
-			e.ends[i] += 1 + order.StringBodyLength(views[i].Bytes(), e.limit)
-		case v.Type.Nested():
-			e.ends[i] += 1 + order.KeyBodyLength(v, i, e.limit)
+			ends[i] += 1 + order.StringBodyLength(views[i].Bytes(), e.limit)
+		case nested:
+			ends[i] += 1 + order.KeyBodyLength(v, i, e.limit)
 		default:
-			e.ends[i] += 1 + layout.Width()
+			ends[i] += 1 + width
 		}
 	}
 }
@@ -143,27 +148,48 @@ func (e *Encoder) writeColumn(v *vector.Vector, key substrait.SortKey) {
 	if key.NullsFirst {
 		null = order.NullMarker
 	}
-	layout, int32s, int64s := v.Type.Layout(), vector.Values[int32](v), vector.Values[int64](v)
-	for i, at := range e.ends {
-		if v.Nulls != nil && v.Nulls[i] {
-			e.data[at], e.ends[i] = null, at+1
+	layout, invert := v.Type.Layout(), -uint64(vector.Bit(key.Descending))
+	int32s, int64s, views := vector.Values[uint32](v), vector.Values[uint64](v), vector.Values[vector.View](v)
+	data, ends, nulls := e.data, e.ends, v.Nulls
+	for i, at := range ends {
+		if nulls != nil && nulls[i] {
+			data[at], ends[i] = null, at+1
 			continue
 		}
-		e.data[at] = order.ValueMarker
-		value := e.data[at+1 : at+1]
-		switch layout {
-		case vector.LayoutInt32:
-			value = order.AppendInt32(value, int32s[i])
-		case vector.LayoutInt64:
-			value = order.AppendInt64(value, int64s[i])
+		data[at] = order.ValueMarker
+		body, n := data[at+1:], 8
+		switch {
+		case layout == vector.LayoutInt32:
+			binary.BigEndian.PutUint32(body, int32s[i]^1<<31^uint32(invert))
+			n = 4
+		case layout == vector.LayoutInt64:
+			binary.BigEndian.PutUint64(body, int64s[i]^1<<63^invert)
+		case layout == vector.LayoutFloat64:
+			binary.BigEndian.PutUint64(body, uint64(order.FloatKey(math.Float64frombits(int64s[i])))^1<<63^invert)
+		case layout == vector.LayoutView && isShortAndPlain(&views[i]):
+			text := views[i].Bytes()
+			for j, c := range text {
+				body[j] = c ^ byte(invert)
+			}
+			n = len(text) + 2
+			body[n-2], body[n-1] = byte(invert), byte(invert)
 		default:
-			value = order.AppendKeyBody(value, v, i, e.limit)
-		}
-		if key.Descending {
-			for j := range value {
-				value[j] = ^value[j]
+			n = len(order.AppendKeyBody(body[:0], v, i, e.limit))
+			for j := 0; key.Descending && j < n; j++ {
+				body[j] = ^body[j]
 			}
 		}
-		e.ends[i] = at + 1 + len(value)
+		ends[i] = at + 1 + n
 	}
+}
+
+// isShortAndPlain reports whether a string lies within its view and has no zero byte, which its key would escape.
+func isShortAndPlain(view *vector.View) bool {
+	// A view is padded with zeros, so its bytes that are not zero must be as many as its length.
+	return view.Inline() && nonZeroBytes(view.Head>>32)+nonZeroBytes(view.Tail) == view.Len()
+}
+
+func nonZeroBytes(word uint64) int {
+	const lows = 0x7f7f7f7f7f7f7f7f
+	return bits.OnesCount64((word&lows + lows | word) &^ lows)
 }

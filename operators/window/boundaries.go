@@ -10,6 +10,7 @@ import (
 	"accel/sortkey"
 	"accel/substrait"
 	"accel/vector"
+	"accel/vector/order"
 )
 
 // A row's boundary says whether the row starts a new window partition, a new group of peers (rows with equal order
@@ -30,10 +31,12 @@ type boundaryDetector struct {
 
 // keyChanges finds the rows whose keys differ from those of the row before, also across batches.
 type keyChanges struct {
-	exprs   *expr.List
-	encoder *sortkey.Encoder
-	mem     *memory.Consumer
+	exprs *expr.List
+	flat  []*vector.Builder
+	mem   *memory.Consumer
+	// last is the previous batch's last keys, as encoder encodes them.
 	last    []byte
+	encoder *sortkey.Encoder
 }
 
 func newBoundaryDetector(env *op.Env, ordering substrait.Ordering) (*boundaryDetector, error) {
@@ -50,7 +53,10 @@ func newBoundaryDetector(env *op.Env, ordering substrait.Ordering) (*boundaryDet
 		if err != nil {
 			return nil, err
 		}
-		m.keys[i] = &keyChanges{exprs: exprs, encoder: sortkey.NewEncoder(env.Scratch, keys), mem: env.Scratch}
+		m.keys[i] = &keyChanges{
+			exprs: exprs, flat: vector.NewBuilders(env.Scratch, substrait.TypesOf(sortkey.Exprs(keys))),
+			mem: env.Scratch, encoder: sortkey.NewEncoder(env.Scratch, keys),
+		}
 	}
 	return m, nil
 }
@@ -75,18 +81,51 @@ func (c *keyChanges) detect(batch *vector.Batch, boundaries []int8, boundary int
 	if err != nil {
 		return err
 	}
-	keys := c.encoder.Encode(columns, batch.Rows)
-	if !bytes.Equal(keys[0].Bytes(), c.last) {
+	rows := batch.Positions()
+	for i, column := range columns {
+		markChanges(c.flat[i], column, rows, boundaries, boundary)
+	}
+	if !bytes.Equal(c.encoder.Encode(columns, batch.With(rows[:1]))[0].Bytes(), c.last) {
 		boundaries[0] = boundary
 	}
-	for i := 1; i < len(keys); i++ {
-		if !keys[i].Equal(&keys[i-1]) {
-			boundaries[i] = boundary
-		}
-	}
-	last := keys[len(keys)-1].Bytes()
+	last := c.encoder.Encode(columns, batch.With(rows[len(rows)-1:]))[0].Bytes()
 	c.last = append(memory.Resize(c.mem, c.last, len(last))[:0], last...)
 	return nil
+}
+
+// markChanges sets boundaries[i] to boundary if a column differs between rows[i-1] and rows[i].
+func markChanges(flat *vector.Builder, column *vector.Vector, rows []int32, boundaries []int8, boundary int8) {
+	switch column.Type.Layout() {
+	case vector.LayoutInt32:
+		markUnequal[int32](flat.Compact(column, rows), boundaries, boundary)
+	case vector.LayoutInt64:
+		markUnequal[int64](flat.Compact(column, rows), boundaries, boundary)
+	case vector.LayoutView:
+		v := flat.Compact(column, rows)
+		views := vector.Values[vector.View](v)
+		for i := 1; i < len(rows); i++ {
+			if null := v.IsNull(i); null != v.IsNull(i-1) || !null && !views[i].Equal(&views[i-1]) {
+				boundaries[i] = boundary
+			}
+		}
+	default:
+		for i := 1; i < len(rows); i++ {
+			if order.Compare(column, int(rows[i-1]), column, int(rows[i])) != 0 {
+				boundaries[i] = boundary
+			}
+		}
+	}
+}
+
+func markUnequal[T int32 | int64](v *vector.Vector, boundaries []int8, boundary int8) {
+	values, nulls := vector.Values[T](v)[:len(boundaries)], v.Nulls
+	for i := 1; i < len(values); i++ {
+		differs := values[i] != values[i-1]
+		if nulls != nil && (nulls[i] || nulls[i-1]) {
+			differs = nulls[i] != nulls[i-1]
+		}
+		boundaries[i] = max(boundaries[i], boundary&-int8(vector.Bit(differs)))
+	}
 }
 
 // firstAtLeast returns the first row that has the given boundary, or -1 if there is none. A new partition also counts

@@ -52,16 +52,16 @@ func AppendKeyBody(key []byte, v *vector.Vector, row, limit int) []byte {
 	case vector.LayoutInt16:
 		return binary.BigEndian.AppendUint16(key, vector.Values[uint16](v)[row]^1<<15)
 	case vector.LayoutInt32:
-		return AppendInt32(key, vector.Values[int32](v)[row])
+		return appendInt32(key, vector.Values[int32](v)[row])
 	case vector.LayoutInt64:
-		return AppendInt64(key, vector.Values[int64](v)[row])
+		return appendInt64(key, vector.Values[int64](v)[row])
 	case vector.LayoutInt128:
 		x := v.Int128At(row)
-		return binary.BigEndian.AppendUint64(AppendInt64(key, x.Hi), x.Lo)
+		return binary.BigEndian.AppendUint64(appendInt64(key, x.Hi), x.Lo)
 	case vector.LayoutFloat32:
-		return AppendInt32(key, float32Key(vector.Values[float32](v)[row]))
+		return appendInt32(key, float32Key(vector.Values[float32](v)[row]))
 	case vector.LayoutFloat64:
-		return AppendInt64(key, FloatKey(vector.Values[float64](v)[row]))
+		return appendInt64(key, FloatKey(vector.Values[float64](v)[row]))
 	case vector.LayoutView:
 		s := vector.Values[vector.View](v)[row].Bytes()
 		return appendString(key, s[:min(len(s), limit)])
@@ -78,13 +78,11 @@ func AppendKeyBody(key []byte, v *vector.Vector, row, limit int) []byte {
 	return key
 }
 
-// AppendInt32 is AppendKeyBody for a value that is stored as an int32. It is small enough to be inlined in a loop.
-func AppendInt32(key []byte, x int32) []byte {
+func appendInt32(key []byte, x int32) []byte {
 	return binary.BigEndian.AppendUint32(key, uint32(x)^1<<31)
 }
 
-// AppendInt64 is AppendKeyBody for a value that is stored as an int64. It is small enough to be inlined in a loop.
-func AppendInt64(key []byte, x int64) []byte {
+func appendInt64(key []byte, x int64) []byte {
 	return binary.BigEndian.AppendUint64(key, uint64(x)^1<<63)
 }
 
