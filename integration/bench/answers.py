@@ -20,6 +20,8 @@ class Answer:
     rows: list[Row]
     # The columns that the query sorts by. Rows that tie in them may come in any order.
     order_by: list[int] = field(default_factory=list)
+    # Whether the query also sorts by values that it does not select.
+    hides_keys: bool = False
 
 
 def encode(rows: Iterable[Sequence[object]], order_by: Sequence[int] = ()) -> Answer:

@@ -1,4 +1,4 @@
-"""Times a suite of queries on Spark, Accel, Comet and DuckDB, and checks the answers."""
+"""Times a suite of queries on Spark, Accel, Comet, Sail and DuckDB, and checks the answers."""
 
 import argparse
 import contextlib
@@ -17,8 +17,10 @@ from bench import (
     report,
     runner,
     s3,
+    sail,
     slow_s3,
     suites,
+    ties,
     writes,
 )
 from bench.dataset import PARQUET, Dataset
@@ -70,6 +72,8 @@ def _bench(args: argparse.Namespace) -> list[str]:
         settings |= {name: formats.added_to(settings[name]) for name in names if name != "duckdb"}
 
     output.parent.mkdir(parents=True, exist_ok=True)
+    if "sail" in names:
+        sail.install()
     small, warm_up = suites.warm_up(args.suite, args.queries)
     small_data = _stored(small, DATA / str(small), args.format)
     data = _stored(dataset, data, args.format)
@@ -83,6 +87,9 @@ def _bench(args: argparse.Namespace) -> list[str]:
             own_warm_up = suites.for_engine(name, warm_up)
             job = Job(name, settings[name], data, small_data, own_warm_up, log, args.timeout)
             runner.measure(job, suites.for_engine(name, queries), args.runs, results)
+    if results.reference in results.runs and not args.s3_delay:
+        ties.settle(job, queries, results)
+        results.save(output)
     report.chart(results, chart)
     print(f"\n{report.table(results)}\n\nresults: {output}\nchart: {chart}")
     return results.faults()
@@ -116,7 +123,9 @@ def _resources(args: argparse.Namespace, engine: str) -> engines.Resources:
 def _engines(args: argparse.Namespace) -> list[str]:
     """Returns the engines to run, with Spark first since the others are checked against it."""
     portable = args.suite in suites.PORTABLE and args.format == PARQUET and not args.s3_delay
-    able = [name for name in engines.NAMES if name != "duckdb" or portable]
+    able = [name for name in engines.NAMES if name not in engines.STANDALONE or portable]
+    if args.suite == "pipeline":
+        able.remove("sail")
     is_pair = args.s3_delay or args.suite in ("hostile", "lakehouse", "shuffle")
     usual = [engines.REFERENCE, "accel"] if is_pair else able
     if args.suite == "pipeline":

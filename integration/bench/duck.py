@@ -31,9 +31,9 @@ class DuckDB:
 
     def run(self, query: Query) -> Outcome:
         """Runs a query, and times it from submitting the text to holding the last row."""
-        if query.duckdb:
+        if query.job and query.duckdb:
             return self._convert(query.duckdb)
-        sql = _dialect(query.sql)
+        sql = query.duckdb or _dialect(query.sql)
         began = time.perf_counter()
         rows = self._db.execute(sql).fetchall()
         return Outcome(seconds=time.perf_counter() - began, answer=answers.encode(rows))

@@ -10,7 +10,9 @@ from bench import ROOT, UsageError, maven
 CORES = 2
 REFERENCE = "spark"
 TUNED_REFERENCE = "spark-tuned"
-NAMES = [REFERENCE, TUNED_REFERENCE, "accel", "comet", "comet-tuned", "duckdb"]
+NAMES = [REFERENCE, TUNED_REFERENCE, "accel", "comet", "comet-tuned", "sail", "duckdb"]
+# The engines that do not run on Spark's JVM. They choose their own types for results.
+STANDALONE = ["sail", "duckdb"]
 SPARK_LINE = version("pyspark").rpartition(".")[0]
 SCALA_LINE = "2.12" if SPARK_LINE.startswith("3.") else "2.13"
 _JAR_NAME = f"accel-spark-{SPARK_LINE}_{SCALA_LINE}.jar"
@@ -63,12 +65,19 @@ def runs_on_this_spark(engine: str) -> bool:
 
 
 def node_prefix(engine: str) -> str | None:
-    """Returns the prefix of an accelerator's plan node names, or None for Spark and DuckDB."""
+    """Returns the prefix of an accelerator's plan node names, or None for other engines."""
     return {"accel": "Accel", "comet": "Comet"}.get(family(engine))
 
 
 def settings(engine: str, resources: Resources) -> dict[str, str]:
-    """Returns the Spark or DuckDB settings of engine."""
+    """Returns an engine's settings. Those of Sail are environment variables."""
+    if engine == "sail":
+        return {
+            "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(CORES),
+            "SAIL_OPTIMIZER__ENABLE_JOIN_REORDER": "true",
+            "SAIL_RUNTIME__MEMORY_POOL__TYPE": "greedy",
+            "SAIL_RUNTIME__MEMORY_POOL__GREEDY__MAX_SIZE": str(resources.memory << 20),
+        }
     if engine == "duckdb":
         return {
             "threads": str(CORES),

@@ -1,4 +1,4 @@
-"""Generates benchmark data: a folder per table, of Snappy Parquet written by Spark.
+"""Generates benchmark data: a folder of Parquet files for each table.
 
 The data is built beside DIR and moved there when complete. Nothing in DIR is ever overwritten.
 """
@@ -15,7 +15,17 @@ from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 
-from bench import UsageError, events, hostile, lakehouse, micro, pipeline, small_files, spark
+from bench import (
+    UsageError,
+    events,
+    hostile,
+    lakehouse,
+    micro,
+    pipeline,
+    shapes,
+    small_files,
+    spark,
+)
 from bench.dataset import Dataset
 
 SCALES = (0.01, 100_000)
@@ -72,6 +82,9 @@ def _write(dataset: Dataset, raw: Path, staged: Path) -> None:
     if dataset.benchmark == "files":
         small_files.write(dataset.scale, staged)
         return
+    if dataset.benchmark == "shapes":
+        shapes.write(dataset.scale, staged)
+        return
     settings = {
         "spark.master": "local[*]",
         "spark.driver.memory": "4g",
@@ -118,7 +131,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/gen-data", description=__doc__)
     parser.add_argument(
         "benchmark",
-        choices=["tpch", "tpcds", "events", "micro", "files", "hostile", "lakehouse", "pipeline"],
+        choices=[
+            "tpch",
+            "tpcds",
+            "events",
+            "micro",
+            "files",
+            "hostile",
+            "lakehouse",
+            "pipeline",
+            "shapes",
+        ],
     )
     parser.add_argument(
         "scale",

@@ -18,6 +18,7 @@ COLOURS = {
     "accel": "#d55e00",
     "comet": "#0072b2",
     "comet-tuned": "#56b4e9",
+    "sail": "#cc79a7",
     "duckdb": "#009e73",
 }
 

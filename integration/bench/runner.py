@@ -33,7 +33,7 @@ def _once(worker: Worker, engine: str, query: Query, spark: Outcome | None) -> O
         second = worker.run(replace(query, sql=query.sort_merge))
         outcome = replace(second, first_error=outcome.error)
     if spark and spark.answer and outcome.answer:
-        same_types = engine != "duckdb"
+        same_types = engine not in engines.STANDALONE
         outcome.checked = True
         outcome.difference = answers.difference(spark.answer, outcome.answer, same_types=same_types)
         if not outcome.difference:

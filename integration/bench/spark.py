@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import time
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +102,9 @@ class Spark:
         assert frame is not None
         self.session.catalog.clearCache()
         shutil.rmtree(self._output, ignore_errors=True)
-        outcome.answer = answers.encode(rows, _order_by(frame))
+        keys = _sort_keys(frame)
+        outcome.answer = answers.encode(rows, list(takewhile(lambda key: key >= 0, keys)))
+        outcome.answer.hides_keys = -1 in keys
         return outcome
 
     def last_query(self) -> Any:
@@ -161,8 +164,8 @@ def _items(seq: Any) -> list[Any]:
     return [seq.apply(index) for index in range(seq.size())]
 
 
-def _order_by(frame: DataFrame) -> list[int]:
-    """Returns the column positions of the sort keys, up to the first that is not selected."""
+def _sort_keys(frame: DataFrame) -> list[int]:
+    """Returns the column position of each sort key, or -1 for one that is not selected."""
     plan: Any = frame._jdf.queryExecution().optimizedPlan()
     output = [column.exprId().id() for column in _items(plan.output())]
     while plan.nodeName() in ("GlobalLimit", "LocalLimit", "Project", "Filter"):
@@ -170,7 +173,6 @@ def _order_by(frame: DataFrame) -> list[int]:
     positions: list[int] = []
     for order in _items(plan.order()) if plan.nodeName() == "Sort" else []:
         key = order.child()
-        if key.nodeName() != "AttributeReference" or key.exprId().id() not in output:
-            break
-        positions.append(output.index(key.exprId().id()))
+        is_selected = key.nodeName() == "AttributeReference" and key.exprId().id() in output
+        positions.append(output.index(key.exprId().id()) if is_selected else -1)
     return positions

@@ -10,7 +10,18 @@ from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 
-from bench import ROOT, UsageError, hostile, jobs, lakehouse, maven, micro, pipeline, small_files
+from bench import (
+    ROOT,
+    UsageError,
+    hostile,
+    jobs,
+    lakehouse,
+    maven,
+    micro,
+    pipeline,
+    shapes,
+    small_files,
+)
 from bench.dataset import Dataset
 
 CORPORA = ROOT.parent / "shared" / "corpora"
@@ -28,9 +39,10 @@ DATA = {
     "hostile": "hostile",
     "lakehouse": "lakehouse",
     "pipeline": "pipeline",
+    "shapes": "shapes",
 }
 # The suites that run on DuckDB too, at least in part.
-PORTABLE = ["tpch", "tpcds", "files", "pipeline"]
+PORTABLE = ["tpch", "tpcds", "files", "pipeline", "shapes"]
 
 # Between them these TPC-H queries use scans, every common join, aggregates, sorts and subqueries.
 WARM_UP = ["q1", "q3", "q9", "q13", "q16", "q18", "q21", "q22"]
@@ -52,7 +64,7 @@ class Query:
     job: Callable[[SparkSession], DataFrame | None] | None = None
     # Whether `sql` changes a table. `check` then sums up the table.
     command: bool = False
-    # If set, DuckDB's statement for a job. $data and $output in it stand for folders.
+    # If set, DuckDB's own statement. In that of a job, $data and $output stand for folders.
     duckdb: str | None = None
 
     @property
@@ -133,6 +145,8 @@ def _all(suite: str, scale: float) -> list[Query]:
             )
             for job, check in [*pipeline.WRITES.items(), *((job, None) for job in pipeline.QUERIES)]
         ]
+    if suite == "shapes":
+        return [Query(name, sql, duckdb=own) for name, (sql, own) in shapes.queries().items()]
     if suite == "shuffle":
         return [Query("wide", _WIDE_SHUFFLE.format(rows=int(scale * 6_000_000)))]
     if suite == "files":

@@ -13,10 +13,14 @@ from typing import cast
 
 from bench.duck import DuckDB
 from bench.results import Outcome
+from bench.sail import Sail
 from bench.spark import Spark
 from bench.suites import Query
 
 STOP_SECONDS = 20
+
+Engine = Spark | DuckDB | Sail
+_ENGINES: dict[str, type[Engine]] = {"duckdb": DuckDB, "sail": Sail}
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,7 @@ def _serve(job: Job, scratch: Path, pipe: Connection) -> None:
         os.dup2(log.fileno(), 2)
     with contextlib.ExitStack() as stack:
         try:
-            engine = (DuckDB if job.engine == "duckdb" else Spark)(job.settings, scratch)
+            engine = _ENGINES.get(job.engine, Spark)(job.settings, scratch)
             stack.callback(engine.close)
             engine.use(job.warm_up_data)
             for query in job.warm_up:
@@ -119,7 +123,7 @@ def _serve(job: Job, scratch: Path, pipe: Connection) -> None:
                 pipe.send(_attempt(engine, query, query.name))
 
 
-def _attempt(engine: Spark | DuckDB, query: Query, title: str) -> Outcome:
+def _attempt(engine: Engine, query: Query, title: str) -> Outcome:
     print(f"=== {title}", flush=True)
     try:
         return engine.run(query)
