@@ -194,6 +194,9 @@ func (t *Tree) newOperator(env *op.Env, rel substrait.Rel, inputs []op.Operator)
 	case *substrait.GroupLimit:
 		return window.NewGroupLimit(env, rel, inputs[0])
 	case *substrait.Sort:
+		if rel.GroupLimit != nil {
+			return sort.New(env, rel, window.NewRankFilter(env, rel.GroupLimit, inputs[0]))
+		}
 		return sort.New(env, rel, inputs[0])
 	case *substrait.Write:
 		return write.New(env, rel, inputs[0])

@@ -57,6 +57,7 @@ var passes = []pass{
 	// The passes from here on record facts about the final shape of the plan, so a pass that moves relations must come
 	// earlier in this list.
 	{name: "UnorderedExpand", origins: Spark | Standalone, apply: unorderedExpand},
+	{name: "RankBeforeSort", origins: Spark | Standalone, apply: rankBeforeSort},
 	{name: "PushFilterIntoScan", origins: Spark | Standalone, apply: pushFilterIntoScan},
 	{name: "PruneColumns", origins: Spark | Standalone, apply: pruneColumns},
 }

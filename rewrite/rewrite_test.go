@@ -88,7 +88,7 @@ func (g generator) randomQuery(depth int) substrait.Rel {
 	}
 	input := g.randomQuery(depth - 1)
 	schema := input.Common().Schema
-	switch g.IntN(9) {
+	switch g.IntN(10) {
 	case 0, 1:
 		bound := call("add", long, number(5), number(g.IntN(5)))
 		return filter(input, greater(g.value(schema), number(0)), greater(bound, g.value(schema)))
@@ -102,6 +102,8 @@ func (g generator) randomQuery(depth int) substrait.Rel {
 		return g.topRows(input)
 	case 7:
 		return &substrait.Generate{Node: over(input, schema), Collection: number(2)}
+	case 8:
+		return g.bestOfGroups(input)
 	}
 	return g.rollup(input)
 }
@@ -158,6 +160,16 @@ func (g generator) topRows(input substrait.Rel) substrait.Rel {
 	keys := []substrait.SortKey{{Expr: a}, {Expr: b, Descending: true}}
 	sorted := selecting(&substrait.Sort{Node: over(input, schema), Keys: keys, Limit: substrait.NoLimit}, a, b)
 	return &substrait.Fetch{Node: node(2, sorted), Offset: 2, Count: 9}
+}
+
+// bestOfGroups keeps whole sets of tied rows, so that their order cannot change the result.
+func (g generator) bestOfGroups(input substrait.Rel) substrait.Rel {
+	schema := input.Common().Schema
+	keys := []substrait.SortKey{{Expr: column(0)}, {Expr: column(1), Descending: g.IntN(2) == 0}}
+	input = selecting(input, g.value(schema), g.value(schema))
+	sorted := &substrait.Sort{Node: node(2, input), Keys: keys, Limit: substrait.NoLimit}
+	ordering := substrait.Ordering{Partition: []substrait.Expr{column(0)}, Order: keys[1:]}
+	return &substrait.GroupLimit{Node: node(2, sorted), Ordering: ordering, Function: "rank", Limit: 2}
 }
 
 // rollup is Spark's plan for SELECT a, b, grouping_id(), count(x) ... GROUP BY ROLLUP(a, b).

@@ -66,7 +66,6 @@ func onlySelects(p *substrait.Project) bool {
 		for parent, _, ok := substrait.AsStructField(e); ok; parent, _, ok = substrait.AsStructField(e) {
 			e = parent
 		}
-		_, isColumn := e.(*substrait.Field)
-		return !isColumn
+		return isComputed(e)
 	})
 }

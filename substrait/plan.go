@@ -180,6 +180,8 @@ type Sort struct {
 	Node
 	Keys  []SortKey
 	Limit int64
+	// GroupLimit is nil, or the only reader of the sort. The sort may then leave out rows which that would drop.
+	GroupLimit *GroupLimit
 }
 
 // Fetch skips Offset rows and keeps the next Count.

@@ -21,7 +21,7 @@ private[plan] object Rewrites {
 
   /** The names of the engine's passes, in the Go package `rewrite`. The sidecar applies these. */
   val EnginePasses: Seq[String] =
-    Seq("GroupBeforeExpand", "UnorderedExpand", "PushFilterIntoScan", "PruneColumns")
+    Seq("GroupBeforeExpand", "UnorderedExpand", "RankBeforeSort", "PushFilterIntoScan", "PruneColumns")
 
   /** The rule that calls [[Rewrite.rewriteQuery]]. */
   final class OnQuery(session: SparkSession) extends Rule[SparkPlan] {
