@@ -1152,8 +1152,24 @@ aggregate_functions:
     description: "An array with an element for each literal: the last non-null value whose pivot equals that literal. Arguments: pivot, value, literal, ...."
     impls:
       - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
+  - name: "regr_intercept"
+    description: "The intercept of the least-squares line. Arguments: double, double."
+    impls:
+      - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
+  - name: "regr_r2"
+    description: "The coefficient of determination. Arguments: double, double."
+    impls:
+      - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
   - name: "regr_replacement"
     description: "The sum of squared deviations, for regr_sxx and regr_syy. Arguments: double."
+    impls:
+      - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
+  - name: "regr_slope"
+    description: "The slope of the least-squares line. Arguments: double, double."
+    impls:
+      - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
+  - name: "regr_sxy"
+    description: "The sum of the products of the deviations. Arguments: double, double."
     impls:
       - {args: [{value: "any"}], return: "any?", nullability: DECLARED_OUTPUT, decomposable: MANY, intermediate: any, variadic: {min: 0, parameterConsistency: INCONSISTENT}}
   - name: "skewness"

@@ -9,7 +9,7 @@ import (
 	"accel/vector"
 )
 
-// The formulas here and in covariance.go do Spark's operations in Spark's order. Each product is wrapped in
+// The formulas here, in covariance.go and in regression.go do Spark's operations in Spark's order. Each product is wrapped in
 // float64() before it is added. That stops Go from fusing the two into one instruction, which would round
 // differently from Java.
 
@@ -18,6 +18,8 @@ const statisticOptions = "mode null_on_divide_by_zero merge"
 // statistic is a function whose buffer is width doubles, of which the first is the number of rows.
 type statistic struct {
 	arguments, width int
+	// evaluatesAll says that Spark evaluates an argument even where an earlier one is null.
+	evaluatesAll bool
 	// update adds one row's arguments to a group's state, and merge adds another buffer to it.
 	update, merge func(state, in []float64)
 	// result computes the result. It is called only for a group that has rows.
@@ -118,7 +120,9 @@ func (s statistic) bind(b *aggregates.Binder) (aggregates.Outputs, error) {
 	if !b.HasArgumentCount(s.arguments, s.width) || !b.AllOfKind(vector.Float64) {
 		return b.Unsupported()
 	}
-	b.SkipArgumentsAfterNull()
+	if !s.evaluatesAll {
+		b.SkipArgumentsAfterNull()
+	}
 	state := s.accumulate(b)
 	var bound aggregates.Outputs
 	for i := range s.width {

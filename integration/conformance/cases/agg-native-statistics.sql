@@ -8,6 +8,10 @@ SELECT g, var_pop(x), var_samp(x), stddev_pop(x), stddev_samp(y), skewness(x), k
 SELECT g, covar_pop(x, y), covar_samp(x, y), corr(x, y) FROM points WHERE g < 12 GROUP BY g;
 -- native
 SELECT stddev(x) FILTER (WHERE g = 1), corr(x, y), variance(g), regr_sxx(y, x) FROM points;
+-- native
+SELECT g, regr_slope(y, x), regr_intercept(y, x), regr_r2(y, x), regr_sxy(y, x) FROM points GROUP BY g;
+-- native
+SELECT g, regr_slope(x, y), regr_intercept(x, y), regr_r2(x, y) FROM points GROUP BY g;
 -- error: DIVIDE_BY_ZERO
 SELECT corr(x, y) FROM points WHERE g = 12;
 SET spark.sql.ansi.enabled=false;

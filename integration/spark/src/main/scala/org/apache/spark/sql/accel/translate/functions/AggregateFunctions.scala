@@ -41,6 +41,10 @@ private[functions] object AggregateFunctions extends FunctionTable {
     moment[CovPopulation]("covar_pop"),
     moment[CovSample]("covar_samp"),
     moment[Corr]("corr").following(ConstantCorrelation),
+    moment[RegrSXY]("regr_sxy"),
+    moment[RegrR2]("regr_r2").following(Determination),
+    moment[RegrSlope]("regr_slope").following(LineOfPairs),
+    moment[RegrIntercept]("regr_intercept").following(LineOfPairs),
     aggregate[CollectList]("collect_list").listOfInput,
     aggregate[CollectSet]("collect_set", ElementOrder)
       .following(SetOrder)

@@ -106,6 +106,18 @@ private[functions] object Behaviours {
     evaluate(corr.evaluateExpression, corr.aggBufferAttributes, 2, 1, 1, 0, 0, 1)
   })("error" -> Nil, "null" -> Seq("constant" -> "null"))
 
+  /** Older releases swap the arguments of regr_r2 when one of them is constant. */
+  val Determination = new Behaviour({
+    val r2 = RegrR2(doubles, doubles)
+    Seq(0.0, 3.0).map(evaluate(r2.evaluateExpression, r2.aggBufferAttributes, 2, 1, 1, 1, _, 7))
+  })(s"List(1.0, ${math.pow(1 / math.sqrt(21), 2)})" -> Nil)
+
+  /** Before 3.5.2, the variance in regr_slope and regr_intercept counts an x whose y is null. */
+  val LineOfPairs = new Behaviour({
+    val slope = RegrSlope(Literal(null, DoubleType), Literal(1.0))
+    evaluate(slope.updateExpressions(4), slope.aggBufferAttributes, 0, 0, 0, 0, 0, 0, 0)
+  })("0.0" -> Nil)
+
   /** collect_set gives its elements in the order of a hash set, which Scala 2.13 rewrote. */
   val SetOrder = new Behaviour(collectSet(IntegerType, 1, 2, 3, 4, 5).mkString(" "))(
     "1 2 3 4 5" -> Nil,
