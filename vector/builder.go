@@ -100,6 +100,12 @@ func (b *Builder) Extend(n int) int {
 	return first
 }
 
+// Presize gives a flat vector's values room for n rows in all. It does not affect children.
+func (b *Builder) Presize(n int) {
+	b.data = memory.Grow(b.mem, b.data, max(n, b.Len)*b.Type.Layout().Width())[:len(b.data)]
+	b.Data = b.data
+}
+
 // NullMask returns the vector's Nulls for writing. If it had none, it gets one with no row null. A caller that makes a
 // struct null through the mask must make its fields null too, as SetNull does.
 func (b *Builder) NullMask() []bool {

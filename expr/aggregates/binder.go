@@ -128,13 +128,17 @@ func (b *Binder) Arguments() []*Argument {
 func (b *Binder) EachValue(take func(group, row int32, value []byte) error) {
 	x := b.Argument(0)
 	f, isText := b.NonNull(x), x.Type.Layout() == vector.LayoutView
+	size := sparkbuffer.FixedSize(x.Type)
 	var encoded []byte
 	b.OnUpdate(func() error {
 		for _, row := range f.Rows {
 			var value []byte
-			if v, at := x.Vector.Resolve(int(row)); isText {
+			switch v, at := x.Vector.Resolve(int(row)); {
+			case isText:
 				value = vector.Values[vector.View](v)[at].Bytes()
-			} else {
+			case size > 0:
+				value = v.Data[at*size:][:size:size]
+			default:
 				encoded = sparkbuffer.AppendValue(encoded[:0], x.Vector, int(row))
 				value = encoded
 			}

@@ -2,6 +2,7 @@ package aggregates
 
 import (
 	"bytes"
+	"encoding/binary"
 	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
@@ -34,7 +35,7 @@ type distinctSlot struct {
 func (g *ValueLists) find(group int32, value []byte) *distinctSlot {
 	g.index.makeRoom()
 	slots := g.index.slots
-	hash := uint32(simd.HashWord(uint64(group), xxhash.Sum64(value)))
+	hash := distinctHash(group, value)
 	for i := int(hash); ; i++ {
 		slot := &slots[i&(len(slots)-1)]
 		if slot.after == 0 {
@@ -47,6 +48,28 @@ func (g *ValueLists) find(group int32, value []byte) *distinctSlot {
 			}
 		}
 	}
+}
+
+func distinctHash(group int32, value []byte) uint32 {
+	switch len(value) {
+	case 4:
+		return uint32(simd.HashWord(uint64(group), uint64(binary.LittleEndian.Uint32(value))))
+	case 8:
+		return uint32(simd.HashWord(uint64(group), binary.LittleEndian.Uint64(value)))
+	}
+	return uint32(simd.HashWord(uint64(group), xxhash.Sum64(value)))
+}
+
+// cachedSlots is about the number of slots that fit in one core's cache.
+const cachedSlots = 1 << 15
+
+// IsLarge reports whether the distinct values have outgrown the CPU cache, so that PrefetchDistinct is worthwhile.
+func (g *ValueLists) IsLarge() bool { return len(g.index.slots) > cachedSlots }
+
+// PrefetchDistinct starts loading the slot at which AddDistinct will look for a value. IsLarge must be true.
+func (g *ValueLists) PrefetchDistinct(group int32, value []byte) {
+	slot := &g.index.slots[int(distinctHash(group, value))&(len(g.index.slots)-1)]
+	simd.PrefetchAddresses([]uintptr{uintptr(unsafe.Pointer(slot))})
 }
 
 func (x *distinctIndex) makeRoom() {

@@ -115,8 +115,16 @@ func (c *casing) kernel(initial, other *caseTable) expr.Kernel {
 	return c.bind(expr.CheckedUnary(func(s []byte) ([]byte, expr.Outcome) {
 		out, table, outcome := c.buffer(len(s)+len(s)/8+8), initial, expr.OK
 		for at := 0; at < len(s); {
-			r, size := utf8.DecodeRune(s[at:])
-			mapped := table.lookup(r)
+			r, size := rune(s[at]), 1
+			if r&0xe0 == 0xc0 && r >= 0xc2 && at+1 < len(s) && s[at+1]&0xc0 == 0x80 {
+				r, size = r&0x1f<<6|rune(s[at+1]&0x3f), 2
+			} else if r >= utf8.RuneSelf {
+				r, size = utf8.DecodeRune(s[at:])
+			}
+			mapped := table.cached(r)
+			if mapped == nil {
+				mapped = table.add(r)
+			}
 			if r >= utf8.RuneSelf && (size == 1 || !c.root || mapped.versionDependent) {
 				outcome = expr.Unsure
 			}
@@ -125,6 +133,8 @@ func (c *casing) kernel(initial, other *caseTable) expr.Kernel {
 				out = append(out, mapped.text[0])
 			case r == 'Σ' && table == &c.lower && endsWord(s[:at], s[at+size:]):
 				out = append(out, "ς"...)
+			case len(mapped.text) == 2:
+				out = append(out, mapped.text[0], mapped.text[1])
 			default:
 				out = append(out, mapped.text...)
 			}
@@ -148,7 +158,15 @@ type caseMapping struct {
 	versionDependent bool
 }
 
-func (t *caseTable) lookup(r rune) caseMapping {
+// cached returns the mapping of r, or nil if it has not been added.
+func (t *caseTable) cached(r rune) *caseMapping {
+	if page := int(r >> 8); page < len(t.pages) && t.pages[page] != nil && t.pages[page][r&0xff].text != "" {
+		return &t.pages[page][r&0xff]
+	}
+	return nil
+}
+
+func (t *caseTable) add(r rune) *caseMapping {
 	for int(r>>8) >= len(t.pages) {
 		t.pages = append(t.pages, nil)
 	}
@@ -156,13 +174,11 @@ func (t *caseTable) lookup(r rune) caseMapping {
 		t.pages[r>>8] = new([256]caseMapping)
 	}
 	entry := &t.pages[r>>8][r&0xff]
-	if entry.text == "" {
-		// These letters gained an uppercase form, or changed category, after Unicode 15.
-		const revised = "\u019b\u0264\u0295\ua7d3\ua7d5\U0001171e"
-		known := unicode.IsGraphic(r) || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Z)
-		*entry = caseMapping{t.convert(string(r)), !known || strings.ContainsRune(revised, r)}
-	}
-	return *entry
+	// These letters gained an uppercase form, or changed category, after Unicode 15.
+	const revised = "\u019b\u0264\u0295\ua7d3\ua7d5\U0001171e"
+	known := unicode.IsGraphic(r) || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Z)
+	*entry = caseMapping{t.convert(string(r)), !known || strings.ContainsRune(revised, r)}
+	return entry
 }
 
 func titleOf(char string) string {

@@ -62,19 +62,25 @@ func (b *buffer) growth(n, size int) int64 {
 	return need + int64(largest)
 }
 
-// presize grows a buffer that has just been spilled straight back to its previous capacity, if that memory, plus the
-// bytes given by the argument size, can be reserved without another spill. This saves copying each array a dozen times
-// for each run as it doubles, and reuses the same pooled buffers.
-func (b *buffer) presize(size int) error {
-	n := b.previousRows
-	if b.previousRows = 0; n == 0 {
+// doublingRows is the number of rows from which a buffer grows twofold, and not just to the next size of the pool.
+const doublingRows = 1 << 16
+
+// presize makes room for more than the n rows of size bytes that are about to be added, if that memory can be reserved
+// without a spill. A buffer that has just been spilled grows straight back to its previous capacity, and a large one
+// doubles. This saves copying each array many times, each time to pages that may have to be faulted in.
+func (b *buffer) presize(n, size int) error {
+	rows := b.previousRows
+	isFull := (b.rows()+n)*vector.LayoutView.Width() > cap(b.keys.Data)
+	if isFull && b.rows() >= doublingRows && b.mem.Used() < maxBufferBytes/2 {
+		rows = 2 * b.rows()
+	}
+	if b.previousRows = 0; rows <= b.rows()+n {
 		return nil
 	}
-	fits, err := b.mem.TryReserve(b.growth(n, size))
+	fits, err := b.mem.TryReserve(b.growth(rows-b.rows(), size))
 	if fits {
 		for _, column := range b.builders() {
-			column.Reset(n)
-			column.Reset(0)
+			column.Presize(rows)
 		}
 	}
 	return err
@@ -98,7 +104,7 @@ func (b *buffer) sort(ctx context.Context, limit int64) error {
 	for i := range entries {
 		entries[i].row = int32(i)
 	}
-	radixSorter{vector.Values[vector.View](&b.keys.Vector), b.compare, ctx}.sort(entries, scratch, 0)
+	radixSorter{vector.Values[vector.View](&b.keys.Vector), b.compare, ctx, new([128]uint64)}.sort(entries, scratch, 0)
 	b.order = memory.Cast[int32](scratch)[:min(int64(n), limit)]
 	for i := range b.order {
 		b.order[i] = entries[i].row

@@ -9,6 +9,7 @@ import (
 
 	"accel/sortkey"
 	"accel/vector"
+	"accel/vector/simd"
 )
 
 // entry stands for one row while it is sorted.
@@ -34,6 +35,8 @@ type radixSorter struct {
 	compare func(i, j int) int
 	// Once ctx is cancelled, the sorter leaves large groups unsorted so that it returns soon.
 	ctx context.Context
+	// addresses is scratch space.
+	addresses *[128]uint64
 }
 
 // sort orders entries whose keys are all equal in their first depth bytes. scratch is as long as entries.
@@ -48,9 +51,7 @@ func (s radixSorter) sort(entries, scratch []entry, depth int) {
 		}
 		return
 	}
-	for i := range entries {
-		entries[i].word = wordAt(s.keys[entries[i].row].Bytes(), depth)
-	}
+	s.loadWords(entries, depth)
 	s.sortWords(entries, scratch)
 	for start, end := 0, 1; start < len(entries); start, end = end, end+1 {
 		for end < len(entries) && entries[end].word == entries[start].word {
@@ -62,6 +63,22 @@ func (s radixSorter) sort(entries, scratch []entry, depth int) {
 				next = s.commonPrefix(entries, next)
 			}
 			s.sort(entries[start:end], scratch[start:end], next)
+		}
+	}
+}
+
+// loadWords sets each entry's word to the bytes of its key from depth on. After the first pass the keys are scattered
+// in memory, so it finds a block of them and starts to load them all before it reads any.
+func (s radixSorter) loadWords(entries []entry, depth int) {
+	for block := range slices.Chunk(entries, len(s.addresses)) {
+		if depth > 0 {
+			for i, e := range block {
+				s.addresses[i] = s.keys[e.row].Tail + uint64(depth) // For a short key this is a harmless prefetch.
+			}
+			simd.PrefetchAddresses(s.addresses[:len(block)])
+		}
+		for i := range block {
+			block[i].word = wordAt(s.keys[block[i].row].Bytes(), depth)
 		}
 	}
 }

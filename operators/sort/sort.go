@@ -147,7 +147,7 @@ func (s *sorter) add(batch *vector.Batch) error {
 	if err := s.mem.ReserveFor(func() int64 { return s.buffer.growth(len(rows), size) }); err != nil {
 		return err
 	}
-	if err := s.buffer.presize(size); err != nil {
+	if err := s.buffer.presize(len(rows), size); err != nil {
 		return err
 	}
 	s.buffer.add(stored.Columns, rows, keys, keyRows)

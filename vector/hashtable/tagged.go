@@ -1,6 +1,9 @@
 package hashtable
 
-import "accel/vector"
+import (
+	"accel/vector"
+	"accel/vector/simd"
+)
 
 // This file has the tagged index, for keys that are too wide to store in the hash slots. A slot is one 64-bit word. Its
 // upper half is the tag, which is the upper half of the key's hash, and its lower half is id+1. The stored key is read
@@ -34,7 +37,7 @@ func (t *Table) lookupTagged(c *lookupState, keys []*vector.Vector, rows vector.
 }
 
 // prefetchTagged loads into the CPU cache the first hash slot that each hash probes. If the part of a hash that the
-// slot holds (its tag) matches, it then loads the stored key that the slot refers to.
+// slot holds (its tag) matches, it then loads the stored key that the slot refers to, and its long strings.
 func (t *Table) prefetchTagged(hashes []uint64) (sum uint64) {
 	var firsts [prefetchBlock]uint64
 	var rows [prefetchBlock][]uint64
@@ -48,6 +51,13 @@ func (t *Table) prefetchTagged(hashes []uint64) (sum uint64) {
 	}
 	for _, row := range rows[:len(hashes)] {
 		sum += row[0] + row[len(row)-1]
+	}
+	for column := range t.views {
+		for i, row := range rows[:len(hashes)] {
+			view := viewAt(row, column)
+			firsts[i] = view.Tail & -uint64(vector.Bit(!view.Inline()))
+		}
+		simd.PrefetchAddresses(firsts[:len(hashes)])
 	}
 	return sum
 }

@@ -3,6 +3,7 @@ package builtin
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
@@ -23,16 +24,18 @@ func init() {
 
 // collectSet follows Spark's CollectSet, which keeps the values in a Scala mutable.HashSet.
 type collectSet struct {
-	values  *aggregates.ValueLists
-	element vector.Type
+	values   *aggregates.ValueLists
+	element  vector.Type
+	floating bool
 	// floats is the option of that name, which says which floating-point values are equal.
 	floats string
 	// flat is set for Scala 2.12, whose HashSet has another order of iteration than that of 2.13.
 	flat *sparkbuffer.HashOrder
 
-	scratch *memory.Consumer
-	entries []setEntry
-	normal  [8]byte
+	scratch         *memory.Consumer
+	entries, sorted []setEntry
+	ends            []int32
+	normal          [8]byte
 }
 
 // setEntry is a value's byte offset in its group's list, and a rank that sorts it into its place in the result.
@@ -57,30 +60,52 @@ func bindCollectSet(b *aggregates.Binder) (aggregates.Outputs, error) {
 			"consistent equality for nested values that hold floats, binaries or maps", element)
 	}
 	values := aggregates.NewValueLists(b, element, aggregates.IncomingBytes(b.Argument(0)))
-	s := &collectSet{values: values, element: element, floats: b.Options["floats"], scratch: b.Scratch()}
+	s := &collectSet{
+		values: values, element: element, floating: isFloating(element), floats: b.Options["floats"],
+		scratch: b.Scratch(),
+	}
 	if b.Options["hash_set"] == "flat" && sparkbuffer.HasHashCode(element) {
 		s.flat = sparkbuffer.NewFlatHashOrder(b.Scratch())
 	}
 	codec := sparkbuffer.CollectCodec{Element: element, BinaryAsArray: element.Kind == vector.Binary}
-	b.EachValue(func(group, _ int32, input []byte) error {
-		if !b.Merging {
-			return s.insert(group, input)
+	if b.Merging {
+		b.EachValue(func(group, _ int32, buffer []byte) error { return s.merge(group, codec.Decode(buffer)) })
+	} else {
+		if sparkbuffer.FixedSize(element) > 0 {
+			b.EachValue(s.prefetch)
 		}
-		for value := range codec.Decode(input) {
-			if err := s.insert(group, value); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+		b.EachValue(func(group, _ int32, value []byte) error { return s.insert(group, value) })
+	}
 	result := aggregates.Output{Type: vector.ListOf(element), Emit: s.emit}
 	return aggregates.Outputs{Buffer: values.Buffer(codec), Result: result}, nil
+}
+
+// prefetch runs on many values before any of them is inserted, so that their cache misses overlap.
+func (s *collectSet) prefetch(group, _ int32, value []byte) error {
+	if s.values.IsLarge() {
+		s.values.PrefetchDistinct(group, value)
+	}
+	return nil
+}
+
+func (s *collectSet) merge(group int32, values iter.Seq[[]byte]) error {
+	if s.values.IsLarge() {
+		for value := range values {
+			s.values.PrefetchDistinct(group, value)
+		}
+	}
+	for value := range values {
+		if err := s.insert(group, value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // insert compares floats as Scala's HashSet does: 0.0 equals -0.0, and no NaN equals another NaN. That of Scala 2.12
 // keeps the zeros apart ("signed_zeros"), and Spark 4.2 first makes all zeros and all NaNs alike ("normalized").
 func (s *collectSet) insert(group int32, value []byte) error {
-	if isFloating(s.element) {
+	if s.floating {
 		switch x := sparkbuffer.Float(value); {
 		case s.floats == "normalized":
 			value = sparkbuffer.AppendNormalizedFloat(s.normal[:0], value)
@@ -128,12 +153,33 @@ func (s *collectSet) iterationOrder(list sparkbuffer.List) []setEntry {
 			hash = sparkbuffer.ScalaIntegerHash(sparkbuffer.Integer(value))
 		}
 		hash ^= hash >> 16
-		s.entries = append(s.entries, setEntry{int64(hash&uint32(buckets-1))<<32 + int64(int32(hash)), offset})
+		s.entries = append(s.entries, setEntry{int64(hash&uint32(buckets-1))<<32 | int64(hash^1<<31), offset})
 	}
-	slices.SortFunc(s.entries, func(p, q setEntry) int {
-		return cmp.Or(cmp.Compare(p.rank, q.rank), p.offset-q.offset)
-	})
-	return s.entries
+	return s.sortEntries(buckets)
+}
+
+// sortEntries sorts stably by rank. It is a counting sort by bucket, since a bucket seldom has more than one entry.
+func (s *collectSet) sortEntries(buckets int) []setEntry {
+	s.ends, s.sorted = memory.Resize(s.scratch, s.ends, buckets+1), memory.Resize(s.scratch, s.sorted, len(s.entries))
+	clear(s.ends)
+	for _, entry := range s.entries {
+		s.ends[entry.rank>>32+1]++
+	}
+	for bucket := range buckets {
+		s.ends[bucket+1] += s.ends[bucket]
+	}
+	for _, entry := range s.entries {
+		s.sorted[s.ends[entry.rank>>32]] = entry
+		s.ends[entry.rank>>32]++
+	}
+	start := int32(0)
+	for _, end := range s.ends[:buckets] {
+		if end-start > 1 {
+			slices.SortStableFunc(s.sorted[start:end], func(p, q setEntry) int { return cmp.Compare(p.rank, q.rank) })
+		}
+		start = end
+	}
+	return s.sorted
 }
 
 func (s *collectSet) flatOrder(list sparkbuffer.List) []setEntry {

@@ -33,8 +33,8 @@ type mode struct {
 	codec  sparkbuffer.CountsCodec
 	// preference is -1 if the least of tied values wins, 1 if the greatest does, and 0 for plain mode(x).
 	preference int
-	// normalizes says that -0.0 counts as 0.0, as it does from Spark 4.2 on.
-	normalizes bool
+	// normalizes says that -0.0 counts as 0.0, as it does from Spark 4.2 on, if the type is floating.
+	normalizes, floating bool
 	// hashMap is nil if the order of iteration cannot affect the result.
 	hashMap *sparkbuffer.HashOrder
 
@@ -51,7 +51,7 @@ func bindMode(b *aggregates.Binder) (aggregates.Outputs, error) {
 	}
 	typ := b.OriginalArgs()[0].Type()
 	m := &mode{
-		typ: typ, codec: sparkbuffer.NewCountsCodec(typ), scratch: b.Scratch(),
+		typ: typ, floating: isFloating(typ), codec: sparkbuffer.NewCountsCodec(typ), scratch: b.Scratch(),
 		preference: map[string]int{"true": -1, "false": 1}[b.Options["reverse_opt"]],
 		pair:       vector.NewBuilder(b.Scratch(), typ), normalizes: b.Options["floats"] == "normalized",
 	}
@@ -82,7 +82,7 @@ func bindMode(b *aggregates.Binder) (aggregates.Outputs, error) {
 
 // canonical gives all NaNs the same bytes, since they are equal as Java objects.
 func (m *mode) canonical(value []byte) []byte {
-	if isFloating(m.typ) && (m.normalizes || math.IsNaN(sparkbuffer.Float(value))) {
+	if m.floating && (m.normalizes || math.IsNaN(sparkbuffer.Float(value))) {
 		return sparkbuffer.AppendNormalizedFloat(m.nan[:0], value)
 	}
 	return value
