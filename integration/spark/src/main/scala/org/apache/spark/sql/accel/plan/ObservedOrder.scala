@@ -71,6 +71,10 @@ private object ObservedOrder extends Rule[SparkPlan] {
   def fallbackReason(op: SparkPlan): Option[String] =
     op.getTagValue(Enforcer).collect { case LeaveToSpark(reason) => reason }
 
+  /** Whether the order of the rows that `op` yields is observed. The query must be running. */
+  def isObserved(op: SparkPlan): Boolean = op.getTagValue(Enforcer).isDefined ||
+    op.getTagValue(EnforcerIfKept).isDefined && ResultUse.keepsPartitions
+
   /**
    * The order in which the native output of `op` must be sorted. It is empty if no sort is needed.
    */

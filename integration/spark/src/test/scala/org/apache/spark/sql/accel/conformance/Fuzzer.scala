@@ -26,9 +26,14 @@ final class Fuzzer(application: SparkSession, journal: Journal, seed: Long, fami
   spark.conf.set(AccelConf.Enabled.key, "false")
 
   /** Runs the first `count` queries of the seed, skipping those that the journal already has. */
-  def run(count: Int): Unit = {
+  def run(count: Int): Unit = run(0 until count)
+
+  /** Like `run`, but only the seed's queries that are [[JoinChains]]. */
+  def runJoinChains(count: Int): Unit = run(Iterator.from(0).filter(isJoinChain).take(count).toList)
+
+  private def run(wanted: Seq[Int]): Unit = {
     val done = journal.entries.map(_.name).toSet
-    val numbers = (0 until count).filterNot(n => done(name(n)))
+    val numbers = wanted.filterNot(n => done(name(n)))
     for ((round, numbers) <- numbers.groupBy(_ / QueriesPerRound).toSeq.sortBy(_._1)) {
       val random = randomFor(-1L - round)
       val small = Seq(Table.random("t1", 40, random), Table.random("t2", 16, random))
@@ -39,15 +44,16 @@ final class Fuzzer(application: SparkSession, journal: Journal, seed: Long, fami
         for (n <- numbers) {
           val random = randomFor(n)
           val unguarded = random.percent(UnguardedPercent)
-          val chosen = settings(random, ansi = unguarded && random.percent(90))
+          val usual = settings(random, ansi = unguarded && random.percent(90))
+          val chosen =
+            if (isJoinChain(n)) (usual ++ JoinChains.settings(random)).toMap.toSeq else usual
           Answers.withConf(spark, chosen: _*) {
             val queries = new Queries(templates, guards, small, large, random)
-            check(
-              name(n),
-              if (unguarded) queries.unguarded() else queries.next(),
-              chosen,
-              tables,
-              guards)
+            val query =
+              if (isJoinChain(n)) queries.joinChain()
+              else if (unguarded) queries.unguarded()
+              else queries.next()
+            check(name(n), query, chosen, tables, guards)
           }
         }
       }
@@ -109,6 +115,8 @@ private object Fuzzer {
   private val UnguardedPercent = 35
   private val QuerySteps = 24
   private val TableSteps = 8
+
+  private def isJoinChain(number: Int) = number % 10 == 9
 
   private val Zones = Seq(
     "UTC",

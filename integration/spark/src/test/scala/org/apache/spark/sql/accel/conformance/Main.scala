@@ -11,6 +11,7 @@ import org.apache.spark.sql.accel.testing.TestApplication
 object Main {
   private val Usage =
     """Usage: scripts/conformance fuzz RESULTS SEED COUNT [FAMILIES]
+      |       scripts/conformance fuzz-joins RESULTS SEED COUNT
       |       scripts/conformance spark-sql RESULTS INPUTS [FILES]
       |FAMILIES and FILES are regular expressions. See docs/conformance.md.""".stripMargin
 
@@ -34,6 +35,9 @@ object Main {
     case Seq("fuzz", results, seed, count, rest @ _*)
         if seed.toLongOption.nonEmpty && count.toIntOption.nonEmpty && rest.size <= 1 =>
       report(results)(new Fuzzer(application, _, seed.toLong, pattern(rest)).run(count.toInt))
+    case Seq("fuzz-joins", results, seed, count)
+        if seed.toLongOption.nonEmpty && count.toIntOption.nonEmpty =>
+      report(results)(new Fuzzer(application, _, seed.toLong, ".*").runJoinChains(count.toInt))
     case Seq("spark-sql", results, inputs, rest @ _*) if rest.size <= 1 =>
       report(results)(new SparkSqlTests(application, _, Paths.get(inputs)).run(pattern(rest)))
     case _ =>

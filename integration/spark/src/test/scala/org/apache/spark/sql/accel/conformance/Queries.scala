@@ -37,6 +37,15 @@ private final class Queries(
     new UnguardedQueries(first, calls, random).next()
   }
 
+  def joinChain(): Query = {
+    val kind = if (random.percent(60)) "small" else keyKind
+    def keyed() = {
+      val t = random.oneOf(first, second)
+      q"(SELECT ${value(t, kind)} AS a, ${value(t, kind)} AS b, bigint(id) AS n FROM ${t.name})"
+    }
+    new JoinChains(() => keyed(), random).next()
+  }
+
   def next(): Query = random.nextInt(100) match {
     case n if n < 34 => projection
     case n if n < 42 => failure

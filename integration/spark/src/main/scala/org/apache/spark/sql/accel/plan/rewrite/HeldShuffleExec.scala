@@ -41,7 +41,7 @@ object HeldShuffleExec {
 
   /** Puts back any shuffle that is still held in a stage that is about to run. */
   private[plan] object Unwrap extends Rule[SparkPlan] {
-    override def apply(stage: SparkPlan): SparkPlan = stage.transformUp {
+    override def apply(stage: SparkPlan): SparkPlan = stage.transformDown {
       case HeldShuffleExec(shuffle) => shuffle
     }
   }

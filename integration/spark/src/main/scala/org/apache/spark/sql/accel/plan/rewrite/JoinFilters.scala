@@ -7,15 +7,16 @@ import org.apache.spark.sql.accel.table.{CountRows, TableFormats}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.optimizer.BuildRight
 import org.apache.spark.sql.catalyst.plans.LeftSemi
+import org.apache.spark.sql.catalyst.plans.physical.{BroadcastMode, BroadcastPartitioning}
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.adaptive.QueryStageExec
+import org.apache.spark.sql.execution.adaptive.{ExchangeQueryStageExec, QueryStageExec}
 import org.apache.spark.sql.execution.exchange._
-import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec
+import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.internal.SQLConf
 
 /**
- * What [[ShuffleJoinFilters]] and [[BroadcastJoinFilters]] share. A join filter is an extra semi
- * join below a shuffle, which drops the rows that a later join would find no match for.
+ * What the rewrites that add join filters share. A join filter is an extra semi join below an
+ * exchange, which drops the rows that a later join would find no match for.
  */
 private[plan] object JoinFilters extends PredicateHelper {
 
@@ -24,9 +25,10 @@ private[plan] object JoinFilters extends PredicateHelper {
    * since on Spark they would gain little.
    */
   def removeNonNative(stage: SparkPlan): SparkPlan = stage.transformDown {
-    case join: BroadcastHashJoinExec if join.getTagValue(AccelExec.JoinFilter).isDefined =>
-      removeNonNative(join.left)
+    case join: BroadcastHashJoinExec if isFilter(join) => removeNonNative(join.left)
   }
+
+  def isFilter(op: SparkPlan): Boolean = op.getTagValue(AccelExec.JoinFilter).isDefined
 
   /**
    * Builds a join filter: a semi join that keeps those of `rows` whose value in `column` occurs in
@@ -37,6 +39,19 @@ private[plan] object JoinFilters extends PredicateHelper {
     join.setTagValue(AccelExec.JoinFilter, ())
     join
   }
+
+  /** How a broadcast of `columns` is built for a join whose only key is `key`. */
+  def keyedBy(key: Attribute, columns: Seq[Attribute]): BroadcastMode =
+    HashedRelationBroadcastMode(
+      BindReferences.bindReferences(HashJoin.rewriteKeyExpr(Seq(key)), columns))
+
+  /** Whether `plan` is a broadcast for a join whose only key is `key`. */
+  def isKeyedBy(plan: SparkPlan, key: Attribute): Boolean =
+    plan.outputPartitioning == BroadcastPartitioning(keyedBy(key, plan.output))
+
+  /** A second use of `stage`, which has started. */
+  def reuse(stage: ExchangeQueryStageExec): SparkPlan =
+    stage.newReuseInstance(stage.id, stage.output)
 
   /**
    * Whether the settings allow join filters. Such a semi join needs broadcasts, and relies on Spark
@@ -61,11 +76,12 @@ private[plan] object JoinFilters extends PredicateHelper {
    */
   def isWorthFiltering(shuffle: ShuffleExchangeExec, conf: SQLConf): Boolean =
     shuffle.shuffleOrigin == ENSURE_REQUIREMENTS && ObservedOrder.fallbackReason(shuffle).isEmpty &&
-      inputBytes(shuffle) > conf.getConf(SQLConf.ADVISORY_PARTITION_SIZE_IN_BYTES) &&
-      !DynamicPruning.isIn(shuffle) && !everyNode(shuffle).exists(CountRows.isIn)
+      isLarge(shuffle, conf) && !DynamicPruning.isIn(shuffle) && !countsRows(shuffle)
 
-  def everyShuffle(plan: SparkPlan): Seq[ShuffleExchangeExec] =
-    everyNode(plan).collect { case shuffle: ShuffleExchangeExec => shuffle }
+  def isLarge(plan: SparkPlan, conf: SQLConf): Boolean =
+    inputBytes(plan) > conf.getConf(SQLConf.ADVISORY_PARTITION_SIZE_IN_BYTES)
+
+  def countsRows(plan: SparkPlan): Boolean = everyNode(plan).exists(CountRows.isIn)
 
   /**
    * Whether `plan` may supply the keys of a filter. It must be selective, and it must yield the
@@ -80,8 +96,10 @@ private[plan] object JoinFilters extends PredicateHelper {
     case node => node.expressions.forall(_.deterministic)
   }
 
-  /** Whether `plan` has a filter other than a null check, or one that drops deleted rows. */
-  def isSelective(plan: SparkPlan): Boolean = everyNode(plan).exists {
+  def isSelective(plan: SparkPlan): Boolean = everyNode(plan).exists(selects)
+
+  /** Whether `op` is a filter, other than a null check or one that drops deleted rows. */
+  def selects(op: SparkPlan): Boolean = op match {
     case filter: FilterExec =>
       splitConjunctivePredicates(filter.condition).exists { conjunct =>
         !conjunct.isInstanceOf[IsNotNull] && !TableFormats.all.exists(_.dropsDeletedRows(conjunct))

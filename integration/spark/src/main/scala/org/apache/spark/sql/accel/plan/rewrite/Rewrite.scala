@@ -29,4 +29,11 @@ private[plan] abstract class Rewrite(val name: String) {
    * algorithm for it. Spark runs such an operator while the rewrite is disabled.
    */
   def isNeededFor(op: SparkPlan): Boolean = false
+
+  /**
+   * Rewrites the input of `broadcast` as a query of its own. Partition pruning compares a broadcast
+   * with a copy that is planned on its own, and the two must stay equal; see `DynamicPruning`.
+   */
+  protected final def rewriteApart(broadcast: SparkPlan, session: SparkSession): SparkPlan =
+    broadcast.mapChildren(rewriteQuery(_, session))
 }

@@ -11,6 +11,9 @@ private[plan] object Rewrites {
 
   /** The plugin's rewrites, in the order in which they are applied. */
   val All: Seq[Rewrite] = Seq(
+    ShareAggregates,
+    StageAfterHaving,
+    ChainedJoinFilters,
     BroadcastJoinFilters,
     ShuffleJoinFilters,
     CollectListAsArrays,
@@ -21,7 +24,12 @@ private[plan] object Rewrites {
 
   /** The names of the engine's passes, in the Go package `rewrite`. The sidecar applies these. */
   val EnginePasses: Seq[String] =
-    Seq("GroupBeforeExpand", "UnorderedExpand", "RankBeforeSort", "PushFilterIntoScan", "PruneColumns")
+    Seq(
+      "GroupBeforeExpand",
+      "UnorderedExpand",
+      "RankBeforeSort",
+      "PushFilterIntoScan",
+      "PruneColumns")
 
   /** The rule that calls [[Rewrite.rewriteQuery]]. */
   final class OnQuery(session: SparkSession) extends Rule[SparkPlan] {

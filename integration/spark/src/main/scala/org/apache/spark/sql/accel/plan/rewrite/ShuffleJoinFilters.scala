@@ -5,16 +5,16 @@ import scala.collection.compat._
 import org.apache.spark.SparkEnv
 import org.apache.spark.internal.config
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.accel.exec.NativeShuffle
+import org.apache.spark.sql.accel.exec.{NativeBroadcast, NativeShuffle}
 import org.apache.spark.sql.accel.plan.DynamicPruning
-import org.apache.spark.sql.accel.plan.rewrite.KeyLineage.ShuffleColumn
+import org.apache.spark.sql.accel.plan.rewrite.KeyLineage.{Candidate, Origin}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, Statistics}
 import org.apache.spark.sql.execution._
-import org.apache.spark.sql.execution.adaptive.{QueryStageExec, ShuffleQueryStageExec}
-import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
+import org.apache.spark.sql.execution.adaptive.{ExchangeQueryStageExec, ShuffleQueryStageExec}
 import org.apache.spark.sql.execution.exchange._
-import org.apache.spark.sql.execution.joins._
+import org.apache.spark.sql.execution.joins.BaseJoinExec
+import org.apache.spark.sql.internal.SQLConf
 
 /**
  * Filters the large side of a shuffled join by the keys of its small side, before the large side
@@ -62,32 +62,32 @@ import org.apache.spark.sql.execution.joins._
  *
  * Step 3. Adaptive execution may reject the new plan as more costly, and keep the plan of step 1.
  * [[HeldShuffleExec.Unwrap]] then puts the shuffle back, and it runs as part of the join's stage.
+ *
+ * Neither shuffle need be a direct input of the join. [[KeyLineage]] follows the keys down through
+ * aggregates and other joins, so the held shuffle may be that of a subquery's `GROUP BY`.
  */
 private object ShuffleJoinFilters extends Rewrite("ShuffleJoinFilters") {
   import JoinFilters._
 
   override def rewriteQuery(plan: SparkPlan, session: SparkSession): SparkPlan = {
-    val conf = session.sessionState.conf
-    lazy val candidates = plan.collect { case join: ShuffledJoin =>
-      KeyLineage.candidates(join)
-    }.flatten
-    lazy val shuffles = everyShuffle(plan)
+    val candidates = candidatesOf(plan, session.sessionState.conf)
+    lazy val order = new ShuffleOrder(candidates)
     def addFilters(node: SparkPlan): SparkPlan = node match {
-      case shuffle: ShuffleExchangeExec if isReady(shuffle.child) =>
-        val own =
-          candidates.filter(c => (c.target.shuffle eq shuffle) && canSupplyKeys(c.source.shuffle))
-        // If two joins share this shuffle, two filtered copies may cost more than the shared one.
-        def isShared = shuffles.count(_.sameResult(shuffle)) > 1
-        if (own.isEmpty || !isWorthFiltering(shuffle, conf) || isShared) {
-          shuffle
-        } else if (own.exists(candidate => shouldRunFirst(candidate.source.shuffle, shuffle))) {
-          HeldShuffleExec(shuffle)
-        } else filtered(shuffle, own)
+      case shuffle: ShuffleExchangeExec if ShuffleOrder.isReady(shuffle.child) =>
+        if (order.waits(shuffle)) HeldShuffleExec(shuffle)
+        else filtered(shuffle, candidates.filter(_.target.exchange eq shuffle))
+      case _: ShuffleExchangeExec =>
+        node.mapChildren(addFilters) match {
+          // Only held shuffles keep this one from starting, and Spark cannot see them.
+          case shuffle: ShuffleExchangeExec if ShuffleOrder.isReady(shuffle.child) =>
+            HeldShuffleExec(shuffle)
+          case other => other
+        }
       // Leave broadcasts unchanged, or partition pruning would not find them; see DynamicPruning.
       case _: BroadcastExchangeExec if DynamicPruning.isIn(plan) => node
       case _ => node.mapChildren(addFilters)
     }
-    if (areAllowed(conf) && candidates.nonEmpty && !isObserved(plan)) addFilters(plan) else plan
+    if (candidates.nonEmpty && !isObserved(plan)) addFilters(plan) else plan
   }
 
   /**
@@ -99,31 +99,64 @@ private object ShuffleJoinFilters extends Rewrite("ShuffleJoinFilters") {
 
   /**
    * The filtered side must read at least this many bytes for each key of the filter. A stored row
-   * takes some tens of bytes, so that is about ten rows for each key.
+   * takes some tens of bytes, so that is a few rows for each key.
    */
-  private val MinBytesPerKey = 300
+  private val MinBytesPerKey = 150
 
-  /**
-   * Filters the input of `shuffle` by the keys of the joins' other sides. It adds one semi join for
-   * each of those sides that is a finished native shuffle with few enough keys.
-   */
-  private def filtered(
-      shuffle: ShuffleExchangeExec,
-      candidates: Seq[KeyLineage.Candidate]): SparkPlan = {
-    val maxKeys = (inputBytes(shuffle) / MinBytesPerKey).min(MaxKeys)
-    val sources = candidates.collect {
-      case KeyLineage.Candidate(target, ShuffleColumn(stage @ NativeShuffle(_), key)) =>
-        (target.column, stage.asInstanceOf[ShuffleQueryStageExec], key)
+  /** The filters that are worth having, each with only the sources that may supply its keys. */
+  private def candidatesOf(plan: SparkPlan, conf: SQLConf): Seq[Candidate] = {
+    val shuffles = new Shuffles(plan)
+    val large = plan.collect {
+      case shuffle: ShuffleExchangeExec if areAllowed(conf) && isWorthFiltering(shuffle, conf) =>
+        shuffle
     }
-    val child = sources.distinctBy(_._2.id).foldLeft(shuffle.child) {
-      case (rows, (column, stage, key))
-          if stage
-            .computeStats()
-            .exists(s => s.rowCount.exists(_ <= maxKeys) && fitsDriver(key, s)) =>
-        filterByKeys(rows, column, stage.newReuseInstance(stage.id, stage.output), key)
-      case (rows, _) => rows
+    for {
+      join <- plan.collect { case join: BaseJoinExec if large.nonEmpty && !isFilter(join) => join }
+      Candidate(target, sources) <- KeyLineage.candidates(join)
+      if large.exists(_ eq target.exchange)
+      selective = sources.filter(source => canSupplyKeys(source.exchange))
+      // If two joins share a shuffle, two filtered copies may cost more than the shared one.
+      if selective.nonEmpty && !shuffles.isShared(target.exchange)
+    } yield Candidate(target, selective)
+  }
+
+  /** Filters the input of `shuffle` by the smallest usable source of each of its candidates. */
+  private def filtered(shuffle: ShuffleExchangeExec, candidates: Seq[Candidate]): SparkPlan = {
+    val filters = candidates.flatMap { case Candidate(target, sources) =>
+      sources.flatMap(keysOf).minByOption(_.count).map(target.column -> _)
+    }
+    val child = filters.sortBy(_._2.count).foldLeft(shuffle.child) { case (rows, (column, keys)) =>
+      val helps = keys.count <= maxKeys(rows) && !reads(rows, keys.stage)
+      if (helps) filterByKeys(rows, column, keys.stage, keys.column) else rows
     }
     shuffle.withNewChildren(Seq(child))
+  }
+
+  /** The most keys that are worth collecting. If a join already drops rows, a tenth may be left. */
+  private def maxKeys(rows: SparkPlan): BigInt = {
+    val isThinned = rows.exists(isFilter) ||
+      rows.flatMap(BroadcastKeys.of).exists(keys => isSelective(keys.broadcast))
+    (inputBytes(rows) / MinBytesPerKey / (if (isThinned) 10 else 1)).min(MaxKeys)
+  }
+
+  private final case class Keys(stage: ExchangeQueryStageExec, column: Attribute, count: BigInt)
+
+  /** The keys of `source`, if it is a finished native stage from which a filter can take them. */
+  private def keysOf(source: Origin): Option[Keys] = source.exchange match {
+    case stage: ExchangeQueryStageExec =>
+      def isUsable(rows: Statistics) = stage match {
+        case NativeShuffle(_) => fitsDriver(source.column, rows)
+        case NativeBroadcast(_) => isKeyedBy(stage, source.column)
+        case _ => false
+      }
+      stage.computeStats().filter(isUsable).flatMap(_.rowCount).map(Keys(stage, source.column, _))
+    case _ => None
+  }
+
+  /** Whether `rows` have already met `stage`, in a join or in a filter. */
+  private def reads(rows: SparkPlan, stage: SparkPlan): Boolean = {
+    val exchange = everyNode(stage).head
+    everyNode(rows).exists(_ eq exchange)
   }
 
   /** Whether the driver can collect the keys. */
@@ -137,28 +170,15 @@ private object ShuffleJoinFilters extends Rewrite("ShuffleJoinFilters") {
   private def filterByKeys(
       rows: SparkPlan,
       column: Attribute,
-      source: SparkPlan,
-      key: Attribute): SparkPlan = {
-    val keys = ProjectExec(Seq(Alias(key, key.name)()), source)
-    val bound = BindReferences.bindReferences(HashJoin.rewriteKeyExpr(keys.output), keys.output)
-    val broadcast = BroadcastExchangeExec(HashedRelationBroadcastMode(bound), keys)
-    // Adaptive execution needs a logical node for every stage, and replaces that node by the stage
-    // when it plans anew. Link the broadcast to a dummy, so that the query loses no node.
-    broadcast.setLogicalLink(LocalRelation(keys.output))
-    semiJoin(rows, column, broadcast, keys.output.head)
+      source: ExchangeQueryStageExec,
+      key: Attribute): SparkPlan = source match {
+    case _: ShuffleQueryStageExec =>
+      val keys = ProjectExec(Seq(Alias(key, key.name)()), reuse(source))
+      val broadcast = BroadcastExchangeExec(keyedBy(keys.output.head, keys.output), keys)
+      // Adaptive execution needs a logical node for every stage, and replaces that node by the stage
+      // when it plans anew. Link the broadcast to a dummy, so that the query loses no node.
+      broadcast.setLogicalLink(LocalRelation(keys.output))
+      semiJoin(rows, column, broadcast, keys.output.head)
+    case _ => semiJoin(rows, column, reuse(source), key)
   }
-
-  /** Whether every stage that `plan` reads has finished, so that a shuffle of `plan` can start. */
-  private def isReady(plan: SparkPlan): Boolean = !plan.exists {
-    case stage: QueryStageExec => !stage.isMaterialized
-    case _: Exchange | _: InMemoryTableScanExec => true
-    case _ => false
-  }
-
-  /**
-   * Whether the shuffle `target` should be held until the selective shuffle `source` has finished.
-   * If both are selective, the smaller runs first, so two shuffles never wait for each other.
-   */
-  private def shouldRunFirst(source: SparkPlan, target: SparkPlan): Boolean =
-    !isReady(source) && (!isSelective(target) || inputBytes(source) < inputBytes(target))
 }
