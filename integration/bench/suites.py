@@ -18,6 +18,7 @@ from bench import (
     lakehouse,
     maven,
     micro,
+    overhead,
     pipeline,
     shapes,
     small_files,
@@ -32,6 +33,7 @@ DATA = {
     "tpcds": "tpcds",
     "spill": "tpch",
     "shuffle": "tpch",
+    "overhead": "tpch",
     "jobs": "events",
     "files": "files",
     "micro": "micro",
@@ -149,6 +151,8 @@ def _all(suite: str, scale: float) -> list[Query]:
         return [Query(name, sql, duckdb=own) for name, (sql, own) in shapes.queries().items()]
     if suite == "shuffle":
         return [Query("wide", _WIDE_SHUFFLE.format(rows=int(scale * 6_000_000)))]
+    if suite == "overhead":
+        return [Query(name, sql) for name, sql in overhead.QUERIES.items()]
     if suite == "files":
         return [Query(name, sql) for name, sql in small_files.QUERIES.items()]
     return _SPILL if suite == "spill" else _read(suite)
