@@ -15,9 +15,11 @@ import (
 const (
 	// maxFilteredRank is the highest limit for which a rank filter is worth its memory.
 	maxFilteredRank = 128
-	// A rank filter gives up once it holds maxFilterWords words, or if it drops less than a quarter of trialRows
-	// consecutive rows in which it met few new partitions.
-	maxFilterWords, trialRows = 1 << 20, 1 << 18
+	// A rank filter gives up once its partitions or its words outgrow the CPU cache, since a lookup then costs about
+	// as much as it can save.
+	maxFilterPartitions, maxFilterWords = 1 << 16, 1 << 19
+	// trialRows is how often the filter checks that it drops at least a quarter of the rows.
+	trialRows = 1 << 18
 )
 
 // rankFilter drops, from rows that are not sorted yet, those that a group limit would drop after the sort.
@@ -87,7 +89,7 @@ func (f *rankFilter) reserve(batch *vector.Batch) error {
 	}
 	words := (f.table.Len() + batch.Count()) * int(f.rel.Limit)
 	fits, err := f.mem.TryReserve(f.table.Growth(f.keys, batch.Rows) + memory.Footprint(8*words))
-	if !fits || len(f.least) > maxFilterWords || f.isFutile() {
+	if !fits || f.table.Len() > maxFilterPartitions || len(f.least) > maxFilterWords || f.isFutile() {
 		f.Close()
 	}
 	return err
