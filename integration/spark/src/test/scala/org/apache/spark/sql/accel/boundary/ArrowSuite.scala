@@ -9,7 +9,7 @@ import scala.jdk.CollectionConverters._
 import scala.util.Using
 
 import io.accel.proto.{Region, Reply}
-import org.apache.arrow.vector.{VectorLoader, VectorSchemaRoot}
+import org.apache.arrow.vector.{DurationVector, VectorLoader, VectorSchemaRoot}
 import org.apache.arrow.vector.complex.StructVector
 import org.apache.arrow.vector.ipc.ReadChannel
 import org.apache.arrow.vector.ipc.message.MessageSerializer
@@ -51,6 +51,10 @@ class ArrowSuite extends AnyFunSuite {
   private def withVectors[T](schema: StructType, rows: Seq[InternalRow])(
       use: VectorSchemaRoot => T): T = {
     val writer = ArrowWriter.create(schema, "UTC")
+    // Spark 3.5 does not grow a vector of day-time intervals.
+    for (v <- writer.root.getFieldVectors.asScala if v.isInstanceOf[DurationVector]) {
+      while (v.getValueCapacity < rows.size) v.reAlloc()
+    }
     rows.foreach(writer.write)
     writer.finish()
     Using.resource(writer.root)(use)

@@ -31,6 +31,8 @@ private final class PythonResults(declared: Seq[Attribute], context: TaskContext
         StructType(fields.indices.map(i => StructField(s"_$i", plain(fields(i).dataType))))
       case ArrayType(element, _) => ArrayType(plain(element))
       case MapType(key, value, _) => MapType(plain(key), plain(value))
+      // Spark 3.5's writer of these intervals does not grow its vector. The bytes are the same.
+      case _: DayTimeIntervalType => LongType
       case _ => dataType
     }
     val schema = plain(DataTypeUtils.fromAttributes(declared)).asInstanceOf[StructType]
