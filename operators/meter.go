@@ -118,12 +118,13 @@ type Shuffle struct {
 	writer *exchange.ShuffleWriter
 }
 
-// Write runs the whole fragment, and returns the length in bytes of each partition in the shuffle file.
-func (s *Shuffle) Write() ([]int64, error) {
+// Write runs the whole fragment, and describes the partitions of the shuffle file in done.
+func (s *Shuffle) Write(done *accelpb.Done) error {
 	if _, err := s.meter.Next(); err != nil {
-		return nil, err
+		return err
 	}
-	return s.writer.Lengths(), nil
+	done.PartitionLengths, done.HeavyBlocks = s.writer.Lengths(), s.writer.HeavyBlocks()
+	return nil
 }
 
 // Broadcast is the root of a fragment that serializes its rows into frames for Spark to broadcast.

@@ -6,7 +6,7 @@ import sys
 import time
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyspark import SparkContext
 from pyspark.sql import DataFrame, SparkSession
@@ -36,6 +36,13 @@ def start(settings: dict[str, str], scratch: Path) -> SparkSession:
         "spark.ui.showConsoleProgress": "false",
     }
     return SparkSession.builder.config(map=conf | settings).getOrCreate()
+
+
+class Task(NamedTuple):
+    """A finished task: how long it ran, and how many rows it read from shuffles."""
+
+    seconds: float
+    shuffle_rows: int
 
 
 class Spark:
@@ -119,11 +126,19 @@ class Spark:
 
     def task_seconds(self) -> float:
         """Returns the time that all tasks have taken so far."""
-        self._context.listenerBus().waitUntilEmpty(60_000)
-        gateway: Any = self.session.sparkContext._gateway
-        no_quantiles = gateway.new_array(gateway.jvm.double, 0)
-        stages = _items(self._context.statusStore().stageList([], False, False, no_quantiles, []))
-        return sum(int(stage.executorRunTime()) for stage in stages) / 1000
+        return sum(int(stage.executorRunTime()) for stage in self._stages()) / 1000
+
+    def stage_ids(self) -> set[int]:
+        """Returns the ids of all stages so far."""
+        return {stage.stageId() for stage in self._stages()}
+
+    def tasks(self, stage: int) -> list[Task]:
+        """Returns the tasks of a finished stage's first attempt, in the order of their starts."""
+        tasks = _items(self._context.statusStore().taskList(stage, 0, 1 << 30))
+        metrics = (task.taskMetrics().get() for task in tasks)
+        return [
+            Task(m.executorRunTime() / 1000, m.shuffleReadMetrics().recordsRead()) for m in metrics
+        ]
 
     def close(self) -> None:
         """Stops the session and waits for its JVM, which exits when its input closes."""
@@ -132,6 +147,12 @@ class Spark:
         self._jvm.wait()
         # PySpark forgets the stopped JVM, so that this process can start another.
         SparkContext._gateway = SparkContext._jvm = None
+
+    def _stages(self) -> list[Any]:
+        self._context.listenerBus().waitUntilEmpty(60_000)
+        gateway: Any = self.session.sparkContext._gateway
+        no_quantiles = gateway.new_array(gateway.jvm.double, 0)
+        return _items(self._context.statusStore().stageList([], False, False, no_quantiles, []))
 
     def _shuffle_bytes(self) -> int:
         """Returns the bytes shuffled so far, once Spark's status stores have caught up."""

@@ -12,7 +12,7 @@ from typing import Any
 from bench import UsageError
 from cluster import FOLDER, Check, CheckError
 
-NAMES = ["yarn", "kubernetes", "arm64", "chaos", "locks"]
+NAMES = ["yarn", "kubernetes", "arm64", "chaos", "locks", "skew"]
 
 # When the shell in these namespaces ends, the kernel removes their processes, mounts and links.
 UNSHARE = [

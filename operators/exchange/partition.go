@@ -25,7 +25,7 @@ const maxPartitions = 1 << 24
 // A partitioner sets ids[i] to the partition of the batch's i-th active row.
 type partitioner func(b *vector.Batch, ids []uint32) error
 
-func newPartitioner(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
+func newPartitioner(env *op.Env, rel *substrait.Exchange, skew *skewCounter) (partitioner, error) {
 	if rel.Partitions < 1 || rel.Partitions > maxPartitions {
 		return nil, fmt.Errorf("the shuffle has %d partitions, but a native one needs 1 to %d",
 			rel.Partitions, maxPartitions)
@@ -34,7 +34,7 @@ func newPartitioner(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
 	case substrait.Single:
 		return func(_ *vector.Batch, ids []uint32) error { clear(ids); return nil }, nil
 	case substrait.Hash:
-		return byHash(env, rel)
+		return byHash(env, rel, skew)
 	case substrait.Range:
 		return byRange(env, rel)
 	case substrait.RoundRobin:
@@ -44,15 +44,19 @@ func newPartitioner(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
 }
 
 // byHash is Spark's HashPartitioning: pmod(hash(keys), partitions).
-func byHash(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
+func byHash(env *op.Env, rel *substrait.Exchange, skew *skewCounter) (partitioner, error) {
 	keys, err := env.Exprs.Compile(rel.Keys...)
 	if err != nil {
 		return nil, err
 	}
-	// The loop below computes pmod(hash, n) without a division. Adding bias, a multiple of n, makes the signed hash
+	// partitionOf computes pmod(hash, n) without a division. Adding bias, a multiple of n, makes the signed hash
 	// non-negative. Two multiplications, by the reciprocal of n and then by n, give the remainder.
 	n := uint64(rel.Partitions)
 	bias, reciprocal := int64((1<<31+n-1)/n*n), math.MaxUint64/n+1
+	partitionOf := func(hash uint32) uint32 {
+		id, _ := bits.Mul64(uint64(int64(int32(hash))+bias)*reciprocal, n)
+		return uint32(id)
+	}
 	return func(b *vector.Batch, ids []uint32) error {
 		columns, err := keys.Eval(b)
 		if err != nil {
@@ -62,9 +66,9 @@ func byHash(env *op.Env, rel *substrait.Exchange) (partitioner, error) {
 		for _, column := range columns {
 			murmur3.Update(ids, column, b.Positions())
 		}
+		skew.sample(ids, partitionOf)
 		for i, hash := range ids {
-			id, _ := bits.Mul64(uint64(int64(int32(hash))+bias)*reciprocal, n)
-			ids[i] = uint32(id)
+			ids[i] = partitionOf(hash)
 		}
 		return nil
 	}, nil

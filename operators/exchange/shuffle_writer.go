@@ -8,6 +8,7 @@ import (
 
 	"accel/memory"
 	"accel/operators/op"
+	"accel/proto/accelpb"
 	"accel/spill"
 	"accel/substrait"
 	"accel/vector"
@@ -27,6 +28,7 @@ type ShuffleWriter struct {
 	rel       *substrait.Exchange
 	input     writerInput
 	partition partitioner
+	skew      *skewCounter
 
 	mem  *memory.Consumer
 	rows *rowBuffer
@@ -49,11 +51,12 @@ type partitionIndex struct {
 
 // NewShuffleWriter returns the operator for a substrait.Exchange relation that shuffles its input.
 func NewShuffleWriter(env *op.Env, rel *substrait.Exchange, input op.Operator) (*ShuffleWriter, error) {
-	partition, err := newPartitioner(env, rel)
+	skew := &skewCounter{mem: env.Scratch, partitions: rel.Partitions}
+	partition, err := newPartitioner(env, rel, skew)
 	if err != nil {
 		return nil, err
 	}
-	w := &ShuffleWriter{env: env, rel: rel, input: newWriterInput(env, rel, input), partition: partition}
+	w := &ShuffleWriter{env: env, rel: rel, input: newWriterInput(env, rel, input), partition: partition, skew: skew}
 	w.mem = env.NewConsumer(w.spill)
 	w.free()
 	return w, nil
@@ -78,6 +81,10 @@ func (w *ShuffleWriter) Next() (*vector.Batch, error) {
 
 // Lengths returns the size of each partition in the shuffle file. It is valid once Next has succeeded.
 func (w *ShuffleWriter) Lengths() []int64 { return w.lengths }
+
+// HeavyBlocks returns the partitions of a hash shuffle that got far more rows than the others. It is valid once Next
+// has succeeded.
+func (w *ShuffleWriter) HeavyBlocks() []*accelpb.HeavyBlock { return w.skew.heavyBlocks() }
 
 // Close implements op.Operator. It leaves the shuffle file alone, even an unfinished one, because Spark owns it.
 func (w *ShuffleWriter) Close() {
@@ -110,11 +117,17 @@ func (w *ShuffleWriter) add() error {
 	return nil
 }
 
+// sortRows groups the buffered rows by partition, and counts them. It is called once for each filling of the buffer.
+func (w *ShuffleWriter) sortRows() {
+	w.rows.sort()
+	w.skew.addRows(w.rows.starts)
+}
+
 func (w *ShuffleWriter) encodeBufferedRows() error {
 	if w.frames == nil {
 		w.frames = make([][][]byte, w.rel.Partitions)
 	}
-	w.rows.sort()
+	w.sortRows()
 	for p := range w.frames {
 		err := w.rows.encode(p, func(frame []byte) error {
 			w.frames[p] = append(w.frames[p], append(w.arena.Alloc(len(frame))[:0], frame...))
@@ -166,7 +179,7 @@ func (w *ShuffleWriter) finish() error {
 func (w *ShuffleWriter) writePartitions(out bufferedWriter, spills []partitionIndex) (partitionIndex, error) {
 	out.buffer = memory.Make[byte](w.mem, ioBytes)[:0]
 	written := partitionIndex{offsets: []int64{out.offset}}
-	w.rows.sort()
+	w.sortRows()
 	for p := range w.rel.Partitions {
 		if err := w.writePartition(&out, p, spills); err != nil {
 			return written, err

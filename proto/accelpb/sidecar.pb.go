@@ -189,7 +189,7 @@ func (x Failure_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Failure_Kind.Descriptor instead.
 func (Failure_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{19, 0}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{20, 0}
 }
 
 // Settings that planning and execution must agree on.
@@ -1352,8 +1352,10 @@ type Done struct {
 	Metrics []*NodeMetrics         `protobuf:"bytes,2,rep,name=metrics,proto3" json:"metrics,omitempty"`
 	// For a shuffle write: the bytes of each partition, in the order they lie in the file.
 	PartitionLengths []int64 `protobuf:"varint,3,rep,packed,name=partition_lengths,json=partitionLengths,proto3" json:"partition_lengths,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// For a hash shuffle: the partitions to which the task wrote far more rows than to the others.
+	HeavyBlocks   []*HeavyBlock `protobuf:"bytes,4,rep,name=heavy_blocks,json=heavyBlocks,proto3" json:"heavy_blocks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Done) Reset() {
@@ -1407,6 +1409,82 @@ func (x *Done) GetPartitionLengths() []int64 {
 	return nil
 }
 
+func (x *Done) GetHeavyBlocks() []*HeavyBlock {
+	if x != nil {
+		return x.HeavyBlocks
+	}
+	return nil
+}
+
+type HeavyBlock struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Partition int32                  `protobuf:"varint,1,opt,name=partition,proto3" json:"partition,omitempty"`
+	Rows      int64                  `protobuf:"varint,2,opt,name=rows,proto3" json:"rows,omitempty"`
+	// Spark's hash of the key that most of the rows have, if any does, and an estimate of that key's rows.
+	KeyHash       int32 `protobuf:"varint,3,opt,name=key_hash,json=keyHash,proto3" json:"key_hash,omitempty"`
+	KeyRows       int64 `protobuf:"varint,4,opt,name=key_rows,json=keyRows,proto3" json:"key_rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HeavyBlock) Reset() {
+	*x = HeavyBlock{}
+	mi := &file_accel_v1_sidecar_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HeavyBlock) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HeavyBlock) ProtoMessage() {}
+
+func (x *HeavyBlock) ProtoReflect() protoreflect.Message {
+	mi := &file_accel_v1_sidecar_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HeavyBlock.ProtoReflect.Descriptor instead.
+func (*HeavyBlock) Descriptor() ([]byte, []int) {
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *HeavyBlock) GetPartition() int32 {
+	if x != nil {
+		return x.Partition
+	}
+	return 0
+}
+
+func (x *HeavyBlock) GetRows() int64 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
+func (x *HeavyBlock) GetKeyHash() int32 {
+	if x != nil {
+		return x.KeyHash
+	}
+	return 0
+}
+
+func (x *HeavyBlock) GetKeyRows() int64 {
+	if x != nil {
+		return x.KeyRows
+	}
+	return 0
+}
+
 // NodeMetrics has one node's totals since Start. Every node has output_rows, output_batches, time_ns (excluding the
 // time of its inputs) and peak_memory_bytes. Some nodes add spilled_bytes (on disk), spilled_memory_bytes, spill_count,
 // bytes_read, bytes_written, and data_bytes (the size that an exchange's rows would have as Spark's UnsafeRows). The
@@ -1421,7 +1499,7 @@ type NodeMetrics struct {
 
 func (x *NodeMetrics) Reset() {
 	*x = NodeMetrics{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[18]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1433,7 +1511,7 @@ func (x *NodeMetrics) String() string {
 func (*NodeMetrics) ProtoMessage() {}
 
 func (x *NodeMetrics) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[18]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1446,7 +1524,7 @@ func (x *NodeMetrics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeMetrics.ProtoReflect.Descriptor instead.
 func (*NodeMetrics) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{18}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *NodeMetrics) GetNode() int32 {
@@ -1485,7 +1563,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[19]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1497,7 +1575,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[19]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1510,7 +1588,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{19}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Failure) GetKind() Failure_Kind {
@@ -1597,7 +1675,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[20]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1609,7 +1687,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[20]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1622,7 +1700,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{20}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Request) GetId() int64 {
@@ -1757,7 +1835,7 @@ type InputRequest struct {
 
 func (x *InputRequest) Reset() {
 	*x = InputRequest{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[21]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1769,7 +1847,7 @@ func (x *InputRequest) String() string {
 func (*InputRequest) ProtoMessage() {}
 
 func (x *InputRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[21]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1782,7 +1860,7 @@ func (x *InputRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputRequest.ProtoReflect.Descriptor instead.
 func (*InputRequest) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{21}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *InputRequest) GetNode() int32 {
@@ -1827,7 +1905,7 @@ type FramesRequest struct {
 
 func (x *FramesRequest) Reset() {
 	*x = FramesRequest{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[22]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1839,7 +1917,7 @@ func (x *FramesRequest) String() string {
 func (*FramesRequest) ProtoMessage() {}
 
 func (x *FramesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[22]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1852,7 +1930,7 @@ func (x *FramesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FramesRequest.ProtoReflect.Descriptor instead.
 func (*FramesRequest) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{22}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *FramesRequest) GetNode() int32 {
@@ -1885,7 +1963,7 @@ type RangesRequest struct {
 
 func (x *RangesRequest) Reset() {
 	*x = RangesRequest{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[23]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1897,7 +1975,7 @@ func (x *RangesRequest) String() string {
 func (*RangesRequest) ProtoMessage() {}
 
 func (x *RangesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[23]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1910,7 +1988,7 @@ func (x *RangesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RangesRequest.ProtoReflect.Descriptor instead.
 func (*RangesRequest) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{23}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *RangesRequest) GetNode() int32 {
@@ -1954,7 +2032,7 @@ type MarksRequest struct {
 
 func (x *MarksRequest) Reset() {
 	*x = MarksRequest{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[24]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1966,7 +2044,7 @@ func (x *MarksRequest) String() string {
 func (*MarksRequest) ProtoMessage() {}
 
 func (x *MarksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[24]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1979,7 +2057,7 @@ func (x *MarksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarksRequest.ProtoReflect.Descriptor instead.
 func (*MarksRequest) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{24}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *MarksRequest) GetNode() int32 {
@@ -2015,7 +2093,7 @@ type CallRequest struct {
 
 func (x *CallRequest) Reset() {
 	*x = CallRequest{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[25]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2027,7 +2105,7 @@ func (x *CallRequest) String() string {
 func (*CallRequest) ProtoMessage() {}
 
 func (x *CallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[25]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2040,7 +2118,7 @@ func (x *CallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallRequest.ProtoReflect.Descriptor instead.
 func (*CallRequest) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{25}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *CallRequest) GetSite() int32 {
@@ -2094,7 +2172,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2106,7 +2184,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2119,7 +2197,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{26}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Reply) GetId() int64 {
@@ -2172,7 +2250,7 @@ type Region struct {
 
 func (x *Region) Reset() {
 	*x = Region{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2184,7 +2262,7 @@ func (x *Region) String() string {
 func (*Region) ProtoMessage() {}
 
 func (x *Region) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2197,7 +2275,7 @@ func (x *Region) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Region.ProtoReflect.Descriptor instead.
 func (*Region) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{27}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Region) GetId() int64 {
@@ -2240,7 +2318,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2252,7 +2330,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2265,7 +2343,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{28}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Batch) GetRows() int32 {
@@ -2300,7 +2378,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[29]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2312,7 +2390,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[29]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2325,7 +2403,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{29}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Column) GetNulls() int64 {
@@ -2366,7 +2444,7 @@ type RangesRequest_Range struct {
 
 func (x *RangesRequest_Range) Reset() {
 	*x = RangesRequest_Range{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[32]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2378,7 +2456,7 @@ func (x *RangesRequest_Range) String() string {
 func (*RangesRequest_Range) ProtoMessage() {}
 
 func (x *RangesRequest_Range) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[32]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2391,7 +2469,7 @@ func (x *RangesRequest_Range) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RangesRequest_Range.ProtoReflect.Descriptor instead.
 func (*RangesRequest_Range) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{23, 0}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{24, 0}
 }
 
 func (x *RangesRequest_Range) GetOffset() int64 {
@@ -2419,7 +2497,7 @@ type RangesRequest_Expected struct {
 
 func (x *RangesRequest_Expected) Reset() {
 	*x = RangesRequest_Expected{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[33]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2431,7 +2509,7 @@ func (x *RangesRequest_Expected) String() string {
 func (*RangesRequest_Expected) ProtoMessage() {}
 
 func (x *RangesRequest_Expected) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[33]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2444,7 +2522,7 @@ func (x *RangesRequest_Expected) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RangesRequest_Expected.ProtoReflect.Descriptor instead.
 func (*RangesRequest_Expected) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{23, 1}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{24, 1}
 }
 
 func (x *RangesRequest_Expected) GetPieces() []*RangesRequest_Expected_Piece {
@@ -2464,7 +2542,7 @@ type RangesRequest_Expected_Piece struct {
 
 func (x *RangesRequest_Expected_Piece) Reset() {
 	*x = RangesRequest_Expected_Piece{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[34]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2476,7 +2554,7 @@ func (x *RangesRequest_Expected_Piece) String() string {
 func (*RangesRequest_Expected_Piece) ProtoMessage() {}
 
 func (x *RangesRequest_Expected_Piece) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[34]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2489,7 +2567,7 @@ func (x *RangesRequest_Expected_Piece) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RangesRequest_Expected_Piece.ProtoReflect.Descriptor instead.
 func (*RangesRequest_Expected_Piece) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{23, 1, 0}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{24, 1, 0}
 }
 
 func (x *RangesRequest_Expected_Piece) GetSplit() int32 {
@@ -2593,11 +2671,18 @@ const file_accel_v1_sidecar_proto_rawDesc = "" +
 	"\vframe_bytes\x18\x03 \x01(\x03R\n" +
 	"frameBytes\";\n" +
 	"\bProgress\x12/\n" +
-	"\ametrics\x18\x01 \x03(\v2\x15.accel.v1.NodeMetricsR\ametrics\"\x91\x01\n" +
+	"\ametrics\x18\x01 \x03(\v2\x15.accel.v1.NodeMetricsR\ametrics\"\xca\x01\n" +
 	"\x04Done\x12+\n" +
 	"\afailure\x18\x01 \x01(\v2\x11.accel.v1.FailureR\afailure\x12/\n" +
 	"\ametrics\x18\x02 \x03(\v2\x15.accel.v1.NodeMetricsR\ametrics\x12+\n" +
-	"\x11partition_lengths\x18\x03 \x03(\x03R\x10partitionLengths\"\x97\x01\n" +
+	"\x11partition_lengths\x18\x03 \x03(\x03R\x10partitionLengths\x127\n" +
+	"\fheavy_blocks\x18\x04 \x03(\v2\x14.accel.v1.HeavyBlockR\vheavyBlocks\"t\n" +
+	"\n" +
+	"HeavyBlock\x12\x1c\n" +
+	"\tpartition\x18\x01 \x01(\x05R\tpartition\x12\x12\n" +
+	"\x04rows\x18\x02 \x01(\x03R\x04rows\x12\x19\n" +
+	"\bkey_hash\x18\x03 \x01(\x05R\akeyHash\x12\x19\n" +
+	"\bkey_rows\x18\x04 \x01(\x03R\akeyRows\"\x97\x01\n" +
 	"\vNodeMetrics\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x05R\x04node\x129\n" +
 	"\x06values\x18\x02 \x03(\v2!.accel.v1.NodeMetrics.ValuesEntryR\x06values\x1a9\n" +
@@ -2713,7 +2798,7 @@ func file_accel_v1_sidecar_proto_rawDescGZIP() []byte {
 }
 
 var file_accel_v1_sidecar_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_accel_v1_sidecar_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_accel_v1_sidecar_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_accel_v1_sidecar_proto_goTypes = []any{
 	(Protocol)(0),                          // 0: accel.v1.Protocol
 	(InjectedFault_Kind)(0),                // 1: accel.v1.InjectedFault.Kind
@@ -2736,81 +2821,83 @@ var file_accel_v1_sidecar_proto_goTypes = []any{
 	(*Output)(nil),                         // 18: accel.v1.Output
 	(*Progress)(nil),                       // 19: accel.v1.Progress
 	(*Done)(nil),                           // 20: accel.v1.Done
-	(*NodeMetrics)(nil),                    // 21: accel.v1.NodeMetrics
-	(*Failure)(nil),                        // 22: accel.v1.Failure
-	(*Request)(nil),                        // 23: accel.v1.Request
-	(*InputRequest)(nil),                   // 24: accel.v1.InputRequest
-	(*FramesRequest)(nil),                  // 25: accel.v1.FramesRequest
-	(*RangesRequest)(nil),                  // 26: accel.v1.RangesRequest
-	(*MarksRequest)(nil),                   // 27: accel.v1.MarksRequest
-	(*CallRequest)(nil),                    // 28: accel.v1.CallRequest
-	(*Reply)(nil),                          // 29: accel.v1.Reply
-	(*Region)(nil),                         // 30: accel.v1.Region
-	(*Batch)(nil),                          // 31: accel.v1.Batch
-	(*Column)(nil),                         // 32: accel.v1.Column
-	nil,                                    // 33: accel.v1.NodeMetrics.ValuesEntry
-	nil,                                    // 34: accel.v1.Failure.ParametersEntry
-	(*RangesRequest_Range)(nil),            // 35: accel.v1.RangesRequest.Range
-	(*RangesRequest_Expected)(nil),         // 36: accel.v1.RangesRequest.Expected
-	(*RangesRequest_Expected_Piece)(nil),   // 37: accel.v1.RangesRequest.Expected.Piece
-	(*Task)(nil),                           // 38: accel.v1.Task
-	(*substraitpb.Expression_Literal)(nil), // 39: substrait.Expression.Literal
+	(*HeavyBlock)(nil),                     // 21: accel.v1.HeavyBlock
+	(*NodeMetrics)(nil),                    // 22: accel.v1.NodeMetrics
+	(*Failure)(nil),                        // 23: accel.v1.Failure
+	(*Request)(nil),                        // 24: accel.v1.Request
+	(*InputRequest)(nil),                   // 25: accel.v1.InputRequest
+	(*FramesRequest)(nil),                  // 26: accel.v1.FramesRequest
+	(*RangesRequest)(nil),                  // 27: accel.v1.RangesRequest
+	(*MarksRequest)(nil),                   // 28: accel.v1.MarksRequest
+	(*CallRequest)(nil),                    // 29: accel.v1.CallRequest
+	(*Reply)(nil),                          // 30: accel.v1.Reply
+	(*Region)(nil),                         // 31: accel.v1.Region
+	(*Batch)(nil),                          // 32: accel.v1.Batch
+	(*Column)(nil),                         // 33: accel.v1.Column
+	nil,                                    // 34: accel.v1.NodeMetrics.ValuesEntry
+	nil,                                    // 35: accel.v1.Failure.ParametersEntry
+	(*RangesRequest_Range)(nil),            // 36: accel.v1.RangesRequest.Range
+	(*RangesRequest_Expected)(nil),         // 37: accel.v1.RangesRequest.Expected
+	(*RangesRequest_Expected_Piece)(nil),   // 38: accel.v1.RangesRequest.Expected.Piece
+	(*Task)(nil),                           // 39: accel.v1.Task
+	(*substraitpb.Expression_Literal)(nil), // 40: substrait.Expression.Literal
 }
 var file_accel_v1_sidecar_proto_depIdxs = []int32{
 	3,  // 0: accel.v1.PlanRequest.settings:type_name -> accel.v1.Settings
 	6,  // 1: accel.v1.PlanResponse.verdicts:type_name -> accel.v1.Verdict
 	11, // 2: accel.v1.HostMessage.start:type_name -> accel.v1.Start
 	13, // 3: accel.v1.HostMessage.next:type_name -> accel.v1.Next
-	29, // 4: accel.v1.HostMessage.reply:type_name -> accel.v1.Reply
+	30, // 4: accel.v1.HostMessage.reply:type_name -> accel.v1.Reply
 	15, // 5: accel.v1.HostMessage.spill:type_name -> accel.v1.Spill
 	14, // 6: accel.v1.HostMessage.stop:type_name -> accel.v1.Stop
 	9,  // 7: accel.v1.HostMessage.hello:type_name -> accel.v1.Hello
 	18, // 8: accel.v1.EngineMessage.output:type_name -> accel.v1.Output
 	20, // 9: accel.v1.EngineMessage.done:type_name -> accel.v1.Done
-	23, // 10: accel.v1.EngineMessage.request:type_name -> accel.v1.Request
+	24, // 10: accel.v1.EngineMessage.request:type_name -> accel.v1.Request
 	17, // 11: accel.v1.EngineMessage.release:type_name -> accel.v1.Release
 	16, // 12: accel.v1.EngineMessage.spilled:type_name -> accel.v1.Spilled
 	10, // 13: accel.v1.EngineMessage.heartbeat:type_name -> accel.v1.Heartbeat
 	19, // 14: accel.v1.EngineMessage.progress:type_name -> accel.v1.Progress
 	3,  // 15: accel.v1.Start.settings:type_name -> accel.v1.Settings
-	38, // 16: accel.v1.Start.task:type_name -> accel.v1.Task
+	39, // 16: accel.v1.Start.task:type_name -> accel.v1.Task
 	12, // 17: accel.v1.Start.fault:type_name -> accel.v1.InjectedFault
 	1,  // 18: accel.v1.InjectedFault.kind:type_name -> accel.v1.InjectedFault.Kind
-	30, // 19: accel.v1.Output.region:type_name -> accel.v1.Region
-	31, // 20: accel.v1.Output.batches:type_name -> accel.v1.Batch
-	21, // 21: accel.v1.Progress.metrics:type_name -> accel.v1.NodeMetrics
-	22, // 22: accel.v1.Done.failure:type_name -> accel.v1.Failure
-	21, // 23: accel.v1.Done.metrics:type_name -> accel.v1.NodeMetrics
-	33, // 24: accel.v1.NodeMetrics.values:type_name -> accel.v1.NodeMetrics.ValuesEntry
-	2,  // 25: accel.v1.Failure.kind:type_name -> accel.v1.Failure.Kind
-	34, // 26: accel.v1.Failure.parameters:type_name -> accel.v1.Failure.ParametersEntry
-	39, // 27: accel.v1.Failure.operands:type_name -> substrait.Expression.Literal
-	24, // 28: accel.v1.Request.input:type_name -> accel.v1.InputRequest
-	25, // 29: accel.v1.Request.frames:type_name -> accel.v1.FramesRequest
-	26, // 30: accel.v1.Request.ranges:type_name -> accel.v1.RangesRequest
-	28, // 31: accel.v1.Request.call:type_name -> accel.v1.CallRequest
-	27, // 32: accel.v1.Request.marks:type_name -> accel.v1.MarksRequest
-	30, // 33: accel.v1.Request.region:type_name -> accel.v1.Region
-	35, // 34: accel.v1.RangesRequest.ranges:type_name -> accel.v1.RangesRequest.Range
-	36, // 35: accel.v1.RangesRequest.expected:type_name -> accel.v1.RangesRequest.Expected
-	30, // 36: accel.v1.CallRequest.arguments_region:type_name -> accel.v1.Region
-	31, // 37: accel.v1.CallRequest.arguments:type_name -> accel.v1.Batch
-	31, // 38: accel.v1.Reply.batches:type_name -> accel.v1.Batch
-	32, // 39: accel.v1.Batch.columns:type_name -> accel.v1.Column
-	32, // 40: accel.v1.Column.children:type_name -> accel.v1.Column
-	37, // 41: accel.v1.RangesRequest.Expected.pieces:type_name -> accel.v1.RangesRequest.Expected.Piece
-	35, // 42: accel.v1.RangesRequest.Expected.Piece.range:type_name -> accel.v1.RangesRequest.Range
-	4,  // 43: accel.v1.Sidecar.Plan:input_type -> accel.v1.PlanRequest
-	7,  // 44: accel.v1.Sidecar.Run:input_type -> accel.v1.HostMessage
-	7,  // 45: accel.v1.Sidecar.Attend:input_type -> accel.v1.HostMessage
-	5,  // 46: accel.v1.Sidecar.Plan:output_type -> accel.v1.PlanResponse
-	8,  // 47: accel.v1.Sidecar.Run:output_type -> accel.v1.EngineMessage
-	8,  // 48: accel.v1.Sidecar.Attend:output_type -> accel.v1.EngineMessage
-	46, // [46:49] is the sub-list for method output_type
-	43, // [43:46] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	31, // 19: accel.v1.Output.region:type_name -> accel.v1.Region
+	32, // 20: accel.v1.Output.batches:type_name -> accel.v1.Batch
+	22, // 21: accel.v1.Progress.metrics:type_name -> accel.v1.NodeMetrics
+	23, // 22: accel.v1.Done.failure:type_name -> accel.v1.Failure
+	22, // 23: accel.v1.Done.metrics:type_name -> accel.v1.NodeMetrics
+	21, // 24: accel.v1.Done.heavy_blocks:type_name -> accel.v1.HeavyBlock
+	34, // 25: accel.v1.NodeMetrics.values:type_name -> accel.v1.NodeMetrics.ValuesEntry
+	2,  // 26: accel.v1.Failure.kind:type_name -> accel.v1.Failure.Kind
+	35, // 27: accel.v1.Failure.parameters:type_name -> accel.v1.Failure.ParametersEntry
+	40, // 28: accel.v1.Failure.operands:type_name -> substrait.Expression.Literal
+	25, // 29: accel.v1.Request.input:type_name -> accel.v1.InputRequest
+	26, // 30: accel.v1.Request.frames:type_name -> accel.v1.FramesRequest
+	27, // 31: accel.v1.Request.ranges:type_name -> accel.v1.RangesRequest
+	29, // 32: accel.v1.Request.call:type_name -> accel.v1.CallRequest
+	28, // 33: accel.v1.Request.marks:type_name -> accel.v1.MarksRequest
+	31, // 34: accel.v1.Request.region:type_name -> accel.v1.Region
+	36, // 35: accel.v1.RangesRequest.ranges:type_name -> accel.v1.RangesRequest.Range
+	37, // 36: accel.v1.RangesRequest.expected:type_name -> accel.v1.RangesRequest.Expected
+	31, // 37: accel.v1.CallRequest.arguments_region:type_name -> accel.v1.Region
+	32, // 38: accel.v1.CallRequest.arguments:type_name -> accel.v1.Batch
+	32, // 39: accel.v1.Reply.batches:type_name -> accel.v1.Batch
+	33, // 40: accel.v1.Batch.columns:type_name -> accel.v1.Column
+	33, // 41: accel.v1.Column.children:type_name -> accel.v1.Column
+	38, // 42: accel.v1.RangesRequest.Expected.pieces:type_name -> accel.v1.RangesRequest.Expected.Piece
+	36, // 43: accel.v1.RangesRequest.Expected.Piece.range:type_name -> accel.v1.RangesRequest.Range
+	4,  // 44: accel.v1.Sidecar.Plan:input_type -> accel.v1.PlanRequest
+	7,  // 45: accel.v1.Sidecar.Run:input_type -> accel.v1.HostMessage
+	7,  // 46: accel.v1.Sidecar.Attend:input_type -> accel.v1.HostMessage
+	5,  // 47: accel.v1.Sidecar.Plan:output_type -> accel.v1.PlanResponse
+	8,  // 48: accel.v1.Sidecar.Run:output_type -> accel.v1.EngineMessage
+	8,  // 49: accel.v1.Sidecar.Attend:output_type -> accel.v1.EngineMessage
+	47, // [47:50] is the sub-list for method output_type
+	44, // [44:47] is the sub-list for method input_type
+	44, // [44:44] is the sub-list for extension type_name
+	44, // [44:44] is the sub-list for extension extendee
+	0,  // [0:44] is the sub-list for field type_name
 }
 
 func init() { file_accel_v1_sidecar_proto_init() }
@@ -2836,7 +2923,7 @@ func file_accel_v1_sidecar_proto_init() {
 		(*EngineMessage_Heartbeat)(nil),
 		(*EngineMessage_Progress)(nil),
 	}
-	file_accel_v1_sidecar_proto_msgTypes[20].OneofWrappers = []any{
+	file_accel_v1_sidecar_proto_msgTypes[21].OneofWrappers = []any{
 		(*Request_Reserve)(nil),
 		(*Request_Input)(nil),
 		(*Request_Frames)(nil),
@@ -2844,15 +2931,15 @@ func file_accel_v1_sidecar_proto_init() {
 		(*Request_Call)(nil),
 		(*Request_Marks)(nil),
 	}
-	file_accel_v1_sidecar_proto_msgTypes[21].OneofWrappers = []any{}
-	file_accel_v1_sidecar_proto_msgTypes[29].OneofWrappers = []any{}
+	file_accel_v1_sidecar_proto_msgTypes[22].OneofWrappers = []any{}
+	file_accel_v1_sidecar_proto_msgTypes[30].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accel_v1_sidecar_proto_rawDesc), len(file_accel_v1_sidecar_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   35,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

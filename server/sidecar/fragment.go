@@ -163,8 +163,7 @@ func (f *fragment) serve(out *transition.Transition) error {
 func (f *fragment) produce(out *transition.Transition) (output *accelpb.Output, err error) {
 	switch {
 	case f.tree.Shuffle != nil:
-		f.done.PartitionLengths, err = f.tree.Shuffle.Write()
-		return nil, err
+		return nil, f.tree.Shuffle.Write(&f.done)
 	case f.tree.Broadcast != nil:
 		frames, err := f.tree.Broadcast.Next()
 		if len(frames) == 0 || err != nil {

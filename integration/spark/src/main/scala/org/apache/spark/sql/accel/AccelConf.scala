@@ -52,6 +52,12 @@ object AccelConf {
     .toSequence
     .createWithDefault(Nil)
 
+  val HotKeyRows: ConfigEntry[Long] = buildConf("spark.accel.hotKeys.minRows")
+    .doc("The fewest rows for which a join's partition may be spread over several tasks.")
+    .longConf
+    .checkValue(_ > 0, "It must be positive. To spread nothing, disable the rewrite SpreadHotKeys.")
+    .createWithDefault(100000)
+
   val HostExpressions: ConfigEntry[Boolean] = buildConf("spark.accel.hostExpressions")
     .doc(
       "Whether Spark evaluates the expressions that Accel cannot, inside a native fragment. " +

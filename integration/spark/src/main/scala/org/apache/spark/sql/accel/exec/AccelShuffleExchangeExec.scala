@@ -1,6 +1,7 @@
 package org.apache.spark.sql.accel.exec
 
 import scala.concurrent.Future
+import scala.jdk.CollectionConverters._
 
 import org.apache.spark.MapOutputStatistics
 import org.apache.spark.rdd.RDD
@@ -8,11 +9,14 @@ import org.apache.spark.sql.accel.exec.fragment.Subtree
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.exec.shuffle.{
   BlockSizeEstimator,
+  HeavyBlock,
   RangeBounds,
+  RowCounts,
   ShuffleReadRDD,
   ShuffleWrite
 }
 import org.apache.spark.sql.accel.shim.PlanNodes.ShuffleNode
+import org.apache.spark.sql.accel.shim.ShuffleFiles
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Alias, Expression}
 import org.apache.spark.sql.catalyst.plans.logical.Statistics
@@ -46,6 +50,8 @@ final case class AccelShuffleExchangeExec(
     NativeMetrics.create(sparkContext, original) ++ writeMetrics ++ readMetrics +
       ("numPartitions" -> SQLMetrics.createMetric(sparkContext, "number of partitions"))
 
+  @transient private lazy val heavyBlocks = sparkContext.collectionAccumulator[HeavyBlock]
+
   @transient private lazy val dependency: ShuffleWrite.Dependency = {
     awaitSubqueries()
     val rows = Subtree.of(child, this)
@@ -70,8 +76,23 @@ final case class AccelShuffleExchangeExec(
       partitioning.numPartitions,
       Some(writeMetrics),
       repeatable = Retries.areEquivalent(original),
-      BlockSizeEstimator.of(this, tasks.getNumPartitions))
+      BlockSizeEstimator.of(this, tasks.getNumPartitions),
+      Some(heavyBlocks)
+    )
   }
+
+  /** How the rows fell into partitions. The shuffle must have run. */
+  @transient private[accel] lazy val rowCounts: RowCounts = {
+    val total = runtimeStatistics.rowCount.get.toLong
+    new RowCounts(heavyBlocks.value.asScala.toSeq, total, numMappers, numPartitions)
+  }
+
+  /**
+   * Whether tasks may divide a block by row number. Every attempt at a map task must then write the
+   * same rows in the same order, since one reader may get the first attempt and another the second.
+   */
+  private[accel] def allowsRowRanges: Boolean =
+    ShuffleFiles.areSparksOwn && Retries.areIdentical(original)
 
   /** Whether the user could notice if this shuffle's partitions differed from plain Spark's. */
   private[exec] def hasObservedPartitions: Boolean =

@@ -55,7 +55,7 @@ private[accel] object Partitions {
     case _ => None
   }
 
-  private def inRepeatableOrder(plan: SparkPlan): Boolean = plan match {
+  private[exec] def inRepeatableOrder(plan: SparkPlan): Boolean = plan match {
     case native: AccelExec => inRepeatableOrder(native.original)
     case ScanSource(_) | _: RangeExec | _: LocalTableScanExec => true
     case _: ProjectExec | _: FilterExec | _: SampleExec | _: ExpandExec | _: GenerateExec |

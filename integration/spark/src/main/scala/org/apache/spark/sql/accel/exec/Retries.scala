@@ -14,7 +14,7 @@ import org.apache.spark.sql.execution.joins.BaseJoinExec
  * Decides whether a retried map task is sure to write the same data as its first attempt. If so,
  * the shuffle needs no row checksum, with which Spark would otherwise detect a difference.
  */
-private[exec] object Retries {
+private[accel] object Retries {
 
   /**
    * Whether all attempts at a map task of `shuffle` lead to the same query result, even if they
@@ -26,11 +26,19 @@ private[exec] object Retries {
     !shuffle.outputPartitioning.isInstanceOf[RoundRobinPartitioning] &&
       isPure(shuffle) && isRepeatable(shuffle.child)
 
+  /** Whether all attempts at a map task, native or rescued, write the same rows in one order. */
+  def areIdentical(shuffle: ShuffleExchangeExec): Boolean =
+    areEquivalent(shuffle) && Partitions.inRepeatableOrder(shuffle.child) &&
+      // The engine's Expand orders its rows differently from Spark's.
+      !shuffle.child.exists(AccelExec.unwrap(_).isInstanceOf[ExpandExec])
+
+  /** Whether `op` calls no user code, and gives the same rows for its input in any order. */
+  def givesSameRows(op: SparkPlan): Boolean = ignoresOrder(op) && isPure(op)
+
   private def isRepeatable(plan: SparkPlan): Boolean = plan match {
     case NativeShuffle(_) | NativeBroadcast(_) => true
     case AccelOperatorExec(ScanSource(source), _) if source.maySkipFiles => false
-    case AccelOperatorExec(op, _) =>
-      ignoresOrder(op) && isPure(op) && op.children.forall(isRepeatable)
+    case AccelOperatorExec(op, _) => givesSameRows(op) && op.children.forall(isRepeatable)
     case _ => false
   }
 

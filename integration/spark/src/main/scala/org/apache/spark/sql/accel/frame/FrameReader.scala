@@ -28,19 +28,25 @@ private[accel] object FrameReader {
       }
     }
 
-  /** The number of rows and the body of the next frame, which has passed its checksums. */
-  private def readBody(in: InputStream): Option[(Int, Array[Byte])] = {
+  /** The header of the next frame, which has passed its checksum, or None at the end. */
+  private[frame] def readHeader(in: InputStream): Option[ByteBuffer] = {
     val header = littleEndian(in.readNBytes(HeaderBytes))
     Option.when(header.hasRemaining) {
       check(header.remaining == HeaderBytes, "its header is truncated")
       check(checksum(header.array, 0, 12) == header.getInt(12), "its header fails its checksum")
       check(header.getShort(0) == Version, s"it has version ${header.getShort(0)}, not $Version")
+      header
+    }
+  }
+
+  /** The number of rows and the body of the next frame, which has passed its checksums. */
+  private def readBody(in: InputStream): Option[(Int, Array[Byte])] =
+    readHeader(in).map { header =>
       val body = new Array[Byte](header.getInt(4))
       check(in.readNBytes(body, 0, body.length) == body.length, "it is truncated")
       check(checksum(body, 0, body.length) == header.getInt(8), "its body fails its checksum")
       rowsOf(header.array) -> body
     }
-  }
 
   private def decode(reader: FrameReader, rows: Int, types: Seq[DataType]): ColumnarBatch = {
     val columns = Packing.of(types) match {

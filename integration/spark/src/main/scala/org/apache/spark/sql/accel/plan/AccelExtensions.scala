@@ -3,7 +3,7 @@ package org.apache.spark.sql.accel.plan
 import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.accel.table.{TableFormats, TableWrite}
 import org.apache.spark.sql.accel.{AccelConf, Guard}
-import org.apache.spark.sql.accel.plan.rewrite.{HeldShuffleExec, Rewrites}
+import org.apache.spark.sql.accel.plan.rewrite.{HeldShuffleExec, Rewrites, SpreadJoinExec}
 import org.apache.spark.sql.accel.shim.Explain
 import org.apache.spark.sql.accel.sidecar.Sidecar
 import org.apache.spark.sql.catalyst.rules.Rule
@@ -14,7 +14,7 @@ import org.apache.spark.sql.internal.SQLConf
  * Registers Accel's planning steps with Spark, in the order in which they run. The driver plugin
  * adds this class to `spark.sql.extensions`.
  *
- * Every step here is required, except the two that apply the optional [[Rewrites]]. If a required
+ * Every step here is required, except those that apply the optional [[Rewrites]]. If a required
  * step fails, Spark runs the query. If a rewrite fails, it is skipped.
  */
 class AccelExtensions extends (SparkSessionExtensions => Unit) {
@@ -34,6 +34,8 @@ class AccelExtensions extends (SparkSessionExtensions => Unit) {
     // These steps run only with adaptive execution, on each stage that is about to run.
     extensions.injectQueryStageOptimizerRule(_ => Guarded.rule(HeldShuffleExec.Unwrap))
     extensions.injectQueryStageOptimizerRule(_ => Guarded.rule(ObservedStageExec.Remove))
+    extensions.injectQueryStageOptimizerRule(new Rewrites.OnReads(_))
+    extensions.injectQueryStageOptimizerRule(_ => Guarded.rule(SpreadJoinExec.Unwrap))
 
     // These steps run on each stage, or on the whole query without adaptive execution. Spark
     // applies the postColumnarTransitions of its columnar rules in reverse order, so the rewrites

@@ -54,6 +54,10 @@ private object RowOrder {
     }
   }
 
+  /** Whether the query sorts the rows of any node of `stage`, even if Spark removed that sort. */
+  def isSortedIn(stage: SparkPlan): Boolean =
+    stage.exists(_.logicalLink.exists(_.getTagValue(RequiredOrder).isDefined))
+
   /** Calls `replace` to choose the native nodes of `stage`, and keeps every order that matters. */
   def preserving(stage: SparkPlan)(replace: SparkPlan => SparkPlan): SparkPlan =
     if (!stage.exists(op => AccelExec.usesHashing(op) || ObservedOrder.sortAfter(op).nonEmpty))

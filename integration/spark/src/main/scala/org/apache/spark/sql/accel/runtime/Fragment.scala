@@ -5,7 +5,7 @@ import java.nio.ByteBuffer
 
 import scala.jdk.CollectionConverters._
 
-import io.accel.proto.{Settings, Split, Task}
+import io.accel.proto.{HeavyBlock, Settings, Split, Task}
 
 import org.apache.spark.sql.accel.boundary.{RegionVector, Source}
 import org.apache.spark.sql.catalyst.expressions.Expression
@@ -115,9 +115,12 @@ trait Results[T] extends Iterator[T] with AutoCloseable {
 }
 
 /**
- * The final metrics of a finished fragment, by node id and name. `partitionLengths` is empty unless
- * the fragment wrote a shuffle.
+ * The final metrics of a finished fragment, by node id and name. `partitionLengths` and
+ * `heavyBlocks` are empty unless the fragment wrote a shuffle.
  */
-final case class Outcome(partitionLengths: Array[Long], metrics: Map[Int, Map[String, Long]]) {
+final case class Outcome(
+    partitionLengths: Array[Long],
+    heavyBlocks: Seq[HeavyBlock],
+    metrics: Map[Int, Map[String, Long]]) {
   def metric(node: Int, name: String): Long = metrics.get(node).flatMap(_.get(name)).getOrElse(0L)
 }

@@ -87,7 +87,8 @@ private final class Run(
 
   def outcome: Outcome = {
     val done = end.flatMap(_.toOption).getOrElse(Done.getDefaultInstance)
-    Outcome(done.getPartitionLengthsList.asScala.map(_.longValue).toArray, metrics.totals)
+    val lengths = done.getPartitionLengthsList.asScala.map(_.longValue).toArray
+    Outcome(lengths, done.getHeavyBlocksList.asScala.toSeq, metrics.totals)
   }
 
   /** Stops the fragment if it still runs, and frees all that it holds. */

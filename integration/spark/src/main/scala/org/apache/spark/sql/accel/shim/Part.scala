@@ -59,6 +59,7 @@ private[accel] object Part {
     "plan.Guarded$",
     "plan.ObservedStageExec",
     "plan.rewrite.HeldShuffleExec",
+    "plan.rewrite.SpreadJoinExec",
     "pool.",
     "rescue.",
     "runtime.",

@@ -87,7 +87,15 @@ class FindingsSuite extends AccelSuite {
     val skewed = join("if(a.id % 10 < 8, 0, a.id)")
     val adaptive = "spark.sql.adaptive"
     val threshold = s"$adaptive.skewJoin.skewedPartitionThresholdInBytes"
-    withConf("spark.sql.shuffle.partitions" -> "16") {
+    val partitions = "spark.sql.shuffle.partitions" -> "16"
+    withConf(partitions, s"$adaptive.coalescePartitions.enabled" -> "false") {
+      assert(found("skew", skewed).isEmpty)
+      // These rows compress so well that only their number shows the skew.
+      val window = "SELECT max(id) OVER (PARTITION BY if(id % 10 < 8, null, id)) FROM t"
+      assert(found("skew", window).contains("of its rows have a null key."))
+    }
+    withConf(partitions, "spark.accel.disabledRewrites" -> "SpreadHotKeys") {
+      assert(found("skew", skewed).contains("of its rows have the same key."))
       assert(found("skew", skewed).contains("only a partition that is above 256.0 MiB."))
       assert(found("skew", join("a.id")).isEmpty)
       withConf(threshold -> "100k", s"$adaptive.advisoryPartitionSizeInBytes" -> "100k") {

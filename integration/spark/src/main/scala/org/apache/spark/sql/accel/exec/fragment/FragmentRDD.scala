@@ -70,7 +70,8 @@ private[exec] final class FragmentRun(
       rows = outcome.metric(rooted.root, NativeMetrics.Rows.sidecarName),
       rowBytes = outcome.metric(rooted.root, NativeMetrics.DataSize.sidecarName),
       nanos = outcome.metric(rooted.root, NativeMetrics.Time.sidecarName),
-      checksum = outcome.metric(rooted.root, "row_checksum")
+      checksum = outcome.metric(rooted.root, "row_checksum"),
+      outcome.heavyBlocks
     )
   }
 

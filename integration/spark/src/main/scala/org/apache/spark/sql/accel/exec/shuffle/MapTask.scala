@@ -2,6 +2,8 @@ package org.apache.spark.sql.accel.exec.shuffle
 
 import java.io.File
 
+import io.accel.proto
+
 /** The work of a map task, not yet started: a native fragment, or Spark's operators in a rescue. */
 private[exec] trait MapTask {
 
@@ -16,11 +18,13 @@ private[exec] object MapTask {
    *
    * @param lengths the bytes of each partition in the file
    * @param rowBytes the size that the rows would have as `UnsafeRow`s
+   * @param heavyBlocks see [[RowCounts]]
    */
   final case class Result(
       lengths: Array[Long],
       rows: Long,
       rowBytes: Long,
       nanos: Long,
-      checksum: Long)
+      checksum: Long,
+      heavyBlocks: Seq[proto.HeavyBlock] = Nil)
 }

@@ -12,7 +12,7 @@ import org.apache.spark.network.buffer.FileSegmentManagedBuffer
 import org.apache.spark.shuffle.{FetchFailedException, ShuffleReadMetricsReporter}
 import org.apache.spark.sql.accel.exec.fragment.TaskInput
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
-import org.apache.spark.sql.accel.frame.{FrameCipher, FrameReader}
+import org.apache.spark.sql.accel.frame.{FrameCipher, FrameReader, FrameSlice}
 import org.apache.spark.sql.accel.shim.ShuffleFiles
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
@@ -28,6 +28,7 @@ import org.apache.spark.storage._
 private[exec] final class ShuffleBlocks(
     shuffleId: Int,
     slice: ShuffleSlice,
+    columns: Seq[DataType],
     context: TaskContext,
     metrics: ShuffleReadMetricsReporter)
     extends ReduceInput {
@@ -66,16 +67,7 @@ private[exec] final class ShuffleBlocks(
     val cipher = FrameCipher.forShuffle()
     var open = InputStream.nullInputStream()
     context.addTaskCompletionListener[Unit](_ => open.close())
-    val stored = local.iterator.map { output =>
-      val segment = locate(output)
-      metrics.incLocalBlocksFetched(1)
-      metrics.incLocalBytesRead(segment.getLength)
-      (output, segment.getLength, reading(output)(segment.createInputStream()))
-    }
-    // A fetched block's reported size may be an estimate. All we know is that it is not empty.
-    val byIndex = remote.map(output => output.index.toLong -> output).toMap
-    def fetched = fetch(remote).map { case (index, stream) => (byIndex(index), 1L, stream) }
-    (if (remote.isEmpty) stored else stored ++ fetched).flatMap { case (output, leastBytes, in) =>
+    streams().flatMap { case (output, leastBytes, in) =>
       open = in
       val counted = new CountingInputStream(new BufferedInputStream(in))
       val batches = Iterator.continually {
@@ -92,21 +84,47 @@ private[exec] final class ShuffleBlocks(
     }
   }
 
+  /** Opens the blocks one by one. Each comes with the fewest bytes that it must yield. */
+  private def streams(): Iterator[(MapOutput, Long, InputStream)] = {
+    val stored = local.iterator.map { output =>
+      val segment = locate(output)
+      metrics.incLocalBlocksFetched(1)
+      metrics.incLocalBytesRead(share(segment.getLength))
+      (output, segment.getLength, reading(output)(segment.createInputStream()))
+    }
+    // A fetched block's reported size may be an estimate. All we know is that it is not empty.
+    val byIndex = remote.map(output => output.index.toLong -> output).toMap
+    def fetched = fetch(remote).map { case (index, stream) => (byIndex(index), 1L, stream) }
+    val whole = if (remote.isEmpty) stored else stored ++ fetched
+    slice.rows.fold(whole) { rows =>
+      whole.map { case (output, _, in) =>
+        (output, 1L, new FrameSlice(in, rows.from, rows.until, columns, FrameCipher.forShuffle()))
+      }
+    }
+  }
+
+  private def share(bytes: Long): Long = slice.rows.fold(bytes)(_.share(bytes))
+
   override def taskInput: TaskInput = {
-    val input = InputProto.newBuilder().setRemoteBlocks(remote.nonEmpty)
+    // This JVM cuts a range of rows from its block, and so sends even a local one as if fetched.
+    val (direct, sent) = if (slice.rows.isEmpty) (local, remote) else (Nil, outputs)
+    def send() =
+      if (slice.rows.isEmpty) fetch(remote)
+      else streams().map { case (output, _, in) => output.index.toLong -> in }
+    val input = InputProto.newBuilder().setRemoteBlocks(sent.nonEmpty)
     var localBytes = 0L
-    for (output <- local; segment = locate(output)) {
+    for (output <- direct; segment = locate(output)) {
       val block = input.addBlocksBuilder().setId(output.index.toLong)
       block.setPath(segment.getFile.getAbsolutePath)
       block.setOffset(segment.getOffset).setLength(segment.getLength)
       localBytes += segment.getLength
     }
-    metrics.incLocalBlocksFetched(local.size.toLong)
+    metrics.incLocalBlocksFetched(direct.size.toLong)
     metrics.incLocalBytesRead(localBytes)
-    input.setTotalBytes(localBytes + remote.flatMap(_.blocks).map(_._2).sum)
+    input.setTotalBytes(localBytes + share(sent.flatMap(_.blocks).map(_._2).sum))
     TaskInput(
       input = Some(input.build()),
-      frames = Option.when(remote.nonEmpty)(() => fetch(remote)),
+      frames = Option.when(sent.nonEmpty)(() => send()),
       fetchFailure = Some((block, why) => failure(outputs.find(_.index == block).get, why, null)),
       totals = Map(NativeMetrics.Rows.sidecarName -> metrics.incRecordsRead)
     )

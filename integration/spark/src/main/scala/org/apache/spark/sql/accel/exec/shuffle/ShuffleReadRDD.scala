@@ -11,13 +11,18 @@ import org.apache.spark.sql.execution.metric.{SQLMetric, SQLShuffleReadMetricsRe
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-/** The blocks that the mappers `[startMap, endMap)` wrote for `[startReducer, endReducer)`. */
+/**
+ * The blocks that the mappers `[startMap, endMap)` wrote for `[startReducer, endReducer)`.
+ *
+ * @param rows if there is one block, the part of it to read
+ */
 private[exec] final case class ShuffleSlice(
     index: Int,
     startMap: Int,
     endMap: Int,
     startReducer: Int,
-    endReducer: Int)
+    endReducer: Int,
+    rows: Option[RowRange] = None)
     extends Partition
 
 /** The frames of one [[ShuffleSlice]]. */
@@ -52,7 +57,8 @@ private[exec] final class ShuffleReadRDD(
       case s: CoalescedPartitionSpec =>
         ShuffleSlice(i, 0, AllMaps, s.startReducerIndex, s.endReducerIndex)
       case s: PartialReducerPartitionSpec =>
-        ShuffleSlice(i, s.startMapIndex, s.endMapIndex, s.reducerIndex, s.reducerIndex + 1)
+        val rows = Some(s).collect { case range: RowRangeSpec => range.rows }
+        ShuffleSlice(i, s.startMapIndex, s.endMapIndex, s.reducerIndex, s.reducerIndex + 1, rows)
       case s: PartialMapperPartitionSpec =>
         ShuffleSlice(i, s.mapIndex, s.mapIndex + 1, s.startReducerIndex, s.endReducerIndex)
       case s: CoalescedMapperPartitionSpec =>
@@ -79,7 +85,8 @@ private[exec] final class ShuffleReadRDD(
     val reporter =
       metrics.fold[ShuffleReadMetricsReporter](totals)(new SQLShuffleReadMetricsReporter(totals, _))
     val slice = split.asInstanceOf[ShuffleSlice]
-    if (ShuffleFiles.areSparksOwn) new ShuffleBlocks(dependency.shuffleId, slice, context, reporter)
+    if (ShuffleFiles.areSparksOwn)
+      new ShuffleBlocks(dependency.shuffleId, slice, types, context, reporter)
     else {
       val ofFrames = metrics.fold(reporter)(new SQLShuffleReadMetricsReporter(totals, _) {
         override def incRecordsRead(frames: Long): Unit = ()

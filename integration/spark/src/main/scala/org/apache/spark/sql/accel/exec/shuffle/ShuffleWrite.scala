@@ -15,6 +15,7 @@ import org.apache.spark.sql.accel.shim.{
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLShuffleWriteMetricsReporter}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.storage.BlockManagerId
+import org.apache.spark.util.CollectionAccumulator
 
 /**
  * Runs a [[MapTask]], and commits its file as Spark's sort shuffle would. Under another shuffle
@@ -24,11 +25,13 @@ import org.apache.spark.storage.BlockManagerId
  * @param checksumRows whether to report a checksum of the rows, by which Spark detects that a retry
  *   wrote different rows
  * @param sizes estimates the block sizes to report, or None to report the true sizes
+ * @param heavyBlocks takes the heavy blocks of each task to the driver, if it wants them
  */
 private[exec] final class ShuffleWrite(
     metrics: Option[Map[String, SQLMetric]],
     checksumRows: Boolean,
-    sizes: Option[BlockSizeEstimator])
+    sizes: Option[BlockSizeEstimator],
+    heavyBlocks: Option[CollectionAccumulator[HeavyBlock]])
     extends MapOutputWriter {
 
   override protected def createMetricsReporter(
@@ -45,6 +48,14 @@ private[exec] final class ShuffleWrite(
       context: TaskContext): MapStatus = {
     val (_, task) = inputs.next().asInstanceOf[(Int, MapTask)]
     val reporter = createMetricsReporter(context)
+    def write(file: File) = {
+      val written = task.writeShuffle(file, checksumRows)
+      reporter.incWriteTime(written.nanos)
+      for (all <- heavyBlocks; b <- written.heavyBlocks) {
+        all.add(HeavyBlock(mapIndex, b.getPartition, b.getRows, b.getKeyHash, b.getKeyRows))
+      }
+      written
+    }
     def status(server: BlockManagerId, file: File, written: MapTask.Result) = {
       val reported =
         sizes.fold(written.lengths)(_.estimate(file, written.lengths, written.rowBytes, mapIndex))
@@ -52,17 +63,15 @@ private[exec] final class ShuffleWrite(
     }
     if (ShuffleFiles.areSparksOwn) {
       val (file, written) = ShuffleFiles.commit(dep, mapId, context) { file =>
-        val written = task.writeShuffle(file, checksumRows)
+        val written = write(file)
         reporter.incBytesWritten(written.lengths.sum)
         reporter.incRecordsWritten(written.rows)
-        reporter.incWriteTime(written.nanos)
         written
       }(_.lengths)
       status(SparkEnv.get.blockManager.shuffleServerId, file, written)
     } else {
       ShuffleRecords.withStagingFile { file =>
-        val written = task.writeShuffle(file, checksumRows)
-        reporter.incWriteTime(written.nanos)
+        val written = write(file)
         ShuffleRecords.send(file, written, dep, mapId, context, reporter) match {
           case usual @ (_: CompressedMapStatus | _: HighlyCompressedMapStatus) =>
             status(usual.location, file, written)
@@ -88,15 +97,17 @@ private[exec] object ShuffleWrite {
       partitions: Int,
       metrics: Option[Map[String, SQLMetric]],
       repeatable: Boolean,
-      sizes: Option[BlockSizeEstimator] = None): Dependency = {
+      sizes: Option[BlockSizeEstimator] = None,
+      heavyBlocks: Option[CollectionAccumulator[HeavyBlock]] = None): Dependency = {
     val conf = SQLConf.get
     val compared = RowChecksums.areCompared(conf)
     val dependency = ShuffleDependencies.create(
       tasks,
       new PartitionIdPassthrough(partitions),
       ShuffleRecords.serializer,
-      new ShuffleWrite(metrics, checksumRows = compared && !repeatable, sizes),
-      conf)
+      new ShuffleWrite(metrics, checksumRows = compared && !repeatable, sizes, heavyBlocks),
+      conf
+    )
     // Push-based shuffle needs Spark's own writer to push the blocks, so turn it off.
     dependency.setShuffleMergeAllowed(false)
     dependency

@@ -19,6 +19,13 @@ private[plan] abstract class Rewrite(val name: String) {
   def rewriteQuery(query: SparkPlan, session: SparkSession): SparkPlan = query
 
   /**
+   * Rewrites a stage of Spark's operators whose input shuffles have finished, and have been
+   * coalesced. Only adaptive execution calls this. It discards the result if an operator would miss
+   * the partitioning or the order that it requires.
+   */
+  def rewriteReads(stage: SparkPlan, session: SparkSession): SparkPlan = stage
+
+  /**
    * Rewrites a stage whose native nodes are in place, just before it runs. Without adaptive
    * execution, `stage` is the whole query.
    */

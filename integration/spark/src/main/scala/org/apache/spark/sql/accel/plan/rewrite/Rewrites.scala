@@ -5,6 +5,8 @@ import org.apache.spark.sql.accel.Guard
 import org.apache.spark.sql.accel.plan.AccelExtensions
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
+import org.apache.spark.sql.execution.adaptive.AQEShuffleReadRule
+import org.apache.spark.sql.execution.exchange.{ENSURE_REQUIREMENTS, ShuffleOrigin}
 
 /** The list of optional rewrites, and the Spark rules that apply those which are enabled. */
 private[plan] object Rewrites {
@@ -17,6 +19,7 @@ private[plan] object Rewrites {
     BroadcastJoinFilters,
     ShuffleJoinFilters,
     CollectListAsArrays,
+    SpreadHotKeys,
     SortMergeJoinToHashJoin,
     SortAggregateToHashAggregate,
     SkipShuffleSampling
@@ -35,6 +38,14 @@ private[plan] object Rewrites {
   final class OnQuery(session: SparkSession) extends Rule[SparkPlan] {
     override def apply(query: SparkPlan): SparkPlan =
       applyAll(query, session)(_.rewriteQuery(_, session))
+  }
+
+  /** The rule that calls [[Rewrite.rewriteReads]]. Spark validates the results of this class. */
+  final class OnReads(session: SparkSession) extends AQEShuffleReadRule {
+    override protected def supportedShuffleOrigins: Seq[ShuffleOrigin] = Seq(ENSURE_REQUIREMENTS)
+
+    override def apply(stage: SparkPlan): SparkPlan =
+      applyAll(stage, session)(_.rewriteReads(_, session))
   }
 
   /** The rule that calls [[Rewrite.rewriteStage]]. */
