@@ -144,7 +144,7 @@ demo: $(LOCAL_JAR) $(BENCH_VENV) $(PYSPARK_DIR)
 	@$(BENCH) --scale 1 --engines spark,accel --queries 1,3,6,9,13,18 --memory 4g
 
 # For the options: make bench ARGS=--help
-bench: $(LOCAL_JAR) $(BENCH_VENV) $(PYSPARK_DIR)
+bench: $(LOCAL_JAR) $(BENCH_VENV) $(PYSPARK_DIR) $(if $(findstring flight,$(ARGS)),dist/accel $(VENV))
 	$(BENCH) $(ARGS)
 
 # The Scala tests take longest and use one core, so the others run beside them.

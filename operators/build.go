@@ -183,6 +183,10 @@ func (t *Tree) newOperator(env *op.Env, rel substrait.Rel, inputs []op.Operator)
 		return aggregate.NewObserver(env, rel, inputs[0])
 	case *substrait.Join:
 		return join.New(env, rel, inputs[substrait.Left], inputs[substrait.Right], orAllColumns(rel.Needed, rel))
+	case *substrait.Gather:
+		return newGather(env, rel), nil
+	case *substrait.OneWorker:
+		return &oneWorker{env: env, input: inputs[0]}, nil
 	case *substrait.Sequence:
 		return stream.NewSequence(env, rel), nil
 	case *substrait.Expand:

@@ -42,6 +42,13 @@ func NewStore(dirs []string) *Store {
 	return &Store{dirs: dirs, nextDir: rand.IntN(len(dirs)), files: map[*File]struct{}{}}
 }
 
+// NewSibling returns an empty store with the same folders and settings, for another goroutine.
+func (s *Store) NewSibling() *Store {
+	sibling := NewStore(s.dirs)
+	sibling.BeforeIO, sibling.Key = s.BeforeIO, s.Key
+	return sibling
+}
+
 // Close removes every file. It may be called again.
 func (s *Store) Close() {
 	for f := range s.files {

@@ -23,6 +23,8 @@ type Node struct {
 	Inputs []Rel
 	// Pipelined says that Spark would run the node in whole-stage generated code; see accelpb.Pipelined.
 	Pipelined bool
+	// Divided says that the relation is below a Gather, and that each worker's copy of it yields a part of its rows.
+	Divided bool
 }
 
 // Common implements Rel.

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os/signal"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -34,6 +35,7 @@ const dataDirUsage = "the `folder` of Parquet tables, outside which no plan read
 func addQueryFlags(cmd *cobra.Command) {
 	cmd.Flags().String("data-dir", "", dataDirUsage)
 	cmd.Flags().String("memory", "2GiB", "the `size` past which queries spill to the temporary folder")
+	cmd.Flags().String("cores", "all", "the most cores that one query uses, as a `number`")
 }
 
 func addFlightFlags(cmd *cobra.Command) {
@@ -57,6 +59,16 @@ func memoryOf(settings *viper.Viper) (int64, error) {
 	}
 	return 0, fmt.Errorf("--memory must be a size such as 512MiB or 4GiB, of at least %dMiB, not %q",
 		flightserver.MinQueryMemory>>20, settings.GetString("memory"))
+}
+
+func coresOf(settings *viper.Viper) (int, error) {
+	text, all := settings.GetString("cores"), runtime.GOMAXPROCS(0)
+	if text == "all" {
+		return all, nil
+	} else if cores, err := strconv.Atoi(text); err == nil && cores > 0 {
+		return min(cores, all), nil
+	}
+	return 0, fmt.Errorf("--cores must be a number of at least 1, or all, not %q", text)
 }
 
 func tablesOf(settings *viper.Viper) (tables query.Folder, err error) {
@@ -83,10 +95,11 @@ func flightConfig(settings *viper.Viper, log *zap.Logger) (flightserver.Config, 
 		}
 		config.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
 	}
-	var tablesErr, memoryErr error
+	var tablesErr, memoryErr, coresErr error
 	config.Tables, tablesErr = tablesOf(settings)
 	config.Memory, memoryErr = memoryOf(settings)
-	return config, cmp.Or(tablesErr, memoryErr)
+	config.Cores, coresErr = coresOf(settings)
+	return config, cmp.Or(tablesErr, memoryErr, coresErr)
 }
 
 // listenSafely listens on a TCP address. It refuses any address but loopback unless both TLS and a token are

@@ -71,6 +71,10 @@ func runPlan(cmd *cobra.Command, settings *viper.Viper, path string) error {
 	if err != nil {
 		return err
 	}
+	cores, err := coresOf(settings)
+	if err != nil {
+		return err
+	}
 	q, err := readPlan(cmd, settings, path)
 	if err != nil {
 		return err
@@ -83,7 +87,10 @@ func runPlan(cmd *cobra.Command, settings *viper.Viper, path string) error {
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
-	with := query.Resources{Memory: memory.NewLimit(limit - memory.DefaultGrace), Spill: spill.NewStore(nil)}
+	with := query.Resources{
+		Memory: memory.NewLimit(limit - memory.DefaultGrace), Spill: spill.NewStore(nil),
+		Parallelism: query.OnCores(cores),
+	}
 	defer with.Spill.Close()
 	write := func(out recordWriter) error { return errors.Join(q.Stream(ctx, with, out.Write), out.Close()) }
 	if output := settings.GetString("output"); output != "" {

@@ -136,13 +136,29 @@ func (s *Set) BufferTypes() []vector.Type { return typesOf(s.buffers) }
 // Merger returns a Set that merges the output of this Set's EmitBuffers, and has the same output columns as this
 // Set. The buffers must start at firstColumn of its input.
 func (s *Set) Merger(firstColumn int) (*Set, error) {
+	return NewSet(s.config, s.FromBuffers(firstColumn))
+}
+
+// ToBuffers returns the Set's calls, changed to output their buffers.
+func (s *Set) ToBuffers() []substrait.Measure {
+	measures := slices.Clone(s.measures)
+	for i, m := range measures {
+		call := *m.Call
+		call.Typ = vector.StructOf(typesOf(s.bound[i].Buffer)...)
+		measures[i].Call, measures[i].ToBuffer = &call, true
+	}
+	return measures
+}
+
+// FromBuffers returns the Set's calls, changed to merge their buffers, which start at firstColumn of the input.
+func (s *Set) FromBuffers(firstColumn int) []substrait.Measure {
 	fields := substrait.Fields(append(make([]vector.Type, firstColumn), s.BufferTypes()...))[firstColumn:]
 	measures := make([]substrait.Measure, len(s.measures))
 	for i, m := range s.measures {
 		n := len(s.bound[i].Buffer)
 		measures[i], fields = mergingMeasure(m, fields[:n]), fields[n:]
 	}
-	return NewSet(s.config, measures)
+	return measures
 }
 
 // Evaluate computes the FILTER clauses and arguments for a batch. The batch must stay valid until Update or a

@@ -42,7 +42,7 @@ def main(argv: list[str] | None = None) -> int:
             raise UsageError("lakehouse takes no --runs, since each step changes the table")
         if args.s3_delay and (args.suite not in ("tpch", "tpcds") or args.format != PARQUET):
             raise UsageError("--s3-delay is for tpch and tpcds in plain Parquet only")
-        faults = (_bench_writes if args.suite == "write" else _bench)(args)
+        faults = {"write": _bench_writes, "flight": _bench_flight}.get(args.suite, _bench)(args)
     except (UsageError, OSError, subprocess.CalledProcessError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
     except KeyboardInterrupt:
@@ -54,7 +54,7 @@ def main(argv: list[str] | None = None) -> int:
 
 def _bench(args: argparse.Namespace) -> list[str]:
     names = _engines(args)
-    dataset = _dataset(args)
+    dataset = _dataset(args, suites.DATA[args.suite])
     queries = suites.load(args.suite, args.queries, dataset.scale)
     data = (args.data or DATA / str(dataset)).resolve()
     digests = {query.name: query.digest for query in queries}
@@ -112,6 +112,18 @@ def _bench_writes(args: argparse.Namespace) -> list[str]:
     return writes.run(settings, args.queries, args.scale, args.runs, DATA, output)
 
 
+def _bench_flight(args: argparse.Namespace) -> list[str]:
+    # Only this suite needs DataFusion and the ADBC driver.
+    from flight import cores
+
+    for option in ("engines", "reuse", "output", "conf"):
+        if getattr(args, option):
+            raise UsageError(f"flight takes no --{option}")
+    dataset = _dataset(args, "tpch")
+    data = _stored(dataset, (args.data or DATA / str(dataset)).resolve(), PARQUET)
+    return cores.run(data, args.queries, args.runs, args.memory)
+
+
 def _resources(args: argparse.Namespace, engine: str) -> engines.Resources:
     if args.suite != "hostile":
         return engines.Resources(args.memory, args.heap, args.off_heap, dict(args.conf))
@@ -138,8 +150,7 @@ def _engines(args: argparse.Namespace) -> list[str]:
     return [name for name in able if name in chosen]
 
 
-def _dataset(args: argparse.Namespace) -> Dataset:
-    benchmark = suites.DATA[args.suite]
+def _dataset(args: argparse.Namespace, benchmark: str) -> Dataset:
     dataset = Dataset.read(args.data) if args.data else Dataset(benchmark, args.scale)
     if dataset.benchmark != benchmark or dataset.format != PARQUET:
         raise UsageError(f"{args.suite} needs {benchmark} data, but {args.data} holds {dataset}")
@@ -149,7 +160,7 @@ def _dataset(args: argparse.Namespace) -> Dataset:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
-    add("--suite", choices=[*suites.DATA, "write"], default="tpch", help="default: tpch")
+    add("--suite", choices=[*suites.DATA, "write", "flight"], default="tpch", help="default: tpch")
     source = parser.add_mutually_exclusive_group().add_argument
     source(
         "--scale",

@@ -32,6 +32,10 @@ func New(env *op.Env, rel *substrait.Aggregate, input op.Operator) (op.Operator,
 		return newUngrouped(env, rel, input)
 	}
 	a := &grouped{env: env, rel: rel, input: input, source: input, keyTypes: substrait.TypesOf(rel.Keys)}
+	if rel.Divided {
+		a.team = &teamInput{Operator: input, env: env, schema: rel.Inputs[0].Common().Schema, keys: len(rel.Keys)}
+		a.input, a.source = a.team, nil
+	}
 	a.mem, a.monitor = env.NewConsumer(a.spill), newReductionMonitor(rel.Copies)
 	a.budget = env.Exprs.NewBudget()
 	var err error
@@ -77,6 +81,8 @@ type grouped struct {
 	input        op.Operator
 	keyTypes     []vector.Type
 	bufferSchema []vector.Type
+	// team is the input of a divided aggregate, until that has no partition left.
+	team *teamInput
 
 	// source is what is being read, or nil once that is exhausted. The field level counts how often its rows have been
 	// partitioned: the source is the operator's input at level 0, and a spilled partition above that. Above level 0,
@@ -131,6 +137,8 @@ func (a *grouped) Next() (batch *vector.Batch, err error) {
 			err = a.evaluateNext()
 		case len(a.unmerged) > 0:
 			err = a.mergeNext()
+		case a.team != nil:
+			err = a.takePartition()
 		default:
 			a.out.free()
 			a.passed.free()
@@ -141,6 +149,21 @@ func (a *grouped) Next() (batch *vector.Batch, err error) {
 		return nil, err
 	}
 	return batch, nil
+}
+
+// takePartition makes the next of the team's partitions the source. No other has any rows of its groups.
+func (a *grouped) takePartition() error {
+	found, err := a.team.nextPartition()
+	if !found {
+		a.team = nil
+		return err
+	}
+	a.source, a.level, a.monitor = a.team, 0, newReductionMonitor(a.rel.Copies)
+	var rows int64
+	for _, part := range a.team.unread {
+		rows += int64(part.batch.N)
+	}
+	return a.presize(rows)
 }
 
 // evaluateNext computes the grouping keys and aggregate arguments of the source's next rows, as many as a.budget has

@@ -18,6 +18,24 @@ func newOutput(mem *memory.Consumer, types []vector.Type) *output {
 	return &output{mem: mem, builders: builders, batch: vector.Batch{Columns: vector.Vectors(builders)}}
 }
 
+// expect allocates room for about this many rows, which saves growing the builders as they are added.
+func (o *output) expect(rows int) {
+	for _, builder := range o.builders {
+		builder.Reset(rows)
+	}
+}
+
+// add appends copies of some rows to the batch.
+func (o *output) add(columns []*vector.Vector, rows []int32) {
+	for i, builder := range o.builders {
+		if o.batch.N == 0 {
+			builder.Reset(0)
+		}
+		builder.Append(columns[i], rows)
+	}
+	o.batch.N += len(rows)
+}
+
 func (o *output) free() {
 	for _, builder := range o.builders {
 		builder.Free()

@@ -147,9 +147,13 @@ func (a *grouped) mergeNext() error {
 	next := a.unmerged[last]
 	a.source, a.level, a.unmerged = newRunReader(a.env, next.run), next.level, a.unmerged[:last]
 	a.monitor = newReductionMonitor(a.rel.Copies)
-	// Most rows of a run are distinct groups, so the table is sized for all of them at once. That is done only if
-	// twice the table's size is available, to leave room for the groups' state.
-	groups := int(min(next.run.Rows(), hashtable.MaxLen))
+	return a.presize(next.run.Rows())
+}
+
+// presize sizes the table for a partition at once, since most of a partition's rows are distinct groups. That is done
+// only if twice the table's size is available, to leave room for the groups' state.
+func (a *grouped) presize(rows int64) error {
+	groups := int(min(rows, hashtable.MaxLen))
 	fits, err := a.mem.TryReserve(2 * a.table.SizeFor(groups))
 	if fits {
 		a.table.Presize(groups)
@@ -230,13 +234,7 @@ func (p *partitionWriters) add(batch *vector.Batch) error {
 				return err
 			}
 		}
-		for j, builder := range part.staged.builders {
-			if staged.N == 0 {
-				builder.Reset(0)
-			}
-			builder.Append(batch.Columns[j], rows)
-		}
-		staged.N += len(rows)
+		part.staged.add(batch.Columns, rows)
 		if part.bytes += len(rows) * rowBytes; part.bytes > bytesPerPartition*factor {
 			if err := p.write(part); err != nil {
 				return err

@@ -9,7 +9,8 @@ import (
 	"accel/operators/op"
 )
 
-// sharedTable is the table of a broadcast. One task builds it, and all the tasks of the executor probe it.
+// sharedTable is a table that one task builds and several probe: the tasks of an executor if it is of a broadcast, or
+// the workers of a divided join.
 type sharedTable struct {
 	table *table
 	sets  []*keySet
@@ -37,8 +38,13 @@ func (p *pass) useSharedTable() error {
 	} else if err != nil {
 		return err
 	}
-	shared := value.(*sharedTable)
-	p.table, p.shared, p.unrefShared, p.sources[p.build], in.seen = shared.table, true, unref, nil, shared.seen
+	p.unrefShared = unref
+	return p.probeShared(value.(*sharedTable))
+}
+
+func (p *pass) probeShared(shared *sharedTable) error {
+	in, probe := p.inputs[p.build], p.inputs[other(p.build)]
+	p.table, p.shared, p.sources[p.build], in.seen = shared.table, true, nil, shared.seen
 	in.ended = true
 	p.env.Metrics["build_rows"] += int64(p.table.rows)
 	p.pushKeySets(probe, shared.sets)
@@ -69,12 +75,17 @@ func (p *pass) buildShared(account *memory.Account) (any, error) {
 			return nil, err
 		}
 	}
-	b := newBuildScratch(p.env.Scratch, mem.Reserve)
+	return p.finishShared(t, in.seen, 0)
+}
+
+// finishShared builds a table whose rows have been buffered, with its runtime filters. See table.build for extra.
+func (p *pass) finishShared(t *table, rows seen, extra int64) (*sharedTable, error) {
+	b := newBuildScratch(p.env.Scratch, t.mem.Reserve)
 	defer b.free()
-	if err := t.build(b, in.stored, 0); err != nil {
+	if err := t.build(b, p.inputs[p.build].stored, extra); err != nil {
 		return nil, err
 	}
-	sets, err := p.keySets(t, p.inputs[other(p.build)], mem)
+	sets, err := p.keySets(t, p.inputs[other(p.build)], t.mem)
 	t.freeSpillState()
-	return &sharedTable{table: t, sets: sets, seen: in.seen}, err
+	return &sharedTable{table: t, sets: sets, seen: rows}, err
 }

@@ -12,6 +12,9 @@ import (
 // build side is not chosen yet, load reads from whichever input has buffered less so far. The input that ends first is
 // the smaller, and becomes the build side.
 func (p *pass) load() error {
+	if p.rel.Divided {
+		return p.loadWithTeam()
+	}
 	if p.level == 0 && p.build != substrait.EitherSide {
 		if err := p.useSharedTable(); err != nil || p.state != building {
 			return err

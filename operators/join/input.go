@@ -50,7 +50,9 @@ type input struct {
 	// anti is set on the left input of an anti join. notIn is also set if the join is null-aware (NOT IN), which reads
 	// the whole right input before the left.
 	anti, notIn bool
-	seen        seen
+	// divided says that this worker sees only a part of the input. See teamJoin.
+	divided bool
+	seen    seen
 	// An input that has ended is not read again. If it ended with a failure, next returns that error from then on.
 	ended   bool
 	failure error
@@ -74,6 +76,7 @@ func newInput(env *op.Env, rel *substrait.Join, side substrait.Side, operator op
 		keys:      shortCircuitKeys(rel.Keys[side]),
 		preserved: slices.Contains(preserving[side], rel.Type), nonNull: nullKeyFilter{mem: env.Scratch},
 		anti: side == left && rel.Type == substrait.LeftAnti, notIn: side == left && rel.NullAware,
+		divided: rel.Divided,
 	}
 	for _, key := range in.keys {
 		if _, plain := key.(*substrait.Field); !plain {
@@ -196,7 +199,7 @@ func (in *input) next() (*vector.Batch, error) {
 // match. Spark's sort-merge join (SortMergeJoinExec) then never reads this input, and so raises none of its errors.
 func (in *input) unneeded() bool {
 	_, shared := in.operator.(broadcast)
-	if shared || in.preserved || in.opposite.seen.kept || in.opposite.failure != nil {
+	if shared || in.divided || in.preserved || in.opposite.seen.kept || in.opposite.failure != nil {
 		return false
 	}
 	b, err := in.opposite.next()

@@ -94,8 +94,11 @@ type pass struct {
 	coalesced *coalescer
 
 	table *table
-	// shared says that the table belongs to the executor, not to this task. See broadcast.go.
+	// shared says that the table is a sharedTable, and does not belong to this task. See broadcast.go.
 	shared bool
+	// team is set while a divided join probes, and probeAccount then has its buffered probe rows. See team.go.
+	team         *teamJoin
+	probeAccount *memory.Account
 	// tableMatched says for each table row whether it has had a match. It is nil if the output does not depend on that.
 	// After probing, the scanningTable state outputs table rows by these flags, and has dealt with those below
 	// p.scanned.
@@ -125,13 +128,16 @@ type pass struct {
 // the input that ends first.
 func (j *join) firstPass() *pass {
 	p := &pass{join: j, mem: j.spillable, build: j.rel.Build}
+	if j.rel.Divided {
+		p.mem = j.fixed
+	}
 	for side, in := range j.inputs {
 		p.sources[side], p.buffers[side] = in.next, buffer{mem: p.mem, types: in.types, chunkRows: j.env.BatchRows}
 	}
 	l, r := op.SizeHint(j.inputs[left].operator), op.SizeHint(j.inputs[right].operator)
 	_, leftIsShared := j.inputs[left].operator.(broadcast)
 	switch {
-	case j.rel.NullAware, leftIsShared && j.searchCanFail():
+	case j.rel.NullAware, (leftIsShared || j.rel.Divided) && j.searchCanFail():
 		p.build = right
 	case p.build != substrait.EitherSide || l < 0 || r < 0:
 	case l < r/clearlySmaller:
@@ -230,7 +236,10 @@ func (p *pass) probeStep() (b *vector.Batch, err error) {
 	case p.sources[probe] != nil || p.buffers[probe].rows > 0:
 		err = p.startBatch(probe)
 	default:
-		p.enter(scanningTable)
+		if p.enter(scanningTable); p.team != nil {
+			p.freeReplayed()
+			p.leaveTeam()
+		}
 	}
 	return b, err
 }

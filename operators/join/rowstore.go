@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"accel/memory"
+	"accel/operators/op"
 	"accel/vector"
 )
 
@@ -74,13 +75,32 @@ func (s *rowStore) nullRow() int32 { return int32(s.from.rows) }
 
 func (s *rowStore) size() int64 { return memory.Footprint((s.from.rows + 1) * s.stride) }
 
-// fill copies the i-th buffered build row to row tableRows[i] of the store. It frees the buffered columns as it goes,
-// apart from the keys and the nested columns.
-func (s *rowStore) fill(tableRows []int32, keyAt []int) {
+// fill copies the i-th buffered build row to row tableRows[i] of the store. It frees the buffered columns, apart from
+// the keys and the nested columns. If team is not nil, its waiting workers share the copying.
+func (s *rowStore) fill(tableRows []int32, keyAt []int, team *op.Team) error {
 	s.rows = memory.Make[byte](s.from.mem, (s.from.rows+1)*s.stride+1)
 	clear(s.rows[s.from.rows*s.stride:])
+	firsts := make([]int, len(s.from.chunks)+1)
+	for i, c := range s.from.chunks {
+		firsts[i+1] = firsts[i] + c.N
+	}
+	copyChunk := func(i int) {
+		for at, f := range s.fields {
+			if f != nil {
+				s.fillField(f, s.from.chunks[i].Columns[at], int32(i), tableRows[firsts[i]:firsts[i+1]])
+			}
+		}
+	}
+	if team != nil {
+		if err := team.Distribute(len(s.from.chunks), copyChunk); err != nil {
+			return err
+		}
+	}
 	stringBytes := 0
 	for i, c := range s.from.chunks {
+		if team == nil {
+			copyChunk(i)
+		}
 		widest := 0
 		for at, f := range s.fields {
 			if f == nil {
@@ -88,7 +108,6 @@ func (s *rowStore) fill(tableRows []int32, keyAt []int) {
 			}
 			width := widestValue(c.Columns[at])
 			widest, f.widest = widest+width, max(f.widest, width)
-			s.fillField(f, c.Columns[at], int32(i), tableRows[:c.N])
 			if !f.typ.Nested() && !slices.Contains(keyAt, at) {
 				c.builders[at].Free()
 			}
@@ -96,11 +115,12 @@ func (s *rowStore) fill(tableRows []int32, keyAt []int) {
 		for _, buffer := range c.stringData {
 			stringBytes += len(buffer)
 		}
-		s.widest, tableRows = max(s.widest, widest), tableRows[c.N:]
+		s.widest = max(s.widest, widest)
 	}
 	if s.zeroCopy = stringBytes <= maxZeroCopyBytes; s.zeroCopy && s.from.rows <= maxDictionaryRows {
 		s.makeDictionaries()
 	}
+	return nil
 }
 
 // mergeWide looks for nested columns that have a value of more than wideRow bytes. It puts all the values of such a

@@ -2,6 +2,7 @@ package join
 
 import (
 	"accel/memory"
+	"accel/operators/op"
 	"accel/vector"
 	"accel/vector/hashtable"
 )
@@ -25,6 +26,8 @@ type table struct {
 	// them. A LIMIT above a broadcast join then takes the same rows as in Spark. A spill relies on input order, so this
 	// is only for a table that never spills.
 	latestFirst bool
+	// team is set for the table of a divided join, whose workers help to build it.
+	team *op.Team
 	// matchable is the number of rows that have no null key.
 	matchable int
 
@@ -109,7 +112,9 @@ func (t *table) build(b *buildScratch, stored []int, extra int64) error {
 		return err
 	}
 	t.assignTableRows(b, distinct)
-	store.fill(t.tableRows, t.keyAt)
+	if err := store.fill(t.tableRows, t.keyAt, t.team); err != nil {
+		return err
+	}
 	t.store = store
 	return store.mergeWide(t.tableRows, t.keyAt)
 }

@@ -31,6 +31,19 @@ type Task struct {
 	ReadAsSpark bool
 	// BatchRows is the largest number of rows to put in a batch, from 1 to vector.MaxRows.
 	BatchRows int
+	// Team is set if the task is one of the workers of a substrait.Gather.
+	Team *Team
+
+	// envs counts the calls of NewEnv.
+	envs int
+}
+
+// ForWorker returns the task of a new worker of team, which does a part of t's work.
+func (t *Task) ForWorker(ctx context.Context, team *Team) *Task {
+	worker := *t
+	worker.Context, worker.Team, worker.envs = ctx, team, 0
+	worker.Memory, worker.Spill = team.NewAccount(), t.Spill.NewSibling()
+	return &worker
 }
 
 // Env is one operator's view of its task.
@@ -47,7 +60,9 @@ type Env struct {
 	// Exprs compiles the operator's expressions, whose results live in Scratch.
 	Exprs *expr.Compiler
 
-	name      string
+	name string
+	// ordinal numbers the operators of a task, and so is the same for an operator's copies in a Team.
+	ordinal   int
 	consumers []*memory.Consumer
 }
 
@@ -56,7 +71,8 @@ type Metrics map[string]int64
 
 // NewEnv returns the environment of one operator. name identifies the operator in out-of-memory errors.
 func (t *Task) NewEnv(node int32, name string) *Env {
-	env := &Env{Task: t, Node: node, Metrics: Metrics{}, name: name}
+	env := &Env{Task: t, Node: node, Metrics: Metrics{}, name: name, ordinal: t.envs}
+	t.envs++
 	env.Scratch = env.NewConsumer(nil)
 	env.Exprs = &expr.Compiler{
 		Context: t.Context, Memory: env.Scratch, Partition: t.Spec.GetPartition(), Disabled: t.Settings.GetDisabled(),

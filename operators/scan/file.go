@@ -48,6 +48,8 @@ type fileReader struct {
 	group  parquet.RowGroup
 	groups []parquet.RowGroup
 	wanted parquet.RowRanges
+	// morselRows are the rows of the file that are in the scan's morsel.
+	morselRows parquet.RowRange
 	// skippedBy names what ruled out the file or the latest skipped row group, such as "bloom_filters", as the metrics
 	// spell it. The field started is set once some row group has survived pruning.
 	skippedBy string
@@ -132,6 +134,7 @@ func (r *fileReader) open() error {
 	if r.groups, err = r.file.RowGroups(r.split.GetStart(), r.split.GetLength()); err != nil {
 		return err
 	}
+	r.keepMorsel()
 	r.storesRowIndex = slices.ContainsFunc(r.file.Names(), func(name string) bool {
 		return strings.EqualFold(name, rowIndexName)
 	})
@@ -220,6 +223,7 @@ func (r *fileReader) nextGroup() (err error) {
 	if r.wanted, err = r.prune(); err != nil {
 		return err
 	}
+	r.wanted = r.wanted.Intersect(r.inMorsel(r.group))
 	if err := r.verifyGroup(); err != nil || len(r.wanted) == 0 {
 		return err
 	}

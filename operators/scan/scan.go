@@ -74,8 +74,11 @@ type scan struct {
 	// nulls has an all-null vector for each column, which is output in place of a column that is not decoded.
 	nulls []vector.Vector
 
-	nextSplit int
-	reader    reader
+	// reader reads morsel, the current part of the scan's splits. See takeMorsel for queue and totalBytes.
+	reader     reader
+	morsel     morsel
+	queue      morselQueue
+	totalBytes float64
 }
 
 // New returns an operator that scans the task's splits, and outputs the rows that pass filter. filter may be
@@ -122,10 +125,9 @@ func New(env *op.Env, rel *substrait.Scan, filter substrait.Expr, needed []bool)
 // Next implements op.Operator.
 func (s *scan) Next() (*vector.Batch, error) {
 	splits := s.env.Input().GetSplits()
-	for s.reader != nil || s.nextSplit < len(splits) {
+	for s.reader != nil || s.takeMorsel() {
 		if s.reader == nil {
-			s.reader = s.format.open(s, s.nextSplit, splits[s.nextSplit])
-			s.nextSplit++
+			s.reader = s.format.open(s, s.morsel.split, splits[s.morsel.split])
 		}
 		batch, err := s.reader.next()
 		if batch != nil {
@@ -134,7 +136,7 @@ func (s *scan) Next() (*vector.Batch, error) {
 		finished := s.reader
 		s.Close()
 		if file, native := finished.(splitReader); native && err != nil {
-			err = s.handleSplitError(file, s.nextSplit-1, err)
+			err = s.handleSplitError(file, s.morsel.split, err)
 		}
 		if err != nil {
 			return nil, err

@@ -57,6 +57,8 @@ type Config struct {
 	// Memory is the limit in bytes for all queries together. It must be at least MinQueryMemory.
 	Memory     int64
 	MaxQueries int
+	// Cores is the most cores that one query uses.
+	Cores int
 	// TLS is nil for a plaintext server. If Token is not empty, every call except a health check must present it.
 	TLS   *tls.Config
 	Token string
@@ -203,7 +205,7 @@ func (f *Server) run(q *query.Query, l *clientStream) (err error) {
 		return err
 	}
 	defer share.close()
-	with := query.Resources{Memory: share, Spill: spill.NewStore(nil)}
+	with := query.Resources{Memory: share, Spill: spill.NewStore(nil), Parallelism: query.OnCores(f.config.Cores)}
 	defer with.Spill.Close()
 	if l.inbox != nil {
 		l.backlog.store, with.Input = with.Spill, arrowio.NewReader(l.message)

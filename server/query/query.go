@@ -1,6 +1,6 @@
 // Package query plans and runs a standard Substrait plan without Spark, for the Flight server and for `accel run`. A
 // plan reads Parquet files in one folder, and Arrow batches that a client sends. A query runs only if all of it is
-// supported, as one fragment on one goroutine.
+// supported, as one fragment.
 package query
 
 import (
@@ -20,6 +20,7 @@ import (
 	"accel/proto/accelpb"
 	"accel/rewrite"
 	"accel/spill"
+	"accel/substrait"
 	"accel/substrait/standard"
 	"accel/transition/arrowio"
 	"accel/vector"
@@ -83,6 +84,14 @@ type Resources struct {
 	Spill *spill.Store
 	// Input delivers the rows of the tables that the client sends. It is nil if there is no client.
 	Input *arrowio.Reader
+	// Parallelism is zero for a query that runs on one goroutine; see OnCores.
+	Parallelism substrait.Parallelism
+}
+
+// OnCores returns the parallelism with which a query uses this many cores.
+func OnCores(cores int) substrait.Parallelism {
+	// Each morsel reads its file's footer and dictionaries again, and a dictionary may have a megabyte.
+	return substrait.Parallelism{Workers: cores, MorselBytes: 4 << 20}
 }
 
 // Stream runs the query, and calls emit with each batch of the result. A batch is valid only until emit returns.
@@ -146,5 +155,13 @@ func (q *Query) build(ctx context.Context, with Resources, account *memory.Accou
 	for _, n := range q.plan.Nodes {
 		task.Spec.Inputs[n.ID] = &accelpb.Input{Splits: n.Splits}
 	}
-	return operators.Build(task, rewrite.Apply(q.plan.Nodes[0].Rel, rewrite.Standalone, nil))
+	root := rewrite.Apply(q.plan.Nodes[0].Rel, rewrite.Standalone, nil)
+	return operators.Build(task, rewrite.Parallelize(root, with.Parallelism, q.scanBytes))
+}
+
+func (q *Query) scanBytes(scan *substrait.Scan) (bytes int64) {
+	for _, split := range q.plan.Nodes[scan.ID-1].Splits {
+		bytes += split.GetLength()
+	}
+	return bytes
 }

@@ -9,7 +9,7 @@ import (
 
 // functions lists the names that Call accepts. A function's anchor is its index in the list.
 var functions = strings.Fields(`equal lt add divide sum count row_number lag avg substring repeat
-	is_not_distinct_from regexp_count_substring no_such`)
+	is_not_distinct_from regexp_count_substring no_such and multiply`)
 
 // Plan returns a whole plan with rel as its root. It declares all the functions by URN.
 func Plan(rel string) []byte {
