@@ -1,8 +1,8 @@
 // Package rewrite holds every change that the engine makes to a plan between decoding it and building its operators.
 //
-// Each change is a named pass with a file of its own, and the list below is the order in which they run. Package fallback
-// calls Apply to check what a fragment will really build, and the servers call it before operators.Build. A standalone
-// query then calls Parallelize, since its plan depends on the cores and on the sizes of the files.
+// Each change is a named pass with a file of its own, and the list below is the order in which they run. Package
+// fallback calls Apply to check what a fragment will really build, and the servers call it before operators.Build. A
+// standalone query then calls Parallelize, since its plan depends on the cores and on the sizes of the files.
 //
 // Every pass keeps these invariants:
 //

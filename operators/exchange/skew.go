@@ -16,7 +16,7 @@ const (
 	// chance from making small blocks heavy.
 	heavyMargin = 32
 	// maxHeavyBlocks bounds what the driver keeps for each map task.
-	maxHeavyBlocks = 64
+	maxHeavyBlocks = 16
 )
 
 // skewCounter finds the heavy blocks of a hash shuffle: the partitions to which this task wrote far more rows than to

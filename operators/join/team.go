@@ -63,7 +63,7 @@ func (p *pass) loadWithTeam() error {
 		return nil
 	}
 	for {
-		// A worker that has reached the end of the smaller input waits for the others to reach it, or to make it larger.
+		// A worker at the end of the smaller input waits for the others to reach that end, or to make it the larger.
 		var side substrait.Side
 		var built bool
 		if err := team.Await(func() bool {

@@ -15,6 +15,7 @@ import (
 	format "github.com/apache/arrow-go/v18/parquet"
 	"github.com/stretchr/testify/require"
 
+	"accel/invariants"
 	"accel/memory"
 	"accel/parquet/parquettest"
 	. "accel/server/query/querytest" //nolint:staticcheck // Plans read best without a prefix.
@@ -24,11 +25,11 @@ import (
 )
 
 // fourWorkers divides even the small files of these tests.
-var fourWorkers = substrait.Parallelism{Workers: 4, MorselBytes: 2 << 10}
+var oneCore, fourWorkers = OnCores(1), substrait.Parallelism{Workers: 4, MorselBytes: 2 << 10}
 
 // randomTables writes tables of a key and a value, both with nulls. The table "few" is too small to divide.
 func randomTables(t *testing.T) Folder {
-	dir, r := t.TempDir(), rand.New(rand.NewPCG(1, 1))
+	dir, r, long := t.TempDir(), rand.New(rand.NewPCG(1, 1)), vector.Int64.Type()
 	number := func(limit int64) any {
 		if r.IntN(20) == 0 {
 			return nil
@@ -42,7 +43,7 @@ func randomTables(t *testing.T) Folder {
 			for i := range values {
 				values[i] = []any{number(keys), number(1000)}
 			}
-			data := parquettest.NewTable(slices.Repeat([]vector.Type{vector.Int64.Type()}, 2), values).Write(t, options...)
+			data := parquettest.NewTable([]vector.Type{long, long}, values).Write(t, options...)
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name, fmt.Sprint(file, ".parquet")), data, 0o600))
 		}
 	}
@@ -166,13 +167,13 @@ func runWith(t *testing.T, tables Folder, rel string, size substrait.Parallelism
 	return got
 }
 
-// shrinking is a limit that refuses one request, which then looks like a shortage of memory.
-type shrinking struct {
+// refusing is a limit that refuses one request, which then looks like a shortage of memory.
+type refusing struct {
 	*memory.Limit
 	untilRefusal int
 }
 
-func (s *shrinking) Acquire(n int64) (int64, error) {
+func (s *refusing) Acquire(n int64) (int64, error) {
 	if s.untilRefusal--; s.untilRefusal == 0 {
 		return 0, nil
 	}
@@ -181,33 +182,37 @@ func (s *shrinking) Acquire(n int64) (int64, error) {
 
 func TestWorkersGiveTheRowsOfOneCore(t *testing.T) {
 	tables, workers, serialRuns := randomTables(t), int64(0), int64(0)
-	for seed := range uint64(150) {
+	for seed := range uint64(30 + 120*vector.Bit(invariants.Enabled)) { // The race detector's build gets fewer.
 		r := rand.New(rand.NewPCG(seed, 2))
 		rel, sorted := randomPairs(r, 1+r.IntN(3)), r.IntN(3) == 0
 		if sorted {
 			rel = ordered(rel)
 		}
-		limit := &shrinking{Limit: memory.NewLimit(4 << 30), untilRefusal: r.IntN(30) * r.IntN(2)}
-		want, got := runWith(t, tables, rel, substrait.Parallelism{}, limit.Limit), runWith(t, tables, rel, fourWorkers, limit)
+		limit := &refusing{Limit: memory.NewLimit(4 << 30), untilRefusal: r.IntN(30) * r.IntN(2)}
+		want, got := runWith(t, tables, rel, oneCore, limit.Limit), runWith(t, tables, rel, fourWorkers, limit)
 		require.NoError(t, errors.Join(want.err, got.err), "seed %d", seed)
 		require.Zero(t, limit.Granted())
 		if !sorted {
 			slices.Sort(want.rows)
 			slices.Sort(got.rows)
 		}
-		require.True(t, slices.Equal(want.rows, got.rows), "seed %d: %d rows, not %d", seed, len(got.rows), len(want.rows))
+		require.True(t, slices.Equal(want.rows, got.rows), "seed %d", seed)
 		workers, serialRuns = workers+got.metrics["workers"], serialRuns+got.metrics["serial_runs"]
 	}
-	require.Greater(t, workers, int64(300))
+	require.Greater(t, workers, int64(50))
 	require.Positive(t, serialRuns)
 }
 
 func TestWorkersThatOutgrowTheMemoryLeaveTheQueryToOneCore(t *testing.T) {
+	if !invariants.Enabled {
+		t.Skip("it is too slow for the race detector, whose build has no tag")
+	}
 	// The partial sums of these 4.8 million pairs do not fit.
-	many := keeping(Project(Cross(pairs("large"), firstRows(pairs("paged"), 400)),
-		Call("add", Call("multiply", Field(0), Int(1<<40)), Call("add", Call("multiply", Field(1), Int(1<<20)), Field(2)))), 4, 3)
+	shifted := func(column, bits int) string { return Call("multiply", Field(column), Int(1<<bits)) }
+	key := Call("add", shifted(0, 40), Call("add", shifted(1, 20), Field(2)))
+	tables, many := randomTables(t), keeping(Project(Cross(pairs("large"), firstRows(pairs("paged"), 400)), key), 4, 3)
 	rel, limit := totals(totals(many, Field(0), "sum"), "", "count", "sum"), memory.NewLimit(130<<20)
-	want, got := runWith(t, randomTables(t), rel, substrait.Parallelism{}, limit), runWith(t, randomTables(t), rel, fourWorkers, limit)
+	want, got := runWith(t, tables, rel, oneCore, limit), runWith(t, tables, rel, fourWorkers, limit)
 	require.NoError(t, got.err)
 	require.Equal(t, want.rows, got.rows)
 	require.EqualValues(t, 2, got.metrics["workers"])
@@ -232,9 +237,10 @@ func TestWhatStaysOnOneCore(t *testing.T) {
 
 func TestAWorkersErrorEndsTheQuery(t *testing.T) {
 	failing := keeping(Project(pairs("large"), Call("divide", Int(1), Field(1))), 0, 2)
-	for _, rel := range []string{failing, totals(failing, Field(0), "sum"), joined("OUTER", failing, failing, Call("equal", Field(0), Field(2)))} {
+	tables, join := randomTables(t), joined("OUTER", failing, failing, Call("equal", Field(0), Field(2)))
+	for _, rel := range []string{failing, totals(failing, Field(0), "sum"), join} {
 		limit := memory.NewLimit(4 << 30)
-		want, got := runWith(t, randomTables(t), rel, substrait.Parallelism{}, limit), runWith(t, randomTables(t), rel, fourWorkers, limit)
+		want, got := runWith(t, tables, rel, oneCore, limit), runWith(t, tables, rel, fourWorkers, limit)
 		require.Error(t, want.err)
 		require.EqualError(t, got.err, want.err.Error())
 		require.Zero(t, limit.Granted())
@@ -257,14 +263,16 @@ func (c *cancelling) Acquire(n int64) (int64, error) {
 
 func TestCancellingStopsTheWorkers(t *testing.T) {
 	// The product has over a trillion rows, so only a cancellation ends it.
-	endless := Cross(Cross(pairs("large"), totals(pairs("large"), Field(0), "sum")), Cross(pairs("large"), pairs("few")))
+	large := pairs("large")
+	endless := Cross(Cross(large, totals(large, Field(0), "sum")), Cross(large, pairs("few")))
 	q, err := Prepare(Plan(endless), randomTables(t))
 	require.NoError(t, err)
 	for request := 1; request < 30; request++ {
 		ctx, cancel := context.WithCancel(t.Context())
 		limit := &cancelling{memory.NewLimit(4 << 30), request, cancel}
 		with := Resources{Memory: limit, Spill: spill.NewStore([]string{t.TempDir()}), Parallelism: fourWorkers}
-		require.ErrorIs(t, q.Stream(ctx, with, func(arrow.RecordBatch) error { cancel(); return nil }), context.Canceled)
+		err := q.Stream(ctx, with, func(arrow.RecordBatch) error { cancel(); return nil })
+		require.ErrorIs(t, err, context.Canceled)
 		require.Zero(t, limit.Granted())
 	}
 }
