@@ -22,7 +22,7 @@ SELECT region, regr_slope(cost, price), regr_r2(cost, price), covar_samp(cost, u
 SELECT count(*), sum(a), sum(b) FROM (SELECT var_samp(price) AS a, stddev_pop(cost) AS b FROM sales GROUP BY city)
 
 -- name: mode
-SELECT sum(m) FROM (SELECT mode(units * rating) AS m FROM sales GROUP BY channel)
+SELECT sum(m) FROM (SELECT mode(greatest(units * rating, 4)) AS m FROM sales GROUP BY channel)
 
 -- name: max_by
 SELECT count(*), sum(latest) FROM (SELECT max_by(units, id) AS latest FROM sales GROUP BY account)
@@ -93,7 +93,7 @@ SELECT split_part(url, '/', 4) AS area, count(*), max(replace(url, 'utm_', '')) 
 SELECT count(*), sum(length(title)) FROM hits WHERE lower(title) LIKE '%погода%'
 
 -- name: title_prefixes
-SELECT upper(substring(title, 1, 6)) AS prefix, count(*) FROM hits GROUP BY prefix
+SELECT upper(substring(title, 1, 3)) AS prefix, count(*) FROM hits GROUP BY prefix
 
 -- name: top_titles
 SELECT title, count(*) AS n, min(url) FROM hits WHERE status = 404 GROUP BY title ORDER BY n DESC, title LIMIT 10
