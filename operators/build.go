@@ -166,6 +166,8 @@ func (t *Tree) newOperator(env *op.Env, rel substrait.Rel, inputs []op.Operator)
 		return exchange.NewBroadcastReader(env, rel.Schema), nil
 	case *substrait.Scan:
 		return scan.New(env, rel, rel.Filter, orAllColumns(rel.Needed, rel))
+	case *substrait.IndexBuild:
+		return scan.NewIndexer(env, rel)
 	case *substrait.Filter:
 		if rel.Condition == nil {
 			return inputs[0], nil

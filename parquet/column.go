@@ -33,13 +33,7 @@ func (f *File) Column(field Field) (*Column, error) {
 //
 // The result is only for reading metadata, such as Stats. It follows c from one row group to the next.
 func (c *Column) StructField(path []int) *Column {
-	n := c.root
-	for _, i := range path {
-		if i >= len(n.children) || n.convert != nil {
-			return nil
-		}
-		n = n.children[i]
-	}
+	n := c.root.follow(path)
 	if n.builder != nil {
 		return nil
 	}

@@ -29,9 +29,9 @@ type RowGroup struct {
 type footer struct {
 	file       *File
 	readBuffer extent
-	// offset is where the next unread byte lies in the file.
-	offset, end int64
-	groups      []RowGroup
+	// The footer lies in the file from start to end. offset is where the next unread byte lies.
+	start, offset, end int64
+	groups             []RowGroup
 }
 
 // readFooter locates the row groups, and returns the remaining metadata, such as the schema.
@@ -40,7 +40,7 @@ func (f *File) readFooter() (*metadata.FileMetaData, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.footer = footer{file: f, offset: start, end: start + length}
+	f.footer = footer{file: f, start: start, offset: start, end: start + length}
 	rest, err := f.footer.read()
 	if err != nil {
 		return nil, err

@@ -1,8 +1,11 @@
 package parquet
 
-import "sort"
+import (
+	"math"
+	"sort"
+)
 
-// RowRange is the rows [First, End) of a row group.
+// RowRange is the rows [First, End) of a row group or a file.
 type RowRange struct{ First, End int64 }
 
 // RowRanges is a set of rows, as ranges in ascending order. No range is empty or touches the next.
@@ -19,7 +22,7 @@ func (r RowRanges) Count() (n int64) {
 // Intersect returns the rows that are in both r and other.
 func (r RowRanges) Intersect(other RowRanges) (both RowRanges) {
 	for len(r) > 0 && len(other) > 0 {
-		both = both.with(max(r[0].First, other[0].First), min(r[0].End, other[0].End))
+		both = both.With(max(r[0].First, other[0].First), min(r[0].End, other[0].End))
 		if r[0].End < other[0].End {
 			r = r[1:]
 		} else {
@@ -29,7 +32,26 @@ func (r RowRanges) Intersect(other RowRanges) (both RowRanges) {
 	return both
 }
 
-func (r RowRanges) with(first, end int64) RowRanges {
+// Without returns the rows that are in r and not in other.
+func (r RowRanges) Without(other RowRanges) RowRanges {
+	var gaps RowRanges
+	var next int64
+	for _, span := range other {
+		gaps, next = gaps.With(next, span.First), span.End
+	}
+	return r.Intersect(gaps.With(next, math.MaxInt64))
+}
+
+// Shifted returns the rows with a number added to each.
+func (r RowRanges) Shifted(by int64) (moved RowRanges) {
+	for _, span := range r {
+		moved = moved.With(span.First+by, span.End+by)
+	}
+	return moved
+}
+
+// With appends the rows [first, end), which must lie after those of r.
+func (r RowRanges) With(first, end int64) RowRanges {
 	switch last := len(r) - 1; {
 	case first >= end:
 	case last >= 0 && r[last].End == first:
@@ -40,7 +62,8 @@ func (r RowRanges) with(first, end int64) RowRanges {
 	return r
 }
 
-func (r RowRanges) overlaps(first, end int64) bool {
+// Overlaps reports whether r has any of the rows [first, end).
+func (r RowRanges) Overlaps(first, end int64) bool {
 	i := sort.Search(len(r), func(i int) bool { return r[i].End > first })
 	return i < len(r) && r[i].First < end
 }
@@ -125,7 +148,7 @@ func (c *Column) PagesWhere(keep func(Stats) bool) (RowRanges, error) {
 	}
 	var rows RowRanges
 	for _, i := range kept {
-		rows = rows.with(pages[i].firstRow, pages[i].endRow)
+		rows = rows.With(pages[i].firstRow, pages[i].endRow)
 	}
 	return rows, nil
 }

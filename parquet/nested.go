@@ -28,7 +28,9 @@ const (
 // The list's node lies in no other list, so each entry with rep 0 starts one of its three rows. The element's
 // node lies within the levels {rep: 1, def: 2}, so only the first two entries are rows of its vector.
 type node struct {
-	within listLevels
+	// element is what the node reads, and is nil for a field that the file lacks.
+	element *element
+	within  listLevels
 	// A row of this node is null if its definition level is below the field def. The field elements holds the levels of
 	// the innermost list or map around the node's children. Unless the node is itself a list or a map, it equals the
 	// field within, which holds the same for the node.
@@ -61,7 +63,7 @@ func (s listLevels) startedBy(rep, def int32) bool { return rep <= s.rep && def 
 // of Spark's ParquetToSparkSchemaConverter, including those for legacy lists. unwrapped is set if e is
 // repeated, and the caller has already made a list for that repetition.
 func (c *Column) bind(e *element, field Field, within listLevels, unwrapped bool) (*node, error) {
-	n := &node{within: within, def: e.def, elements: within}
+	n := &node{element: e, within: within, def: e.def, elements: within}
 	kind, inner := field.Type.Kind, e
 	if len(e.children) == 1 && e.children[0].repeated {
 		inner = e.children[0]
@@ -165,6 +167,18 @@ func (c *Column) bindLevelSource(n *node, group *element) error {
 	err := c.bindLeaf(n.levelSource, e, storedKinds[e.physical].Type())
 	n.leaf = n.levelSource.leaf
 	return err
+}
+
+// follow enters the struct fields that a path of ordinals names. It stops early at a VARIANT, or at a field that the
+// file lacks.
+func (n *node) follow(path []int) *node {
+	for _, i := range path {
+		if i >= len(n.children) || n.convert != nil {
+			break
+		}
+		n = n.children[i]
+	}
+	return n
 }
 
 // assemble builds the node's vector from the levels and values that the primitive columns below the node have read.

@@ -121,7 +121,7 @@ func (p *pages) restrictTo(c chunk, wanted RowRanges) (err error) {
 
 func (p *pages) countWanted(pages []location) (n int64) {
 	for _, page := range pages {
-		if p.wanted.overlaps(page.firstRow, page.endRow) {
+		if p.wanted.Overlaps(page.firstRow, page.endRow) {
 			n++
 		}
 	}
@@ -153,7 +153,7 @@ func (p *pages) locate(offset int64) int {
 func (p *pages) view(readBuffer *extent, offset, n int64) ([]byte, error) {
 	limit := min(p.end, offset+n+p.ahead)
 	for i := p.locate(offset) + 1; i < len(p.locations) && p.locations[i].offset < limit; i++ {
-		if page := p.locations[i]; !p.wanted.overlaps(page.firstRow, page.endRow) {
+		if page := p.locations[i]; !p.wanted.Overlaps(page.firstRow, page.endRow) {
 			limit = page.offset
 		}
 	}

@@ -60,7 +60,7 @@ func (f *File) expected(leaves []*leaf, later []RowGroup) []Span {
 func (p *pages) appendWanted(runs []Span) []Span {
 	start := p.offset
 	for i, page := range p.locations {
-		if p.wanted.overlaps(page.firstRow, page.endRow) {
+		if p.wanted.Overlaps(page.firstRow, page.endRow) {
 			continue
 		}
 		runs = append(runs, Span{Offset: start, Length: page.offset - start})

@@ -98,7 +98,7 @@ func (r reading) read(data []byte, as parquettest.Table) (rows [][]any, numbers 
 func prepare(file *File, columns []*Column, group RowGroup, windows []RowRange) error {
 	var wanted RowRanges
 	for _, window := range windows {
-		wanted = wanted.with(window.First, window.End)
+		wanted = wanted.With(window.First, window.End)
 	}
 	for _, column := range columns {
 		if err := column.MoveTo(group); err != nil {

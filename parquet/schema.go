@@ -84,6 +84,8 @@ type element struct {
 	id         int32
 	repeated   bool
 	annotation annotation
+	// position is the node's index in the footer's list of schema elements.
+	position int
 	// rep and def are the node's maximum repetition and definition levels.
 	rep, def int32
 	children []*element
@@ -114,7 +116,7 @@ func (f *File) readSchema(meta *metadata.FileMetaData) error {
 			return nil, refuse("the schema is malformed, or nests deeper than %d", maxDepth)
 		}
 		raw := meta.GetSchema()[next]
-		e := &element{name: raw.Name, id: NoID, rep: rep, def: def, column: -1}
+		e := &element{name: raw.Name, id: NoID, position: next, rep: rep, def: def, column: -1}
 		if last := f.options.LastLogicalType; last > 0 && hasLogicalTypeAfter(last, meta, next) {
 			return nil, refuse("field %q has a logical type that Spark's Parquet library does not know", e.name)
 		}

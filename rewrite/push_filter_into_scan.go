@@ -34,12 +34,14 @@ func pushFilterIntoScan(root substrait.Rel, settings *accelpb.Settings) substrai
 		for pushed < len(conjuncts) && !expr.CanFail(conjuncts[pushed]) && runsNatively(conjuncts[pushed]) {
 			pushed++
 		}
-		if pushed == 0 {
-			return rel
-		}
 		scan = clone(scan)
+		if pushed < len(conjuncts) && runsNatively(conjuncts[pushed]) {
+			scan.NextCondition = conjuncts[pushed]
+		}
 		filter = substrait.WithInputs(filter, scan)
-		scan.Filter, filter.Condition = substrait.And(conjuncts[:pushed]), substrait.And(conjuncts[pushed:])
+		if pushed > 0 {
+			scan.Filter, filter.Condition = substrait.And(conjuncts[:pushed]), substrait.And(conjuncts[pushed:])
+		}
 		return filter
 	})
 }

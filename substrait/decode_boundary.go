@@ -59,6 +59,11 @@ func (s scope) read(node Node, rel *pb.ReadRel) (Rel, error) {
 		}, nil
 	case *accelpb.ParquetScan:
 		return s.scan(&Scan{Node: node, Names: schema.Names, Options: detail, Defaults: map[int]any{}}, rel)
+	case *accelpb.IndexBuild:
+		scan := &Scan{Node: node, Names: schema.Names, Options: detail.GetScan()}
+		node.Schema = []vector.Type{vector.Binary.Type(), vector.String.Type()}
+		columns, err := each(detail.GetColumns(), s.expr)
+		return &IndexBuild{Node: node, Scan: scan, Columns: columns}, err
 	case *accelpb.TextScan:
 		return &Scan{Node: node, Names: schema.Names, Text: detail}, nil
 	}

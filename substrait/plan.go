@@ -70,10 +70,21 @@ type Scan struct {
 	Hint Expr
 	// Filter is nil, or a condition that every output row satisfies. It must not be able to fail.
 	Filter Expr
-	Needed NeededColumns
+	// NextCondition is nil, or the condition that a filter directly above applies first. It can fail. The scan may skip
+	// the rows for which it is certain to be false or null without failing.
+	NextCondition Expr
+	Needed        NeededColumns
 	// VariantParts has an entry for each VARIANT of which only some paths are read, by its position among the names of
 	// all the schema's columns and struct fields. The scan may leave the rest out of its values.
 	VariantParts map[int32][]string
+}
+
+// IndexBuild makes the search index's entry for one file; accelpb.IndexBuild has the details.
+type IndexBuild struct {
+	Node
+	Scan *Scan
+	// Columns read the output of Scan.
+	Columns []Expr
 }
 
 // ConstantColumns returns how many columns at the end of the schema take their values from the split.

@@ -31,6 +31,9 @@ type Host interface {
 	// Marks returns the serialized bitmap of a split that has one; see accelpb.MarksRequest. The bytes are valid until
 	// the next call of Marks or ReadRanges.
 	Marks(node int32, split int) ([]byte, error)
+	// IndexEntry returns the size of the search index's entry for a split, or 0 if there is none, and the version of
+	// the split's file; see accelpb.EntryRequest. ReadRanges reads the entry as the split ^split.
+	IndexEntry(node int32, split int) (size int64, fileVersion string, err error)
 	// Call has Spark evaluate a host expression on the active rows of args. site is the plugin's number for
 	// the expression. The results are appended to out, in order.
 	//

@@ -163,6 +163,13 @@ func (r *Remote) Marks(node int32, split int) ([]byte, error) {
 	return r.ranges.data[:reply.GetBytes()], nil
 }
 
+// IndexEntry implements Host.
+func (r *Remote) IndexEntry(node int32, split int) (int64, string, error) {
+	request := &accelpb.EntryRequest{Node: node, Split: int32(split)}
+	reply, err := r.fill(r.ranges, 0, &accelpb.Request{Kind: &accelpb.Request_Entry{Entry: request}})
+	return reply.GetBytes(), reply.GetFileVersion(), err
+}
+
 // hostCall is the scratch memory for the calls of one host expression.
 type hostCall struct {
 	arguments exporter

@@ -45,6 +45,26 @@ func literalPattern(call *substrait.Call) pattern {
 	return p
 }
 
+// LiteralParts returns the texts around the wildcards of a pattern of a call of like, like_any or like_all: "a%b_"
+// gives "a", "b" and "". A string that matches starts with the first, ends with the last, and contains the others. The
+// result is empty if the pattern is invalid.
+func LiteralParts(call *substrait.Call, source string) (parts []string) {
+	escape, ok := escapeOf(call)
+	p, outcome := parsePattern(source, escape)
+	if !ok || outcome != expr.OK || !utf8.ValidString(source) {
+		return nil
+	}
+	for i, r := range p {
+		if r == anyChar || r == utf8.RuneError { // The replacement character also matches invalid UTF-8.
+			p[i] = anyRun
+		}
+	}
+	for _, piece := range p.pieces() {
+		parts = append(parts, string(piece))
+	}
+	return parts
+}
+
 func bindLike(b *expr.Binding) (expr.Body, error) {
 	escape, ok := escapeOf(b.Call)
 	if !ok {

@@ -18,6 +18,7 @@ from bench import (
     runner,
     s3,
     sail,
+    search,
     slow_s3,
     suites,
     ties,
@@ -42,7 +43,8 @@ def main(argv: list[str] | None = None) -> int:
             raise UsageError("lakehouse takes no --runs, since each step changes the table")
         if args.s3_delay and (args.suite not in ("tpch", "tpcds") or args.format != PARQUET):
             raise UsageError("--s3-delay is for tpch and tpcds in plain Parquet only")
-        faults = {"write": _bench_writes, "flight": _bench_flight}.get(args.suite, _bench)(args)
+        special = {"search": _bench_alone, "write": _bench_alone, "flight": _bench_flight}
+        faults = special.get(args.suite, _bench)(args)
     except (UsageError, OSError, subprocess.CalledProcessError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
     except KeyboardInterrupt:
@@ -101,13 +103,18 @@ def _stored(dataset: Dataset, folder: Path, name: str) -> Path:
     return folder if name == PARQUET else formats.ensure_copy(folder, name)
 
 
-def _bench_writes(args: argparse.Namespace) -> list[str]:
+def _bench_alone(args: argparse.Namespace) -> list[str]:
+    """Runs a suite that has its own data, engines and report."""
     for option in ("engines", "data", "reuse"):
         if getattr(args, option):
-            raise UsageError(f"write takes no --{option}")
-    output = args.output or OUTPUT / f"write-{args.scale:g}-{time.strftime('%Y%m%d-%H%M%S')}.json"
+            raise UsageError(f"{args.suite} takes no --{option}")
+    stamp = time.strftime("%Y%m%d-%H%M%S")
+    output = args.output or OUTPUT / f"{args.suite}-{args.scale:g}-{stamp}.json"
     if output.exists():
         raise UsageError(f"{output} exists; name another --output")
+    if args.suite == "search":
+        accel = engines.settings("accel", _resources(args, "accel"))
+        return search.run(accel, args.queries, args.scale, args.runs, DATA, output)
     settings = {name: engines.settings(name, _resources(args, name)) for name in writes.ENGINES}
     return writes.run(settings, args.queries, args.scale, args.runs, DATA, output)
 
@@ -160,7 +167,8 @@ def _dataset(args: argparse.Namespace, benchmark: str) -> Dataset:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
-    add("--suite", choices=[*suites.DATA, "write", "flight"], default="tpch", help="default: tpch")
+    names = [*suites.DATA, "search", "write", "flight"]
+    add("--suite", choices=names, default="tpch", help="default: tpch")
     source = parser.add_mutually_exclusive_group().add_argument
     source(
         "--scale",

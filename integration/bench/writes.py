@@ -86,17 +86,17 @@ def run(
     plain = settings[engines.REFERENCE]
     if not (source / "_SUCCESS").exists():
         print(f"generating {source.name}", flush=True)
-        _in_spark(plain, _generate, rows, source)
+        in_spark(plain, _generate, rows, source)
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".write.", dir=output.parent) as scratch:
         folders = {(name, e): Path(scratch, e, name) for name in names for e in settings}
         results: dict[str, dict[str, Measured]] = {name: {} for name in names}
         for engine, conf in settings.items():
             targets = {name: folders[name, engine] for name in names}
-            for name, measured in _in_spark(conf, _measure, source, rows, runs, targets).items():
+            for name, measured in in_spark(conf, _measure, source, rows, runs, targets).items():
                 results[name][engine] = measured
         print("reading the files back", flush=True)
-        by_spark = _in_spark(plain, _spark_digests, list(folders.values()))
+        by_spark = in_spark(plain, _spark_digests, list(folders.values()))
         for (name, engine), folder in folders.items():
             results[name][engine].digests = {"Spark": by_spark[folder], **_other_digests(folder)}
     saved = {name: {e: asdict(m) for e, m in each.items()} for name, each in results.items()}
@@ -139,7 +139,7 @@ def faults(results: dict[str, dict[str, Measured]]) -> list[str]:
 T = TypeVar("T")
 
 
-def _in_spark(settings: dict[str, str], work: Callable[..., T], *arguments: Any) -> T:
+def in_spark(settings: dict[str, str], work: Callable[..., T], *arguments: Any) -> T:
     """Calls `work` with a session in a child process, since a JVM's settings cannot change."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(_with_session, settings, work, *arguments).result()

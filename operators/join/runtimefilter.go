@@ -5,6 +5,7 @@ import (
 
 	"accel/memory"
 	"accel/operators/op"
+	"accel/parquet/search"
 	"accel/substrait"
 	"accel/vector"
 	"accel/vector/hashtable"
@@ -20,6 +21,8 @@ const (
 	// untested, and then takes another sample.
 	sampleRows = 1 << 15
 	bypassRows = 1 << 20
+	// The keys are also listed, for a search index, if there are at most maxListedKeys, of maxListedBytes in all.
+	maxListedKeys, maxListedBytes = search.MaxValues, 256 << 10
 )
 
 // keySet is the data of a runtime filter: the values of one key column of a table. The probe input uses it to drop rows
@@ -33,6 +36,8 @@ type keySet struct {
 	// tests only the bounds.
 	words []uint64
 	exact bool
+	// listed has the boxed values, or is nil.
+	listed []any
 }
 
 // pushable reports whether this input, as the probe side, can take a runtime filter on one of its keys.
@@ -52,7 +57,7 @@ func (j *join) keySets(t *table, probe *input, mem *memory.Consumer) ([]*keySet,
 		if !probe.pushable(key) || t.matchable == 0 {
 			continue
 		}
-		s := &keySet{typ: t.types[at], bounds: t.bounds(b, key)}
+		s := &keySet{typ: t.types[at], bounds: t.bounds(b, key), listed: t.listKeys(b, key)}
 		words := 1 << bits.Len(uint(t.matchable/bloomKeysPerWord))
 		if s.exact = suitsBitmap(s.bounds, t.matchable) && s.bounds.Width()/8 < maxFilterBytes; s.exact {
 			words = int(s.bounds.Width()/64) + 2
@@ -72,6 +77,23 @@ func (j *join) keySets(t *table, probe *input, mem *memory.Consumer) ([]*keySet,
 		}
 	}
 	return sets, nil
+}
+
+func (t *table) listKeys(b *buildScratch, key int) (listed []any) {
+	if t.matchable > maxListedKeys || !search.Supports(t.types[t.keyAt[key]]) {
+		return nil
+	}
+	size := 0
+	t.eachChunk(b, func(keys []*vector.Vector, rows vector.Rows, _ int) {
+		if size += keys[key].DeepSize(rows.Positions()); size > maxListedBytes {
+			listed = nil
+			return
+		}
+		for _, row := range rows.Positions() {
+			listed = append(listed, keys[key].Value(int(row)))
+		}
+	})
+	return listed
 }
 
 func (j *join) pushKeySets(probe *input, sets []*keySet) {
@@ -189,6 +211,9 @@ func (f *keyFilter) Bounds() (lowest, highest any) {
 	}
 	return f.bounds.Lowest, f.bounds.Highest
 }
+
+// Keys implements op.KeyLister.
+func (f *keyFilter) Keys() []any { return f.listed }
 
 func (f *keyFilter) free() {
 	freeBuffers(f.int64Reader.mem, &f.hashes)

@@ -34,6 +34,12 @@ type KeyFilter interface {
 	Bounds() (lowest, highest any)
 }
 
+// KeyLister is a KeyFilter that may know every value that it accepts.
+type KeyLister interface {
+	// Keys returns those values, boxed and perhaps with repeats, or nil if they are too many.
+	Keys() []any
+}
+
 // Filterable is an operator that can apply a runtime filter, or forward it to one of its inputs.
 type Filterable interface {
 	// PushFilter allows the operator to drop the rows whose value in the given output column the filter rejects. The

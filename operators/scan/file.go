@@ -54,6 +54,9 @@ type fileReader struct {
 	// spell it. The field started is set once some row group has survived pruning.
 	skippedBy string
 	started   bool
+	// ruledOut has the rows of the file that the search index rules out, once searched is set.
+	ruledOut parquet.RowRanges
+	searched bool
 	// delivered is the file's row index just after the last batch that was output. If Spark's reader takes
 	// over the split, it continues from there.
 	delivered int64
@@ -99,7 +102,6 @@ func (r *fileReader) handOver() (reader, error) {
 func (r *fileReader) close() {
 	if r.file != nil {
 		r.env.Metrics["bytes_read"] += r.file.BytesRead
-		r.env.Metrics["pages_skipped_by_page_index"] += r.file.PagesPruned
 		r.env.Metrics["pages_skipped_by_row_filters"] += r.file.PagesSkipped
 	}
 	if r.local != nil {
@@ -232,6 +234,11 @@ func (r *fileReader) nextGroup() (err error) {
 			return err
 		}
 	}
+	// Spark has no search index, so the checks above also cover the rows that it skips.
+	unsearched := r.wanted.Count()
+	if err := r.applyIndex(); err != nil || len(r.wanted) == 0 {
+		return err
+	}
 	if r.split.GetMarks() != accelpb.Split_MARKS_NONE && r.marks == nil {
 		if r.marks, err = loadMarks(r.env, r.mem, r.index); err != nil {
 			return err
@@ -245,7 +252,17 @@ func (r *fileReader) nextGroup() (err error) {
 		}
 		return 0
 	})
-	return r.file.PrepareRead(r.stored, r.wanted, r.groups)
+	cause, later := "page_index", r.groups
+	if r.wanted.Count() < unsearched {
+		cause = bySearchIndex
+	}
+	if len(r.ruledOut) > 0 {
+		later = nil // They are not worth fetching ahead whole.
+	}
+	before := r.file.PagesPruned
+	err = r.file.PrepareRead(r.stored, r.wanted, later)
+	r.env.Metrics["pages_skipped_by_"+cause] += r.file.PagesPruned - before
+	return err
 }
 
 // verifyGroup checks the current row group's column chunks against Hadoop's .crc file before any row is

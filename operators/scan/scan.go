@@ -3,8 +3,9 @@
 // The files are Parquet, or else CSV, JSON lines or plain text, of which textReader tells more.
 //
 // In Parquet it skips work from coarse to fine. Files are skipped by their constant columns, such as partition
-// values. Row groups are skipped by statistics, Bloom filters and dictionaries, and pages by the page index. Within a
-// batch, a column is decoded only for the rows that have passed the filters so far.
+// values. Row groups are skipped by statistics, Bloom filters and dictionaries, and pages by the page index. A
+// table's search index skips both. Within a batch, a column is decoded only for the rows that have passed the filters
+// so far.
 //
 // A split may come with a bitmap of rows to drop, such as the deletion vector of a Delta or an Iceberg table.
 //
@@ -66,6 +67,7 @@ type scan struct {
 	needed, used []int
 	filters      filters
 	conditions   []condition
+	search       *searchQuery
 	// structFields are the fields of struct columns that the scan's pruning conditions refer to, such as s.a in `s.a >
 	// 5`.
 	structFields structFields
@@ -97,6 +99,7 @@ func New(env *op.Env, rel *substrait.Scan, filter substrait.Expr, needed []bool)
 		s.rowIndex = -1
 	}
 	s.conditions = conditionsOf(s.structFields.flatten(filter), s.structFields.flatten(rel.Hint))
+	s.search = newSearchQuery(rel, filter, env.Input().GetIndexedColumns())
 	var err error
 	if rel.Text != nil {
 		s.format, err = newTextFormat(env, rel, stored)
@@ -196,6 +199,9 @@ func (s *scan) PushFilter(column int, filter op.KeyFilter) {
 	wantsNull := len(filter.Keep(null, vector.All(1), memory.Make[int32](s.env.Scratch, 1))) > 0
 	s.filters.addRuntimeFilter(column, filter)
 	s.conditions = append(s.conditions, runtimeCondition(column, filter, wantsNull))
+	if lister, ok := filter.(op.KeyLister); ok && !wantsNull {
+		s.search.addKeys(column, lister.Keys())
+	}
 }
 
 // SizeHint implements op.Sized. It returns the total length of the splits. That overestimates a scan that

@@ -9,7 +9,8 @@
 //   FetchRel                           offset_expr and count_expr are i64 literals; directly over a
 //                                      SortRel of the same node it is a top-k
 //   SetRel                             UNION_ALL of the inputs of one task
-//   ReadRel.extension_table            ParquetScan, TextScan, HostInput, ShuffleInput, BroadcastInput or Sequence
+//   ReadRel.extension_table            ParquetScan, TextScan, HostInput, ShuffleInput, BroadcastInput, Sequence
+//                                      or IndexBuild
 //   AggregateRel                       at most one grouping; enhancement AggregateOptions
 //   JoinRel                            its expression holds the keys and the rest of the condition;
 //                                      enhancement JoinOptions. LEFT_MARK is an existence join.

@@ -1666,6 +1666,7 @@ type Request struct {
 	//	*Request_Ranges
 	//	*Request_Call
 	//	*Request_Marks
+	//	*Request_Entry
 	Kind isRequest_Kind `protobuf_oneof:"kind"`
 	// The shared memory region into which the plugin writes the requested data. Each node has its own region.
 	Region        *Region `protobuf:"bytes,7,opt,name=region,proto3" json:"region,omitempty"`
@@ -1771,6 +1772,15 @@ func (x *Request) GetMarks() *MarksRequest {
 	return nil
 }
 
+func (x *Request) GetEntry() *EntryRequest {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Entry); ok {
+			return x.Entry
+		}
+	}
+	return nil
+}
+
 func (x *Request) GetRegion() *Region {
 	if x != nil {
 		return x.Region
@@ -1807,6 +1817,10 @@ type Request_Marks struct {
 	Marks *MarksRequest `protobuf:"bytes,8,opt,name=marks,proto3,oneof"`
 }
 
+type Request_Entry struct {
+	Entry *EntryRequest `protobuf:"bytes,9,opt,name=entry,proto3,oneof"`
+}
+
 func (*Request_Reserve) isRequest_Kind() {}
 
 func (*Request_Input) isRequest_Kind() {}
@@ -1818,6 +1832,8 @@ func (*Request_Ranges) isRequest_Kind() {}
 func (*Request_Call) isRequest_Kind() {}
 
 func (*Request_Marks) isRequest_Kind() {}
+
+func (*Request_Entry) isRequest_Kind() {}
 
 // InputRequest asks for the next rows of an adapter. They come in Reply.batches, which is empty at the end.
 type InputRequest struct {
@@ -1951,8 +1967,9 @@ func (x *FramesRequest) GetRewind() bool {
 // the region. Reply.bytes is their total size, or 0 if the plugin could not read them all. The scan then hands the
 // split to Spark's reader, which raises or ignores the error as Spark normally would.
 type RangesRequest struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Node   int32                  `protobuf:"varint,1,opt,name=node,proto3" json:"node,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Node  int32                  `protobuf:"varint,1,opt,name=node,proto3" json:"node,omitempty"`
+	// The number -1 - i stands for the entry that the search index has for split i.
 	Split  int32                  `protobuf:"varint,2,opt,name=split,proto3" json:"split,omitempty"`
 	Ranges []*RangesRequest_Range `protobuf:"bytes,3,rep,name=ranges,proto3" json:"ranges,omitempty"`
 	// Absent if the list has not changed.
@@ -2074,6 +2091,60 @@ func (x *MarksRequest) GetSplit() int32 {
 	return 0
 }
 
+// EntryRequest asks about the entry that the search index has for a split, if that or the split's own file has no local
+// path. Reply.bytes is the entry's size, or 0 if it cannot be found, and Reply.file_version is set.
+type EntryRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Node          int32                  `protobuf:"varint,1,opt,name=node,proto3" json:"node,omitempty"`
+	Split         int32                  `protobuf:"varint,2,opt,name=split,proto3" json:"split,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EntryRequest) Reset() {
+	*x = EntryRequest{}
+	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EntryRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EntryRequest) ProtoMessage() {}
+
+func (x *EntryRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EntryRequest.ProtoReflect.Descriptor instead.
+func (*EntryRequest) Descriptor() ([]byte, []int) {
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *EntryRequest) GetNode() int32 {
+	if x != nil {
+		return x.Node
+	}
+	return 0
+}
+
+func (x *EntryRequest) GetSplit() int32 {
+	if x != nil {
+		return x.Split
+	}
+	return 0
+}
+
 // CallRequest asks Spark to evaluate an expression on one batch of arguments. site is the expression's number in the
 // plan. The reply has batches of one column with the results for the leading rows, which may be fewer than all the
 // rows. A reply without rows means that the first row threw an exception. If the fragment fails because of that, its
@@ -2093,7 +2164,7 @@ type CallRequest struct {
 
 func (x *CallRequest) Reset() {
 	*x = CallRequest{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2105,7 +2176,7 @@ func (x *CallRequest) String() string {
 func (*CallRequest) ProtoMessage() {}
 
 func (x *CallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[26]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2118,7 +2189,7 @@ func (x *CallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallRequest.ProtoReflect.Descriptor instead.
 func (*CallRequest) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{26}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *CallRequest) GetSite() int32 {
@@ -2165,14 +2236,16 @@ type Reply struct {
 	// The region was too small: ask again with at least this many bytes.
 	NeedBytes int64 `protobuf:"varint,4,opt,name=need_bytes,json=needBytes,proto3" json:"need_bytes,omitempty"`
 	// In the reply to a FramesRequest: the id of the shuffle block that the bytes belong to.
-	Block         int64 `protobuf:"varint,5,opt,name=block,proto3" json:"block,omitempty"`
+	Block int64 `protobuf:"varint,5,opt,name=block,proto3" json:"block,omitempty"`
+	// In the reply to an EntryRequest: a text that changes whenever the split's file is replaced.
+	FileVersion   string `protobuf:"bytes,6,opt,name=file_version,json=fileVersion,proto3" json:"file_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2184,7 +2257,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[27]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2197,7 +2270,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{27}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Reply) GetId() int64 {
@@ -2235,6 +2308,13 @@ func (x *Reply) GetBlock() int64 {
 	return 0
 }
 
+func (x *Reply) GetFileVersion() string {
+	if x != nil {
+		return x.FileVersion
+	}
+	return ""
+}
+
 // Region is memory that both processes map. Within one Run, an id always refers to the same memory. The field slot
 // numbers a use of shared memory, such as the fragment's output. When that use needs more room, it gets a new region
 // with the same slot and a new id, and the old region may be unmapped.
@@ -2250,7 +2330,7 @@ type Region struct {
 
 func (x *Region) Reset() {
 	*x = Region{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2262,7 +2342,7 @@ func (x *Region) String() string {
 func (*Region) ProtoMessage() {}
 
 func (x *Region) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[28]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2275,7 +2355,7 @@ func (x *Region) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Region.ProtoReflect.Descriptor instead.
 func (*Region) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{28}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Region) GetId() int64 {
@@ -2318,7 +2398,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[29]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2330,7 +2410,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[29]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2343,7 +2423,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{29}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Batch) GetRows() int32 {
@@ -2378,7 +2458,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[30]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2390,7 +2470,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[30]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2403,7 +2483,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{30}
+	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Column) GetNulls() int64 {
@@ -2444,7 +2524,7 @@ type RangesRequest_Range struct {
 
 func (x *RangesRequest_Range) Reset() {
 	*x = RangesRequest_Range{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[33]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2456,7 +2536,7 @@ func (x *RangesRequest_Range) String() string {
 func (*RangesRequest_Range) ProtoMessage() {}
 
 func (x *RangesRequest_Range) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[33]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2497,7 +2577,7 @@ type RangesRequest_Expected struct {
 
 func (x *RangesRequest_Expected) Reset() {
 	*x = RangesRequest_Expected{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[34]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2509,7 +2589,7 @@ func (x *RangesRequest_Expected) String() string {
 func (*RangesRequest_Expected) ProtoMessage() {}
 
 func (x *RangesRequest_Expected) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[34]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2542,7 +2622,7 @@ type RangesRequest_Expected_Piece struct {
 
 func (x *RangesRequest_Expected_Piece) Reset() {
 	*x = RangesRequest_Expected_Piece{}
-	mi := &file_accel_v1_sidecar_proto_msgTypes[35]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2554,7 +2634,7 @@ func (x *RangesRequest_Expected_Piece) String() string {
 func (*RangesRequest_Expected_Piece) ProtoMessage() {}
 
 func (x *RangesRequest_Expected_Piece) ProtoReflect() protoreflect.Message {
-	mi := &file_accel_v1_sidecar_proto_msgTypes[35]
+	mi := &file_accel_v1_sidecar_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2713,7 +2793,7 @@ const file_accel_v1_sidecar_proto_rawDesc = "" +
 	"KIND_FETCH\x10\x03\x12\x12\n" +
 	"\x0eKIND_READ_FILE\x10\x04\x12\x17\n" +
 	"\x13KIND_FILE_NOT_FOUND\x10\x05\x12\v\n" +
-	"\aKIND_IO\x10\x06\"\xda\x02\n" +
+	"\aKIND_IO\x10\x06\"\x8a\x03\n" +
 	"\aRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x1a\n" +
 	"\areserve\x18\x02 \x01(\x03H\x00R\areserve\x12.\n" +
@@ -2721,7 +2801,8 @@ const file_accel_v1_sidecar_proto_rawDesc = "" +
 	"\x06frames\x18\x04 \x01(\v2\x17.accel.v1.FramesRequestH\x00R\x06frames\x121\n" +
 	"\x06ranges\x18\x05 \x01(\v2\x17.accel.v1.RangesRequestH\x00R\x06ranges\x12+\n" +
 	"\x04call\x18\x06 \x01(\v2\x15.accel.v1.CallRequestH\x00R\x04call\x12.\n" +
-	"\x05marks\x18\b \x01(\v2\x16.accel.v1.MarksRequestH\x00R\x05marks\x12(\n" +
+	"\x05marks\x18\b \x01(\v2\x16.accel.v1.MarksRequestH\x00R\x05marks\x12.\n" +
+	"\x05entry\x18\t \x01(\v2\x16.accel.v1.EntryRequestH\x00R\x05entry\x12(\n" +
 	"\x06region\x18\a \x01(\v2\x10.accel.v1.RegionR\x06regionB\x06\n" +
 	"\x04kind\"u\n" +
 	"\fInputRequest\x12\x12\n" +
@@ -2748,20 +2829,24 @@ const file_accel_v1_sidecar_proto_rawDesc = "" +
 	"\x05range\x18\x02 \x01(\v2\x1d.accel.v1.RangesRequest.RangeR\x05range\"8\n" +
 	"\fMarksRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x05R\x04node\x12\x14\n" +
+	"\x05split\x18\x02 \x01(\x05R\x05split\"8\n" +
+	"\fEntryRequest\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\x05R\x04node\x12\x14\n" +
 	"\x05split\x18\x02 \x01(\x05R\x05split\"\xb7\x01\n" +
 	"\vCallRequest\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\x05R\x04site\x12;\n" +
 	"\x10arguments_region\x18\x02 \x01(\v2\x10.accel.v1.RegionR\x0fargumentsRegion\x12-\n" +
 	"\targuments\x18\x03 \x01(\v2\x0f.accel.v1.BatchR\targuments\x12\x12\n" +
 	"\x04node\x18\x04 \x01(\x05R\x04node\x12\x14\n" +
-	"\x05split\x18\x05 \x01(\x05R\x05split\"\x8d\x01\n" +
+	"\x05split\x18\x05 \x01(\x05R\x05split\"\xb0\x01\n" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x14\n" +
 	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\x12)\n" +
 	"\abatches\x18\x03 \x03(\v2\x0f.accel.v1.BatchR\abatches\x12\x1d\n" +
 	"\n" +
 	"need_bytes\x18\x04 \x01(\x03R\tneedBytes\x12\x14\n" +
-	"\x05block\x18\x05 \x01(\x03R\x05block\"T\n" +
+	"\x05block\x18\x05 \x01(\x03R\x05block\x12!\n" +
+	"\ffile_version\x18\x06 \x01(\tR\vfileVersion\"T\n" +
 	"\x06Region\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x12\n" +
 	"\x04slot\x18\x02 \x01(\x05R\x04slot\x12\x12\n" +
@@ -2798,7 +2883,7 @@ func file_accel_v1_sidecar_proto_rawDescGZIP() []byte {
 }
 
 var file_accel_v1_sidecar_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_accel_v1_sidecar_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_accel_v1_sidecar_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_accel_v1_sidecar_proto_goTypes = []any{
 	(Protocol)(0),                          // 0: accel.v1.Protocol
 	(InjectedFault_Kind)(0),                // 1: accel.v1.InjectedFault.Kind
@@ -2829,25 +2914,26 @@ var file_accel_v1_sidecar_proto_goTypes = []any{
 	(*FramesRequest)(nil),                  // 26: accel.v1.FramesRequest
 	(*RangesRequest)(nil),                  // 27: accel.v1.RangesRequest
 	(*MarksRequest)(nil),                   // 28: accel.v1.MarksRequest
-	(*CallRequest)(nil),                    // 29: accel.v1.CallRequest
-	(*Reply)(nil),                          // 30: accel.v1.Reply
-	(*Region)(nil),                         // 31: accel.v1.Region
-	(*Batch)(nil),                          // 32: accel.v1.Batch
-	(*Column)(nil),                         // 33: accel.v1.Column
-	nil,                                    // 34: accel.v1.NodeMetrics.ValuesEntry
-	nil,                                    // 35: accel.v1.Failure.ParametersEntry
-	(*RangesRequest_Range)(nil),            // 36: accel.v1.RangesRequest.Range
-	(*RangesRequest_Expected)(nil),         // 37: accel.v1.RangesRequest.Expected
-	(*RangesRequest_Expected_Piece)(nil),   // 38: accel.v1.RangesRequest.Expected.Piece
-	(*Task)(nil),                           // 39: accel.v1.Task
-	(*substraitpb.Expression_Literal)(nil), // 40: substrait.Expression.Literal
+	(*EntryRequest)(nil),                   // 29: accel.v1.EntryRequest
+	(*CallRequest)(nil),                    // 30: accel.v1.CallRequest
+	(*Reply)(nil),                          // 31: accel.v1.Reply
+	(*Region)(nil),                         // 32: accel.v1.Region
+	(*Batch)(nil),                          // 33: accel.v1.Batch
+	(*Column)(nil),                         // 34: accel.v1.Column
+	nil,                                    // 35: accel.v1.NodeMetrics.ValuesEntry
+	nil,                                    // 36: accel.v1.Failure.ParametersEntry
+	(*RangesRequest_Range)(nil),            // 37: accel.v1.RangesRequest.Range
+	(*RangesRequest_Expected)(nil),         // 38: accel.v1.RangesRequest.Expected
+	(*RangesRequest_Expected_Piece)(nil),   // 39: accel.v1.RangesRequest.Expected.Piece
+	(*Task)(nil),                           // 40: accel.v1.Task
+	(*substraitpb.Expression_Literal)(nil), // 41: substrait.Expression.Literal
 }
 var file_accel_v1_sidecar_proto_depIdxs = []int32{
 	3,  // 0: accel.v1.PlanRequest.settings:type_name -> accel.v1.Settings
 	6,  // 1: accel.v1.PlanResponse.verdicts:type_name -> accel.v1.Verdict
 	11, // 2: accel.v1.HostMessage.start:type_name -> accel.v1.Start
 	13, // 3: accel.v1.HostMessage.next:type_name -> accel.v1.Next
-	30, // 4: accel.v1.HostMessage.reply:type_name -> accel.v1.Reply
+	31, // 4: accel.v1.HostMessage.reply:type_name -> accel.v1.Reply
 	15, // 5: accel.v1.HostMessage.spill:type_name -> accel.v1.Spill
 	14, // 6: accel.v1.HostMessage.stop:type_name -> accel.v1.Stop
 	9,  // 7: accel.v1.HostMessage.hello:type_name -> accel.v1.Hello
@@ -2859,45 +2945,46 @@ var file_accel_v1_sidecar_proto_depIdxs = []int32{
 	10, // 13: accel.v1.EngineMessage.heartbeat:type_name -> accel.v1.Heartbeat
 	19, // 14: accel.v1.EngineMessage.progress:type_name -> accel.v1.Progress
 	3,  // 15: accel.v1.Start.settings:type_name -> accel.v1.Settings
-	39, // 16: accel.v1.Start.task:type_name -> accel.v1.Task
+	40, // 16: accel.v1.Start.task:type_name -> accel.v1.Task
 	12, // 17: accel.v1.Start.fault:type_name -> accel.v1.InjectedFault
 	1,  // 18: accel.v1.InjectedFault.kind:type_name -> accel.v1.InjectedFault.Kind
-	31, // 19: accel.v1.Output.region:type_name -> accel.v1.Region
-	32, // 20: accel.v1.Output.batches:type_name -> accel.v1.Batch
+	32, // 19: accel.v1.Output.region:type_name -> accel.v1.Region
+	33, // 20: accel.v1.Output.batches:type_name -> accel.v1.Batch
 	22, // 21: accel.v1.Progress.metrics:type_name -> accel.v1.NodeMetrics
 	23, // 22: accel.v1.Done.failure:type_name -> accel.v1.Failure
 	22, // 23: accel.v1.Done.metrics:type_name -> accel.v1.NodeMetrics
 	21, // 24: accel.v1.Done.heavy_blocks:type_name -> accel.v1.HeavyBlock
-	34, // 25: accel.v1.NodeMetrics.values:type_name -> accel.v1.NodeMetrics.ValuesEntry
+	35, // 25: accel.v1.NodeMetrics.values:type_name -> accel.v1.NodeMetrics.ValuesEntry
 	2,  // 26: accel.v1.Failure.kind:type_name -> accel.v1.Failure.Kind
-	35, // 27: accel.v1.Failure.parameters:type_name -> accel.v1.Failure.ParametersEntry
-	40, // 28: accel.v1.Failure.operands:type_name -> substrait.Expression.Literal
+	36, // 27: accel.v1.Failure.parameters:type_name -> accel.v1.Failure.ParametersEntry
+	41, // 28: accel.v1.Failure.operands:type_name -> substrait.Expression.Literal
 	25, // 29: accel.v1.Request.input:type_name -> accel.v1.InputRequest
 	26, // 30: accel.v1.Request.frames:type_name -> accel.v1.FramesRequest
 	27, // 31: accel.v1.Request.ranges:type_name -> accel.v1.RangesRequest
-	29, // 32: accel.v1.Request.call:type_name -> accel.v1.CallRequest
+	30, // 32: accel.v1.Request.call:type_name -> accel.v1.CallRequest
 	28, // 33: accel.v1.Request.marks:type_name -> accel.v1.MarksRequest
-	31, // 34: accel.v1.Request.region:type_name -> accel.v1.Region
-	36, // 35: accel.v1.RangesRequest.ranges:type_name -> accel.v1.RangesRequest.Range
-	37, // 36: accel.v1.RangesRequest.expected:type_name -> accel.v1.RangesRequest.Expected
-	31, // 37: accel.v1.CallRequest.arguments_region:type_name -> accel.v1.Region
-	32, // 38: accel.v1.CallRequest.arguments:type_name -> accel.v1.Batch
-	32, // 39: accel.v1.Reply.batches:type_name -> accel.v1.Batch
-	33, // 40: accel.v1.Batch.columns:type_name -> accel.v1.Column
-	33, // 41: accel.v1.Column.children:type_name -> accel.v1.Column
-	38, // 42: accel.v1.RangesRequest.Expected.pieces:type_name -> accel.v1.RangesRequest.Expected.Piece
-	36, // 43: accel.v1.RangesRequest.Expected.Piece.range:type_name -> accel.v1.RangesRequest.Range
-	4,  // 44: accel.v1.Sidecar.Plan:input_type -> accel.v1.PlanRequest
-	7,  // 45: accel.v1.Sidecar.Run:input_type -> accel.v1.HostMessage
-	7,  // 46: accel.v1.Sidecar.Attend:input_type -> accel.v1.HostMessage
-	5,  // 47: accel.v1.Sidecar.Plan:output_type -> accel.v1.PlanResponse
-	8,  // 48: accel.v1.Sidecar.Run:output_type -> accel.v1.EngineMessage
-	8,  // 49: accel.v1.Sidecar.Attend:output_type -> accel.v1.EngineMessage
-	47, // [47:50] is the sub-list for method output_type
-	44, // [44:47] is the sub-list for method input_type
-	44, // [44:44] is the sub-list for extension type_name
-	44, // [44:44] is the sub-list for extension extendee
-	0,  // [0:44] is the sub-list for field type_name
+	29, // 34: accel.v1.Request.entry:type_name -> accel.v1.EntryRequest
+	32, // 35: accel.v1.Request.region:type_name -> accel.v1.Region
+	37, // 36: accel.v1.RangesRequest.ranges:type_name -> accel.v1.RangesRequest.Range
+	38, // 37: accel.v1.RangesRequest.expected:type_name -> accel.v1.RangesRequest.Expected
+	32, // 38: accel.v1.CallRequest.arguments_region:type_name -> accel.v1.Region
+	33, // 39: accel.v1.CallRequest.arguments:type_name -> accel.v1.Batch
+	33, // 40: accel.v1.Reply.batches:type_name -> accel.v1.Batch
+	34, // 41: accel.v1.Batch.columns:type_name -> accel.v1.Column
+	34, // 42: accel.v1.Column.children:type_name -> accel.v1.Column
+	39, // 43: accel.v1.RangesRequest.Expected.pieces:type_name -> accel.v1.RangesRequest.Expected.Piece
+	37, // 44: accel.v1.RangesRequest.Expected.Piece.range:type_name -> accel.v1.RangesRequest.Range
+	4,  // 45: accel.v1.Sidecar.Plan:input_type -> accel.v1.PlanRequest
+	7,  // 46: accel.v1.Sidecar.Run:input_type -> accel.v1.HostMessage
+	7,  // 47: accel.v1.Sidecar.Attend:input_type -> accel.v1.HostMessage
+	5,  // 48: accel.v1.Sidecar.Plan:output_type -> accel.v1.PlanResponse
+	8,  // 49: accel.v1.Sidecar.Run:output_type -> accel.v1.EngineMessage
+	8,  // 50: accel.v1.Sidecar.Attend:output_type -> accel.v1.EngineMessage
+	48, // [48:51] is the sub-list for method output_type
+	45, // [45:48] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_accel_v1_sidecar_proto_init() }
@@ -2930,16 +3017,17 @@ func file_accel_v1_sidecar_proto_init() {
 		(*Request_Ranges)(nil),
 		(*Request_Call)(nil),
 		(*Request_Marks)(nil),
+		(*Request_Entry)(nil),
 	}
 	file_accel_v1_sidecar_proto_msgTypes[22].OneofWrappers = []any{}
-	file_accel_v1_sidecar_proto_msgTypes[30].OneofWrappers = []any{}
+	file_accel_v1_sidecar_proto_msgTypes[31].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_accel_v1_sidecar_proto_rawDesc), len(file_accel_v1_sidecar_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   36,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -167,9 +167,11 @@ type Input struct {
 	// Identifies the broadcast within this JVM, so that its hash table is built once and shared between tasks.
 	BroadcastId int64 `protobuf:"varint,4,opt,name=broadcast_id,json=broadcastId,proto3" json:"broadcast_id,omitempty"`
 	// The size of the broadcast or of all the shuffle blocks.
-	TotalBytes    int64 `protobuf:"varint,5,opt,name=total_bytes,json=totalBytes,proto3" json:"total_bytes,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	TotalBytes int64 `protobuf:"varint,5,opt,name=total_bytes,json=totalBytes,proto3" json:"total_bytes,omitempty"`
+	// The columns of a scan of which its table's search index has some part. Without any, the scan looks for no entries.
+	IndexedColumns []int32 `protobuf:"varint,6,rep,packed,name=indexed_columns,json=indexedColumns,proto3" json:"indexed_columns,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Input) Reset() {
@@ -237,6 +239,13 @@ func (x *Input) GetTotalBytes() int64 {
 	return 0
 }
 
+func (x *Input) GetIndexedColumns() []int32 {
+	if x != nil {
+		return x.IndexedColumns
+	}
+	return nil
+}
+
 // Split is a byte range of a file. Of Parquet it reads the row groups whose midpoint lies in [start, start + length),
 // and of text the lines that Hadoop would give it.
 type Split struct {
@@ -257,7 +266,9 @@ type Split struct {
 	Overrides map[int32]*substraitpb.Expression_Literal `protobuf:"bytes,7,rep,name=overrides,proto3" json:"overrides,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Marks     Split_Marks                               `protobuf:"varint,8,opt,name=marks,proto3,enum=accel.v1.Split_Marks" json:"marks,omitempty"`
 	// The lines of this text file must come from the plugin, for example because it is compressed; see InputRequest.
-	HostLines     bool `protobuf:"varint,9,opt,name=host_lines,json=hostLines,proto3" json:"host_lines,omitempty"`
+	HostLines bool `protobuf:"varint,9,opt,name=host_lines,json=hostLines,proto3" json:"host_lines,omitempty"`
+	// Where the search index has the file's entry, if the sidecar can open that directly. Otherwise see EntryRequest.
+	EntryPath     string `protobuf:"bytes,10,opt,name=entry_path,json=entryPath,proto3" json:"entry_path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -355,6 +366,13 @@ func (x *Split) GetHostLines() bool {
 	return false
 }
 
+func (x *Split) GetEntryPath() string {
+	if x != nil {
+		return x.EntryPath
+	}
+	return ""
+}
+
 type Block struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The plugin's id for the block, by which a Failure says which block was bad.
@@ -438,14 +456,15 @@ const file_accel_v1_task_proto_rawDesc = "" +
 	"\rchecksum_rows\x18\x05 \x01(\bR\fchecksumRows\x1aJ\n" +
 	"\vInputsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x05R\x03key\x12%\n" +
-	"\x05value\x18\x02 \x01(\v2\x0f.accel.v1.InputR\x05value:\x028\x01\"\xc2\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x0f.accel.v1.InputR\x05value:\x028\x01\"\xeb\x01\n" +
 	"\x05Input\x12'\n" +
 	"\x06splits\x18\x01 \x03(\v2\x0f.accel.v1.SplitR\x06splits\x12'\n" +
 	"\x06blocks\x18\x02 \x03(\v2\x0f.accel.v1.BlockR\x06blocks\x12#\n" +
 	"\rremote_blocks\x18\x03 \x01(\bR\fremoteBlocks\x12!\n" +
 	"\fbroadcast_id\x18\x04 \x01(\x03R\vbroadcastId\x12\x1f\n" +
 	"\vtotal_bytes\x18\x05 \x01(\x03R\n" +
-	"totalBytes\"\xe0\x03\n" +
+	"totalBytes\x12'\n" +
+	"\x0findexed_columns\x18\x06 \x03(\x05R\x0eindexedColumns\"\xff\x03\n" +
 	"\x05Split\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x1d\n" +
 	"\n" +
@@ -457,7 +476,10 @@ const file_accel_v1_task_proto_rawDesc = "" +
 	"\toverrides\x18\a \x03(\v2\x1e.accel.v1.Split.OverridesEntryR\toverrides\x12+\n" +
 	"\x05marks\x18\b \x01(\x0e2\x15.accel.v1.Split.MarksR\x05marks\x12\x1d\n" +
 	"\n" +
-	"host_lines\x18\t \x01(\bR\thostLines\x1a[\n" +
+	"host_lines\x18\t \x01(\bR\thostLines\x12\x1d\n" +
+	"\n" +
+	"entry_path\x18\n" +
+	" \x01(\tR\tentryPath\x1a[\n" +
 	"\x0eOverridesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x05R\x03key\x123\n" +
 	"\x05value\x18\x02 \x01(\v2\x1d.substrait.Expression.LiteralR\x05value:\x028\x01\"7\n" +

@@ -80,6 +80,8 @@ func (h *host) ReadRanges(int32, int, []transition.Range, []transition.Piece) er
 
 func (h *host) Marks(int32, int) ([]byte, error) { return nil, transition.ErrUnreadable }
 
+func (h *host) IndexEntry(int32, int) (int64, string, error) { return 0, "", nil }
+
 // adapter is one read of a table that the client sends. If the plan has only one such read, the rows stream straight
 // through it. With several, the rows may not arrive in the order in which the operators ask for them, so all the input
 // is first written to disk.

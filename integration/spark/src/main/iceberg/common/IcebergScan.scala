@@ -7,9 +7,11 @@ import scala.jdk.CollectionConverters._
 import org.apache.hadoop.fs.Path
 import org.apache.iceberg.{FileFormat, FileScanTask, ScanTask, ScanTaskGroup, Schema, Table}
 import org.apache.iceberg.expressions.{Expression => IcebergExpression}
+import org.apache.iceberg.hadoop.HadoopInputFile
 
 import org.apache.spark.sql.accel.exec.fragment.RescuePlan
 import org.apache.spark.sql.accel.exec.scan.{ScanDescription, ScanSource, StartedScan}
+import org.apache.spark.sql.accel.search.IndexSite
 import org.apache.spark.sql.accel.table.{FileListing, ListedColumn, ListedFile}
 import org.apache.spark.sql.accel.translate.{each, refuseIf, Translated}
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
@@ -34,8 +36,9 @@ private final class IcebergScan(op: BatchScanExec) extends ScanSource {
 
   private def schema = Internals.field[Schema](op.scan, "projection", "expectedSchema")
 
-  private lazy val columns =
-    new ScanColumns(schema, op.output, Internals.field[Table](op.scan, "table"))
+  private def table = Internals.field[Table](op.scan, "table")
+
+  private lazy val columns = new ScanColumns(schema, op.output, table)
 
   def listing: FileListing = {
     val tasks = groups.flatMap(_.tasks.asScala)
@@ -77,6 +80,16 @@ private final class IcebergScan(op: BatchScanExec) extends ScanSource {
       new IcebergSplits(op.readerFactory, columns.layout),
       RescuePlan.rows(op))
 
+  /** Another kind of `FileIO` may have credentials that Hadoop's file systems lack. */
+  override def indexSite: Option[IndexSite] =
+    Some(table.io.newInputFile(table.location)).collect { case folder: HadoopInputFile =>
+      IndexSite(
+        Seq(folder.getFileSystem.makeQualified(folder.getPath)),
+        schema.columns.asScala.toSeq.map(_.fieldId.toString),
+        () => folder.getConf,
+        IcebergScan.pathOf)
+    }
+
   override def sizeInBytes: BigInt =
     if (isOfFiles)
       groups.flatMap(_.tasks.asScala).collect { case task: FileScanTask => task.length }.sum
@@ -89,4 +102,8 @@ private final class IcebergScan(op: BatchScanExec) extends ScanSource {
 
   /** Iceberg's other two metrics are counted by its readers. */
   override def driverMetrics: Map[String, SQLMetric] = op.customMetrics - "numSplits" - "numDeletes"
+}
+
+private object IcebergScan {
+  private val pathOf: String => Path = new Path(_)
 }

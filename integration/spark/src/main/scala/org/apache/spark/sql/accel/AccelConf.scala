@@ -65,6 +65,11 @@ object AccelConf {
     .booleanConf
     .createWithDefault(true)
 
+  val SearchIndex: ConfigEntry[Boolean] = buildConf("spark.accel.searchIndex")
+    .doc("Whether a scan looks for its table's search index, and skips data by it.")
+    .booleanConf
+    .createWithDefault(true)
+
   val Rescue: ConfigEntry[Boolean] = buildConf("spark.accel.rescue")
     .internal()
     .doc("Whether a native task that fails runs again on Spark's operators. Tests and benchmarks " +

@@ -4,6 +4,7 @@ import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.accel.table.{TableFormats, TableWrite}
 import org.apache.spark.sql.accel.{AccelConf, Guard}
 import org.apache.spark.sql.accel.plan.rewrite.{HeldShuffleExec, Rewrites, SpreadJoinExec}
+import org.apache.spark.sql.accel.search.IndexCommands
 import org.apache.spark.sql.accel.shim.Explain
 import org.apache.spark.sql.accel.sidecar.Sidecar
 import org.apache.spark.sql.catalyst.rules.Rule
@@ -24,6 +25,7 @@ class AccelExtensions extends (SparkSessionExtensions => Unit) {
     extensions.injectPlannerStrategy(_ => TableWrite.Strategy)
     extensions.injectPlannerStrategy(session => Guarded.strategy(new TableFormats.Writes(session)))
     Explain.inject(extensions)
+    IndexCommands.inject(extensions)
 
     // These steps run only with adaptive execution, on the whole query, each time that Spark plans
     // it.

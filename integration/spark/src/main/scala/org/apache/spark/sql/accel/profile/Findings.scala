@@ -8,6 +8,7 @@ import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.plan.Fallbacks
 import org.apache.spark.sql.accel.profile.Measurements.name
 import org.apache.spark.sql.accel.profile.Profile.{count, duration, percent}
+import org.apache.spark.sql.accel.search.SearchedColumns
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution.FilterExec
 import org.apache.spark.sql.execution.joins.BaseJoinExec
@@ -47,24 +48,33 @@ private final class Findings(run: Measurements, conf: SQLConf) {
 
   private def poorPruning = run.nodes.flatMap {
     case filter @ AccelOperatorExec(
-          FilterExec(condition, node @ AccelOperatorExec(ScanSource(_), _)),
+          FilterExec(condition, node @ AccelOperatorExec(ScanSource(source), _)),
           _) =>
       val columns = Redaction.parts(conf, boundedColumns(condition).mkString(","))
+      val searched =
+        if (source.indexSite.isEmpty || run.metric(node, "indexBytesRead") > 0) ""
+        else Redaction.parts(conf, SearchedColumns.of(condition).mkString(", "))
       val read = run.metric(node, "scannedRows")
       val skipped =
         node.metrics.keys.toSeq.filter(_.startsWith("rowsSkipped")).map(run.metric(node, _)).sum
       // Rows that a runtime filter removed in the scan might have passed the query's own filter, so
       // count them as kept by it.
       val kept = run.metric(filter, "numOutputRows") + run.metric(node, "rowsRemovedByJoinFilters")
-      val couldPrune = columns.nonEmpty && run.metric(node, "rowGroupsRead") > 0
+      val advice = Option.when(columns.nonEmpty) {
+        s"Sort or partition the table by $columns when writing it. To see its layout, run: " +
+          s"accel inspect FOLDER --columns $columns"
+      } ++ Option.when(searched.nonEmpty) {
+        "A search index would skip most of it, with no change to the data. To build one, run: " +
+          s"accel_spark.index(spark, TABLE, [$searched])"
+      }
+      val couldPrune = advice.nonEmpty && run.metric(node, "rowGroupsRead") > 0
       Option.when(couldPrune && read >= ManyRows && skipped < read && kept <= read * MaxKeptShare) {
         Finding(
           "poor_pruning",
           name(node),
           s"${name(node)} read ${count(read)} of ${count(read + skipped)} rows for a filter " +
             s"that kept at most ${count(kept)}.",
-          s"Sort or partition the table by $columns when writing it. To see its layout, run: " +
-            s"accel inspect FOLDER --columns $columns"
+          advice.mkString(". ")
         )
       }
     case _ => None

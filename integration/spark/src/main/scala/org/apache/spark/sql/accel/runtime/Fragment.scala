@@ -88,7 +88,13 @@ trait ScanSplit {
 
   /** The split's bitmap of rows, if it has one, as `MarksRequest` describes it. */
   def marks(): ByteBuffer
+
+  /** Asks the file system about the split's entry in a search index, if its table has one. */
+  def entry: Option[IndexEntry] = None
 }
+
+/** The answer to an `EntryRequest`, and a way to read the entry. */
+final case class IndexEntry(size: Long, fileVersion: String, open: () => OpenFile)
 
 /** A split of a text file. `InputRequest` and `CallRequest` describe these methods. */
 trait TextSplit extends ScanSplit {

@@ -39,6 +39,7 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
       case KindCase.FRAMES => blocks(request.getFrames).fill(region, reply)
       case KindCase.RANGES => readRanges(request.getRanges, region, reply)
       case KindCase.MARKS => readMarks(request.getMarks, region, reply)
+      case KindCase.ENTRY => describeEntry(request.getEntry, reply)
       case KindCase.CALL =>
         val call = request.getCall
         callee(call).call(regions(call.getArgumentsRegion), call.getArguments, region, reply)
@@ -126,6 +127,12 @@ private final class Inputs(fragment: Fragment, task: FragmentTask, regions: Regi
         reply.setBytes(bytes)
       }
     }
+
+  private def describeEntry(request: EntryRequest, reply: Reply.Builder): Unit =
+    try {
+      for (entry <- task.scans(request.getNode)(request.getSplit).entry)
+        reply.setBytes(entry.size).setFileVersion(entry.fileVersion)
+    } catch { case NonFatal(e) => logInfo("Accel could not look up a file in a search index.", e) }
 
   /** If `read` fails, the reply stays empty, and the source's own reader meets the same failure. */
   private def orHandedBack(read: => Unit): Unit =

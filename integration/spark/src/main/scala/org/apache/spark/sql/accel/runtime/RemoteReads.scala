@@ -75,9 +75,13 @@ private final class RemoteReads(splits: IndexedSeq[ScanSplit]) extends AutoClose
     found.result()
   }
 
+  /** A negative number stands for a split's entry in the search index. */
+  private def open(split: Int): OpenFile =
+    if (split < 0) splits(~split).entry.get.open() else splits(split).open()
+
   /** A file that cannot be opened fails only the reads of that file, when they are awaited. */
   private def fetch(piece: Piece, threads: ExecutorService): Future[Array[Byte]] = {
-    val file = files.getOrElseUpdate(piece.split.toLong, Try(splits(piece.split).open()))
+    val file = files.getOrElseUpdate(piece.split.toLong, Try(open(piece.split)))
     val read: Callable[Array[Byte]] = () => {
       // A connector may take its credentials from the task's properties.
       TaskContext.setTaskContext(context)

@@ -24,7 +24,7 @@ private[accel] object Part {
   )
   val Broadcasts: Part = Part("broadcasts", "exec.AccelBroadcastExchangeExec")
   val TextScans: Part = Part("scans of text files", "exec.scan.text.")
-  val Scans: Part = Part("scans", "exec.scan.")
+  val Scans: Part = Part("scans", "exec.scan.", "search.Entries", "search.ScanIndex")
   val Writes: Part = Part(
     "writes",
     "exec.AccelTableWriteExec",

@@ -1,8 +1,12 @@
 package org.apache.spark.sql.accel.translate
 
+import scala.jdk.CollectionConverters._
+
+import io.accel.proto.{IndexBuild, ParquetScan}
 import io.substrait.proto.Rel
 
-import org.apache.spark.sql.accel.exec.scan.ScanSource
+import org.apache.spark.sql.accel.exec.scan.{ScanDescription, ScanSource}
+import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.execution.datasources.FileFormat
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.sources.DataSourceRegister
@@ -21,6 +25,16 @@ private[accel] object Scans {
       .map(Operators.project(writer, rows, scan.columns, _))
       .getOrElse(Right(rows))
   } yield result
+
+  /** The relation that makes a file's entry in a search index of these expressions. */
+  def indexBuild(
+      writer: PlanWriter,
+      scan: ScanDescription,
+      indexed: Seq[Expression]): Translated[Rel] = for {
+    columns <- new Scope(writer, scan.columns).expressions(indexed)
+    build = IndexBuild.newBuilder().setScan(scan.options.asInstanceOf[ParquetScan])
+    rel <- Rels.leaf(scan.schema, build.addAllColumns(columns.asJava).build())
+  } yield rel
 
   /** The reason to leave a scan or a write to Spark if its format is not Spark's own Parquet. */
   def unsupportedFormat(format: FileFormat): String = format match {

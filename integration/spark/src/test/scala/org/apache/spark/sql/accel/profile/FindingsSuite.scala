@@ -55,6 +55,12 @@ class FindingsSuite extends AccelSuite {
     }
   }
 
+  test("poor pruning that a search index would cure") {
+    val query = "SELECT x FROM t WHERE scattered IN (1000, 2000, 300000)"
+    assert(
+      found("poor_pruning", query).contains("""accel_spark.index(spark, TABLE, ["scattered"])"""))
+  }
+
   test("a costly fallback, of an expression or an operator") {
     val query = "SELECT slow(id) FROM t WHERE id < 10"
     assert(found("costly_fallback", query).contains("Spark evaluates part of Project"))

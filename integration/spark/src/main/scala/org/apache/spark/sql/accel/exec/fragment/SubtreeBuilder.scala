@@ -22,6 +22,7 @@ import org.apache.spark.sql.accel.exec.python.AccelPythonExec
 import org.apache.spark.sql.accel.exec.scan.{ScanInput, ScanSource}
 import org.apache.spark.sql.accel.exec.shuffle.{ShuffleInput, ShuffleReadRDD, ShuffleWrite}
 import org.apache.spark.sql.accel.plan.Streams
+import org.apache.spark.sql.accel.search.ScanIndex
 import org.apache.spark.sql.accel.shim.PlanNodes
 import org.apache.spark.sql.accel.table.CountRows
 import org.apache.spark.sql.accel.translate.{
@@ -123,7 +124,8 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
         subtree(Seq(over(Nil).copy(inputs = Seq(id -> new RangeInput(slices)))))
       case ScanSource(source) =>
         val scan = source.start()
-        val branch = over(Nil).copy(inputs = Seq(id -> new ScanInput(scan)))
+        val index = ScanIndex.find(node.session, source.indexSite)
+        val branch = over(Nil).copy(inputs = Seq(id -> new ScanInput(scan, index)))
         // A stream's progress must also count the rows that a rescue reads.
         def counted = FilterExec(CountRows(node.longMetric(NativeMetrics.Rows.key)), scan.onSpark)
         val onSpark = () => if (Streams.isStreaming(op)) counted else scan.onSpark

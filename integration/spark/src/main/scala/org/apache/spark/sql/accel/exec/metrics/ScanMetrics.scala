@@ -11,7 +11,8 @@ private[exec] object ScanMetrics {
     "join_filters" -> "join and top-k filters",
     "bloom_filters" -> "Bloom filters",
     "dictionaries" -> "dictionaries",
-    "page_index" -> "page indexes"
+    "page_index" -> "page indexes",
+    "search_index" -> "the search index"
   )
 
   val All: Seq[Definition] = Seq(
@@ -21,6 +22,9 @@ private[exec] object ScanMetrics {
     definition("host_splits", "splits read by Spark"),
     definition("host_records", "records parsed by Spark"),
     definition("pages_skipped_by_page_index", "pages skipped by page indexes"),
+    definition("pages_skipped_by_search_index", "pages skipped by the search index"),
+    definition("index_bytes_read", "bytes read from the search index"),
+    definition("splits_not_indexed", "splits that the search index lacks"),
     definition("pages_skipped_by_row_filters", "pages skipped by row filters"),
     definition("rows_removed_by_join_filters", "rows removed by join and top-k filters")
   ) ++ (for (unit <- Seq("files", "row_groups", "rows"); (cause, words) <- Causes)

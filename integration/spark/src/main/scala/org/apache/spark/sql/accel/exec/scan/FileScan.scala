@@ -1,7 +1,10 @@
 package org.apache.spark.sql.accel.exec.scan
 
+import java.util.Locale
+
 import scala.collection.compat._
 
+import org.apache.spark.sql.accel.search.IndexSite
 import org.apache.spark.sql.accel.table.TableFormats
 import org.apache.spark.sql.accel.translate.{refuseIf, Scans, Translated}
 import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference}
@@ -44,6 +47,22 @@ private[accel] class FileScan(scan: FileSourceScanExec) extends RelationScan(sca
       files.rdd.partitions.forall(_.asInstanceOf[FilePartition].files.forall(FileSplits.isLocal))
     val hadoopConf = Option.unless(allLocal && deletes.isEmpty)(broadcastHadoopConf())
     started(reader, new FileSplits(files, deletes, hadoopConf))
+  }
+
+  /** A query may name some of a table's files, or some of its partitions. */
+  override def indexSite: Option[IndexSite] = {
+    val roots = scan.relation.location.rootPaths
+    val named =
+      roots.headOption.flatMap(root => Option(if (roots.size > 1) root.getParent else root))
+    named.map { folder =>
+      val table = Iterator.iterate(folder)(_.getParent).find(!_.getName.contains('='))
+      IndexSite(
+        (folder +: table.toSeq).distinct,
+        storedSchema.map(_.name.toLowerCase(Locale.ROOT)),
+        () => session.sessionState.newHadoopConfWithOptions(scan.relation.options),
+        FileSplits.pathOf
+      )
+    }
   }
 
   override def withInputFile(columns: Seq[Attribute]): Option[SparkPlan] =

@@ -1,9 +1,11 @@
 package org.apache.spark.sql.accel.exec.scan
 
+import java.net.URI
 import java.nio.ByteBuffer
 
 import io.accel.proto.Split
 import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs.Path
 
 import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.broadcast.Broadcast
@@ -89,4 +91,6 @@ private[accel] class FileSplits(
 
 private object FileSplits {
   def isLocal(file: PartitionedFile): Boolean = file.urlEncodedPath.startsWith("file:")
+
+  val pathOf: String => Path = uri => new Path(new URI(uri))
 }

@@ -7,6 +7,7 @@ import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.exec.scan.text.TextFileScan
 import org.apache.spark.sql.accel.runtime.ScanSplit
+import org.apache.spark.sql.accel.search.IndexSite
 import org.apache.spark.sql.accel.table.TableFormats
 import org.apache.spark.sql.accel.translate.Translated
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
@@ -43,6 +44,9 @@ private[accel] trait ScanSource {
 
   /** The table's folder, if the scan's name does not tell which table it reads. */
   def folder: Option[Path] = None
+
+  /** Where the table may have a search index, if it can have one. */
+  def indexSite: Option[IndexSite] = None
 
   /** The same scan with a further column for each of `InputFileFormat.Calls`, if it can have them. */
   def withInputFile(columns: Seq[Attribute]): Option[SparkPlan] = None

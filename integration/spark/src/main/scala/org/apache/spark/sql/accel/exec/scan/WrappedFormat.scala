@@ -103,7 +103,7 @@ private[accel] object InputFileFormat {
  * A Hadoop configuration that serializes quickly. Hadoop's `Configuration.write` also records where
  * each setting came from, and gzips each of those records separately. This class omits them.
  */
-private[exec] final class CompactConfiguration(settings: Configuration)
+private[accel] final class CompactConfiguration(settings: Configuration)
     extends Configuration(settings) {
   override def write(out: DataOutput): Unit = {
     WritableUtils.writeVInt(out, getProps.size)
