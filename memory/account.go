@@ -83,6 +83,9 @@ func (a *Account) Close() {
 	a.Trim()
 }
 
+// Grant adds n bytes that the Source has granted without being asked.
+func (a *Account) Grant(n int64) { a.granted += n }
+
 // Trim releases to the Source all the bytes that it granted and that are not in use.
 func (a *Account) Trim() { a.releaseSurplus(0) }
 

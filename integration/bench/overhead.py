@@ -28,7 +28,8 @@ QUERIES = {
     "shuffles": _shuffles(),
     "broadcasts": _broadcasts(),
     "tasks": f"""
-        SELECT r_name, count(*) FROM (SELECT /*+ REPARTITION({TASKS}, r_regionkey) */ r_name FROM region)
+        SELECT r_name, count(*)
+        FROM (SELECT /*+ REPARTITION({TASKS}, r_regionkey) */ r_name FROM region)
         GROUP BY r_name
     """,
 }

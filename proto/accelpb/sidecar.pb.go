@@ -1030,7 +1030,9 @@ func (x *InjectedFault) GetStep() int64 {
 
 // Next asks for an Output. It also allows the sidecar to overwrite the memory of the previous Output.
 type Next struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Memory that Spark has granted to the fragment unasked, which saves the round trip of its first reservation.
+	GrantedBytes  int64 `protobuf:"varint,1,opt,name=granted_bytes,json=grantedBytes,proto3" json:"granted_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1063,6 +1065,13 @@ func (x *Next) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Next.ProtoReflect.Descriptor instead.
 func (*Next) Descriptor() ([]byte, []int) {
 	return file_accel_v1_sidecar_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Next) GetGrantedBytes() int64 {
+	if x != nil {
+		return x.GrantedBytes
+	}
+	return 0
 }
 
 // Stop ends the fragment early, at any time. Done follows.
@@ -2736,8 +2745,9 @@ const file_accel_v1_sidecar_proto_rawDesc = "" +
 	"\vKIND_MEMORY\x10\x01\x12\x0e\n" +
 	"\n" +
 	"KIND_PANIC\x10\x02\x12\r\n" +
-	"\tKIND_EXIT\x10\x03\"\x06\n" +
-	"\x04Next\"\x06\n" +
+	"\tKIND_EXIT\x10\x03\"+\n" +
+	"\x04Next\x12#\n" +
+	"\rgranted_bytes\x18\x01 \x01(\x03R\fgrantedBytes\"\x06\n" +
 	"\x04Stop\"\x1d\n" +
 	"\x05Spill\x12\x14\n" +
 	"\x05bytes\x18\x01 \x01(\x03R\x05bytes\"\x1f\n" +

@@ -211,6 +211,8 @@ func (f *fragment) handle(canSpill bool) (*accelpb.Reply, error) {
 	switch kind := message.GetKind().(type) {
 	case *accelpb.HostMessage_Next:
 		f.pendingNexts++
+		f.executor.granted.Add(kind.Next.GetGrantedBytes())
+		f.account.Grant(kind.Next.GetGrantedBytes())
 		return nil, nil
 	case *accelpb.HostMessage_Spill:
 		return nil, f.spill(kind.Spill.GetBytes(), canSpill)

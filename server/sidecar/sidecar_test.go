@@ -161,6 +161,15 @@ func TestAShortGrantMakesTheFragmentSpill(t *testing.T) {
 	require.Positive(t, h.spilled)
 }
 
+func TestAGrantWithTheFirstNextSavesTheRequest(t *testing.T) {
+	h := startSort(t, 10, 1<<30)
+	granted, _ := h.pool.Acquire(8 << 20)
+	h.ask(&accelpb.HostMessage{Kind: &accelpb.HostMessage_Next{Next: &accelpb.Next{GrantedBytes: granted}}})
+	require.Nil(t, h.finish(next))
+	require.Equal(t, 10, h.rows)
+	require.Zero(t, h.grants)
+}
+
 func TestSparkCanTakeMemoryBackBetweenOutputs(t *testing.T) {
 	h := startSort(t, 500_000, 1<<30)
 	h.ask(next)

@@ -18,10 +18,10 @@ private final class Metrics(fragment: Fragment) {
 
   def update(nodes: JavaList[NodeMetrics]): Unit = nodes.forEach { node =>
     val before = latest.getOrElse(node.getNode, NodeMetrics.getDefaultInstance)
-    for ((name, metric) <- fragment.counters ++ fragment.metrics.getOrElse(node.getNode, Nil)) {
-      if (node.containsValues(name)) {
-        metric.add(node.getValuesOrThrow(name) - before.getValuesOrDefault(name, 0))
-      }
+    val own = fragment.metrics.getOrElse(node.getNode, Map.empty)
+    node.getValuesMap.forEach { (name, total) =>
+      val metric = own.get(name).orElse(fragment.counters.get(name))
+      metric.foreach(_.add(total - before.getValuesOrDefault(name, 0)))
     }
     latest += node.getNode -> node
   }

@@ -46,6 +46,7 @@ private final class Run(
 
   // Only the thread that holds the lock may use these fields.
   private var end: Option[Either[() => Exception, Done]] = None
+  private var started = false
   private var spilling = false
   private var tornDown = false
   private var failure: Throwable = _
@@ -75,7 +76,7 @@ private final class Run(
     reader = Thread.currentThread
     withLock {
       checkNotCancelled()
-      send(NextMessage)
+      send(if (started) NextMessage else firstNext())
       awaitOutput()
     }
   }
@@ -111,6 +112,13 @@ private final class Run(
         inputs.close()
       }
     }
+  }
+
+  /** The first `Next`, which brings the memory that the fragment would otherwise ask for at once. */
+  private def firstNext(): HostMessage = {
+    started = true
+    val next = Next.newBuilder().setGrantedBytes(memory.reserve(FirstGrant))
+    HostMessage.newBuilder().setNext(next).build()
   }
 
   @tailrec private def awaitOutput(): Option[Output] = end match {
@@ -177,7 +185,7 @@ private final class Run(
       try receive(PollInterval)
       catch { case _: InterruptedException => interrupted = true }
     }
-    if (end.isEmpty) call.cancel("the fragment did not stop in time", null) else call.halfClose()
+    if (end.isEmpty) call.cancel("the fragment did not stop in time", null)
     if (interrupted) Thread.currentThread.interrupt()
   }
 
@@ -232,6 +240,9 @@ private object Run {
    * throw if the call ended without the sidecar's final message, `Done`.
    */
   type Event = Either[() => Exception, EngineMessage]
+
+  /** The least that the sidecar asks for at a time; see `minChunk` in its package `memory`. */
+  val FirstGrant: Long = 8L << 20
 
   val NextMessage: HostMessage = HostMessage.newBuilder().setNext(Next.getDefaultInstance).build()
   val StopMessage: HostMessage = HostMessage.newBuilder().setStop(Stop.getDefaultInstance).build()

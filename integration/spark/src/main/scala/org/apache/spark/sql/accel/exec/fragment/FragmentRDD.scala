@@ -57,6 +57,10 @@ private[exec] final class FragmentRun(
     taskInputs: Map[Int, TaskInput])
     extends MapTask {
 
+  /** Whether none of the inputs has a shuffle block for this task. */
+  def hasNoBlocks: Boolean =
+    taskInputs.values.flatMap(_.input).forall(in => in.getBlocksCount == 0 && !in.getRemoteBlocks)
+
   def batches(): Results[ColumnarBatch] = fragment.batches(() => task(Task.newBuilder()))
 
   def frames(): Results[Array[Byte]] = fragment.frames(() => task(Task.newBuilder()))

@@ -55,7 +55,10 @@ private[exec] final class Outputs(subtree: Subtree, node: AccelExec) {
       metrics: Map[String, SQLMetric]): RDD[(Int, MapTask)] = {
     val write = subtree.extend(subtree.output, metrics)(
       Exchanges.shuffle(_, partitioning, subtree.output, _, bounds))(identity)
-    rescuable[(Int, MapTask)](write)(_.map(0 -> _)) {
+    val (skipsEmpty, partitions) = (subtree.skipsEmptyTasks, partitioning.numPartitions)
+    val task = (run: FragmentRun) =>
+      if (skipsEmpty && run.hasNoBlocks) new MapTask.Empty(partitions) else run
+    rescuable[(Int, MapTask)](write)(_.map(0 -> task(_))) {
       RescuedMapTask(_, partitioning, bounds, new OutputCounts(metrics))
     }
   }
@@ -78,9 +81,12 @@ private[exec] final class Outputs(subtree: Subtree, node: AccelExec) {
 
   private def batchesFor(userCode: Boolean): RDD[ColumnarBatch] = {
     val (types, counts) = (this.types, new OutputCounts(subtree.topMetrics))
-    rescuable(subtree, userCode)(_.flatMap(_.batches()))(_.execute().mapPartitionsInternal { rows =>
-      SingleRowBatches(rows.tapEach(_ => counts.add(bytes = 0)), types)
-    })
+    val skipsEmpty = subtree.skipsEmptyTasks
+    rescuable(subtree, userCode)(_.filterNot(skipsEmpty && _.hasNoBlocks).flatMap(_.batches())) {
+      _.execute().mapPartitionsInternal { rows =>
+        SingleRowBatches(rows.tapEach(_ => counts.add(bytes = 0)), types)
+      }
+    }
   }
 
   /**

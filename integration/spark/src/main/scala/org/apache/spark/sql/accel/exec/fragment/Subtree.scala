@@ -10,7 +10,7 @@ import org.apache.spark.SparkContext
 import org.apache.spark.rdd.{RDD, UnionRDD}
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
-import org.apache.spark.sql.accel.runtime.{FailureOptions, Fragment}
+import org.apache.spark.sql.accel.runtime.{FailureOptions, Fragment, Packed, PackedSeq}
 import org.apache.spark.sql.accel.translate.{Operators, PlanWriter, Translated}
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.execution._
@@ -27,13 +27,15 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  *
  * @param rescuePlan builds Spark's plan for the same rows in the same partitions; see
  *   [[RescuePlan]]
+ * @param skipsEmptyTasks see [[EmptyTasks]]
  */
 private[exec] final class Subtree private[fragment] (
     sc: SparkContext,
     writer: PlanWriter,
     val output: Seq[Attribute],
     private[fragment] val branches: Seq[Branch],
-    val rescuePlan: () => SparkPlan) {
+    val rescuePlan: () => SparkPlan,
+    val skipsEmptyTasks: Boolean = false) {
 
   /** The RDDs that can be made of this subtree, when `node` executes it. */
   def outputs(node: AccelExec): Outputs = new Outputs(this, node)
@@ -49,7 +51,7 @@ private[exec] final class Subtree private[fragment] (
       .addAllDisabled(writer.disabled.asJava)
       .addAllDisabledRewrites(disabledRewrites.asJava)
       .build()
-    val (types, sites) = (output.map(_.dataType), writer.sites)
+    val (types, sites) = (output.map(_.dataType), new PackedSeq(new Packed(writer.sites)))
     val rdds = branches.lazyZip(branches.scanLeft(0)(_ + _.numPartitions)).map { (branch, first) =>
       val plan = writer.finish(branch.rel).toByteArray
       val fragment =
@@ -115,7 +117,9 @@ private[exec] object Subtree {
   def of(plan: SparkPlan, top: SparkPlan): Subtree = {
     val disabled = top.getTagValue(AccelExec.DisabledFunctions).getOrElse(Nil)
     val writer = new PlanWriter(executing = true, disabled)
-    new SubtreeBuilder(plan.session.sparkContext, writer).build(plan)
+    val sc = plan.session.sparkContext
+    val tree = new SubtreeBuilder(sc, writer).build(plan)
+    new Subtree(sc, writer, tree.output, tree.branches, tree.rescuePlan, EmptyTasks.canSkip(plan))
   }
 
   /**

@@ -12,7 +12,7 @@ import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.accel.boundary.{Literals, Source}
 import org.apache.spark.sql.accel.exec.fragment.Columns
-import org.apache.spark.sql.accel.runtime.{OpenFile, ScanSplit}
+import org.apache.spark.sql.accel.runtime.{OpenFile, Packed, ScanSplit}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{JoinedRow, Literal}
 import org.apache.spark.sql.execution.datasources.{FilePartition, PartitionedFile}
@@ -31,15 +31,17 @@ private[accel] trait FileDeletes extends Serializable {
 /**
  * The files of a [[RelationScan]].
  *
- * @param rdd Spark's own scan, which reads any split that the sidecar hands back
+ * @param scan Spark's own scan, which reads any split that the sidecar hands back
  * @param constants the types of the partition columns, followed by those of the metadata columns
  * @param metadata for each metadata column, the function that computes its value from a split
  */
 private[accel] final case class ListedFiles(
-    rdd: RDD[InternalRow],
+    scan: Packed[RDD[InternalRow]],
     columns: Columns,
     constants: Seq[DataType],
-    metadata: Seq[PartitionedFile => Any])
+    metadata: Seq[PartitionedFile => Any]) {
+  def rdd: RDD[InternalRow] = scan.value
+}
 
 /**
  * Lists the splits of a task of a [[RelationScan]].

@@ -5,6 +5,7 @@ import org.apache.hadoop.fs.Path
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.exec.fragment.{Columns, RescuePlan}
+import org.apache.spark.sql.accel.runtime.Packed
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.expressions.{Expression, IsNotNull}
 import org.apache.spark.sql.execution.{FileSourceScanExec, ProjectExec, SQLExecution}
@@ -49,11 +50,11 @@ private[accel] abstract class RelationScan(scan: FileSourceScanExec) extends Sca
     val constants = scan.output.drop(scan.requiredSchema.size).map(_.dataType)
     val extractors = scan.relation.fileFormat.fileConstantMetadataExtractors
     val metadata = scan.fileConstantMetadataColumns.map(column => extractors(column.name))
-    ListedFiles(files, Columns.of(reader), constants, metadata)
+    ListedFiles(new Packed(files), Columns.of(reader), constants, metadata)
   }
 
   protected def started(reader: FileSourceScanExec, splits: FileSplits): StartedScan = {
     val onSpark = session.withActive(ProjectExec(scan.output, RescuePlan.rows(reader)))
-    StartedScan(reader.inputRDD, splits, onSpark)
+    StartedScan(new PartitionsRDD(reader.inputRDD), splits, onSpark)
   }
 }

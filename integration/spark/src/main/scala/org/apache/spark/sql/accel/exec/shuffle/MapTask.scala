@@ -13,6 +13,14 @@ private[exec] trait MapTask {
 
 private[exec] object MapTask {
 
+  /** A task that is known to have no rows. */
+  final class Empty(partitions: Int) extends MapTask {
+    override def writeShuffle(file: File, checksumRows: Boolean): Result = {
+      file.createNewFile()
+      Result(new Array(partitions), rows = 0, rowBytes = 0, nanos = 0, checksum = 0)
+    }
+  }
+
   /**
    * What a map task wrote.
    *

@@ -50,7 +50,7 @@ private object BroadcastJoinFilters extends Rewrite("BroadcastJoinFilters") {
       case _: BroadcastExchangeExec if DynamicPruning.isIn(plan) => rewriteApart(node, session)
       case _ => node.mapChildren(addFilters)
     }
-    if (areAllowed(conf) && isLarge(plan, conf) && candidates.nonEmpty) addFilters(plan) else plan
+    if (areAllowed(conf) && candidates.nonEmpty) addFilters(plan) else plan
   }
 
   /**

@@ -2,7 +2,7 @@ package org.apache.spark.sql.accel.plan.rewrite
 
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.exec.scan.ScanSource
-import org.apache.spark.sql.accel.plan.DynamicPruning
+import org.apache.spark.sql.accel.plan.{DynamicPruning, ObservedOrder}
 import org.apache.spark.sql.accel.plan.rewrite.KeyLineage.Origin
 import org.apache.spark.sql.execution.{FilterExec, ProjectExec, SparkPlan}
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec
@@ -33,9 +33,11 @@ private object ChainedJoinFilters extends Rewrite("ChainedJoinFilters") {
     val conf = session.sessionState.conf
     val shuffles = new Shuffles(plan)
     lazy val mayFilter = !isObserved(plan) && !countsRows(plan)
+    // Where Spark must place each row itself, sizes decide its plan and its partitions.
+    def isPinned(op: SparkPlan) = ObservedOrder.fallbackReason(op).isDefined
     // A filter below a shared shuffle would end the sharing.
     def targetsOf(keys: BroadcastKeys) = KeyLineage
-      .targets(keys.rows, keys.column, !shuffles.isShared(_))
+      .targets(keys.rows, keys.column, below => !shuffles.isShared(below) && !isPinned(below))
       .filter(target => gains(target) && isLarge(keys.rows, conf) && mayFilter)
     def addFilters(node: SparkPlan, filters: Seq[(Origin, BroadcastKeys)]): SparkPlan = node match {
       case _: BroadcastExchangeExec if DynamicPruning.isIn(plan) => rewriteApart(node, session)
@@ -48,12 +50,12 @@ private object ChainedJoinFilters extends Rewrite("ChainedJoinFilters") {
       case _ =>
         BroadcastKeys.of(node).headOption.fold(node.mapChildren(addFilters(_, filters))) { join =>
           val keys = join.copy(broadcast = addFilters(join.broadcast, filters))
-          val own = if (keys.canFilter) targetsOf(keys).map(_ -> keys) else Nil
+          val own = if (keys.canFilter && !isPinned(node)) targetsOf(keys).map(_ -> keys) else Nil
           val rows = addFilters(join.rows, filters ++ own)
           node.mapChildren(child => if (child eq join.rows) rows else keys.broadcast)
         }
     }
-    if (areAllowed(conf) && isLarge(plan, conf)) addFilters(plan, Nil) else plan
+    if (areAllowed(conf)) addFilters(plan, Nil) else plan
   }
 
   /**

@@ -22,7 +22,8 @@ private[plan] object Rewrites {
     SpreadHotKeys,
     SortMergeJoinToHashJoin,
     SortAggregateToHashAggregate,
-    SkipShuffleSampling
+    SkipShuffleSampling,
+    SplitLargeAggregates
   )
 
   /** The names of the engine's passes, in the Go package `rewrite`. The sidecar applies these. */

@@ -1,7 +1,7 @@
 package org.apache.spark.sql.accel.plan.rewrite
 
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.accel.plan.DynamicPruning
+import org.apache.spark.sql.accel.plan.{DynamicPruning, ObservedOrder}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.InnerLike
 import org.apache.spark.sql.execution._
@@ -38,7 +38,9 @@ private object ShareAggregates extends Rewrite("ShareAggregates") with Predicate
       val checked = partial.groupingExpressions.collect {
         case key: Attribute if partial.exists(checks(_, key)) => key
       }
-      if (checked.isEmpty || !hasLookalike || shuffles.isShared(shuffle)) None
+      // More groups could change how Spark coalesces partitions that the query observes.
+      def isPinned = ObservedOrder.fallbackReason(shuffle).isDefined
+      if (checked.isEmpty || !hasLookalike || isPinned || shuffles.isShared(shuffle)) None
       else {
         val choices = checked.take(MaxKeys).toSet.subsets().filter(_.nonEmpty).toList.reverse
         choices.iterator

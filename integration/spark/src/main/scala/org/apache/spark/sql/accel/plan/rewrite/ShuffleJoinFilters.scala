@@ -106,7 +106,7 @@ private object ShuffleJoinFilters extends Rewrite("ShuffleJoinFilters") {
   /** The filters that are worth having, each with only the sources that may supply its keys. */
   private def candidatesOf(plan: SparkPlan, conf: SQLConf): Seq[Candidate] = {
     val shuffles = new Shuffles(plan)
-    val large = plan.collect {
+    lazy val large = plan.collect {
       case shuffle: ShuffleExchangeExec if areAllowed(conf) && isWorthFiltering(shuffle, conf) =>
         shuffle
     }

@@ -95,6 +95,15 @@ class JoinRewritesSuite extends AccelSuite {
     }
   }
 
+  test("a chain leaves the partitions alone if the query observes them") {
+    val query = s"SELECT *, spark_partition_id() FROM (${snowflake("JOIN", "JOIN")})"
+    val coalescing = Seq(
+      SQLConf.SHUFFLE_PARTITIONS.key -> "8",
+      SQLConf.COALESCE_PARTITIONS_MIN_PARTITION_SIZE.key -> "32k")
+    val plan = large(coalescing: _*)(checkAnswer(spark.sql(query)))
+    assert(scanned(plan).max > Rows / 2, plan)
+  }
+
   private val BigTickets = "SELECT ticket FROM sales GROUP BY ticket HAVING max(v) % 200 = 0"
   private val Having = s"SELECT * FROM tickets WHERE ticket IN ($BigTickets)"
 
