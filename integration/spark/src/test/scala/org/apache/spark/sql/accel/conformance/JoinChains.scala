@@ -24,9 +24,10 @@ private final class JoinChains(table: () => Sql, random: Random) {
       val left = relation(tables - right)
       random.nextInt(10) match {
         case 0 => correlated(left, relation(right))
-        case 1 => usedTwice(left, grouped(relation(right)))
+        case 1 => usedTwice(left, if (right == 1) counted else grouped(relation(right)))
         case 2 => grouped(join(left, relation(right)))
         case 3 => join(left, grouped(relation(right)))
+        case 4 | 5 if tables > 2 => snowflake(relation(tables - 2))
         case _ => join(left, relation(right))
       }
     }
@@ -54,6 +55,17 @@ private final class JoinChains(table: () => Sql, random: Random) {
     val columns = q"$side.$key AS a, $side.$key AS b, $side.n"
     q"(SELECT $hint$columns FROM $left l $kind JOIN $right r ON $on)"
   }
+
+  /** Joins `rows` to a broadcast table, and that to a filtered one. */
+  private def snowflake(rows: Sql): Sql = {
+    def kind = random.oneOf("", "", "", "LEFT ")
+    val far = q"(SELECT * FROM ${table()} WHERE $selective)"
+    val joins = q"${kind}JOIN $leaf d ON l.$key = d.a ${kind}JOIN $far e ON d.b = e.$key"
+    q"(SELECT /*+ BROADCAST(d, e) */ l.a, d.b, l.n FROM $rows l $joins)"
+  }
+
+  /** Groups whose expressions cannot fail. */
+  private def counted: Sql = q"(SELECT a, b, count(*) AS n FROM ${table()} GROUP BY a, b)"
 
   private def correlated(outer: Sql, inner: Sql): Sql = {
     val matches = q"FROM $inner r WHERE r.$key = l.$key"
