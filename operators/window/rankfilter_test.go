@@ -18,8 +18,9 @@ import (
 
 func TestRankFilterKeepsWhatTheGroupLimitKeeps(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 0))
+	keyTypes := []vector.Type{vector.Int32.Type(), long, vector.Float64.Type(), text}
 	for round := range 24 {
-		types := []vector.Type{long, []vector.Type{vector.Int32.Type(), long, vector.Float64.Type(), text}[round%4], long}
+		types := []vector.Type{long, keyTypes[round%len(keyTypes)], long}
 		fields, rows := substrait.Fields(types), make([][]any, 200)
 		for i := range rows {
 			rows[i] = []any{r.Int64N(4), vectortest.Random(r, types[1]), int64(i)}
@@ -34,8 +35,8 @@ func TestRankFilterKeepsWhatTheGroupLimitKeeps(t *testing.T) {
 		}
 		limited := func(run *optest.Run, input op.Operator) op.Operator {
 			keys := []substrait.SortKey{{Expr: fields[0]}, key}
-			sorted, err := sort.New(
-				run.Env, &substrait.Sort{Node: substrait.Node{Schema: types}, Keys: keys, Limit: substrait.NoLimit}, input)
+			byKeys := &substrait.Sort{Node: substrait.Node{Schema: types}, Keys: keys, Limit: substrait.NoLimit}
+			sorted, err := sort.New(run.Env, byKeys, input)
 			require.NoError(t, err)
 			operator, err := window.NewGroupLimit(run.Env, rel, sorted)
 			require.NoError(t, err)

@@ -9,8 +9,8 @@ import (
 	"accel/vector"
 )
 
-// The formulas here, in covariance.go and in regression.go do Spark's operations in Spark's order. Each product is wrapped in
-// float64() before it is added. That stops Go from fusing the two into one instruction, which would round
+// The formulas here, in covariance.go and in regression.go do Spark's operations in Spark's order. Each product is
+// wrapped in float64() before it is added. That stops Go from fusing the two into one instruction, which would round
 // differently from Java.
 
 const statisticOptions = "mode null_on_divide_by_zero merge"
