@@ -98,3 +98,14 @@ def test_inspect_takes_the_live_files(spark, name):
     assert "p = 1: prunes 2 of 3 row groups" in report
     with pytest.raises(ValueError, match='no column "id"'):
         accel_spark.inspect(spark, table, ["id"])
+
+
+@pytest.mark.parametrize("name", formats.NAMES)
+def test_a_table_is_indexed_by_its_path(spark, folder, name):
+    table = create(spark, name, "cow", "indexed")
+    spark.sql(CHANGES[0].format(table))
+    path = folder / ("warehouse" if name == "delta" else "iceberg") / "indexed"
+    report = accel_spark.index(spark, path, ["name"])
+    assert report.indexed == report.files > 0
+    assert [row.id for row in spark.table(table).where("name = 'n1234'").collect()] == [1234]
+    assert accel_spark.drop_index(spark, table)

@@ -56,9 +56,10 @@ def drop_index(spark: SparkSession, table: str | os.PathLike[str]) -> bool:
 
 def _call(spark: SparkSession, function: str, table: str | os.PathLike[str], *more: str) -> Row:
     arguments = [table if isinstance(table, str) else str(Path(table).absolute()), *more]
-    markers = ", ".join("?" for _ in arguments)
+    # Delta's parser does not bind parameter markers. In hexadecimal, no text can be taken for SQL.
+    texts = ", ".join(f"CAST(X'{text.encode().hex()}' AS STRING)" for text in arguments)
     try:
-        return spark.sql(f"SELECT * FROM {function}({markers})", args=arguments).collect()[0]
+        return spark.sql(f"SELECT * FROM {function}({texts})").collect()[0]
     except Exception as error:
         if "UNRESOLVABLE_TABLE_VALUED_FUNCTION" in str(error):
             _driver.require_accel(spark.sql("SELECT 1"))
