@@ -3,7 +3,7 @@ import accel_spark
 
 def test_an_index_is_built_updated_and_dropped(spark, tmp_path):
     folder = tmp_path / "it's a log"
-    rows = spark.range(0, 3000, 1, 1).selectExpr("md5(string(id)) AS `the text`")
+    rows = spark.range(0, 30_000, 1, 1).selectExpr("md5(string(id)) AS `the text`")
     rows.write.parquet(str(folder))
     first = accel_spark.index(spark, folder, ["`the text`"])
     assert (first.files, first.indexed) == (1, 1)
