@@ -21,18 +21,19 @@ private[accel] object IndexCommands {
       def text(argument: Expression): String = Some(argument)
         .filter(e => e.foldable && e.dataType.isInstanceOf[StringType])
         .flatMap(e => Option(e.eval()))
+        .map(_.toString)
+        .filterNot(_.isBlank)
         .getOrElse(throw misused)
-        .toString
       val build = (all: Seq[Expression]) =>
         command.lift(all.map(text).toList).getOrElse(throw misused)
       val info = new ExpressionInfo(getClass.getName, name)
       extensions.injectTableFunction((FunctionIdentifier(name), info, build))
     }
-    function("accel_index", "a table or a path, and then columns, all as constant strings") {
+    function("accel_index", "a table or a path, and then columns, as non-empty constant strings") {
       case table :: columns => BuildSearchIndex(table, columns)
     }
-    function("accel_drop_index", "a table or a path, as a constant string") { case List(table) =>
-      DropSearchIndex(table)
+    function("accel_drop_index", "a table or a path, as a non-empty constant string") {
+      case List(table) => DropSearchIndex(table)
     }
   }
 

@@ -68,6 +68,7 @@ private final class IndexedTable(session: SparkSession, name: String, selected: 
     else {
       val path = new Path(name)
       val files = path.getFileSystem(session.sessionState.newHadoopConf())
+      if (!files.exists(path)) refuse("the folder does not exist")
       if (!files.getFileStatus(path).isDirectory) refuse("it is a file, and not a folder")
       val format = Markers.find { case (marker, _) => files.exists(new Path(path, marker)) }
       session.read.format(format.fold("parquet")(_._2)).load(name)

@@ -6,6 +6,7 @@ import java.nio.file.Files
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.scan.{FarFileSystem, ScanSuite}
+import org.apache.spark.sql.accel.shim.ParquetLibrary
 import org.apache.spark.sql.accel.testing.{Logs, SparkVersion}
 
 /** The search index of plain Parquet tables. */
@@ -54,7 +55,10 @@ class SearchIndexSuite extends ScanSuite with RandomSearches {
       assert(counts(table, "m", "k") == Seq(1, 1, 0, 0))
       assert(counts(table) == Seq(1, 0, 0, 0))
       val plan = search(table, s"m LIKE $Needle")
-      assert(total(plan, "scannedRows") == 1000 && total(plan, "pagesSkippedBySearchIndex") == 2)
+      // An older writer ends a page only where `groupsOf` makes it end the row group.
+      val (scanned, pages) = if (ParquetLibrary.limitsRowsOfGroups) (1000, 2) else (2000, 0)
+      assert(total(plan, "scannedRows") == scanned)
+      assert(total(plan, "pagesSkippedBySearchIndex") == pages)
       assert(
         total(plan, "rowGroupsSkippedBySearchIndex") == 14 && total(plan, "indexBytesRead") > 0)
       for (key <- Seq("k", "m")) {
@@ -157,6 +161,8 @@ class SearchIndexSuite extends ScanSuite with RandomSearches {
     assert(cause(path, "x").contains("x has the type DOUBLE"))
     assert(cause(path, "p").contains("Partition columns need no index"))
     assert(cause(path, "upper(m)").contains("upper(m) is not a column"))
+    assert(cause(s"$path/missing", "m").contains("the folder does not exist"))
+    assert(cause(path, "").contains("non-empty"))
     assert(cause(path).contains("Name its columns"))
     assert(cause("part", "m").contains("not a whole Parquet, Delta or Iceberg table"))
   }
