@@ -2,7 +2,6 @@ package aggregates
 
 import (
 	"bytes"
-	"encoding/binary"
 	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
@@ -51,12 +50,6 @@ func (g *ValueLists) find(group int32, value []byte) *distinctSlot {
 }
 
 func distinctHash(group int32, value []byte) uint32 {
-	switch len(value) {
-	case 4:
-		return uint32(simd.HashWord(uint64(group), uint64(binary.LittleEndian.Uint32(value))))
-	case 8:
-		return uint32(simd.HashWord(uint64(group), binary.LittleEndian.Uint64(value)))
-	}
 	return uint32(simd.HashWord(uint64(group), xxhash.Sum64(value)))
 }
 
