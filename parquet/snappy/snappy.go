@@ -6,8 +6,8 @@
 // move. It leaves rare elements, and the ends of the buffers, to decodeOne. Without AVX2, and under the build tag
 // purego, decodePlain takes the assembly's place. All paths accept and reject the same inputs.
 //
-// Compared with klauspost/compress, on an AMD EPYC and pages written by Spark: text decodes 2 times as fast
-// with AVX2 and 3.7 times with AVX-512; random integers 1.1 and 2 times; ascending integers 0.9 to 1.3 times.
+// Compared with klauspost/compress, on an AMD EPYC and pages written by Spark: text decodes 2.9 times as fast
+// with AVX2 and 3.7 times with AVX-512; random integers 1.7 and 2 times; ascending integers 3.5 and 1.3 times.
 package snappy
 
 import (
@@ -27,10 +27,10 @@ const (
 	copy4
 )
 
-// When decodeAVX512 meets an element that it cannot handle, decodeAVX2 takes over for a stretch of the input, stopping
-// 128 bytes before the stretch ends. The stretch starts at minStretch bytes. It doubles, up to maxStretch, each time
-// that decodeAVX512 consumes fewer than minProgress bytes. Data that suits decodeAVX512 badly thus stays mostly with
-// decodeAVX2.
+// decodeGroups and decodeAVX512 decode many elements at once. When one meets an element that it cannot handle,
+// decodeAVX2 takes over for a stretch of the input, stopping 128 bytes before the stretch ends. The stretch starts at
+// minStretch bytes. It doubles, up to maxStretch, each time that they consume fewer than minProgress bytes. Data that
+// suits them badly thus stays mostly with decodeAVX2.
 const minStretch, maxStretch, minProgress = 128, 8 << 10, 48
 
 // Decode decompresses src, which must decode to exactly len(dst) bytes. It touches no memory outside the two slices.
@@ -39,12 +39,15 @@ func Decode(dst, src []byte) error {
 	if s <= 0 || length != uint64(len(dst)) {
 		return ErrCorrupt
 	}
-	useAVX512 := hasAVX512 && len(dst) <= math.MaxInt32
+	decodeMany := decodeGroups
+	if hasAVX512 {
+		decodeMany = decodeAVX512
+	}
 	d, stretch := 0, minStretch
 	for s < len(src) {
 		end := len(src)
-		if start := s; useAVX512 {
-			if d, s = decodeAVX512(dst, src, d, s); s-start >= minProgress {
+		if start := s; hasAVX2 && len(dst) <= math.MaxInt32 {
+			if d, s = decodeMany(dst, src, d, s); s-start >= minProgress {
 				stretch = minStretch
 			} else {
 				stretch = min(2*stretch, maxStretch)

@@ -72,4 +72,4 @@ var successors = func() (positions [64]byte) {
 func decodeAVX512(dst, src []byte, d, s int) (nextD, nextS int)
 
 // Only the assembly reads these tables. This reference keeps the linter from reporting them as unused.
-var _ = [...]any{&elements, &patterns, &strides, &successors}
+var _ = [...]any{&elements, &patterns, &strides, &successors, &vectors}

@@ -92,6 +92,31 @@ func TestAgreesWithTheLibraryOnSoundAndDamagedBlocks(t *testing.T) {
 	}
 }
 
+func TestIntegersThatAscend(t *testing.T) {
+	r, dst, src := rand.New(rand.NewPCG(5, 6)), fenced(t), fenced(t)
+	for range 300 {
+		plain, x := make([]byte, r.IntN(8)), r.Uint64()>>r.IntN(64)
+		block, jumps := []byte(nil), 2+r.IntN(200)
+		if len(plain) > 0 {
+			block = append(append(block, byte(len(plain)-1)<<2), plain...)
+		}
+		for i := range 1 + r.IntN(2000) {
+			if x = x&^0xff | uint64(byte(x)+1); i > 0 && r.IntN(jumps) > 0 {
+				block = append(block, literal, byte(x), 3<<2|copy1, 8)
+			} else {
+				x = r.Uint64()
+				block = binary.LittleEndian.AppendUint64(append(block, 7<<2|literal), x)
+			}
+			plain = binary.LittleEndian.AppendUint64(plain, x)
+		}
+		block = append(binary.AppendUvarint(nil, uint64(len(plain))), block...)
+		require.NoError(t, Decode(dst[:len(plain)], block))
+		require.Equal(t, plain, dst[:len(plain)])
+		block[r.IntN(len(block))] = byte(r.Uint32())
+		agrees(t, block, dst, src)
+	}
+}
+
 // A copy with offset 0 is corrupt in Snappy, although S2, a superset of the format, reads it as "the previous offset".
 func TestAZeroOffsetIsCorrupt(t *testing.T) {
 	const twoByteLiteral = 1 << 2
