@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"accel/vector"
 	"accel/vector/simd"
@@ -60,8 +61,13 @@ func bitsAt(data []byte, bit, width int) uint64 {
 
 func (h *hybrid) read(out []int32) bool {
 	for len(out) > 0 {
-		if h.left == 0 && !h.nextRun() {
-			return false
+		if h.left == 0 {
+			if out = h.readShortRuns(out); len(out) == 0 {
+				break
+			}
+			if !h.nextRun() {
+				return false
+			}
 		}
 		n := min(h.left, len(out))
 		if h.packed == nil {
@@ -73,6 +79,37 @@ func (h *hybrid) read(out []int32) bool {
 		out = out[n:]
 	}
 	return true
+}
+
+// readShortRuns is the fast path of read for clustered data, whose runs have about a dozen values. It reads whole runs
+// into out until it meets a long one or nears the end, and returns the rest of out.
+func (h *hybrid) readShortRuns(out []int32) []int32 {
+	const mostValues, mostBytes = 32, 1 + 32*4 + 8
+	data, width := h.data, uint(h.width)
+	valueBytes := (width + 7) >> 3
+	for len(out) >= mostValues && len(data) >= mostBytes {
+		count, in := uint(data[0]>>1), unsafe.Pointer(&data[1])
+		if data[0]&1 == 0 && count <= mostValues {
+			twice := *(*uint64)(in) & (1<<(8*valueBytes&63) - 1) * (1<<32 + 1)
+			to := (*[mostValues / 2]uint64)(unsafe.Pointer(&out[0]))
+			to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = twice, twice, twice, twice, twice, twice, twice, twice
+			*(*[8]uint64)(to[8:]) = [8]uint64{twice, twice, twice, twice, twice, twice, twice, twice}
+			out, data = out[count:], data[1+valueBytes:]
+			continue
+		}
+		if 8*count > mostValues || data[0]&1 == 0 {
+			break
+		}
+		for mask := uint64(1)<<(width&63) - 1; count > 0; count-- {
+			at := func(i uint) int32 { return int32(*(*uint64)(unsafe.Add(in, i*width>>3)) >> (i * width & 7) & mask) }
+			to := (*[8]int32)(out)
+			to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)
+			in, out, data = unsafe.Add(in, width), out[8:], data[width:]
+		}
+		data = data[1:]
+	}
+	h.data = data
+	return out
 }
 
 // unpack decodes the next n values of a bit-packed run into out. It may write past out[n-1], within len(out),

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"accel/memory"
@@ -16,8 +17,13 @@ type nullBits [vector.MaxRows/64 + 2]uint64
 func (b *nullBits) read(levels *hybrid, n int) (nulls int, ok bool) {
 	clear(b[:])
 	for row := 0; row < n; {
-		if levels.left == 0 && !levels.nextRun() {
-			return 0, false
+		if levels.left == 0 {
+			if row = b.readShortRuns(levels, row, n); row == n {
+				break
+			}
+			if !levels.nextRun() {
+				return 0, false
+			}
 		}
 		count := min(levels.left, n-row)
 		if levels.packed != nil || levels.value != 1 {
@@ -27,13 +33,45 @@ func (b *nullBits) read(levels *hybrid, n int) (nulls int, ok bool) {
 				word ^= bitsAt(levels.packed, levels.at, count)
 				levels.at += count
 			}
-			b[row>>6] |= word << (row & 63)
-			b[row>>6+1] |= word >> 1 >> (63 - row&63)
-			nulls += bits.OnesCount64(word)
+			b.set(row, word)
 		}
 		row, levels.left = row+count, levels.left-count
 	}
+	for _, word := range b[:(n+63)/64] {
+		nulls += bits.OnesCount64(word)
+	}
 	return nulls, true
+}
+
+// set marks the row first+i as null for each bit i that is set in word.
+func (b *nullBits) set(first int, word uint64) {
+	b[first>>6] |= word << (first & 63)
+	b[first>>6+1] |= word >> 1 >> (63 - first&63)
+}
+
+// readShortRuns is the fast path of read for scattered nulls. Writers store those as pairs of runs: a few packed bytes,
+// and then a run of values without a null. It reads whole pairs from the given row on, and returns the row after them.
+func (b *nullBits) readShortRuns(levels *hybrid, row, n int) int {
+	const mostBytes = 8
+	data := levels.data
+	for len(data) >= 1+mostBytes+4 {
+		size := int(data[0] >> 1)
+		if data[0]&1 == 0 || size > mostBytes {
+			break
+		}
+		// The second run has a header of one or two bytes, and then its value.
+		second := binary.LittleEndian.Uint32(data[1+size:])
+		long := second >> 7 & 1
+		header := second&0x7f | second>>1&0x7f80&-long
+		end := row + 8*size + int(header>>1)
+		if header&0x4001 != 0 || byte(second>>(8<<long)) != 1 || end > n {
+			break
+		}
+		b.set(row, ^binary.LittleEndian.Uint64(data[1:])&(1<<(8*size)-1))
+		row, data = end, data[3+size+int(long):]
+	}
+	levels.data = data
+	return row
 }
 
 // expand converts the bitmap into a null mask, which has one byte for each row.
