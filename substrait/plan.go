@@ -123,7 +123,7 @@ type Measure struct {
 }
 
 // Aggregate outputs its keys and then its measures, which are its calls of aggregate functions. With no keys it outputs
-// exactly one row.
+// one row, or at least one if it is Partial.
 type Aggregate struct {
 	Node
 	Keys     []Expr

@@ -108,6 +108,9 @@ func (b *Binder) Batch() *vector.Batch { return b.set.batch }
 // GroupIDs gives the group of each row of the current batch, by row position. Only update steps may use it.
 func (b *Binder) GroupIDs() []int32 { return b.set.ids }
 
+// CountDuplicates records that the state has dropped n values because it had them already; see Set.IsWorthFlushing.
+func (b *Binder) CountDuplicates(n int) { b.set.duplicates += n }
+
 // Argument returns the call's argument number i, which Set.Evaluate then computes for each batch.
 func (b *Binder) Argument(i int) *Argument {
 	return Share(b, func() *Argument { return b.input.newArgument(b.Args[i]) }, "argument", b.Args[i])

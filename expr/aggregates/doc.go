@@ -6,8 +6,8 @@
 //
 //   - an Argument holds the values of one argument in the current batch;
 //   - a Selection lists the rows of that batch that count, such as those in which the argument is not null;
-//   - state (FixedState, BytesState, ValueLists, ValueCounts) holds something for each group, and a step that is
-//     added with Binder.OnUpdate folds each batch into it;
+//   - state (FixedState, BytesState, ValueLists, DistinctValues, ValueCounts) holds something for each group, and a
+//     step that is added with Binder.OnUpdate folds each batch into it;
 //   - an Output builds one column from the state: a column of Spark's aggregation buffer, or the result.
 //
 // Equal parts are shared between the calls of a Set (see Share), so sum(x) and avg(x) add x up only once.

@@ -32,6 +32,13 @@ type Function struct {
 	// shrink such data, so a partial aggregate emits its groups as soon as they outgrow the CPU cache.
 	GrowsWithInput bool
 
+	// KeepsValues says that the state holds input values, though perhaps only the distinct ones, and that the result is
+	// the same however a group's rows are divided among buffers. See Set.IsWorthFlushing.
+	KeepsValues bool
+
+	// SkipsNulls says that a row in which the only argument is null has no effect on the state.
+	SkipsNulls bool
+
 	// OrderIndependent reports whether a call gives exactly the same result, and the same errors, in whatever
 	// order its rows are added and its buffers are merged. If it is nil, the order always matters.
 	OrderIndependent func(call *substrait.Call) bool

@@ -48,13 +48,17 @@ type Set struct {
 	bytesStates       []*BytesState
 	shared            map[string]any
 	growsWithInput    bool
+	// keepsSummary says that a call has a serialized buffer, and does not declare Function.KeepsValues.
+	keepsSummary bool
 
 	batch *vector.Batch
 	// ids gives the group of each row of the batch, by row position.
 	ids []int32
 	// groups is the number of groups, and oldGroups is that number as it was at the end of the last Update.
 	groups, oldGroups int
-	passed            []*vector.Vector
+	// rows counts the rows in the state, and duplicates the values that it has dropped because it had them already.
+	rows, duplicates int
+	passed           []*vector.Vector
 }
 
 // NewSet binds the calls, and allocates no state. Its error is shown to the user as the reason why Spark runs the
@@ -122,6 +126,7 @@ func (s *Set) bind(m substrait.Measure) error {
 		}
 	}
 	s.growsWithInput = s.growsWithInput || function.GrowsWithInput
+	s.keepsSummary = s.keepsSummary || function.SerializedBuffer && !function.KeepsValues
 	s.bound = append(s.bound, bound)
 	s.columns, s.buffers = append(s.columns, columns...), append(s.buffers, bound.Buffer...)
 	return nil
@@ -226,7 +231,7 @@ func (s *Set) Update(ids []int32) error {
 			return err
 		}
 	}
-	s.oldGroups = s.groups
+	s.oldGroups, s.rows = s.groups, s.rows+s.batch.Count()
 	return nil
 }
 
@@ -272,6 +277,19 @@ func (s *Set) GroupsPerBatch(groups []int32) int {
 
 // GrowsWithInput reports whether any of the calls declares Function.GrowsWithInput.
 func (s *Set) GrowsWithInput() bool { return s.growsWithInput }
+
+// cachedBytes is about the size of the values that fit in a processor's last cache.
+const cachedBytes = 16 << 20
+
+// IsWorthFlushing reports whether a partial aggregate should emit its groups and start again, because their values have
+// outgrown the CPU cache and seldom repeat. Keeping more of them would be slow, and would not shrink the output.
+func (s *Set) IsWorthFlushing() bool {
+	size := 0
+	for _, b := range s.bytesStates {
+		size += b.totalCapacity
+	}
+	return size >= cachedBytes && 8*s.duplicates < s.rows && !s.keepsSummary && !s.HasConditionalArguments()
+}
 
 // HasConditionalArguments reports whether an argument that can fail is evaluated only on some rows (see
 // Binder.ArgumentAt). Emitting a group early and starting it again may then raise an error that Spark does not: in
@@ -327,7 +345,7 @@ func (s *Set) Clear() {
 	for _, a := range s.states {
 		a.free()
 	}
-	s.groups, s.oldGroups = 0, 0
+	s.groups, s.oldGroups, s.rows, s.duplicates = 0, 0, 0, 0
 }
 
 func (s *Set) scratch() *memory.Consumer { return s.config.Exprs.Memory }

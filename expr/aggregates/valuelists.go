@@ -17,20 +17,15 @@ type ValueLists struct {
 	// size is the values' sparkbuffer.FixedSize, and counts has the length of each group's list.
 	size   int
 	counts *FixedState[int32]
-	// index finds the values that AddDistinct has added.
-	index distinctIndex
 }
 
 // NewValueLists returns state that holds values of the given type. The function incoming bounds the bytes that the
 // current batch can add, and is usually IncomingBytes of the arguments.
 func NewValueLists(b *Binder, element vector.Type, incoming func() int) *ValueLists {
-	g := &ValueLists{
+	return &ValueLists{
 		BytesState: NewBytesState(b, incoming),
 		size:       sparkbuffer.FixedSize(element), counts: NewFixedState[int32](b, 1),
 	}
-	g.index.lists = g
-	b.set.states = append(b.set.states, &g.index)
-	return g
 }
 
 // List returns a group's values. They are valid until the group next changes.
@@ -47,17 +42,39 @@ func (g *ValueLists) Buffer(codec sparkbuffer.CollectCodec) []Output {
 
 // Add appends a copy of a value to a group's list.
 func (g *ValueLists) Add(group int32, value []byte) error {
-	header := 4 * vector.Bit(g.size == 0)
-	entry, err := g.Extend(group, header+len(value))
+	_, err := g.addWithTrailer(group, value, 0)
+	return err
+}
+
+// addWithTrailer is Add that leaves n more bytes after the value, and returns them for the caller to fill.
+func (g *ValueLists) addWithTrailer(group int32, value []byte, n int) ([]byte, error) {
+	entry, err := g.Extend(group, g.entrySize(value)+n)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if header > 0 {
+	if g.size == 0 {
 		binary.LittleEndian.PutUint32(entry, uint32(len(value)))
+		entry = entry[4:]
 	}
 	g.counts.Values[group]++
-	copy(entry[header:], value)
-	return nil
+	copyShort(entry, value)
+	return entry[len(value):], nil
+}
+
+func (g *ValueLists) entrySize(value []byte) int {
+	return sparkbuffer.List{ValueSize: g.size}.EntrySize(value)
+}
+
+// copyShort is copy, without a call for the sizes that most numbers have.
+func copyShort(to, from []byte) {
+	switch len(from) {
+	case 4:
+		*(*[4]byte)(to) = [4]byte(from)
+	case 8:
+		*(*[8]byte)(to) = [8]byte(from)
+	default:
+		copy(to, from)
+	}
 }
 
 // stringBlock is how many strings AddStrings handles at once. It is small enough for their pages to stay in the
@@ -113,22 +130,3 @@ func gatherViews(out []vector.View, strs *vector.Vector, rows []int32) {
 		out[i] = vector.Values[vector.View](v)[at]
 	}
 }
-
-// AddDistinct is Add, unless an earlier AddDistinct has added the same bytes to the group.
-func (g *ValueLists) AddDistinct(group int32, value []byte) error {
-	if slot := g.find(group, value); slot.after == 0 {
-		return g.addAtSlot(slot, value)
-	}
-	return nil
-}
-
-// addAtSlot appends a new value to its group's list, and records it in the empty hash table slot that g.index.find has
-// just returned for it.
-func (g *ValueLists) addAtSlot(slot *distinctSlot, value []byte) error {
-	slot.after = int32(len(g.Get(slot.group))) + 1
-	g.index.used++
-	return g.Add(slot.group, value)
-}
-
-// Contains reports whether AddDistinct has added a value to a group.
-func (g *ValueLists) Contains(group int32, value []byte) bool { return g.find(group, value).after > 0 }

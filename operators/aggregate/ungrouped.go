@@ -9,15 +9,15 @@ import (
 )
 
 // ungrouped is an aggregate without grouping keys. It never spills, because its one group would have to be read
-// back whole.
+// back whole. A partial one may flush, and so emit several rows.
 type ungrouped struct {
-	env    *op.Env
-	input  op.Operator
-	set    *aggregates.Set
-	out    *output
-	budget *expr.Budget
-	rows   vector.Cursor
-	done   bool
+	env           *op.Env
+	input         op.Operator
+	set           *aggregates.Set
+	out           *output
+	budget        *expr.Budget
+	rows          vector.Cursor
+	partial, done bool
 }
 
 func newUngrouped(env *op.Env, rel *substrait.Aggregate, input op.Operator) (*ungrouped, error) {
@@ -27,7 +27,7 @@ func newUngrouped(env *op.Env, rel *substrait.Aggregate, input op.Operator) (*un
 		return nil, err
 	}
 	return &ungrouped{
-		env: env, input: input, set: set, budget: budget,
+		env: env, input: input, set: set, budget: budget, partial: rel.Partial,
 		out: newOutput(env.Scratch, rel.Schema),
 	}, nil
 }
@@ -38,7 +38,6 @@ func (a *ungrouped) Next() (*vector.Batch, error) {
 		a.out.free()
 		return nil, nil
 	}
-	a.done = true
 	defer a.set.Clear()
 	a.set.Resize(1)
 	if err := a.consume(); err != nil {
@@ -52,17 +51,19 @@ func (a *ungrouped) Next() (*vector.Batch, error) {
 	return &a.out.batch, nil
 }
 
+// consume adds batches to the state, until the input ends or the state should be flushed.
 func (a *ungrouped) consume() error {
 	defer a.budget.FreeScratch()
-	for {
+	for !a.partial || !a.set.IsWorthFlushing() {
 		batch, err := a.input.Next()
-		if batch == nil || err != nil {
+		if a.done = batch == nil; a.done || err != nil {
 			return err
 		}
 		if err := a.add(batch); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 func (a *ungrouped) add(batch *vector.Batch) error {

@@ -19,6 +19,7 @@ func init() {
 		// Spark's optimizer may replace a decimal argument with its unscaled bigint. sum is then still independent of
 		// the row order, but avg is not: it adds bigints in a double, whose rounding above 2^53 would show in the
 		// result.
+		SkipsNulls:       true,
 		OrderIndependent: func(call *substrait.Call) bool { return addsExactly(call.Args[0].Type()) },
 	})
 }

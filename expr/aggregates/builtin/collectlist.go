@@ -15,7 +15,7 @@ func init() {
 		Options:          "ignore_nulls",
 		Bind:             bindCollectList,
 		Summary:          "An array of the values that are not null, in input order.",
-		SerializedBuffer: true, GrowsWithInput: true,
+		SerializedBuffer: true, GrowsWithInput: true, KeepsValues: true,
 	})
 }
 

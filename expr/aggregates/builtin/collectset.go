@@ -3,7 +3,6 @@ package builtin
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 
@@ -17,18 +16,18 @@ func init() {
 	aggregates.Register(aggregates.Function{
 		Name: "collect_set", Arguments: "any without maps",
 		Options:          "ignore_nulls hash_set floats",
-		SerializedBuffer: true, Bind: bindCollectSet,
+		SerializedBuffer: true, KeepsValues: true, Bind: bindCollectSet,
 		Summary: "An array of the distinct non-null values. Spark runs it for nested values with floats or binaries.",
 	})
 }
 
 // collectSet follows Spark's CollectSet, which keeps the values in a Scala mutable.HashSet.
 type collectSet struct {
-	values   *aggregates.ValueLists
-	element  vector.Type
-	floating bool
+	values  *aggregates.DistinctValues
+	element vector.Type
 	// floats is the option of that name, which says which floating-point values are equal.
-	floats string
+	floats     string
+	normalizes bool
 	// flat is set for Scala 2.12, whose HashSet has another order of iteration than that of 2.13.
 	flat *sparkbuffer.HashOrder
 
@@ -59,67 +58,53 @@ func bindCollectSet(b *aggregates.Binder) (aggregates.Outputs, error) {
 		return aggregates.Outputs{}, fmt.Errorf("collect_set of %s is not supported, because Spark has no "+
 			"consistent equality for nested values that hold floats, binaries or maps", element)
 	}
-	values := aggregates.NewValueLists(b, element, aggregates.IncomingBytes(b.Argument(0)))
+	values := aggregates.NewDistinctValues(b, element, aggregates.IncomingBytes(b.Argument(0)))
 	s := &collectSet{
-		values: values, element: element, floating: isFloating(element), floats: b.Options["floats"],
-		scratch: b.Scratch(),
+		values: values, element: element, floats: b.Options["floats"], scratch: b.Scratch(),
+		normalizes: isFloating(element) && b.Options["floats"] == "normalized",
 	}
 	if b.Options["hash_set"] == "flat" && sparkbuffer.HasHashCode(element) {
 		s.flat = sparkbuffer.NewFlatHashOrder(b.Scratch())
 	}
 	codec := sparkbuffer.CollectCodec{Element: element, BinaryAsArray: element.Kind == vector.Binary}
+	if isFloating(element) && s.floats != "normalized" {
+		values.Identity = s.floatIdentity
+	}
 	if b.Merging {
-		b.EachValue(func(group, _ int32, buffer []byte) error { return s.merge(group, codec.Decode(buffer)) })
+		b.EachValue(func(group, _ int32, buffer []byte) error {
+			for value := range codec.Decode(buffer) {
+				if err := s.insert(group, value); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	} else {
-		if sparkbuffer.FixedSize(element) > 0 {
-			b.EachValue(s.prefetch)
-		}
 		b.EachValue(func(group, _ int32, value []byte) error { return s.insert(group, value) })
 	}
 	result := aggregates.Output{Type: vector.ListOf(element), Emit: s.emit}
 	return aggregates.Outputs{Buffer: values.Buffer(codec), Result: result}, nil
 }
 
-// prefetch runs on many values before any of them is inserted, so that their cache misses overlap.
-func (s *collectSet) prefetch(group, _ int32, value []byte) error {
-	if s.values.IsLarge() {
-		s.values.PrefetchDistinct(group, value)
-	}
-	return nil
-}
-
-func (s *collectSet) merge(group int32, values iter.Seq[[]byte]) error {
-	if s.values.IsLarge() {
-		for value := range values {
-			s.values.PrefetchDistinct(group, value)
-		}
-	}
-	for value := range values {
-		if err := s.insert(group, value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// insert compares floats as Scala's HashSet does: 0.0 equals -0.0, and no NaN equals another NaN. That of Scala 2.12
-// keeps the zeros apart ("signed_zeros"), and Spark 4.2 first makes all zeros and all NaNs alike ("normalized").
+// insert makes all zeros alike, and all NaNs, if Spark does, as it does from 4.2 on.
 func (s *collectSet) insert(group int32, value []byte) error {
-	if s.floating {
-		switch x := sparkbuffer.Float(value); {
-		case s.floats == "normalized":
-			value = sparkbuffer.AppendNormalizedFloat(s.normal[:0], value)
-		case math.IsNaN(x):
-			return s.values.Add(group, value)
-		case x == 0 && s.floats != "signed_zeros":
-			var otherZero [8]byte
-			otherZero[len(value)-1] = value[len(value)-1] ^ 0x80
-			if s.values.Contains(group, otherZero[:len(value)]) {
-				return nil
-			}
-		}
+	if s.normalizes {
+		value = sparkbuffer.AppendNormalizedFloat(s.normal[:0], value)
 	}
-	return s.values.AddDistinct(group, value)
+	return s.values.Add(group, value)
+}
+
+// floatIdentity compares floats as Scala's HashSet does: 0.0 equals -0.0, and no NaN equals another NaN. That of Scala
+// 2.12 keeps the zeros apart.
+func (s *collectSet) floatIdentity(bits uint64) (id uint64, unique bool) {
+	x := math.Float64frombits(bits)
+	if s.element.Kind == vector.Float32 {
+		x = float64(math.Float32frombits(uint32(bits)))
+	}
+	if x == 0 && s.floats != "signed_zeros" {
+		bits = 0
+	}
+	return bits, math.IsNaN(x)
 }
 
 func (s *collectSet) emit(out *vector.Builder, groups []int32) error {

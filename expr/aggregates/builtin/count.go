@@ -10,6 +10,7 @@ func init() {
 	aggregates.Register(aggregates.Function{
 		Name: "count", Arguments: "any, ...", Bind: bindCount,
 		Summary:          "The number of rows in which no argument is null.",
+		SkipsNulls:       true,
 		OrderIndependent: func(*substrait.Call) bool { return true },
 		Running: func(*substrait.Call) *aggregates.RunningForm {
 			return &aggregates.RunningForm{

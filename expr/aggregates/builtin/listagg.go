@@ -18,7 +18,7 @@ func init() {
 		Name: "listagg", Arguments: "string or binary, delimiter, sort key, ...",
 		Options:          "saves_keys order_by",
 		Bind:             bindListAgg,
-		SerializedBuffer: true, GrowsWithInput: true,
+		SerializedBuffer: true, GrowsWithInput: true, KeepsValues: true,
 		Summary: "The non-null values joined by the delimiter, in WITHIN GROUP or input order. Also string_agg.",
 	})
 }

@@ -18,7 +18,7 @@ func init() {
 	for name, d := range map[string]direction{"max": 1, "min": -1} {
 		superlative := map[direction]string{1: "greatest", -1: "least"}[d]
 		aggregates.Register(aggregates.Function{
-			Name: name, Arguments: "orderable", Bind: d.bindExtreme,
+			Name: name, Arguments: "orderable", Bind: d.bindExtreme, SkipsNulls: true,
 			OrderIndependent: tiesAreIdentical, Running: d.running,
 			Summary: "The " + superlative + " value. NaN is above all numbers, and of equal values the first is kept.",
 		})

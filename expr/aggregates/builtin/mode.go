@@ -74,7 +74,7 @@ func bindMode(b *aggregates.Binder) (aggregates.Outputs, error) {
 		}
 		return m.counts.Add(group, m.canonical(value), 1)
 	})
-	size := func(group int32) int { return m.codec.MaxSize(m.counts.Len(group), m.counts.Size(group)) }
+	size := func(group int32) int { return m.codec.MaxSize(m.counts.MaxLen(group), m.counts.MaxSize(group)) }
 	return aggregates.Outputs{
 		Buffer: aggregates.SerializedBuffer(size, m.write), Result: aggregates.Output{Type: typ, Emit: m.emit},
 	}, nil
@@ -99,7 +99,7 @@ func (m *mode) iterationOrder(n int, value func(i int) []byte) []int32 {
 
 // load sets m.entries to a group's values and counts, and returns their indices in the order of iteration.
 func (m *mode) load(group int32) []int32 {
-	m.entries = m.counts.AppendCounted(memory.Resize(m.scratch, m.entries, m.counts.Len(group))[:0], group)
+	m.entries = m.counts.AppendCounted(memory.Resize(m.scratch, m.entries, m.counts.MaxLen(group))[:0], group)
 	return m.iterationOrder(len(m.entries), func(i int) []byte { return m.counts.Value(group, m.entries[i]) })
 }
 

@@ -9,6 +9,7 @@ import (
 	"accel/expr/aggregates/sparkbuffer"
 	"accel/expr/decimal"
 	"accel/fault"
+	"accel/substrait"
 	"accel/vector"
 )
 
@@ -17,14 +18,14 @@ func init() {
 		Name: "percentile", Arguments: "number or interval, percentages, frequency",
 		Options: "reverse frequency interpolation",
 
-		SerializedBuffer: true, Bind: bindPercentile,
+		SerializedBuffer: true, KeepsValues: true, Bind: bindPercentile,
 		Summary: "The exact percentiles, interpolated. It serves median and percentile_cont too.",
 	})
 }
 
 // percentile follows Spark's Percentile, whose buffer maps each distinct value to its count.
-type percentile struct {
-	*histograms
+type percentile[T ordinal] struct {
+	*histograms[T]
 	typ vector.Type
 	// size is the values' sparkbuffer.FixedSize, which is zero for a wide decimal.
 	size  int
@@ -36,8 +37,15 @@ func bindPercentile(b *aggregates.Binder) (aggregates.Outputs, error) {
 	if len(args) != 3 || !isNumber(args[0].Type()) || !isIntegral(args[2].Type()) {
 		return b.Unsupported()
 	}
+	if args[0].Type().Layout() == vector.LayoutInt128 {
+		return bindPercentileOf[[2]int64](b, args)
+	}
+	return bindPercentileOf[[1]int64](b, args)
+}
+
+func bindPercentileOf[T ordinal](b *aggregates.Binder, args []substrait.Expr) (aggregates.Outputs, error) {
 	typ := args[0].Type()
-	h := percentile{newHistograms(b), typ, sparkbuffer.FixedSize(typ), sparkbuffer.NewCountsCodec(typ)}
+	h := percentile[T]{newHistograms[T](b), typ, sparkbuffer.FixedSize(typ), sparkbuffer.NewCountsCodec(typ)}
 	if b.Merging {
 		b.EachValue(func(group, _ int32, buffer []byte) error { return h.merge(group, buffer) })
 	} else {
@@ -56,24 +64,31 @@ func bindPercentile(b *aggregates.Binder) (aggregates.Outputs, error) {
 }
 
 // addRows makes each update add the values of the first argument, as often as the third says.
-func (h percentile) addRows(b *aggregates.Binder) {
+func (h percentile[T]) addRows(b *aggregates.Binder) {
 	x, frequency := b.Argument(0), b.Argument(2)
 	nonNull, floating := b.NonNull(x, frequency), isFloating(h.typ)
 	b.OnUpdate(func() error {
 		groups, counts := b.GroupIDs(), frequency.Int64s()
+		var floats []float64
+		var integers []int64
+		if floating {
+			floats = x.Float64s()
+		} else if h.size > 0 {
+			integers = x.Int64s()
+		}
 		for _, row := range nonNull.Rows {
-			added := bin{count: counts[row]}
+			var value vector.Int128
 			switch {
-			case added.count < 0:
-				return negativeFrequency(b.Options["frequency"], added.count)
+			case counts[row] < 0:
+				return negativeFrequency(b.Options["frequency"], counts[row])
 			case floating:
-				added.order = vector.Int128Of(totalOrder(x.Float64s()[row]))
+				value = vector.Int128Of(totalOrder(floats[row]))
 			case h.size == 0:
-				added.order = x.Flat().Int128At(int(row))
+				value = x.Flat().Int128At(int(row))
 			default:
-				added.order = vector.Int128Of(x.Int64s()[row])
+				value = vector.Int128Of(integers[row])
 			}
-			if err := h.add(groups[row], added); err != nil {
+			if err := h.add(groups[row], bin[T]{ordinalOf[T](value), counts[row]}); err != nil {
 				return err
 			}
 		}
@@ -87,30 +102,30 @@ func negativeFrequency(expression string, n int64) error {
 	}}
 }
 
-func (h percentile) merge(group int32, buffer []byte) error {
+func (h percentile[T]) merge(group int32, buffer []byte) error {
 	for offset := range h.codec.Decode(buffer) {
 		value, count := h.codec.Entry(buffer, offset)
-		if err := h.add(group, bin{h.order(value), count}); err != nil {
+		if err := h.add(group, bin[T]{ordinalOf[T](h.order(value)), count}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (h percentile) bufferSize(group int32) int {
+func (h percentile[T]) bufferSize(group int32) int {
 	return h.codec.MaxSize(len(h.bins(group)), 0)
 }
 
-func (h percentile) write(buf []byte, group int32) []byte {
+func (h percentile[T]) write(buf []byte, group int32) []byte {
 	var value [24]byte
 	for _, b := range h.compact(group) {
-		buf = h.codec.AppendEntry(buf, h.appendValue(value[:0], b.order), b.count)
+		buf = h.codec.AppendEntry(buf, h.appendValue(value[:0], widened(b.value)), b.count)
 	}
 	return h.codec.AppendEnd(buf)
 }
 
 // percentiles interpolates by weighting the two nearest values, or as Spark 4.3 does, by a part of their difference.
-func (h percentile) percentiles(reverse, byDifference bool) quantileSource {
+func (h percentile[T]) percentiles(reverse, byDifference bool) quantileSource {
 	var ranks []int64
 	var values []vector.Int128
 	return func(group int32, percentages, out []float64) bool {
@@ -156,7 +171,7 @@ func (h percentile) percentiles(reverse, byDifference bool) quantileSource {
 }
 
 // order maps a value to an integer that sorts as the value does.
-func (h percentile) order(value []byte) vector.Int128 {
+func (h percentile[T]) order(value []byte) vector.Int128 {
 	switch {
 	case isFloating(h.typ):
 		return vector.Int128Of(totalOrder(sparkbuffer.Float(value)))
@@ -167,7 +182,7 @@ func (h percentile) order(value []byte) vector.Int128 {
 }
 
 // appendValue turns a sortable integer from the method order back into its value, and appends the value's bytes to buf.
-func (h percentile) appendValue(buf []byte, order vector.Int128) []byte {
+func (h percentile[T]) appendValue(buf []byte, order vector.Int128) []byte {
 	switch {
 	case h.typ.Kind == vector.Float32:
 		return le.AppendUint32(buf, math.Float32bits(float32(h.double(order))))
@@ -179,7 +194,7 @@ func (h percentile) appendValue(buf []byte, order vector.Int128) []byte {
 	return le.AppendUint64(buf, order.Lo)[:len(buf)+h.size]
 }
 
-func (h percentile) double(order vector.Int128) float64 {
+func (h percentile[T]) double(order vector.Int128) float64 {
 	switch {
 	case isFloating(h.typ):
 		return fromTotalOrder(int64(order.Lo))

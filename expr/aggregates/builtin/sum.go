@@ -14,6 +14,7 @@ func init() {
 		Options:          "mode",
 		Bind:             bindSum,
 		Summary:          "The sum of the values, or null if there are none. In TRY mode it is try_sum.",
+		SkipsNulls:       true,
 		OrderIndependent: sumIsExact, Running: runningSum,
 	})
 }
