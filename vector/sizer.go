@@ -7,12 +7,13 @@ const MaxBytes = 4 * TargetBytes
 // Sizer finds how many rows of a batch can be copied at once. A batch may be small and its deep copy huge: a constant
 // string of 1 MiB takes 4 GiB when each of 4,096 rows gets its own copy. Dictionaries, and views or spans that point to
 // the same data, have the same effect.
-type Sizer struct{ dictionaries []longestEntry }
+type Sizer struct{ dictionaries []LongestEntry }
 
-// longestEntry caches the length of the longest string in a column's latest dictionary.
-type longestEntry struct {
-	id     uint64
-	length int
+// LongestEntry caches the length of the longest string in a column's latest dictionary.
+type LongestEntry struct {
+	id       uint64
+	length   int
+	measured bool
 }
 
 // Fit returns how many of the listed rows, from the first on, can be copied at once: their deep copy takes at most
@@ -38,19 +39,19 @@ func (s *Sizer) Fit(columns []*Vector, rows []int32) int {
 }
 
 // fitsByEstimate reports whether a quick upper bound on the size of a deep copy of the rows is within MaxBytes. It
-// reads single rows only for string columns that are flat or have a large dictionary, and it gives up on nested
-// columns.
+// reads single rows only for string columns that are flat or have long dictionary entries, and it gives up on
+// nested columns.
 func (s *Sizer) fitsByEstimate(columns []*Vector, rows []int32) bool {
 	if len(s.dictionaries) < len(columns) {
-		s.dictionaries = make([]longestEntry, len(columns))
+		s.dictionaries = make([]LongestEntry, len(columns))
 	}
 	size := 0
 	for i, v := range columns {
-		switch {
+		switch longest, isShort := s.dictionaries[i].IfShort(v); {
 		case v.Type.Nested():
 			return false
-		case v.Form == Dictionary && v.Type.Layout() == LayoutView && v.Dict.Len <= MaxRows:
-			size += len(rows) * (LayoutView.Width() + s.dictionaries[i].of(v))
+		case isShort:
+			size += len(rows) * (LayoutView.Width() + longest)
 		default:
 			size += v.DeepSize(rows)
 		}
@@ -58,12 +59,24 @@ func (s *Sizer) fitsByEstimate(columns []*Vector, rows []int32) bool {
 	return size <= MaxBytes
 }
 
-func (e *longestEntry) of(v *Vector) int {
+// IfShort returns the length of the longest string in v's dictionary. It reports false unless v has a dictionary of
+// strings that are all so short that it is close enough to assume that every row holds the longest.
+func (e *LongestEntry) IfShort(v *Vector) (length int, ok bool) {
+	const short = 256
+	if v.Form != Dictionary || v.Type.Layout() != LayoutView {
+		return 0, false
+	}
 	if e.id != v.DictID || e.id == 0 {
-		*e = longestEntry{id: v.DictID}
+		// A large dictionary is measured only once it has lasted for a second call.
+		if *e = (LongestEntry{id: v.DictID}); v.Dict.Len > MaxRows {
+			return 0, false
+		}
+	}
+	if !e.measured {
+		e.measured = true
 		for _, view := range Values[View](v.Dict)[:v.Dict.Len] {
 			e.length = max(e.length, view.Len())
 		}
 	}
-	return e.length
+	return e.length, e.length <= short
 }

@@ -45,7 +45,7 @@ func New(env *op.Env, rel *substrait.Aggregate, input op.Operator) (op.Operator,
 	if a.set, err = newSet(env, rel, a.mem, a.budget); err != nil {
 		return nil, err
 	}
-	a.table = hashtable.New(a.mem, a.keyTypes)
+	a.table = hashtable.NewGroups(a.mem, a.keyTypes)
 	a.bufferSchema = slices.Concat(a.keyTypes, a.set.BufferTypes())
 	a.out = newOutput(env.Scratch, rel.Schema)
 	if a.rel.Partial {
@@ -103,7 +103,7 @@ type grouped struct {
 	ids       []int32
 
 	mem     *memory.Consumer
-	table   *hashtable.Table
+	table   *hashtable.Groups
 	monitor reductionMonitor
 	// emitting says that the table is being output. Its groups below the number emitted have been output already.
 	emitting bool
@@ -217,7 +217,9 @@ func (a *grouped) insertEvaluated() (*vector.Batch, error) {
 	a.monitor.rows += rows.Count()
 	a.emitting = a.rel.Partial && !a.set.HasConditionalArguments() &&
 		(a.set.GrowsWithInput() && before >= cachedGroups || a.monitor.shouldFlush(a.ids, rows, before))
-	return nil, a.set.Update(a.ids)
+	err := a.set.Update(a.ids)
+	a.emitting = a.emitting || a.rel.Partial && a.set.IsWorthFlushing()
+	return nil, err
 }
 
 // reserve reserves memory to add the rows in a.evaluated to the hash table. If there is not enough, a partial aggregate

@@ -86,6 +86,8 @@ func (p *pass) finishShared(t *table, rows seen, extra int64) (*sharedTable, err
 		return nil, err
 	}
 	sets, err := p.keySets(t, p.inputs[other(p.build)], t.mem)
-	t.freeSpillState()
+	if t.freeSpillState(); err == nil && t.store != nil {
+		err = t.store.addSharedDictionaries()
+	}
 	return &sharedTable{table: t, sets: sets, seen: rows}, err
 }

@@ -16,8 +16,9 @@ const (
 	maxZeroCopyBytes = 1 << 20
 	// wideRow is the size in bytes past which copying a build row's values is the main cost of outputting a joined row.
 	wideRow = 1 << 10
-	// maxDictionaryRows is the most rows in a table that outputs its string columns as dictionary vectors.
-	maxDictionaryRows = 1024
+	// maxDictionaryRows is the most rows in a table that outputs its string columns as dictionary vectors. A shared table
+	// may have maxSharedDictionaryRows, since it never has to free them for a spill.
+	maxDictionaryRows, maxSharedDictionaryRows = 1024, 1 << 18
 )
 
 // rowStore holds the stored columns of a table row by row, so that reading a match costs one cache miss. After the last
@@ -178,10 +179,33 @@ func (s *rowStore) fillField(f *field, v *vector.Vector, chunk int32, tableRows 
 	}
 }
 
+// addSharedDictionaries makes a shared table output its strings as dictionary vectors, if it has the memory. An
+// expression or a grouping above the join then handles each string once, and not for each row that matches it.
+func (s *rowStore) addSharedDictionaries() error {
+	if s.from.rows > maxSharedDictionaryRows {
+		return nil
+	}
+	var size int64
+	for _, f := range s.fields {
+		if f.lacksDictionary() {
+			size += memory.Footprint((s.from.rows + 1) * f.width)
+		}
+	}
+	fits, err := s.from.mem.TryReserve(size)
+	if fits {
+		s.makeDictionaries()
+	}
+	return err
+}
+
+func (f *field) lacksDictionary() bool {
+	return f != nil && f.dict == nil && f.typ.Layout() == vector.LayoutView
+}
+
 func (s *rowStore) makeDictionaries() {
 	n := s.from.rows + 1
 	for _, f := range s.fields {
-		if f != nil && f.typ.Layout() == vector.LayoutView {
+		if f.lacksDictionary() {
 			f.dict = &vector.Vector{Type: f.typ, Len: n, Data: memory.Make[byte](s.from.mem, n*f.width)}
 			f.dictID = vector.NewDictID()
 			fieldCopiers[f.width].gather(f.dict.Data, nil, s.rows[f.offset:], s.stride, vector.Iota(n))

@@ -8,7 +8,7 @@ import (
 const (
 	// maxCodes limits the size of a dictionaryCache, which holds a key's id for each combination of one entry from each
 	// key column's dictionary.
-	maxCodes = 1 << 17
+	maxCodes = 1 << 19
 	// Besides a key's id or Absent, an entry of a dictionaryCache can hold these two markers: unknown (not looked up in
 	// the hash table yet) and claimed (being looked up for this batch).
 	unknown, claimed = -2, -3
@@ -61,15 +61,11 @@ func (d *dictionaryCache) prepare(mem *memory.Consumer, keys []*vector.Vector, c
 	if d.dictIDs == nil {
 		d.dictIDs = make([]uint64, len(keys))
 	}
-	size, same := 1, true
-	for _, v := range keys {
-		if v.Form == vector.Dictionary {
-			size *= v.Dict.Len + 1
-		}
-		if size > maxCodes || v.Form != vector.Dictionary && v.Form != vector.Constant {
-			return false
-		}
+	size, ok := countCodes(keys)
+	if !ok {
+		return false
 	}
+	same := true
 	for i, v := range keys {
 		same = same && v.Form == vector.Dictionary && v.DictID != 0 && v.DictID == d.dictIDs[i]
 		d.dictIDs[i] = v.DictID * uint64(vector.Bit(v.Form == vector.Dictionary))
@@ -82,6 +78,21 @@ func (d *dictionaryCache) prepare(mem *memory.Consumer, keys []*vector.Vector, c
 		vector.Fill(d.ids, unknown)
 	}
 	return d.filled
+}
+
+// countCodes returns the number of combinations of the keys' dictionary entries. It reports false if a dictionaryCache
+// cannot serve the keys.
+func countCodes(keys []*vector.Vector) (n int, ok bool) {
+	n = 1
+	for _, v := range keys {
+		if v.Form == vector.Dictionary {
+			n *= v.Dict.Len + 1
+		}
+		if n > maxCodes || v.Form != vector.Dictionary && v.Form != vector.Constant {
+			return 0, false
+		}
+	}
+	return n, true
 }
 
 // encode combines each active row's dictionary indices, one for each key column, into one number: the row's code, which

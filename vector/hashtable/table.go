@@ -44,6 +44,8 @@ type Table struct {
 	// page is ever reallocated, so a growing table copies few keys.
 	pages   [][]uint64
 	strings memory.Arena
+	// longest is indexed by column.
+	longest []vector.LongestEntry
 
 	// slots is the array of hash slots. It is unused while the table finds integer keys by direct indexing
 	// (denseIndex). A key's linear probe starts at the slot hash >> t.shift.
@@ -85,7 +87,10 @@ func (c *lookupState) free() {
 // New returns an empty table, which allocates from mem when it is used.
 func New(mem *memory.Consumer, types []vector.Type) *Table {
 	l := newLayout(types)
-	return &Table{layout: l, mem: mem, strings: memory.NewArena(mem), lookup: lookupState{packer: newPacker(mem, l)}}
+	return &Table{
+		layout: l, mem: mem, strings: memory.NewArena(mem), longest: make([]vector.LongestEntry, len(types)),
+		lookup: lookupState{packer: newPacker(mem, l)},
+	}
 }
 
 // Len is the number of keys.
@@ -105,28 +110,19 @@ func (t *Table) Growth(keys []*vector.Vector, rows vector.Rows) int64 {
 	if !t.hasRoom(keys, rows) {
 		size += memory.Footprint(t.slotBytes(t.n + count))
 	}
-	for _, v := range keys {
+	for c, v := range keys {
 		if isView(v.Type) {
-			size += int64(outOfLineBytes(v, rows))
+			size += int64(t.outOfLineBytes(c, v, rows))
 		}
 	}
 	return size
 }
 
-// outOfLineBytes returns an upper bound on the bytes that a column's values take outside the fixed-width part of the
-// stored keys: long strings and nested values.
-func outOfLineBytes(v *vector.Vector, rows vector.Rows) int {
-	// If no dictionary entry has more bytes than this, it is close enough to assume that every row holds the longest
-	// entry.
-	const short = 256
-	if v.Form == vector.Dictionary && v.Dict.Len <= rows.Count() {
-		longest := 0
-		for _, view := range vector.Values[vector.View](v.Dict)[:v.Dict.Len] {
-			longest = max(longest, view.Len())
-		}
-		if longest <= short {
-			return longest * rows.Count()
-		}
+// outOfLineBytes returns an upper bound on the bytes that the values v of column c take outside the fixed-width part of
+// the stored keys: long strings and nested values.
+func (t *Table) outOfLineBytes(c int, v *vector.Vector, rows vector.Rows) int {
+	if longest, ok := t.longest[c].IfShort(v); ok {
+		return longest * rows.Count()
 	}
 	return v.DeepSize(rows.Positions())
 }
