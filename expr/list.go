@@ -30,24 +30,19 @@ type List struct {
 // Compile compiles expressions into a List.
 func (c *Compiler) Compile(exprs ...substrait.Expr) (*List, error) {
 	l := &List{exprs: slices.Clone(exprs), results: make([]*vector.Vector, len(exprs))}
-	if !slices.ContainsFunc(exprs, isComputed) {
+	if !slices.ContainsFunc(exprs, substrait.IsComputed) {
 		return l, l.compile(c.newScope())
 	}
 	if c.shared != nil {
 		return l, c.shared.add(l.compile)
 	}
 	for i, e := range exprs {
-		if c.within == nil && isComputed(e) && !e.Type().FixedSize() {
+		if c.within == nil && substrait.IsComputed(e) && !e.Type().FixedSize() {
 			l.unbounded, c.HasVariableSizeResults = append(l.unbounded, i), true
 		}
 	}
 	l.budget = c.NewBudget()
 	return l, l.budget.add(l.compile)
-}
-
-func isComputed(e substrait.Expr) bool {
-	_, isField := e.(*substrait.Field)
-	return !isField
 }
 
 func (l *List) compile(scope *Scope) (err error) {

@@ -16,7 +16,7 @@ import (
 func rankBeforeSort(root substrait.Rel, _ *accelpb.Settings) substrait.Rel {
 	return bottomUp(root, func(rel substrait.Rel) substrait.Rel {
 		limit, ok := rel.(*substrait.GroupLimit)
-		if !ok || slices.ContainsFunc(slices.Concat(limit.Partition, sortkey.Exprs(limit.Order)), isComputed) {
+		if !ok || slices.ContainsFunc(slices.Concat(limit.Partition, sortkey.Exprs(limit.Order)), substrait.IsComputed) {
 			return rel
 		}
 		sort, ok := limit.Inputs[0].(*substrait.Sort)
@@ -27,9 +27,4 @@ func rankBeforeSort(root substrait.Rel, _ *accelpb.Settings) substrait.Rel {
 		sort.GroupLimit = limit
 		return substrait.WithInputs(limit, sort)
 	})
-}
-
-func isComputed(e substrait.Expr) bool {
-	_, isColumn := e.(*substrait.Field)
-	return !isColumn
 }

@@ -52,6 +52,7 @@ var passes = []pass{
 	{name: "PushLimitIntoSort", origins: Standalone, apply: pushLimitIntoSort},
 	{name: "PruneStructFields", origins: Standalone, apply: pruneStructFields},
 
+	{name: "CaseToFilter", origins: Spark | Standalone, apply: caseToFilter},
 	{name: "GroupBeforeExpand", origins: Spark | Standalone, apply: groupBeforeExpand},
 
 	// The passes from here on record facts about the final shape of the plan, so a pass that moves relations must come

@@ -88,7 +88,7 @@ func (g generator) randomQuery(depth int) substrait.Rel {
 	}
 	input := g.randomQuery(depth - 1)
 	schema := input.Common().Schema
-	switch g.IntN(10) {
+	switch g.IntN(11) {
 	case 0, 1:
 		bound := call("add", long, number(5), number(g.IntN(5)))
 		return filter(input, greater(g.value(schema), number(0)), greater(bound, g.value(schema)))
@@ -104,6 +104,8 @@ func (g generator) randomQuery(depth int) substrait.Rel {
 		return &substrait.Generate{Node: over(input, schema), Collection: number(2)}
 	case 8:
 		return g.bestOfGroups(input)
+	case 9:
+		return g.pivot(input)
 	}
 	return g.rollup(input)
 }
@@ -170,6 +172,18 @@ func (g generator) bestOfGroups(input substrait.Rel) substrait.Rel {
 	sorted := &substrait.Sort{Node: node(2, input), Keys: keys, Limit: substrait.NoLimit}
 	ordering := substrait.Ordering{Partition: []substrait.Expr{column(0)}, Order: keys[1:]}
 	return &substrait.GroupLimit{Node: node(2, sorted), Ordering: ordering, Function: "rank", Limit: 2}
+}
+
+// pivot aggregates a CASE, whose ELSE may or may not be null.
+func (g generator) pivot(input substrait.Rel) substrait.Rel {
+	schema := input.Common().Schema
+	pivot := &substrait.Aggregate{Node: node(4, input), Keys: []substrait.Expr{g.leaf(schema)}}
+	for _, name := range []string{"sum", "count", "max"} {
+		otherwise := []substrait.Expr{&substrait.Literal{Typ: long}, number(0)}[g.IntN(2)]
+		value := call(substrait.Case, long, greater(g.leaf(schema), number(2)), g.value(schema), otherwise)
+		pivot.Measures = append(pivot.Measures, substrait.Measure{Call: call(name, long, value).(*substrait.Call)})
+	}
+	return pivot
 }
 
 // rollup is Spark's plan for SELECT a, b, grouping_id(), count(x) ... GROUP BY ROLLUP(a, b).

@@ -66,6 +66,6 @@ func onlySelects(p *substrait.Project) bool {
 		for parent, _, ok := substrait.AsStructField(e); ok; parent, _, ok = substrait.AsStructField(e) {
 			e = parent
 		}
-		return isComputed(e)
+		return substrait.IsComputed(e)
 	})
 }

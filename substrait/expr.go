@@ -124,6 +124,12 @@ func (c *Call) String() string {
 	return text
 }
 
+// IsComputed reports whether e is anything but a column.
+func IsComputed(e Expr) bool {
+	_, isColumn := e.(*Field)
+	return !isColumn
+}
+
 // TypesOf returns the type of each expression.
 func TypesOf(exprs []Expr) []vector.Type {
 	types := make([]vector.Type, len(exprs))

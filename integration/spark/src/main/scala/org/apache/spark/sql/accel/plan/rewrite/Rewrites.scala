@@ -29,6 +29,7 @@ private[plan] object Rewrites {
   /** The names of the engine's passes, in the Go package `rewrite`. The sidecar applies these. */
   val EnginePasses: Seq[String] =
     Seq(
+      "CaseToFilter",
       "GroupBeforeExpand",
       "UnorderedExpand",
       "RankBeforeSort",
