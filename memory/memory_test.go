@@ -2,6 +2,7 @@ package memory
 
 import (
 	"errors"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -132,4 +133,28 @@ func TestBuffersAreCountedRecycledAndBounded(t *testing.T) {
 	require.Zero(t, used)
 	require.LessOrEqual(t, idle, int64(8*mib))
 	require.Panics(t, func() { Free(c, s) })
+}
+
+func TestBuffersMadeOfOthersPagesDoNotOverlap(t *testing.T) {
+	TrimPool(0)
+	r, c := rand.New(rand.NewPCG(1, 1)), NewAccount(NewLimit(1<<40)).NewConsumer("test", nil)
+	var held [4][]byte
+	for round := range 200 {
+		i := r.IntN(len(held))
+		for at := 0; at < len(held[i]); at += mib / 4 {
+			require.EqualValues(t, i+1, held[i][at])
+		}
+		Free(c, held[i])
+		held[i] = MakeZeroed[byte](c, 1+r.IntN(mib<<r.IntN(5)))
+		for at := 0; at < len(held[i]); at += mib / 4 {
+			require.Zero(t, held[i][at], "round %d", round)
+			held[i][at] = byte(i + 1)
+		}
+	}
+	c.FreeAll()
+	_, idle := PoolBytes()
+	require.Less(t, idle, c.Peak()*3/2, "idle memory is reused before more is mapped")
+	TrimPool(0)
+	_, idle = PoolBytes()
+	require.Zero(t, idle)
 }

@@ -20,11 +20,9 @@
 package memory
 
 import (
-	"fmt"
 	"math/bits"
+	"slices"
 	"sync"
-
-	"golang.org/x/sys/unix"
 )
 
 // Slack is how many bytes past a buffer's capacity may be read or written, so that SIMD loops need no scalar tail.
@@ -34,6 +32,9 @@ const (
 	pageBits = 12
 	hugePage = 2 << 20
 	classes  = 2 * (48 - pageBits)
+	// maxMovedBytes is the size of the pool up to which it breaks buffers up. Each page that has moved may be a
+	// mapping of its own, and by default Linux allows a process 65,530 of those.
+	maxMovedBytes = 32 << 30
 )
 
 // sizeClass rounds n up to a page times 1, 2, 3, 4, 6, 8, 12, 16, ...
@@ -59,9 +60,14 @@ func Footprint(n int) int64 {
 // pool keeps freed buffers for reuse, since page faults make writing to freshly mapped memory 15 times slower than a
 // plain copy. Each buffer is a slice whose length is one of the sizes that sizeClass gives. The slice's capacity also
 // covers the padding after it, which SIMD loops may overrun (see Slack).
+//
+// A large buffer of a size that the pool lacks is given the pages of idle buffers of other sizes. Otherwise every query
+// that needs new sizes would touch fresh memory, while the old sizes lay idle.
 type pool struct {
-	mu               sync.Mutex
-	free             [classes][][]byte
+	mu   sync.Mutex
+	free [classes][][]byte
+	// pages are idle huge pages that are left over from a buffer that was broken up.
+	pages            [][]byte
 	used, idle       int64
 	limit, idleLimit int64
 }
@@ -101,9 +107,22 @@ func (p *pool) get(n int) (mapping []byte, zeroed bool) {
 		p.mu.Unlock()
 		return mapping, false
 	}
+	var idlePages [][]byte
+	if size >= hugePage {
+		idlePages = p.takePages(size / hugePage)
+	}
 	p.trim(p.limit - p.used)
 	p.mu.Unlock()
-	return mapAnonymous(size), true
+	mapping = mapAnonymous(size)
+	if len(idlePages) > 0 {
+		_, places, _ := hugePagesOf(mapping)
+		for i, page := range idlePages {
+			if i >= len(places) || !movePage(places[i], page) {
+				unmap(page)
+			}
+		}
+	}
+	return mapping, len(idlePages) == 0
 }
 
 func (p *pool) put(mapping []byte) {
@@ -125,32 +144,30 @@ func (p *pool) pop(class int) []byte {
 	return mapping
 }
 
-// trim unmaps idle buffers, the largest first.
-func (p *pool) trim(keep int64) {
-	for class := classes - 1; class >= 0 && p.idle > keep; class-- {
-		for len(p.free[class]) > 0 && p.idle > keep {
-			mapping := p.pop(class)
-			if err := unix.Munmap(mapping[:cap(mapping)]); err != nil {
-				panic(fmt.Sprintf("unmapping a buffer: %v", err))
-			}
+// takePages removes up to n huge pages from the idle memory. It breaks up buffers for them, the smallest first.
+func (p *pool) takePages(n int) [][]byte {
+	for class, _ := sizeClass(hugePage); class < classes && p.used+p.idle < maxMovedBytes; class++ {
+		for len(p.free[class]) > 0 && len(p.pages) < n {
+			before, pages, after := hugePagesOf(p.pop(class))
+			unmap(before)
+			unmap(after)
+			p.pages, p.idle = append(p.pages, pages...), p.idle+int64(len(pages))*hugePage
 		}
 	}
+	taken := slices.Clone(p.pages[:min(n, len(p.pages))])
+	p.pages, p.idle = p.pages[len(taken):], p.idle-int64(len(taken))*hugePage
+	return taken
 }
 
-// mapAnonymous maps size bytes, followed by padding that SIMD loops may overrun (see Slack). A large mapping is padded
-// to a multiple of the huge page size, because Linux aligns it for huge pages only then. Untouched padding costs
-// nothing.
-func mapAnonymous(size int) []byte {
-	length := size + 1<<pageBits
-	if size >= hugePage {
-		length = (size/hugePage + 1) * hugePage
+// trim unmaps idle memory: the loose pages, and then the largest buffers first.
+func (p *pool) trim(keep int64) {
+	for ; len(p.pages) > 0 && p.idle > keep; p.idle -= hugePage {
+		unmap(p.pages[0])
+		p.pages = p.pages[1:]
 	}
-	mapping, err := unix.Mmap(-1, 0, length, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-	if err != nil {
-		panic(fmt.Sprintf("the system refused %d bytes of memory: %v", length, err))
+	for class := classes - 1; class >= 0 && p.idle > keep; class-- {
+		for len(p.free[class]) > 0 && p.idle > keep {
+			unmap(p.pop(class))
+		}
 	}
-	if size >= hugePage {
-		adviseHugePages(mapping[:size])
-	}
-	return mapping[:size]
 }

@@ -3,3 +3,5 @@
 package memory
 
 func adviseHugePages([]byte) {}
+
+func movePage(_, _ []byte) bool { return false }
