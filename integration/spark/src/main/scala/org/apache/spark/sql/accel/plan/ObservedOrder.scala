@@ -75,6 +75,12 @@ private object ObservedOrder extends Rule[SparkPlan] {
   def isObserved(op: SparkPlan): Boolean = op.getTagValue(Enforcer).isDefined ||
     op.getTagValue(EnforcerIfKept).isDefined && ResultUse.keepsPartitions
 
+  /** Leaves `op` to Spark in each case in which the order of one of `others` is observed. */
+  def fallBackIfObserved(op: SparkPlan, others: Seq[SparkPlan], reason: String): Unit =
+    for (tag <- Seq(Enforcer, EnforcerIfKept) if others.exists(_.getTagValue(tag).isDefined)) {
+      add(op, tag, LeaveToSpark(reason))
+    }
+
   /**
    * The order in which the native output of `op` must be sorted. It is empty if no sort is needed.
    */

@@ -63,7 +63,8 @@ private final class ReplaceOperators(session: SparkSession) extends Rule[SparkPl
     case None =>
       def isKept = plan.exists(Streams.isStreaming) || !isDryRun && ResultUse.keepsPartitions
       ObservedOrder.finalizeStage(plan, keepsPartitions = isKept)
-      stages(if (isDryRun) plan else DynamicPruning.replanBroadcasts(plan, this), isDryRun)
+      val ordered = JoinFilters.removeObserved(plan)
+      stages(if (isDryRun) ordered else DynamicPruning.replanBroadcasts(ordered, this), isDryRun)
   }
 
   /** Why Spark must run the whole query, if it must. */

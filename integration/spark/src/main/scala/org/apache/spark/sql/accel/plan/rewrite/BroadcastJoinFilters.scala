@@ -44,7 +44,7 @@ private object BroadcastJoinFilters extends Rewrite("BroadcastJoinFilters") {
       case shuffle: ShuffleExchangeExec
           if candidatesFor(shuffle).nonEmpty && isWorthwhile(shuffle) =>
         val child = candidatesFor(shuffle).foldLeft(addFilters(shuffle.child)) {
-          case (rows, (target, keys)) => keys.filter(rows, target.column)
+          case (rows, (target, keys)) => keys.filter(rows, target)
         }
         shuffle.withNewChildren(Seq(child))
       case _: BroadcastExchangeExec if DynamicPruning.isIn(plan) => rewriteApart(node, session)

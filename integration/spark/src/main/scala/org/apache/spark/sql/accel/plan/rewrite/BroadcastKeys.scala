@@ -2,6 +2,8 @@ package org.apache.spark.sql.accel.plan.rewrite
 
 import org.apache.spark.sql.accel.exec.NativeBroadcast
 import org.apache.spark.sql.accel.exec.scan.ScanSource
+import org.apache.spark.sql.accel.plan.ObservedOrder
+import org.apache.spark.sql.accel.plan.rewrite.KeyLineage.Origin
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight}
 import org.apache.spark.sql.catalyst.plans.{InnerLike, LeftSemi}
@@ -25,15 +27,22 @@ private final case class BroadcastKeys(
   def canFilter: Boolean = isReusable && JoinFilters.canSupplyKeys(broadcast)
 
   /**
-   * Adds a join filter on the column `target` of `input`. If the broadcast has not started, it then
-   * occurs twice in the plan, and adaptive execution makes one stage of the two.
+   * Adds a join filter to `input`, which feeds the exchange `target`. If the broadcast has not
+   * started, it then occurs twice in the plan, and adaptive execution makes one stage of the two.
    */
-  def filter(input: SparkPlan, target: Attribute): SparkPlan = {
+  def filter(input: SparkPlan, target: Origin): SparkPlan = {
     val keys = broadcast match {
       case stage: ExchangeQueryStageExec => JoinFilters.reuse(stage)
       case exchange => exchange
     }
-    JoinFilters.semiJoin(input, target, keys, key)
+    val filter = JoinFilters.semiJoin(input, target.column, keys, key)
+    // Whether the query's result is written may be unknown until the filter's stage starts.
+    val reason = "it could change the order in which a merge join yields its rows"
+    ObservedOrder.fallBackIfObserved(
+      filter,
+      JoinFilters.mergeJoinsAbove(target.exchange, rows),
+      reason)
+    filter
   }
 
   /**

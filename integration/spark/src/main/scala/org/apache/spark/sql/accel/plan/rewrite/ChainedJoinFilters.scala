@@ -44,7 +44,7 @@ private object ChainedJoinFilters extends Rewrite("ChainedJoinFilters") {
       case _: BroadcastExchangeExec =>
         node.mapChildren { child =>
           filters.filter(_._1.exchange eq node).foldLeft(addFilters(child, Nil)) {
-            case (rows, (target, keys)) => keys.filter(rows, target.column)
+            case (rows, (target, keys)) => keys.filter(rows, target)
           }
         }
       case _ =>

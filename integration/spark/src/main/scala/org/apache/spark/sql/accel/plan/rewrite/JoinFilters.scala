@@ -28,6 +28,21 @@ private[plan] object JoinFilters extends PredicateHelper {
     case join: BroadcastHashJoinExec if isFilter(join) => removeNonNative(join.left)
   }
 
+  /** Removes the join filters that would change an observed order; see [[mergeJoinsAbove]]. */
+  def removeObserved(stage: SparkPlan): SparkPlan = stage.transformUp {
+    case join: BroadcastHashJoinExec
+        if isFilter(join) && ObservedOrder.fallbackReason(join).isDefined =>
+      join.left
+  }
+
+  /**
+   * The merge joins of `plan` whose input a filter on the exchange `target` would shrink. Adaptive
+   * execution might then broadcast that input where Spark merges, and the rows would lose the order
+   * of their keys. So there must be no filter if the order of any of these joins is observed.
+   */
+  def mergeJoinsAbove(target: SparkPlan, plan: SparkPlan): Seq[SparkPlan] =
+    plan.collect { case join: SortMergeJoinExec if join.exists(_ eq target) => join }
+
   def isFilter(op: SparkPlan): Boolean = op.getTagValue(AccelExec.JoinFilter).isDefined
 
   /**

@@ -6,7 +6,7 @@ import org.apache.spark.SparkEnv
 import org.apache.spark.internal.config
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.exec.{NativeBroadcast, NativeShuffle}
-import org.apache.spark.sql.accel.plan.DynamicPruning
+import org.apache.spark.sql.accel.plan.{DynamicPruning, ObservedOrder}
 import org.apache.spark.sql.accel.plan.rewrite.KeyLineage.{Candidate, Origin}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, Statistics}
@@ -114,6 +114,7 @@ private object ShuffleJoinFilters extends Rewrite("ShuffleJoinFilters") {
       join <- plan.collect { case join: BaseJoinExec if large.nonEmpty && !isFilter(join) => join }
       Candidate(target, sources) <- KeyLineage.candidates(join)
       if large.exists(_ eq target.exchange)
+      if !mergeJoinsAbove(target.exchange, join).exists(ObservedOrder.isObserved)
       selective = sources.filter(source => canSupplyKeys(source.exchange))
       // If two joins share a shuffle, two filtered copies may cost more than the shared one.
       if selective.nonEmpty && !shuffles.isShared(target.exchange)

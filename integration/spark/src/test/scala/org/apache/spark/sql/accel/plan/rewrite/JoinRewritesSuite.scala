@@ -1,15 +1,18 @@
 package org.apache.spark.sql.accel.plan.rewrite
 
+import org.apache.spark.sql.{DataFrame, Row}
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.exec.AccelShuffleExchangeExec
 import org.apache.spark.sql.accel.testing.{AccelSuite, ExecutedPlan}
 import org.apache.spark.sql.execution.FileSourceScanExec
 import org.apache.spark.sql.execution.joins.{BroadcastHashJoinExec, SortMergeJoinExec}
 import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.types.StructType
 
 /** The rewrites that look past one join fire where they should, and can each be turned off. */
 class JoinRewritesSuite extends AccelSuite {
   private val Rows = 50000L
+  private val Tickets = StructType.fromDDL("ticket bigint")
 
   /** Sales are made in 1,000 stores, which lie in 50 cities of 10 countries. */
   private lazy val tables: Unit = {
@@ -127,6 +130,44 @@ class JoinRewritesSuite extends AccelSuite {
     for (file <- spark.read.parquet(path).inputFiles) {
       val tickets = spark.read.parquet(file).collect().map(_.getLong(0)).toSeq
       assert(tickets.size > 1 && tickets == tickets.sorted)
+    }
+  }
+
+  /** Unfiltered, each side of the join on `ticket` is too large to broadcast. */
+  private val Thinned = Map(
+    "a broadcast" -> """SELECT /*+ BROADCAST(few) */ ticket, v, w
+      FROM (SELECT 9999 - ticket AS ticket, store, v FROM sales) JOIN tickets USING (ticket)
+      JOIN few USING (store)""",
+    "a chain of broadcasts" -> """SELECT /*+ BROADCAST(stores, cities) */ ticket, v, w
+      FROM (SELECT 9999 - ticket AS ticket, store, v FROM sales) JOIN stores USING (store)
+      JOIN (SELECT 9999 - ticket AS ticket, w FROM tickets) USING (ticket)
+      JOIN cities USING (city) WHERE country = 1 AND cities.city < 10""",
+    "a shuffle" -> """SELECT ticket, v, w
+      FROM (SELECT 9999 - ticket AS ticket, v FROM sales) JOIN
+        (SELECT 9999 - ticket AS ticket, repeat(string(w), 40) AS w FROM tickets WHERE w % 50 = 0)
+      USING (ticket)"""
+  )
+
+  for ((source, query) <- Thinned) {
+    test(s"the keys of $source do not turn a merge join whose order is kept into a broadcast") {
+      def partitions(accel: Boolean, keep: DataFrame => DataFrame) =
+        large(BroadcastsSmallStages, AccelConf.Enabled.key -> accel.toString) {
+          keep(spark.sql(query)).rdd.map(_.getLong(0)).glom().collect().toSeq.map(_.toSeq)
+        }
+      def written(rows: DataFrame) = {
+        val path = tempPath()
+        rows.write.parquet(path)
+        spark.read.parquet(path).inputFiles.map(spark.read.parquet(_)).reduce(_.union(_))
+      }
+      def planned(rows: DataFrame) = {
+        rows.queryExecution.executedPlan
+        spark.createDataFrame(rows.queryExecution.toRdd.map(r => Row(r.getLong(0))), Tickets)
+      }
+      for (keep <- Seq(written _, planned _); accel <- Seq(false, true)) {
+        val kept = partitions(accel, keep)
+        assert(kept.flatten.size > 100 && kept.forall(p => p == p.sorted), s"accel: $accel")
+      }
+      assert(run(query, BroadcastsSmallStages).nodes.exists(JoinFilters.isFilter))
     }
   }
 
