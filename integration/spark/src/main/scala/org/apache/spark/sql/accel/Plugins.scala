@@ -38,6 +38,7 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
           logWarning("Accel could not extend EXPLAIN, which will not show fallback reasons.", e)
         }
         shipCommonJar(sc)
+        shrinkLocalBroadcasts(sc)
         running = Some(sc)
         room = pool.room
         JavaMap.of(Active, "true", Resized, room.isDefined.toString)
@@ -82,6 +83,14 @@ final class AccelDriverPlugin extends DriverPlugin with Logging {
       sc.conf.set(InitialJars, (sc.conf.getOption(InitialJars) ++ urls).mkString(","))
     }
   }
+
+  /**
+   * Spark allocates a block of 4 MiB for even the smallest broadcast, and makes one for each stage
+   * and each scan. Each such array may start a collection of the whole heap, which in local mode
+   * takes a core from the tasks. Blocks are never sent in that mode, so small ones cost nothing.
+   */
+  private def shrinkLocalBroadcasts(sc: SparkContext): Unit =
+    if (sc.isLocal) sc.conf.setIfMissing("spark.broadcast.blockSize", "256k")
 
   /**
    * Receives from an executor the reason why its sidecar is unusable, a question about the size of
