@@ -3,9 +3,12 @@ package org.apache.spark.sql.accel.plan
 import scala.collection.compat._
 import scala.jdk.CollectionConverters._
 
+import org.apache.spark.SparkContext
 import org.apache.spark.sql.accel.profile.Profiler
 import org.apache.spark.sql.accel.shim.Moved.Dataset
-import org.apache.spark.sql.execution.{CacheManager, QueryExecution}
+import org.apache.spark.sql.accel.shim.PlanNodes
+import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.execution.{CacheManager, QueryExecution, SQLExecution}
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
 import org.apache.spark.sql.execution.columnar.CachedRDDBuilder
 import org.apache.spark.sql.execution.command.ExecutedCommandExec
@@ -37,6 +40,28 @@ private object ResultUse {
     lazy val isInside = allFrames.map(_.getClassName).toSet
     frames.flatMap(f => keeps(f.getClassName, f.getMethodName)).nextOption().contains(true) &&
     (!isInside(Profiler.getClass.getName) || isInside(classOf[CachedRDDBuilder].getName))
+  }
+
+  /** Whether the user cannot tell how the rows of the running query are divided among tasks. */
+  def hidesPartitions(sc: SparkContext): Boolean = onlyCollects(sc) && !keepsPartitions
+
+  /**
+   * Whether the running query only collects its rows. A command may run queries of its own, so this
+   * checks the outermost execution as well.
+   */
+  private def onlyCollects(sc: SparkContext): Boolean =
+    Seq(SQLExecution.EXECUTION_ID_KEY, SQLExecution.EXECUTION_ROOT_ID_KEY).forall { key =>
+      Option(sc.getLocalProperty(key))
+        .flatMap(id => Option(SQLExecution.getQueryExecution(id.toLong)))
+        .exists(query => !showsPartitions(query.analyzed))
+    }
+
+  private def showsPartitions(query: LogicalPlan): Boolean = !query.deterministic || query.exists {
+    case _: Command | _: Sample | _: MapPartitions | _: MapInPandas => true
+    case _: MapPartitionsInR | _: MapPartitionsInRWithArrow => true
+    case _: RebalancePartitions | _: RepartitionByExpression => true
+    case sort: Sort => !sort.global
+    case node => PlanNodes.isMapInArrow(node)
   }
 
   /**

@@ -123,8 +123,10 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
         val slices = op.asInstanceOf[CodegenSupport].inputRDDs().head
         subtree(Seq(over(Nil).copy(inputs = Seq(id -> new RangeInput(slices)))))
       case ScanSource(source) =>
-        val scan = source.start()
         val index = ScanIndex.find(node.session, source.indexSite)
+        val combines = node.getTagValue(AccelExec.MayCombineTasks).isDefined &&
+          index.exists(_.isSearchedBy(source.dataFilters, op.output))
+        val scan = if (combines) ScanIndex.combineTasks(source.start()) else source.start()
         val branch = over(Nil).copy(inputs = Seq(id -> new ScanInput(scan, index)))
         // A stream's progress must also count the rows that a rescue reads.
         def counted = FilterExec(CountRows(node.longMetric(NativeMetrics.Rows.key)), scan.onSpark)

@@ -4,14 +4,14 @@ import com.google.protobuf.Message
 import org.apache.hadoop.fs.Path
 
 import org.apache.spark.{Partition, TaskContext}
-import org.apache.spark.rdd.RDD
+import org.apache.spark.rdd.{CoalescedRDDPartition, RDD}
 import org.apache.spark.sql.accel.exec.scan.text.TextFileScan
 import org.apache.spark.sql.accel.runtime.ScanSplit
 import org.apache.spark.sql.accel.search.IndexSite
 import org.apache.spark.sql.accel.table.TableFormats
 import org.apache.spark.sql.accel.translate.Translated
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
-import org.apache.spark.sql.execution.{FileSourceScanExec, SparkPlan}
+import org.apache.spark.sql.execution.{CoalesceExec, FileSourceScanExec, SparkPlan}
 import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.types.StructType
 
@@ -89,4 +89,19 @@ private[accel] final case class ScanDescription(
 private[accel] final case class StartedScan(
     rdd: RDD[_],
     splits: (Partition, TaskContext) => IndexedSeq[ScanSplit],
-    onSpark: SparkPlan)
+    onSpark: SparkPlan) {
+
+  /**
+   * The same scan in `tasks` tasks, which each read a run of neighbouring partitions. A scan whose
+   * partitions prefer certain hosts is left as it is.
+   */
+  def combined(tasks: Int): StartedScan =
+    if (tasks >= rdd.getNumPartitions || rdd.partitions.exists(rdd.preferredLocations(_).nonEmpty))
+      this
+    else {
+      val ofOne = splits
+      val ofRun = (run: Partition, context: TaskContext) =>
+        run.asInstanceOf[CoalescedRDDPartition].parents.flatMap(ofOne(_, context)).toVector
+      StartedScan(rdd.coalesce(tasks)(null), ofRun, CoalesceExec(tasks, onSpark))
+    }
+}

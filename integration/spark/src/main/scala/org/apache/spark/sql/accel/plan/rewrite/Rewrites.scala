@@ -23,7 +23,8 @@ private[plan] object Rewrites {
     SortMergeJoinToHashJoin,
     SortAggregateToHashAggregate,
     SkipShuffleSampling,
-    SplitLargeAggregates
+    SplitLargeAggregates,
+    CombineSearchTasks
   )
 
   /** The names of the engine's passes, in the Go package `rewrite`. The sidecar applies these. */

@@ -1,12 +1,9 @@
 package org.apache.spark.sql.accel.plan.rewrite
 
-import org.apache.spark.SparkContext
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.exec.AccelShuffleExchangeExec
 import org.apache.spark.sql.accel.plan.ResultUse
-import org.apache.spark.sql.accel.shim.PlanNodes
-import org.apache.spark.sql.catalyst.plans.logical._
-import org.apache.spark.sql.execution.{SparkPlan, SQLExecution}
+import org.apache.spark.sql.execution.SparkPlan
 
 /**
  * Lets the shuffles of a query skip two kinds of sampling, if its user cannot see its partitions.
@@ -28,28 +25,9 @@ import org.apache.spark.sql.execution.{SparkPlan, SQLExecution}
 private object SkipShuffleSampling extends Rewrite("SkipShuffleSampling") {
   override def rewriteStage(stage: SparkPlan, session: SparkSession): SparkPlan = {
     val shuffles = stage.collect { case shuffle: AccelShuffleExchangeExec => shuffle }
-    if (shuffles.nonEmpty && onlyCollects(session.sparkContext) && !ResultUse.keepsPartitions) {
+    if (shuffles.nonEmpty && ResultUse.hidesPartitions(session.sparkContext)) {
       shuffles.foreach(_.setTagValue(AccelShuffleExchangeExec.Unobserved, ()))
     }
     stage
-  }
-
-  /**
-   * Whether the running query only collects its rows, so that its user cannot see its partitions. A
-   * command may run queries of its own, so this checks the outermost execution as well.
-   */
-  private def onlyCollects(sc: SparkContext): Boolean =
-    Seq(SQLExecution.EXECUTION_ID_KEY, SQLExecution.EXECUTION_ROOT_ID_KEY).forall { key =>
-      Option(sc.getLocalProperty(key))
-        .flatMap(id => Option(SQLExecution.getQueryExecution(id.toLong)))
-        .exists(query => !showsPartitions(query.analyzed))
-    }
-
-  private def showsPartitions(query: LogicalPlan): Boolean = !query.deterministic || query.exists {
-    case _: Command | _: Sample | _: MapPartitions | _: MapInPandas => true
-    case _: MapPartitionsInR | _: MapPartitionsInRWithArrow => true
-    case _: RebalancePartitions | _: RepartitionByExpression => true
-    case sort: Sort => !sort.global
-    case node => PlanNodes.isMapInArrow(node)
   }
 }
