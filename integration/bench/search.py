@@ -5,11 +5,10 @@ import statistics
 import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 from pyspark.sql import Row, SparkSession
 
-from bench import UsageError, writes
+from bench import chosen, spark, writes
 from bench.events import draw, one_of
 
 VERSION = 1
@@ -59,15 +58,12 @@ def run(
     output: Path,
 ) -> list[str]:
     """Runs the named steps, or all of them, in a session with Accel. Returns the faults."""
-    steps = [BUILD, *QUERIES]
-    for name in names or []:
-        if name not in steps:
-            raise UsageError(f"search has no query {name!r}; it has {', '.join(steps)}")
+    steps = chosen("search", names, [BUILD, *QUERIES])
     folder = data / f"search-{scale:g}"
     if not (folder / "_SUCCESS").exists():
         print(f"generating {folder.name}", flush=True)
         writes.in_spark(settings, _generate, round(scale * ROWS_PER_SCALE), folder)
-    results = writes.in_spark(settings, _measure, folder, names or steps, runs)
+    results = writes.in_spark(settings, _measure, folder, steps, runs)
     output.parent.mkdir(parents=True, exist_ok=True)
     document = {"version": VERSION, "suite": "search", "settings": settings, **asdict(results)}
     output.write_text(json.dumps(document, indent=1) + "\n")
@@ -172,7 +168,4 @@ def _search(session: SparkSession, text: str, into: Measured, indexed: bool) -> 
 
 
 def _bytes_read(session: SparkSession) -> int:
-    java: Any = session._jsparkSession
-    java.sparkContext().listenerBus().waitUntilEmpty(60_000)
-    executors = java.sparkContext().statusStore().executorList(False)
-    return sum(executors.apply(i).totalInputBytes() for i in range(executors.size()))
+    return sum(executor.totalInputBytes() for executor in spark.executors(session))

@@ -155,10 +155,14 @@ class Spark:
         return _items(self._context.statusStore().stageList([], False, False, no_quantiles, []))
 
     def _shuffle_bytes(self) -> int:
-        """Returns the bytes shuffled so far, once Spark's status stores have caught up."""
-        self._context.listenerBus().waitUntilEmpty(60_000)
-        executors = _items(self._context.statusStore().executorList(False))
-        return sum(executor.totalShuffleWrite() for executor in executors)
+        return sum(executor.totalShuffleWrite() for executor in executors(self.session))
+
+
+def executors(session: SparkSession) -> list[Any]:
+    """Returns each executor's totals so far, once Spark's status stores have caught up."""
+    java: Any = session._jsparkSession
+    java.sparkContext().listenerBus().waitUntilEmpty(60_000)
+    return _items(java.sparkContext().statusStore().executorList(False))
 
 
 def sidecars(jvm_pid: int) -> list[Path]:

@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from bench import (
     ROOT,
-    UsageError,
+    chosen,
     hostile,
     jobs,
     lakehouse,
@@ -104,11 +104,8 @@ _WIDE_SHUFFLE = """
 def load(suite: str, names: list[str] | None = None, scale: float = 1) -> list[Query]:
     """Returns the named queries of a suite, or all of them. "6" means the same as "q6"."""
     queries = {query.name: query for query in _all(suite, scale)}
-    wanted = [f"q{name}" if name[:1].isdigit() else name for name in names or queries]
-    for name in wanted:
-        if name not in queries:
-            raise UsageError(f"{suite} has no query {name!r}; it has {', '.join(queries)}")
-    return [queries[name] for name in dict.fromkeys(wanted)]
+    wanted = [f"q{name}" if name[:1].isdigit() else name for name in names or []]
+    return [queries[name] for name in chosen(suite, wanted, queries)]
 
 
 def warm_up(suite: str, names: list[str] | None) -> tuple[Dataset, list[Query]]:

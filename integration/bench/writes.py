@@ -16,7 +16,7 @@ import duckdb
 import pyarrow.dataset
 from pyspark.sql import DataFrame, SparkSession
 
-from bench import UsageError, engines, spark
+from bench import chosen, engines, spark
 
 VERSION = 1
 ENGINES = [engines.REFERENCE, "accel"]
@@ -78,10 +78,7 @@ def run(
     output: Path,
 ) -> list[str]:
     """Runs the named writes, or all of them, on each engine in `settings`. Returns the faults."""
-    names = names or list(WRITES)
-    for name in names:
-        if name not in WRITES:
-            raise UsageError(f"write has no query {name!r}; it has {', '.join(WRITES)}")
+    names = chosen("write", names, WRITES)
     rows, source = round(scale * ROWS_PER_SCALE), data / f"write-{scale:g}"
     plain = settings[engines.REFERENCE]
     if not (source / "_SUCCESS").exists():

@@ -6,17 +6,16 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from bench import UsageError
+from bench import chosen
 from flight import difference, plan_of, serve, session, tpch
 
 
 def run(data: Path, names: list[str] | None, runs: int, memory_mib: int) -> list[str]:
     """Prints a table in Markdown, and returns a fault for each answer that the cores change."""
     texts = tpch()
-    if unknown := set(names or []) - set(texts):
-        raise UsageError(f"flight has no query {min(unknown)!r}; it has {', '.join(texts)}")
+    names = chosen("flight", names, texts)
     context = session(data)
-    plans = {name: plan_of(context, texts[name]) for name in names or texts}
+    plans = {name: plan_of(context, texts[name]) for name in names}
     # Read the files once, so that both servers find them in the page cache.
     for file in data.rglob("*.parquet"):
         file.read_bytes()
