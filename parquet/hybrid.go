@@ -90,10 +90,11 @@ func (h *hybrid) readShortRuns(out []int32) []int32 {
 	for len(out) >= mostValues && len(data) >= mostBytes {
 		count, in := uint(data[0]>>1), unsafe.Pointer(&data[1])
 		if data[0]&1 == 0 && count <= mostValues {
-			twice := *(*uint64)(in) & (1<<(8*valueBytes&63) - 1) * (1<<32 + 1)
+			pair := *(*uint64)(in) & (1<<(8*valueBytes&63) - 1) * (1<<32 + 1)
 			to := (*[mostValues / 2]uint64)(unsafe.Pointer(&out[0]))
-			to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = twice, twice, twice, twice, twice, twice, twice, twice
-			*(*[8]uint64)(to[8:]) = [8]uint64{twice, twice, twice, twice, twice, twice, twice, twice}
+			for i := 0; i < len(to); i += 4 {
+				to[i], to[i+1], to[i+2], to[i+3] = pair, pair, pair, pair
+			}
 			out, data = out[count:], data[1+valueBytes:]
 			continue
 		}
@@ -103,7 +104,8 @@ func (h *hybrid) readShortRuns(out []int32) []int32 {
 		for mask := uint64(1)<<(width&63) - 1; count > 0; count-- {
 			at := func(i uint) int32 { return int32(*(*uint64)(unsafe.Add(in, i*width>>3)) >> (i * width & 7) & mask) }
 			to := (*[8]int32)(out)
-			to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)
+			to[0], to[1], to[2], to[3] = at(0), at(1), at(2), at(3)
+			to[4], to[5], to[6], to[7] = at(4), at(5), at(6), at(7)
 			in, out, data = unsafe.Add(in, width), out[8:], data[width:]
 		}
 		data = data[1:]

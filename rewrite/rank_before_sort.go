@@ -16,11 +16,12 @@ import (
 func rankBeforeSort(root substrait.Rel, _ *accelpb.Settings) substrait.Rel {
 	return bottomUp(root, func(rel substrait.Rel) substrait.Rel {
 		limit, ok := rel.(*substrait.GroupLimit)
-		if !ok || slices.ContainsFunc(slices.Concat(limit.Partition, sortkey.Exprs(limit.Order)), substrait.IsComputed) {
+		if !ok {
 			return rel
 		}
+		keys := slices.Concat(limit.Partition, sortkey.Exprs(limit.Order))
 		sort, ok := limit.Inputs[0].(*substrait.Sort)
-		if !ok || sort.Limit != substrait.NoLimit {
+		if !ok || sort.Limit != substrait.NoLimit || slices.ContainsFunc(keys, substrait.IsComputed) {
 			return rel
 		}
 		sort = clone(sort)

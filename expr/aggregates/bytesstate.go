@@ -70,6 +70,9 @@ func IncomingBytes(args ...*Argument) func() int {
 // Get returns a group's bytes. They are valid until the group next grows.
 func (s *BytesState) Get(group int32) []byte { return s.groups.Values[group].bytes() }
 
+// Size is the number of a group's bytes.
+func (s *BytesState) Size(group int32) int { return int(s.groups.Values[group].len) }
+
 // Truncate shortens a group's string to n bytes, and keeps its capacity.
 func (s *BytesState) Truncate(group int32, n int) { s.groups.Values[group].len = int32(n) }
 
@@ -91,7 +94,7 @@ func (s *BytesState) Extend(group int32, n int) ([]byte, error) {
 		}
 	}
 	b.len += int32(n)
-	return b.bytes()[old:], nil
+	return unsafe.Slice((*byte)(unsafe.Add(b.data(), old)), n), nil
 }
 
 // Prefetch starts loading the first kilobyte of a group's string into the CPU cache.

@@ -24,8 +24,8 @@ const countSize = 8
 // the cache. A list is compacted, which removes its duplicates, when it is full and when it is read. It grows only if
 // it is then still half full.
 type DistinctValues struct {
-	// Identity, if set, replaces the equality of values of a fixed size. Two values are equal if it gives their bits the
-	// same id. A value that it calls unique equals no other.
+	// Identity, if set, replaces the equality of values of a fixed size. Two values are equal if it gives their bits
+	// the same id. A value that it calls unique equals no other.
 	Identity func(bits uint64) (id uint64, unique bool)
 
 	set   *Set

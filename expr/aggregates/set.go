@@ -266,7 +266,7 @@ func (s *Set) GroupsPerBatch(groups []int32) int {
 	size := 0
 	for i, group := range groups[:n] {
 		for _, b := range s.bytesStates {
-			size += len(b.Get(group))
+			size += b.Size(group)
 		}
 		if size += fixed; size >= vector.TargetBytes {
 			return i + 1

@@ -52,4 +52,4 @@ func (c ValueCounts) Value(group int32, entry Counted) []byte {
 func (c ValueCounts) MaxLen(group int32) int { return c.values.lists.List(group).Len }
 
 // MaxSize is an upper bound on the total bytes of a group's distinct values.
-func (c ValueCounts) MaxSize(group int32) int { return len(c.values.lists.Get(group)) }
+func (c ValueCounts) MaxSize(group int32) int { return c.values.lists.Size(group) }

@@ -1,7 +1,10 @@
 package comparison
 
 import (
+	"slices"
+
 	"accel/expr"
+	"accel/vector"
 	"accel/vector/order"
 )
 
@@ -18,6 +21,14 @@ func extreme(name string, beats int) expr.Function {
 			}
 			buffer := b.NewSelectionBuffer()
 			return expr.Kernel(func(inv *expr.Invocation) error {
+				if !slices.ContainsFunc(inv.Args, func(v *vector.Vector) bool { return v.Nulls != nil }) {
+					switch b.Typ.Layout() {
+					case vector.LayoutInt32:
+						return extremeInteger[int32](inv, beats)
+					case vector.LayoutInt64:
+						return extremeInteger[int64](inv, beats)
+					}
+				}
 				best := inv.Out.Reset(inv.Rows.N)
 				inv.Out.Copy(inv.Rows.Positions(), inv.Args[0], inv.Rows.Positions())
 				for _, arg := range inv.Args[1:] {
@@ -31,4 +42,17 @@ func extreme(name string, beats int) expr.Function {
 			}), nil
 		},
 	}
+}
+
+// extremeInteger is the fast path for integers without nulls. Inverting their bits reverses their order.
+func extremeInteger[T int32 | int64](inv *expr.Invocation, beats int) error {
+	out, best, invert := expr.Result[T](inv), expr.Arg[T](inv, 0), T(beats>>1)
+	for i := 1; i < len(inv.Args); i++ {
+		arg := expr.Arg[T](inv, i)
+		for _, row := range inv.Rows.Positions() {
+			out[row] = max(best.At(row)^invert, arg.At(row)^invert) ^ invert
+		}
+		best = expr.Column(out)
+	}
+	return nil
 }

@@ -16,8 +16,8 @@ const (
 	maxZeroCopyBytes = 1 << 20
 	// wideRow is the size in bytes past which copying a build row's values is the main cost of outputting a joined row.
 	wideRow = 1 << 10
-	// maxDictionaryRows is the most rows in a table that outputs its string columns as dictionary vectors. A shared table
-	// may have maxSharedDictionaryRows, since it never has to free them for a spill.
+	// maxDictionaryRows is the most rows in a table that outputs its string columns as dictionary vectors. A shared
+	// table may have maxSharedDictionaryRows, since it never has to free them for a spill.
 	maxDictionaryRows, maxSharedDictionaryRows = 1024, 1 << 18
 )
 

@@ -105,7 +105,7 @@ func TestIntegersThatAscend(t *testing.T) {
 				block = append(block, literal, byte(x), 3<<2|copy1, 8)
 			} else {
 				x = r.Uint64()
-				block = binary.LittleEndian.AppendUint64(append(block, 7<<2|literal), x)
+				block = binary.LittleEndian.AppendUint64(append(block, 7<<2), x)
 			}
 			plain = binary.LittleEndian.AppendUint64(plain, x)
 		}

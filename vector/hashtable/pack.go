@@ -37,6 +37,12 @@ func (p *packer) pack(keys []*vector.Vector, rows vector.Rows) {
 			p.packNested(c, v, positions)
 			continue
 		}
+		if v.Form == vector.Constant && v.IsNull(0) {
+			for at := p.nullsAt + c/8; at < len(packed); at += stride {
+				packed[at] |= 1 << (c % 8)
+			}
+			continue
+		}
 		v = p.flat[c].Flatten(v, rows)
 		packColumn(field, stride, v, positions)
 		if v.Nulls == nil {

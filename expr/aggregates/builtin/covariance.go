@@ -1,19 +1,15 @@
 package builtin
 
-import (
-	"math"
+import "math"
 
-	"accel/expr/aggregates"
-)
+func comoments(width int, result func(s []float64, d *division) float64) statistic {
+	return statistic{arguments: 2, width: width, update: updateComoments, merge: mergeComoments, result: result}
+}
 
 func init() {
 	const n, ck, xMk, yMk = 0, 3, 4, 5
 	comoment := func(name, summary string, width int, result func(s []float64, d *division) float64) {
-		s := statistic{arguments: 2, width: width, update: updateComoments, merge: mergeComoments, result: result}
-		aggregates.Register(aggregates.Function{
-			Name: name, Arguments: "double, double", Summary: summary, Options: statisticOptions + " constant",
-			Bind: s.bind,
-		})
+		comoments(width, result).register(name, summary, statisticOptions+" constant")
 	}
 	comoment("covar_pop", "The population covariance.", 4, func(s []float64, _ *division) float64 {
 		return s[ck] / s[n]
@@ -29,16 +25,13 @@ func init() {
 
 // updateComoments follows Spark's Covariance and PearsonCorrelation. The state is n, xAvg, yAvg and ck, followed by
 // xMk and yMk for corr.
-func updateComoments(s, in []float64) {
-	x, y := in[0], in[1]
-	dx, dy := x-s[1], y-s[2]
-	s[0]++
-	s[1] += dx / s[0]
-	s[2] += dy / s[0]
-	s[3] += float64(dx * (y - s[2]))
-	if len(s) > 4 {
-		s[4] += float64(dx * (x - s[1]))
-		s[5] += float64(dy * (y - s[2]))
+func updateComoments(s []float64, x, y float64) {
+	n, dx, dy := s[0]+1, x-s[1], y-s[2]
+	xAvg, yAvg := s[1]+dx/n, s[2]+dy/n
+	s[0], s[1], s[2], s[3] = n, xAvg, yAvg, s[3]+float64(dx*(y-yAvg))
+	if len(s) > 5 {
+		s[4] += float64(dx * (x - xAvg))
+		s[5] += float64(dy * (y - yAvg))
 	}
 }
 

@@ -72,7 +72,7 @@ func (h *histograms[T]) add(group int32, b bin[T]) error {
 		return nil
 	}
 	size := int(unsafe.Sizeof(b))
-	if len(h.lists.Get(group)) >= (minNewBins+int(h.limits.Values[group]))*size {
+	if h.lists.Size(group) >= (minNewBins+int(h.limits.Values[group]))*size {
 		h.makeRoom(group)
 	}
 	added, err := h.lists.Extend(group, size)
@@ -128,7 +128,7 @@ func (h *histograms[T]) compact(group int32) []bin[T] {
 // merged adds up the bins of equal values, in place.
 func (h *histograms[T]) merged(bins []bin[T]) []bin[T] {
 	// slots is a hash table that is probed linearly. A slot holds a bin's index plus one, or 0 if it is empty.
-	h.slots = memory.Resize(h.binder.Scratch(), h.slots, 2<<bits.Len(uint(len(bins))))
+	h.slots = memory.Resize(h.binder.Scratch(), h.slots, 2<<bits.Len(uint(len(bins)+len(bins)/2)))
 	clear(h.slots)
 	slots, mask, distinct := h.slots, uint64(len(h.slots)-1), bins[:0]
 	for _, b := range bins {

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"math"
+	"strings"
 
 	"accel/expr/aggregates"
 	"accel/fault"
@@ -21,18 +22,24 @@ type statistic struct {
 	// evaluatesAll says that Spark evaluates an argument even where an earlier one is null.
 	evaluatesAll bool
 	// update adds one row's arguments to a group's state, and merge adds another buffer to it.
-	update, merge func(state, in []float64)
+	update func(state []float64, x, y float64)
+	merge  func(state, in []float64)
 	// result computes the result. It is called only for a group that has rows.
 	result func(state []float64, d *division) float64
+}
+
+func (s statistic) register(name, summary, options string) {
+	arguments := "double" + strings.Repeat(", double", s.arguments-1)
+	aggregates.Register(aggregates.Function{
+		Name: name, Arguments: arguments, Summary: summary, Options: options, Bind: s.bind,
+	})
 }
 
 func init() {
 	const n, m2, m3, m4 = 0, 2, 3, 4
 	moment := func(name, summary string, order int, result func(s []float64, d *division) float64) {
 		s := statistic{arguments: 1, width: order + 1, update: updateMoments, merge: mergeMoments, result: result}
-		aggregates.Register(aggregates.Function{
-			Name: name, Arguments: "double", Summary: summary, Options: statisticOptions, Bind: s.bind,
-		})
+		s.register(name, summary, statisticOptions)
 	}
 	moment("var_pop", "The population variance.", 2, func(s []float64, _ *division) float64 { return s[m2] / s[n] })
 	moment("var_samp", "The sample variance.", 2, func(s []float64, d *division) float64 {
@@ -56,12 +63,11 @@ func init() {
 
 // updateMoments follows Spark's CentralMomentAgg. The state is n, avg and m2, followed by m3 for skewness, and by
 // m3 and m4 for kurtosis.
-func updateMoments(s, in []float64) {
-	delta := in[0] - s[1]
-	s[0]++
-	deltaN := delta / s[0]
-	s[1] += deltaN
-	s[2] += float64(delta * (delta - deltaN))
+func updateMoments(s []float64, x, _ float64) {
+	n, avg, m2 := s[0]+1, s[1], s[2]
+	delta := x - avg
+	deltaN := delta / n
+	s[0], s[1], s[2] = n, avg+deltaN, m2+float64(delta*(delta-deltaN))
 	if len(s) == 3 {
 		return
 	}
@@ -151,30 +157,45 @@ func (s statistic) bind(b *aggregates.Binder) (aggregates.Outputs, error) {
 }
 
 func (s statistic) accumulate(b *aggregates.Binder) *aggregates.FixedState[float64] {
-	args, fold := b.Arguments(), s.update
-	if b.Merging {
-		fold = s.merge
-		if b.Options["merge"] == "skip_empty" {
-			fold = s.mergeUnlessEmpty
-		}
-	}
+	args := b.Arguments()
 	return aggregates.Share(b, func() *aggregates.FixedState[float64] {
 		f, state := b.NonNull(args...), aggregates.NewFixedState[float64](b, s.width)
-		columns, in := make([][]float64, len(args)), make([]float64, len(args))
+		if b.Merging {
+			b.OnUpdate(s.merging(f, args, state, b.Options["merge"] == "skip_empty"))
+			return state
+		}
 		b.OnUpdate(func() error {
-			for i, x := range args {
-				columns[i] = x.Float64s()
-			}
+			x, y, groups := args[0].Float64s(), args[len(args)-1].Float64s(), f.GroupIDs()
+			states, width, update := state.Values, s.width, s.update
 			for _, row := range f.Rows {
-				for i, values := range columns {
-					in[i] = values[row]
-				}
-				fold(state.Group(b.GroupIDs()[row]), in)
+				update(states[int(groups[row])*width:][:width], x[row], y[row])
 			}
 			return nil
 		})
 		return state
 	}, "statistic", args, s.arguments, s.width, b.Options["merge"])
+}
+
+// merging returns the update step that merges buffers, whose columns are args.
+func (s statistic) merging(
+	f *aggregates.Selection, args []*aggregates.Argument, state *aggregates.FixedState[float64], skipsEmpty bool,
+) func() error {
+	merge, columns, in := s.merge, make([][]float64, len(args)), make([]float64, len(args))
+	if skipsEmpty {
+		merge = s.mergeUnlessEmpty
+	}
+	return func() error {
+		for i, x := range args {
+			columns[i] = x.Float64s()
+		}
+		for _, row := range f.Rows {
+			for i, values := range columns {
+				in[i] = values[row]
+			}
+			merge(state.Group(f.GroupIDs()[row]), in)
+		}
+		return nil
+	}
 }
 
 // mergeUnlessEmpty merges as Spark 4.3 does. If either buffer has no rows, the averages are those of the other, and no

@@ -26,7 +26,8 @@ func init() {
 // percentile follows Spark's Percentile, whose buffer maps each distinct value to its count.
 type percentile[T ordinal] struct {
 	*histograms[T]
-	typ vector.Type
+	typ      vector.Type
+	floating bool
 	// size is the values' sparkbuffer.FixedSize, which is zero for a wide decimal.
 	size  int
 	codec sparkbuffer.CountsCodec
@@ -45,7 +46,10 @@ func bindPercentile(b *aggregates.Binder) (aggregates.Outputs, error) {
 
 func bindPercentileOf[T ordinal](b *aggregates.Binder, args []substrait.Expr) (aggregates.Outputs, error) {
 	typ := args[0].Type()
-	h := percentile[T]{newHistograms[T](b), typ, sparkbuffer.FixedSize(typ), sparkbuffer.NewCountsCodec(typ)}
+	h := &percentile[T]{
+		histograms: newHistograms[T](b), typ: typ, floating: isFloating(typ),
+		size: sparkbuffer.FixedSize(typ), codec: sparkbuffer.NewCountsCodec(typ),
+	}
 	if b.Merging {
 		b.EachValue(func(group, _ int32, buffer []byte) error { return h.merge(group, buffer) })
 	} else {
@@ -64,14 +68,14 @@ func bindPercentileOf[T ordinal](b *aggregates.Binder, args []substrait.Expr) (a
 }
 
 // addRows makes each update add the values of the first argument, as often as the third says.
-func (h percentile[T]) addRows(b *aggregates.Binder) {
+func (h *percentile[T]) addRows(b *aggregates.Binder) {
 	x, frequency := b.Argument(0), b.Argument(2)
-	nonNull, floating := b.NonNull(x, frequency), isFloating(h.typ)
+	nonNull := b.NonNull(x, frequency)
 	b.OnUpdate(func() error {
 		groups, counts := b.GroupIDs(), frequency.Int64s()
 		var floats []float64
 		var integers []int64
-		if floating {
+		if h.floating {
 			floats = x.Float64s()
 		} else if h.size > 0 {
 			integers = x.Int64s()
@@ -81,7 +85,7 @@ func (h percentile[T]) addRows(b *aggregates.Binder) {
 			switch {
 			case counts[row] < 0:
 				return negativeFrequency(b.Options["frequency"], counts[row])
-			case floating:
+			case h.floating:
 				value = vector.Int128Of(totalOrder(floats[row]))
 			case h.size == 0:
 				value = x.Flat().Int128At(int(row))
@@ -102,7 +106,7 @@ func negativeFrequency(expression string, n int64) error {
 	}}
 }
 
-func (h percentile[T]) merge(group int32, buffer []byte) error {
+func (h *percentile[T]) merge(group int32, buffer []byte) error {
 	for offset := range h.codec.Decode(buffer) {
 		value, count := h.codec.Entry(buffer, offset)
 		if err := h.add(group, bin[T]{ordinalOf[T](h.order(value)), count}); err != nil {
@@ -112,11 +116,11 @@ func (h percentile[T]) merge(group int32, buffer []byte) error {
 	return nil
 }
 
-func (h percentile[T]) bufferSize(group int32) int {
+func (h *percentile[T]) bufferSize(group int32) int {
 	return h.codec.MaxSize(len(h.bins(group)), 0)
 }
 
-func (h percentile[T]) write(buf []byte, group int32) []byte {
+func (h *percentile[T]) write(buf []byte, group int32) []byte {
 	var value [24]byte
 	for _, b := range h.compact(group) {
 		buf = h.codec.AppendEntry(buf, h.appendValue(value[:0], widened(b.value)), b.count)
@@ -125,7 +129,7 @@ func (h percentile[T]) write(buf []byte, group int32) []byte {
 }
 
 // percentiles interpolates by weighting the two nearest values, or as Spark 4.3 does, by a part of their difference.
-func (h percentile[T]) percentiles(reverse, byDifference bool) quantileSource {
+func (h *percentile[T]) percentiles(reverse, byDifference bool) quantileSource {
 	var ranks []int64
 	var values []vector.Int128
 	return func(group int32, percentages, out []float64) bool {
@@ -171,9 +175,9 @@ func (h percentile[T]) percentiles(reverse, byDifference bool) quantileSource {
 }
 
 // order maps a value to an integer that sorts as the value does.
-func (h percentile[T]) order(value []byte) vector.Int128 {
+func (h *percentile[T]) order(value []byte) vector.Int128 {
 	switch {
-	case isFloating(h.typ):
+	case h.floating:
 		return vector.Int128Of(totalOrder(sparkbuffer.Float(value)))
 	case h.size == 0:
 		return sparkbuffer.WideDecimal(value)
@@ -182,7 +186,7 @@ func (h percentile[T]) order(value []byte) vector.Int128 {
 }
 
 // appendValue turns a sortable integer from the method order back into its value, and appends the value's bytes to buf.
-func (h percentile[T]) appendValue(buf []byte, order vector.Int128) []byte {
+func (h *percentile[T]) appendValue(buf []byte, order vector.Int128) []byte {
 	switch {
 	case h.typ.Kind == vector.Float32:
 		return le.AppendUint32(buf, math.Float32bits(float32(h.double(order))))
@@ -194,9 +198,9 @@ func (h percentile[T]) appendValue(buf []byte, order vector.Int128) []byte {
 	return le.AppendUint64(buf, order.Lo)[:len(buf)+h.size]
 }
 
-func (h percentile[T]) double(order vector.Int128) float64 {
+func (h *percentile[T]) double(order vector.Int128) float64 {
 	switch {
-	case isFloating(h.typ):
+	case h.floating:
 		return fromTotalOrder(int64(order.Lo))
 	case h.typ.Kind == vector.Decimal:
 		return decimal.Float(decimal.Of(order, h.typ.Scale), 64)

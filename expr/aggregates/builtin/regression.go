@@ -1,25 +1,14 @@
 package builtin
 
-import (
-	"math"
-
-	"accel/expr/aggregates"
-)
+import "math"
 
 // These follow Spark's linearRegression.scala.
 func init() {
 	const xAvg, yAvg, ck, xMk, yMk, m2 = 1, 2, 3, 4, 5, 6
-	register := func(name, summary string, s statistic) {
-		aggregates.Register(aggregates.Function{
-			Name: name, Arguments: "double, double", Summary: summary, Options: statisticOptions, Bind: s.bind,
-		})
-	}
-	comoment := func(width int, result func(s []float64, d *division) float64) statistic {
-		return statistic{arguments: 2, width: width, update: updateComoments, merge: mergeComoments, result: result}
-	}
+	register := func(name, summary string, s statistic) { s.register(name, summary, statisticOptions) }
 	register("regr_sxy", "The sum of the products of the deviations.",
-		comoment(4, func(s []float64, _ *division) float64 { return s[ck] }))
-	register("regr_r2", "The coefficient of determination.", comoment(6, func(s []float64, d *division) float64 {
+		comoments(4, func(s []float64, _ *division) float64 { return s[ck] }))
+	register("regr_r2", "The coefficient of determination.", comoments(6, func(s []float64, d *division) float64 {
 		if s[xMk] == 0 && s[yMk] != 0 {
 			return 1
 		}
@@ -31,9 +20,9 @@ func init() {
 	line := func(result func(s []float64, d *division) float64) statistic {
 		return statistic{
 			arguments: 2, width: 7, evaluatesAll: true, result: result,
-			update: func(s, in []float64) {
-				updateComoments(s[:4], []float64{in[1], in[0]})
-				updateMoments(s[4:], in[1:])
+			update: func(s []float64, y, x float64) {
+				updateComoments(s[:4], x, y)
+				updateMoments(s[4:], x, x)
 			},
 			merge: func(s, t []float64) {
 				mergeComoments(s[:4], t)

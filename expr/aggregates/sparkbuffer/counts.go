@@ -38,6 +38,10 @@ func (c CountsCodec) MaxSize(n, valueBytes int) int {
 func (c CountsCodec) AppendEntry(buf, value []byte, count int64) []byte {
 	fields := rowOf(2)
 	size := fields.data
+	if c.size == 8 {
+		buf = le.AppendUint64(binary.BigEndian.AppendUint32(buf, uint32(size)), 0)
+		return le.AppendUint64(le.AppendUint64(buf, le.Uint64(value)), uint64(count))
+	}
 	if c.wideDecimal {
 		size += wideDecimalSize
 	} else if c.size == 0 {
