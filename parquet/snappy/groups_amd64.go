@@ -3,7 +3,8 @@
 package snappy
 
 // decodeGroups is like decodeAVX2, but finds the elements of 32 input bytes at once, and decodes 8 elements at a time.
-// It uses the last 352 bytes of dst as scratch space. dst must be shorter than 2 GiB.
+// It also stops where many elements are long or overlap themselves. It uses the last 352 bytes of dst as scratch
+// space. dst must be shorter than 2 GiB.
 //
 //go:noescape
 func decodeGroups(dst, src []byte, d, s int) (nextD, nextS int)

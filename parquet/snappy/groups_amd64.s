@@ -22,6 +22,9 @@
 #define TO 608
 #define END 640
 
+// One element in 16 of a chunk may need more than one move. With more of them, decodeAVX2 is the faster.
+#define ALLOWANCE 672
+
 // These are the offsets of the fields of the table "vectors".
 #define THREE 0
 #define LITERAL_BITS 32
@@ -74,7 +77,7 @@
 //	R10  start of dst            R11  the chunk's copy in dst   R15  the table "vectors"
 
 // func decodeGroups(dst, src []byte, d, s int) (nextD, nextS int)
-TEXT ·decodeGroups(SB), 0, $672-80
+TEXT ·decodeGroups(SB), 0, $680-80
 	MOVQ dst_base+0(FP), R10
 	MOVQ dst_len+8(FP), R9
 	LEAQ -STAGED(R10)(R9*1), R11
@@ -161,6 +164,10 @@ windows:
 	SUBQ         $32, R12
 	CMPQ         R13, R12
 	JGE          done
+	MOVQ         R12, AX
+	SUBQ         R13, AX
+	SHRQ         $6, AX
+	MOVQ         AX, ALLOWANCE(SP)
 	VMOVDQU      LENGTH_BITS(R15), Y7
 	VMOVDQU      LENGTH_BASE(R15), Y8
 	VMOVDQU      OFFSET_BITS(R15), Y9
@@ -293,6 +300,7 @@ advance:
 	JMP  resume
 
 uncommon:
+	DECQ  ALLOWANCE(SP)
 	MOVL  END(SP)(CX*1), DX
 	CMPQ  DX, R9
 	JGT   stop
@@ -343,7 +351,9 @@ finished:
 	VMOVD   X15, DI
 	MOVBLZX 3(R13), AX
 	ADDQ    AX, SI
-	JMP     chunk
+	CMPQ    ALLOWANCE(SP), $0
+	JGE     chunk
+	JMP     done
 
 stop:
 	MOVBLZX 3(R13), AX

@@ -6,7 +6,7 @@
 // move. It leaves rare elements, and the ends of the buffers, to decodeOne. Without AVX2, and under the build tag
 // purego, decodePlain takes the assembly's place. All paths accept and reject the same inputs.
 //
-// Compared with klauspost/compress, on an AMD EPYC and pages written by Spark: text decodes 2.9 times as fast
+// Compared with klauspost/compress, on an AMD EPYC and pages written by Spark: prose decodes 2.9 times as fast
 // with AVX2 and 3.7 times with AVX-512; random integers 1.7 and 2 times; ascending integers 3.5 and 1.3 times.
 package snappy
 
@@ -27,11 +27,13 @@ const (
 	copy4
 )
 
-// decodeGroups and decodeAVX512 decode many elements at once. When one meets an element that it cannot handle,
-// decodeAVX2 takes over for a stretch of the input, stopping 128 bytes before the stretch ends. The stretch starts at
-// minStretch bytes. It doubles, up to maxStretch, each time that they consume fewer than minProgress bytes. Data that
-// suits them badly thus stays mostly with decodeAVX2.
-const minStretch, maxStretch, minProgress = 128, 8 << 10, 48
+// decodeGroups and decodeAVX512 decode many elements at once. When one stops, decodeAVX2 takes over for a stretch of
+// the input, which starts at minStretch bytes. The stretch doubles, up to maxStretch, each time that they make little
+// progress. Data that suits them badly thus stays mostly with decodeAVX2.
+const minStretch, maxStretch = 16, 32 << 10
+
+// margin is how far from the end of its input decodeAVX2 stops.
+const margin = 128
 
 // Decode decompresses src, which must decode to exactly len(dst) bytes. It touches no memory outside the two slices.
 func Decode(dst, src []byte) error {
@@ -39,23 +41,25 @@ func Decode(dst, src []byte) error {
 	if s <= 0 || length != uint64(len(dst)) {
 		return ErrCorrupt
 	}
-	decodeMany := decodeGroups
+	decodeMany, minProgress := decodeGroups, 1024
 	if hasAVX512 {
-		decodeMany = decodeAVX512
+		decodeMany, minProgress = decodeAVX512, 48
 	}
-	d, stretch := 0, minStretch
+	d, stretch, stretchEnd := 0, minStretch, 0
+	if !hasAVX2 || len(dst) > math.MaxInt32 {
+		stretchEnd = len(src)
+	}
 	for s < len(src) {
-		end := len(src)
-		if start := s; hasAVX2 && len(dst) <= math.MaxInt32 {
+		if start := s; s >= stretchEnd {
 			if d, s = decodeMany(dst, src, d, s); s-start >= minProgress {
 				stretch = minStretch
 			} else {
 				stretch = min(2*stretch, maxStretch)
 			}
-			end = min(s+stretch, end)
+			stretchEnd = s + stretch
 		}
 		if hasAVX2 {
-			d, s = decodeAVX2(dst, src[:end], d, s)
+			d, s = decodeAVX2(dst, src[:min(stretchEnd+margin, len(src))], d, s)
 		} else {
 			d, s = decodePlain(dst, src, d, s)
 		}
