@@ -112,6 +112,24 @@ func TestADictionaryIsEvaluatedWholeOnceEnoughRowsUseIt(t *testing.T) {
 	}
 }
 
+func TestADictionaryMayHaveMoreEntriesThanABatch(t *testing.T) {
+	c := &expr.Compiler{Memory: vectortest.Memory(t)}
+	list, column := compile(t, c, call("counted", long, x)), vector.NewBuilder(c.Memory, long)
+	entries, want := make([]any, 2*vector.MaxRows-1), make([]any, vector.MaxRows)
+	for i := range entries {
+		entries[i] = int64(i)
+	}
+	indices := column.ResetDictionary(len(want), vectortest.Flat(c.Memory, long, entries...), vector.NewDictID())
+	for row := range indices {
+		indices[row], want[row] = int32(2*row), entries[2*row]
+	}
+	counted = 0
+	expect(t, list, &vector.Batch{Columns: []*vector.Vector{&column.Vector}, Rows: vector.All(len(want))}, want)
+	if counted != len(entries) {
+		t.Errorf("computed %d rows, want %d", counted, len(entries))
+	}
+}
+
 func TestErrorsCarryTheirSiteAndOperands(t *testing.T) {
 	c := &expr.Compiler{Memory: vectortest.Memory(t)}
 	list := compile(t, c, at(1, call("abs", long, at(2, call("add", long, x, number(2))))))

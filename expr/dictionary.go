@@ -60,21 +60,26 @@ func (d *dictionaryCache) eval(e *kernelCall, nonNull vector.Rows) (*vector.Vect
 	return &d.result, nil
 }
 
+// compute evaluates the call on a batch of entries at a time, so that only the results take memory for all of them.
 func (d *dictionaryCache) compute(e *kernelCall, dict *vector.Vector) error {
-	args := make([]*vector.Vector, len(e.args))
-	for i, literal := range e.args {
-		repeated := vector.Repeat(literal, dict.Len)
-		args[i] = &repeated
-	}
-	args[d.arg] = dict
-	v, err := e.run(args, vector.All(dict.Len))
-	if err != nil {
-		return err
-	}
-	// The results may point into the dictionary's memory, so they are copied deeply: a later batch may bring the same
-	// dictionary at another address.
+	args, width := make([]*vector.Vector, len(e.args)), dict.Type.Layout().Width()
 	d.entries.Reset(0)
-	d.entries.Append(v, vector.Iota(dict.Len))
+	d.entries.Presize(dict.Len)
+	for first := 0; first < dict.Len; first += vector.MaxRows {
+		n := min(dict.Len-first, vector.MaxRows)
+		for i, literal := range e.args {
+			repeated := vector.Repeat(literal, n)
+			args[i] = &repeated
+		}
+		args[d.arg] = &vector.Vector{Type: dict.Type, Len: n, Data: dict.Data[first*width:][:n*width]}
+		v, err := e.run(args, vector.All(n))
+		if err != nil {
+			return err
+		}
+		// The results may point into the dictionary's memory, so they are copied deeply: a later batch may bring the
+		// same dictionary at another address.
+		d.entries.Append(v, vector.Iota(n))
+	}
 	d.id = vector.NewDictID()
 	return nil
 }
