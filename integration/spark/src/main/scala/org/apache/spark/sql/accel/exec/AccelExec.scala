@@ -94,9 +94,6 @@ object AccelExec {
   /** Marks a semi join that Accel added only to drop rows early. Removing it changes no answer. */
   private[accel] val JoinFilter = TreeNodeTag[Unit]("accel.joinFilter")
 
-  /** Marks a scan whose neighbouring tasks may run as one, since nothing can tell. */
-  private[accel] val MayCombineTasks = TreeNodeTag[Unit]("accel.mayCombineTasks")
-
   /** The native node for `op`, which the sidecar must have accepted. */
   def apply(op: SparkPlan): AccelExec = op match {
     case shuffle: ShuffleExchangeExec => AccelShuffleExchangeExec(shuffle, op.expressions)

@@ -19,7 +19,7 @@ import org.apache.spark.internal.Logging
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.boundary.Source
-import org.apache.spark.sql.accel.exec.scan.{CompactConfiguration, HadoopFile, StartedScan}
+import org.apache.spark.sql.accel.exec.scan.{CompactConfiguration, HadoopFile}
 import org.apache.spark.sql.accel.runtime.{IndexEntry, OpenFile, ScanSplit}
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression, IsNotNull}
 import org.apache.spark.util.{AccumulatorV2, CollectionAccumulator, SerializableConfiguration}
@@ -67,16 +67,6 @@ private[accel] object ScanIndex extends Logging {
           None
       }
     }
-
-  /** A task searches the splits of at most this many of Spark's, in case little is ruled out. */
-  private val MaxCombined = 16
-
-  /** `scan` in as few rounds of tasks as it may have, but in at least two for each core. */
-  def combineTasks(scan: StartedScan): StartedScan = {
-    val cores = scan.rdd.context.defaultParallelism
-    val rounds = (scan.rdd.getNumPartitions - 1) / (MaxCombined * cores) + 1
-    scan.combined(cores * rounds.max(2))
-  }
 
   private def open(session: SparkSession, site: IndexSite): Option[ScanIndex] = {
     lazy val conf = site.conf()

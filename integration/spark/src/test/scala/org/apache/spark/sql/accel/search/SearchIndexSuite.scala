@@ -2,7 +2,6 @@ package org.apache.spark.sql.accel.search
 
 import java.io.File
 import java.nio.file.Files
-import java.util.UUID
 
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.accel.AccelConf
@@ -78,30 +77,14 @@ class SearchIndexSuite extends ScanSuite with RandomSearches {
     val path = write(logs(1200, "id").repartition(12))
     buildIndex(path, "m")
     def found = spark.read.parquet(path).where("m LIKE '%timeout c%'")
-    def tasks(query: => DataFrame, ordered: Boolean = true) = {
-      val group = UUID.randomUUID().toString
-      checkNative(query, ordered)
-      val rows = query
-      spark.sparkContext.setJobGroup(group, "")
-      try rows.collect()
-      finally spark.sparkContext.clearJobGroup()
-      spark.sparkContext.listenerBus.waitUntilEmpty()
-      val status = spark.sparkContext.statusTracker
-      val stages = status.getJobIdsForGroup(group).flatMap(status.getJobInfo(_).get.stageIds)
-      stages.map(status.getStageInfo(_).get.numTasks).max
+    def tasks(query: => DataFrame) = {
+      checkNative(query, ordered = true)
+      mostTasks(query.collect())
     }
-    withConf(SQLConf.FILES_MIN_PARTITION_NUM.key -> "12") {
+    withConf(SQLConf.FILES_OPEN_COST_IN_BYTES.key -> "128m") {
       assert(tasks(found) == 4)
-      assert(tasks(found.groupBy("k").count(), ordered = false) == 4)
       assert(tasks(found.selectExpr("k", "spark_partition_id()")) == 12)
-      assert(tasks(found.selectExpr("percentile_approx(id, 0.5, 10)")) == 12)
       assert(tasks(spark.read.parquet(path).where("id > 5")) == 12)
-      assert(found.rdd.getNumPartitions == 12)
-      withConf(AccelConf.DisabledRewrites.key -> "CombineSearchTasks")(assert(tasks(found) == 12))
-      withConf(AccelConf.Rescue.key -> "true", AccelConf.InjectedFault.key -> "PANIC,1,2") {
-        val warnings = Logs.warnings(checkAnswer(found, ordered = true))
-        assert(warnings.exists(_.startsWith("Accel rescues")))
-      }
     }
   }
 

@@ -1,6 +1,7 @@
 package org.apache.spark.sql.accel.testing
 
 import java.io.File
+import java.util.UUID
 
 import org.scalatest.funsuite.AnyFunSuite
 
@@ -30,6 +31,17 @@ abstract class AccelSuite extends AnyFunSuite {
     val plan = checkAnswer(query, ordered)
     plan.assertNative()
     plan
+  }
+
+  /** The number of tasks in the largest stage that `action` runs. */
+  protected def mostTasks(action: => Any): Int = {
+    val (sc, group) = (spark.sparkContext, UUID.randomUUID().toString)
+    sc.setJobGroup(group, "")
+    try action
+    finally sc.clearJobGroup()
+    sc.listenerBus.waitUntilEmpty()
+    val jobs = sc.statusTracker.getJobIdsForGroup(group).flatMap(sc.statusTracker.getJobInfo(_))
+    jobs.flatMap(_.stageIds).flatMap(sc.statusTracker.getStageInfo(_)).map(_.numTasks).max
   }
 
   /** A path at which nothing exists yet. It is deleted when the JVM exits. */

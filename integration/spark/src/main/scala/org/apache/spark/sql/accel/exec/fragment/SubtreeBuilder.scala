@@ -19,7 +19,7 @@ import org.apache.spark.sql.accel.exec.cache.CacheReader
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.exec.observe.AccelObserverExec
 import org.apache.spark.sql.accel.exec.python.AccelPythonExec
-import org.apache.spark.sql.accel.exec.scan.{ScanInput, ScanSource}
+import org.apache.spark.sql.accel.exec.scan.{ScanInput, ScanSource, TaskLimits}
 import org.apache.spark.sql.accel.exec.shuffle.{ShuffleInput, ShuffleReadRDD, ShuffleWrite}
 import org.apache.spark.sql.accel.plan.Streams
 import org.apache.spark.sql.accel.search.ScanIndex
@@ -124,9 +124,9 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
         subtree(Seq(over(Nil).copy(inputs = Seq(id -> new RangeInput(slices)))))
       case ScanSource(source) =>
         val index = ScanIndex.find(node.session, source.indexSite)
-        val combines = node.getTagValue(AccelExec.MayCombineTasks).isDefined &&
-          index.exists(_.isSearchedBy(source.dataFilters, op.output))
-        val scan = if (combines) ScanIndex.combineTasks(source.start()) else source.start()
+        val isSearched = index.exists(_.isSearchedBy(source.dataFilters, op.output))
+        val listed = source.start()
+        val scan = node.getTagValue(TaskLimits.Tag).fold(listed)(_.applyTo(listed, isSearched))
         val branch = over(Nil).copy(inputs = Seq(id -> new ScanInput(scan, index)))
         // A stream's progress must also count the rows that a rescue reads.
         def counted = FilterExec(CountRows(node.longMetric(NativeMetrics.Rows.key)), scan.onSpark)

@@ -40,6 +40,9 @@ private[accel] class FileScan(scan: FileSourceScanExec) extends RelationScan(sca
     options <- ParquetSettings.describe(scan, schema, conf)
   } yield ScanDescription(schema, options, scan.output)
 
+  override def shareRead: Double =
+    scan.requiredSchema.defaultSize.toDouble / scan.relation.dataSchema.defaultSize.max(1)
+
   override def start(): StartedScan = {
     val reader = session.withActive(withRowIndex(withFormat(new FallbackParquetFormat(_))))
     val files = list(reader)

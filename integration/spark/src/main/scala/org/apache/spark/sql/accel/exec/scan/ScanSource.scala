@@ -30,6 +30,9 @@ private[accel] trait ScanSource {
   /** The size of the files, as far as planning can know it. */
   def sizeInBytes: BigInt
 
+  /** About how much of a file's bytes the scan must read for its columns. */
+  def shareRead: Double = 1
+
   /** Conditions that a filter above applies too, and by which the scan may thus skip data. */
   def dataFilters: Seq[Expression] = Nil
 

@@ -24,7 +24,7 @@ private[plan] object Rewrites {
     SortAggregateToHashAggregate,
     SkipShuffleSampling,
     SplitLargeAggregates,
-    CombineSearchTasks
+    CombineScanTasks
   )
 
   /** The names of the engine's passes, in the Go package `rewrite`. The sidecar applies these. */
