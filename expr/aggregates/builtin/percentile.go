@@ -163,7 +163,7 @@ func (h *percentile[T]) percentiles(reverse, byDifference bool) quantileSource {
 			lower, higher := math.Floor(position), math.Ceil(position)
 			below, above := at(lower), at(higher)
 			switch out[i] = h.double(below); {
-			case below == above:
+			case below == above || h.floating && out[i] == h.double(above):
 			case byDifference:
 				out[i] += float64((position - lower) * (h.double(above) - out[i]))
 			default:

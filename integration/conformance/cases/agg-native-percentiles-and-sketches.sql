@@ -18,3 +18,7 @@ SELECT g, approx_count_distinct(n), approx_count_distinct(x), approx_count_disti
   approx_count_distinct(times) FROM readings GROUP BY g;
 -- native
 SELECT approx_count_distinct(s, 0.1), approx_count_distinct(d, 0.2), approx_count_distinct(n, 0.02) FROM readings;
+
+-- The two zeros are equal, so there is nothing to interpolate between them.
+-- native
+SELECT string(median(z)) FROM (SELECT double(element_at(array('-0.0', '0.0'), int(id) + 1)) AS z FROM range(0, 2, 1, 1));
