@@ -71,7 +71,8 @@ final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
   private def broadcastFrames(): Broadcast[Any] = {
     sparkContext.addJobTag(jobTag)
     sparkContext.setInterruptOnCancel(true)
-    val encoded = Subtree.of(child).under(original, nativeMetrics, identity).outputs(this).frames
+    val encoded =
+      Subtree.inAnyTasks(child, child).under(original, nativeMetrics, identity).outputs(this).frames
     val frames = sparkContext.runJob(encoded, CollectFrames, encoded.partitions.indices).flatten
     if (rows >= MaxRows) {
       throw QueryExecutionErrors.cannotBroadcastTableOverMaxTableRowsError(MaxRows, rows)

@@ -94,6 +94,9 @@ object AccelExec {
   /** Marks a semi join that Accel added only to drop rows early. Removing it changes no answer. */
   private[accel] val JoinFilter = TreeNodeTag[Unit]("accel.joinFilter")
 
+  /** On a scan, the most of Spark's tasks that may run as one; see `CombineScanTasks`. */
+  private[accel] val CombinedTasks = TreeNodeTag[Int]("accel.combinedTasks")
+
   /** The native node for `op`, which the sidecar must have accepted. */
   def apply(op: SparkPlan): AccelExec = op match {
     case shuffle: ShuffleExchangeExec => AccelShuffleExchangeExec(shuffle, op.expressions)

@@ -54,7 +54,7 @@ final case class AccelShuffleExchangeExec(
 
   @transient private lazy val dependency: ShuffleWrite.Dependency = {
     awaitSubqueries()
-    val rows = Subtree.of(child, this)
+    val rows = Subtree.inAnyTasks(child, this)
     val input = outputPartitioning match {
       case RoundRobinPartitioning(n) if n > 1 =>
         Partitions.sortBeforeRoundRobin(child).foldLeft(rows)(_.under(_, Map.empty))

@@ -1,12 +1,18 @@
 package org.apache.spark.sql.accel.exec
 
+import scala.collection.compat._
+import scala.jdk.CollectionConverters._
 import scala.reflect.ClassTag
 
 import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.accel.Guard
+import org.apache.spark.sql.accel.exec.fragment.Subtree
 import org.apache.spark.sql.accel.exec.python.ArrowResults
 import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection
 import org.apache.spark.sql.execution.{ColumnarToRowExec, InputAdapter, ProjectExec, SparkPlan}
+import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /**
  * Spark's transition to rows, at the root of a native query. Its RDD is a [[ResultRows]].
@@ -53,11 +59,55 @@ private[exec] final class ResultRows(
 
   override private[spark] def mapPartitionsInternal[U: ClassTag](
       f: Iterator[InternalRow] => Iterator[U],
-      preservesPartitioning: Boolean): RDD[U] =
-    ArrowResults.inPlaceOf(this, f).getOrElse(super.mapPartitionsInternal(f, preservesPartitioning))
+      preservesPartitioning: Boolean): RDD[U] = {
+    val callers = ResultRows.callers()
+    ArrowResults
+      .inPlaceOf(this, f, callers)
+      .orElse(collectedInFewerTasks(f, callers))
+      .getOrElse(super.mapPartitionsInternal(f, preservesPartitioning))
+  }
+
+  /** The same as this RDD mapped by `f`, if that packs rows for the driver and tasks can be saved. */
+  private def collectedInFewerTasks[U: ClassTag](
+      f: Iterator[InternalRow] => Iterator[U],
+      callers: Seq[String]): Option[RDD[U]] = {
+    val types = plan.output.map(_.dataType).toArray
+    val packed = (batches: Iterator[ColumnarBatch]) =>
+      f(batches.flatMap(_.rowIterator().asScala).map(UnsafeProjection.create(types)))
+    val applies = callers.headOption.exists(_.endsWith("SparkPlan.getByteArrayRdd")) &&
+      plan.exists(_.getTagValue(AccelExec.CombinedTasks).isDefined)
+    if (applies) fromBatches(packed, f) else None
+  }
+
+  /**
+   * What `natively` makes of the query's batches, for an action that sends the rows to the driver.
+   * In a rescue, `onSpark` makes the same from rows.
+   */
+  def fromBatches[U: ClassTag](
+      natively: Iterator[ColumnarBatch] => Iterator[U],
+      onSpark: Iterator[InternalRow] => Iterator[U]): Option[RDD[U]] = Guard.step {
+    val (node, count) = (ResultRows.nativeNode(plan), transition.longMetric("numOutputRows"))
+    Subtree
+      .inAnyTasks(node, node)
+      .outputs(node)
+      .mapped(batches => natively(batches.tapEach(batch => count.add(batch.numRows.toLong)))) {
+        _.execute().mapPartitionsInternal(onSpark)
+      }
+  }.toOption
 }
 
 private[exec] object ResultRows {
+
+  /** How far from the top of the stack the callers of `mapPartitionsInternal` are looked for. */
+  private val Depth = 12
+
+  /** The nearest of Spark's methods on the call stack, each with its class. */
+  private def callers(): Seq[String] = StackWalker
+    .getInstance()
+    .walk[List[String]] {
+      _.iterator.asScala.take(Depth).map(at => s"${at.getClassName}.${at.getMethodName}").toList
+    }
+    .dropWhile(_.startsWith("org.apache.spark.sql.accel."))
 
   /** A native node for the rows of `plan`, which may also be an adapter or a native exchange. */
   def nativeNode(plan: SparkPlan): AccelExec = plan match {

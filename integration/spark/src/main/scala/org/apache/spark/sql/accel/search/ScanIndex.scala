@@ -19,9 +19,9 @@ import org.apache.spark.internal.Logging
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.accel.AccelConf
 import org.apache.spark.sql.accel.boundary.Source
-import org.apache.spark.sql.accel.exec.scan.{CompactConfiguration, HadoopFile}
+import org.apache.spark.sql.accel.exec.scan.{CompactConfiguration, HadoopFile, ScanSource}
 import org.apache.spark.sql.accel.runtime.{IndexEntry, OpenFile, ScanSplit}
-import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression, IsNotNull}
+import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, IsNotNull}
 import org.apache.spark.util.{AccumulatorV2, CollectionAccumulator, SerializableConfiguration}
 
 /**
@@ -34,12 +34,6 @@ private[accel] final class ScanIndex private (
     val entries: Entries,
     problems: CollectionAccumulator[Problem])
     extends Serializable {
-
-  /** Whether one of `filters`, other than a null check, tests an indexed column of `output`. */
-  def isSearchedBy(filters: Seq[Expression], output: Seq[Attribute]): Boolean =
-    filters.filterNot(_.isInstanceOf[IsNotNull]).exists { filter =>
-      columns.flatMap(output.lift).exists(filter.references.contains)
-    }
 
   /** For each of the engine's counts of unusable entries, a function that tells the driver. */
   def reports: Map[String, Long => Unit] = Problem.All.map { problem =>
@@ -67,6 +61,13 @@ private[accel] object ScanIndex extends Logging {
           None
       }
     }
+
+  /** Whether a scan has a condition, other than a null check, on a column that is indexed. */
+  def isSearched(session: SparkSession, scan: ScanSource, output: Seq[Attribute]): Boolean = {
+    val tested = AttributeSet(scan.dataFilters.filterNot(_.isInstanceOf[IsNotNull]))
+    tested.nonEmpty &&
+    find(session, scan.indexSite).exists(_.columns.flatMap(output.lift).exists(tested.contains))
+  }
 
   private def open(session: SparkSession, site: IndexSite): Option[ScanIndex] = {
     lazy val conf = site.conf()

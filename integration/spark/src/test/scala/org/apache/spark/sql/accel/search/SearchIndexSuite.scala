@@ -85,6 +85,14 @@ class SearchIndexSuite extends ScanSuite with RandomSearches {
       assert(tasks(found) == 4)
       assert(tasks(found.selectExpr("k", "spark_partition_id()")) == 12)
       assert(tasks(spark.read.parquet(path).where("id > 5")) == 12)
+      assert(tasks(found.orderBy("k").limit(5)) == 4)
+      checkAnswer(found.hint("shuffle_replicate_nl").crossJoin(found).limit(200), ordered = true)
+      val collected = found
+      assert(mostTasks(collected.collect()) == 4 && collected.rdd.getNumPartitions == 12)
+      withConf(AccelConf.Rescue.key -> "true", AccelConf.InjectedFault.key -> "PANIC,1,2") {
+        val warnings = Logs.warnings(checkAnswer(found, ordered = true))
+        assert(warnings.exists(_.startsWith("Accel rescues")))
+      }
     }
   }
 

@@ -114,11 +114,16 @@ private[exec] object Subtree {
    * The subtree whose top is `plan`, for a caller that will add the node `top` above it. The
    * functions that the user has disabled are read from a tag on `top`.
    */
-  def of(plan: SparkPlan, top: SparkPlan): Subtree = {
+  def of(plan: SparkPlan, top: SparkPlan): Subtree = built(plan, top, combinesTasks = false)
+
+  /** Like `of`, for a caller that does not mind fewer tasks than Spark would have. */
+  def inAnyTasks(plan: SparkPlan, top: SparkPlan): Subtree = built(plan, top, combinesTasks = true)
+
+  private def built(plan: SparkPlan, top: SparkPlan, combinesTasks: Boolean): Subtree = {
     val disabled = top.getTagValue(AccelExec.DisabledFunctions).getOrElse(Nil)
     val writer = new PlanWriter(executing = true, disabled)
     val sc = plan.session.sparkContext
-    val tree = new SubtreeBuilder(sc, writer).build(plan)
+    val tree = new SubtreeBuilder(sc, writer, combinesTasks).build(plan)
     new Subtree(sc, writer, tree.output, tree.branches, tree.rescuePlan, EmptyTasks.canSkip(plan))
   }
 

@@ -19,7 +19,7 @@ import org.apache.spark.sql.accel.exec.cache.CacheReader
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
 import org.apache.spark.sql.accel.exec.observe.AccelObserverExec
 import org.apache.spark.sql.accel.exec.python.AccelPythonExec
-import org.apache.spark.sql.accel.exec.scan.{ScanInput, ScanSource, TaskLimits}
+import org.apache.spark.sql.accel.exec.scan.{ScanInput, ScanSource}
 import org.apache.spark.sql.accel.exec.shuffle.{ShuffleInput, ShuffleReadRDD, ShuffleWrite}
 import org.apache.spark.sql.accel.plan.Streams
 import org.apache.spark.sql.accel.search.ScanIndex
@@ -46,7 +46,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  * Walks down from a native node to the exchanges, scans and adapters that feed it, and translates
  * all of that into a [[Subtree]]. This class decides which input partitions each task reads.
  */
-private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
+private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter, combinesTasks: Boolean) {
 
   def build(plan: SparkPlan): Subtree = {
     def read(input: Input, metrics: Map[String, SQLMetric] = Map.empty)(onSpark: => SparkPlan) =
@@ -124,9 +124,8 @@ private final class SubtreeBuilder(sc: SparkContext, writer: PlanWriter) {
         subtree(Seq(over(Nil).copy(inputs = Seq(id -> new RangeInput(slices)))))
       case ScanSource(source) =>
         val index = ScanIndex.find(node.session, source.indexSite)
-        val isSearched = index.exists(_.isSearchedBy(source.dataFilters, op.output))
-        val listed = source.start()
-        val scan = node.getTagValue(TaskLimits.Tag).fold(listed)(_.applyTo(listed, isSearched))
+        val most = node.getTagValue(AccelExec.CombinedTasks).filter(_ => combinesTasks)
+        val scan = most.foldLeft(source.start())(_.combined(_))
         val branch = over(Nil).copy(inputs = Seq(id -> new ScanInput(scan, index)))
         // A stream's progress must also count the rows that a rescue reads.
         def counted = FilterExec(CountRows(node.longMetric(NativeMetrics.Rows.key)), scan.onSpark)

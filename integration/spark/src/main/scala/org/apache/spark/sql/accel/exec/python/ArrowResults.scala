@@ -2,15 +2,11 @@ package org.apache.spark.sql.accel.exec.python
 
 import java.nio.{ByteBuffer, ByteOrder}
 
-import scala.collection.compat._
-import scala.jdk.CollectionConverters._
 import scala.reflect.ClassTag
 
 import org.apache.spark.rdd.RDD
-import org.apache.spark.sql.accel.Guard
 import org.apache.spark.sql.accel.boundary.arrow.BatchBuilder
 import org.apache.spark.sql.accel.exec.ResultRows
-import org.apache.spark.sql.accel.exec.fragment.Subtree
 import org.apache.spark.sql.accel.shim.{Linkage, Part}
 import org.apache.spark.sql.accel.translate.PythonSteps
 import org.apache.spark.sql.catalyst.InternalRow
@@ -27,19 +23,15 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 private[exec] object ArrowResults {
   private type Encoder[T] = Iterator[InternalRow] => Iterator[T]
 
-  /** How far from the top of the stack the callers of `mapPartitionsInternal` are looked for. */
-  private val Depth = 12
-
   private val EndOfStream = Array[Byte](-1, -1, -1, -1, 0, 0, 0, 0)
 
   /** The same as `rows` mapped by `f`, if that is one of Spark's encoders and Accel can do its job. */
-  def inPlaceOf[T: ClassTag](rows: ResultRows, f: Encoder[T]): Option[RDD[T]] = {
-    val stack = StackWalker.getInstance().walk[List[String]] {
-      _.iterator.asScala.take(Depth).map(at => s"${at.getClassName}.${at.getMethodName}").toList
-    }
-    val callers = stack.dropWhile(_.startsWith("org.apache.spark.sql.accel."))
+  def inPlaceOf[T: ClassTag](
+      rows: ResultRows,
+      f: Encoder[T],
+      callers: Seq[String]): Option[RDD[T]] = {
     def replace[U](natively: Iterator[ColumnarBatch] => Iterator[U]) =
-      Guard.step(encoded(rows, natively.andThen(_.asInstanceOf[Iterator[T]]), f)).toOption
+      rows.fromBatches(natively.andThen(_.asInstanceOf[Iterator[T]]), f)
     lazy val (conf, types) = (rows.transition.conf, rows.plan.output.map(_.dataType))
     lazy val isPossible =
       Linkage.whyNot(Part.Python).isEmpty && PythonSteps.checkArrow(types, conf).isRight
@@ -55,20 +47,6 @@ private[exec] object ArrowResults {
         replace(streams(types, limits, f.asInstanceOf[Encoder[(Array[Byte], Long)]]))
       } else None
     }
-  }
-
-  private def encoded[T: ClassTag](
-      rows: ResultRows,
-      natively: Iterator[ColumnarBatch] => Iterator[T],
-      onSpark: Encoder[T]): RDD[T] = {
-    val node = ResultRows.nativeNode(rows.plan)
-    val count = rows.transition.longMetric("numOutputRows")
-    Subtree
-      .of(node)
-      .outputs(node)
-      .mapped(batches => natively(batches.tapEach(batch => count.add(batch.numRows.toLong)))) {
-        _.execute().mapPartitionsInternal(onSpark)
-      }
   }
 
   /** What `toPandas` collects: a message for each record batch. */

@@ -95,16 +95,18 @@ private[accel] final case class StartedScan(
     onSpark: SparkPlan) {
 
   /**
-   * The same scan in `tasks` tasks, which each read a run of neighbouring partitions. A scan whose
-   * partitions prefer certain hosts is left as it is.
+   * The same scan with up to `most` neighbouring partitions in each task. There are whole rounds of
+   * tasks, and at least two. A scan whose partitions prefer certain hosts is left as it is.
    */
-  def combined(tasks: Int): StartedScan =
-    if (tasks >= rdd.getNumPartitions || rdd.partitions.exists(rdd.preferredLocations(_).nonEmpty))
-      this
+  def combined(most: Int): StartedScan = {
+    val (cores, partitions) = (rdd.context.defaultParallelism, rdd.partitions)
+    val tasks = cores * ((partitions.length - 1) / (most * cores) + 1).max(2)
+    if (tasks >= partitions.length || partitions.exists(rdd.preferredLocations(_).nonEmpty)) this
     else {
       val ofOne = splits
       val ofRun = (run: Partition, context: TaskContext) =>
         run.asInstanceOf[CoalescedRDDPartition].parents.flatMap(ofOne(_, context)).toVector
       StartedScan(rdd.coalesce(tasks)(null), ofRun, CoalesceExec(tasks, onSpark))
     }
+  }
 }

@@ -1,11 +1,12 @@
 package org.apache.spark.sql.accel.plan.rewrite
 
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.accel.exec.AccelExec
-import org.apache.spark.sql.accel.exec.scan.{ScanSource, TaskLimits}
+import org.apache.spark.sql.accel.exec.{AccelExec, ResultToRowsExec}
+import org.apache.spark.sql.accel.exec.scan.ScanSource
 import org.apache.spark.sql.accel.plan.{Fallbacks, ResultUse}
+import org.apache.spark.sql.accel.search.ScanIndex
 import org.apache.spark.sql.accel.translate.AggregateCalls
-import org.apache.spark.sql.accel.translate.functions.OrderDependence
+import org.apache.spark.sql.accel.translate.functions.OrderDependence.Independent
 import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
@@ -22,8 +23,9 @@ import org.apache.spark.util.Utils
  * Before:  task   0  1  2  3  4  5  6  7        After:  task   0     1
  *          split  a  b  c  d  e  f  g  h                split  abcd  efgh
  * }}}
- * The rows keep their order. The rewrite only tags each scan with its `TaskLimits`, since the files
- * and the index are not known until it starts.
+ * The rows keep their order. The rewrite only tags each scan, and the tag takes effect in
+ * `Subtree.inAnyTasks`. The plan's own RDD keeps Spark's partitions, since a user who has collected
+ * a DataFrame may go on to take its RDD.
  */
 private object CombineScanTasks extends Rewrite("CombineScanTasks") {
 
@@ -43,35 +45,35 @@ private object CombineScanTasks extends Rewrite("CombineScanTasks") {
     val (sc, conf) = (session.sparkContext, session.sessionState.conf)
     // Dynamic allocation asks for executors by the number of tasks.
     lazy val applies = !TaskSizes.exists(size => conf.contains(size.key)) &&
-      !Utils.isDynamicAllocationEnabled(sc.conf) && !stage.exists(dependsOnTasks) &&
+      !Utils.isDynamicAllocationEnabled(sc.conf) && !stage.exists(!ignoresTasks(_)) &&
       ResultUse.hidesPartitions(sc)
-    lazy val isQuick = stage.isInstanceOf[Exchange] && !stage.exists(!isQuickPerRow(_))
+    lazy val isQuick =
+      stage.isInstanceOf[Exchange] && !stage.exists(Fallbacks.hostCalls(_).nonEmpty)
     for {
       scan <- stage.collectLeaves().collect { case native: AccelExec => native }
       source <- ScanSource.unapply(scan.original)
       if scan.outputPartitioning.isInstanceOf[UnknownPartitioning] && applies
     } {
-      val narrow = if (isQuick) (1 / source.shareRead).toInt.min(MostIfNarrow).max(1) else 1
-      scan.setTagValue(TaskLimits.Tag, TaskLimits(narrow, MostIfSearched))
+      val most =
+        if (ScanIndex.isSearched(session, source, scan.output)) MostIfSearched
+        else if (isQuick) (1 / source.shareRead).toInt.min(MostIfNarrow)
+        else 1
+      if (most > 1) scan.setTagValue(AccelExec.CombinedTasks, most)
     }
     stage
   }
 
-  /** Whether `op` may give another result if its rows are divided differently, as a sketch may. */
-  private def dependsOnTasks(op: SparkPlan): Boolean = AccelExec.unwrap(op) match {
-    case aggregate: BaseAggregateExec =>
-      !aggregate.aggregateExpressions.forall(
-        AggregateCalls.orderDependence(_).contains(OrderDependence.Independent))
-    case _ => false
-  }
-
-  private def isQuickPerRow(op: SparkPlan): Boolean = op match {
-    case native: AccelExec if Fallbacks.hostCalls(op).isEmpty =>
+  /** Whether `op` is sure to yield the same rows, however its input is divided among tasks. */
+  private def ignoresTasks(op: SparkPlan): Boolean = op match {
+    case native: AccelExec =>
       native.original match {
+        case aggregate: BaseAggregateExec =>
+          aggregate.aggregateExpressions.forall(
+            AggregateCalls.orderDependence(_).contains(Independent))
         case ScanSource(_) | _: FilterExec | _: ProjectExec | _: BroadcastHashJoinExec => true
-        case _: BaseAggregateExec | _: UnionExec | _: Exchange => true
+        case _: UnionExec | _: Exchange | _: TakeOrderedAndProjectExec | _: CollectLimitExec => true
         case _ => false
       }
-    case _ => Fallbacks.isStageOutput(op)
+    case _ => op.isInstanceOf[ResultToRowsExec] || Fallbacks.isStageOutput(op)
   }
 }
