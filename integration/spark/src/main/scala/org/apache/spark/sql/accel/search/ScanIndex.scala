@@ -66,7 +66,7 @@ private[accel] object ScanIndex extends Logging {
   def isSearched(session: SparkSession, scan: ScanSource, output: Seq[Attribute]): Boolean = {
     val tested = AttributeSet(scan.dataFilters.filterNot(_.isInstanceOf[IsNotNull]))
     tested.nonEmpty &&
-    find(session, scan.indexSite).exists(_.columns.flatMap(output.lift).exists(tested.contains))
+    find(session, scan.indexSite).exists(_.columns.exists(i => tested.contains(output(i))))
   }
 
   private def open(session: SparkSession, site: IndexSite): Option[ScanIndex] = {
