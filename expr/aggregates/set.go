@@ -48,8 +48,9 @@ type Set struct {
 	bytesStates       []*BytesState
 	shared            map[string]any
 	growsWithInput    bool
-	// keepsSummary says that a call has a serialized buffer, and does not declare Function.KeepsValues.
-	keepsSummary bool
+	// keepsValues says that a call declares Function.KeepsValues, and keepsSummary that one with a serialized buffer
+	// does not.
+	keepsValues, keepsSummary bool
 
 	batch *vector.Batch
 	// ids gives the group of each row of the batch, by row position.
@@ -126,6 +127,7 @@ func (s *Set) bind(m substrait.Measure) error {
 		}
 	}
 	s.growsWithInput = s.growsWithInput || function.GrowsWithInput
+	s.keepsValues = s.keepsValues || function.KeepsValues
 	s.keepsSummary = s.keepsSummary || function.SerializedBuffer && !function.KeepsValues
 	s.bound = append(s.bound, bound)
 	s.columns, s.buffers = append(s.columns, columns...), append(s.buffers, bound.Buffer...)
@@ -284,11 +286,14 @@ const cachedBytes = 16 << 20
 // IsWorthFlushing reports whether a partial aggregate should emit its groups and start again, because their values have
 // outgrown the CPU cache and seldom repeat. Keeping more of them would be slow, and would not shrink the output.
 func (s *Set) IsWorthFlushing() bool {
+	if !s.keepsValues || s.keepsSummary || s.HasConditionalArguments() {
+		return false
+	}
 	size := 0
 	for _, b := range s.bytesStates {
 		size += b.totalCapacity
 	}
-	return size >= cachedBytes && 8*s.duplicates < s.rows && !s.keepsSummary && !s.HasConditionalArguments()
+	return size >= cachedBytes && 8*s.duplicates < s.rows
 }
 
 // HasConditionalArguments reports whether an argument that can fail is evaluated only on some rows (see

@@ -54,3 +54,18 @@ func TestTheMedianOfManyValues(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeStateWithoutInputValuesIsNotFlushed(t *testing.T) {
+	const groups = 8 * vector.MaxRows
+	q, value := query{types: []vector.Type{long, text}, keys: 1}, make([]byte, 1<<10)
+	q.measures = []measure{extremeOf("max", 1, q.field(1))}
+	input := generate(t, q.types, 2*groups, func(columns []*vector.Builder, first int) {
+		vector.Fill(vector.Values[vector.View](columns[1].Reset(vector.MaxRows)), columns[1].NewView(value))
+		keys := vector.Values[int64](&columns[0].Vector)
+		for i := range keys {
+			keys[i] = int64((first + i) % groups)
+		}
+	})
+	r := optest.NewRun(t, 0, optest.Unlimited)
+	require.Equal(t, groups, each(t, q.build(r, input, plans["two stages"][0]), func(*vector.Batch) {}))
+}
