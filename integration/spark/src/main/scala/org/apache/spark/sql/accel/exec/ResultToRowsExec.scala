@@ -74,7 +74,9 @@ private[exec] final class ResultRows(
     val types = plan.output.map(_.dataType).toArray
     val packed = (batches: Iterator[ColumnarBatch]) =>
       f(batches.flatMap(_.rowIterator().asScala).map(UnsafeProjection.create(types)))
+    // toLocalIterator is for results of which the driver can hold only one partition at a time.
     val applies = callers.headOption.exists(_.endsWith("SparkPlan.getByteArrayRdd")) &&
+      !callers.exists(_.endsWith("SparkPlan.executeToIterator")) &&
       plan.exists(_.getTagValue(AccelExec.CombinedTasks).isDefined)
     if (applies) fromBatches(packed, f) else None
   }
