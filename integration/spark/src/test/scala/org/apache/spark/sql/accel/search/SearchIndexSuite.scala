@@ -89,9 +89,7 @@ class SearchIndexSuite extends ScanSuite with RandomSearches {
       checkAnswer(found.hint("shuffle_replicate_nl").crossJoin(found).limit(200), ordered = true)
       val collected = found
       assert(mostTasks(collected.collect()) == 4 && collected.rdd.getNumPartitions == 12)
-      val jobsBefore = spark.sparkContext.dagScheduler.numTotalJobs
-      found.toLocalIterator().forEachRemaining(_ => ())
-      assert(spark.sparkContext.dagScheduler.numTotalJobs - jobsBefore >= 12)
+      assert(jobsOf(found.toLocalIterator().forEachRemaining(_ => ())).size >= 12)
       withConf(AccelConf.Rescue.key -> "true", AccelConf.InjectedFault.key -> "PANIC,1,2") {
         val warnings = Logs.warnings(checkAnswer(found, ordered = true))
         assert(warnings.exists(_.startsWith("Accel rescues")))

@@ -5,6 +5,7 @@ import java.util.UUID
 
 import org.scalatest.funsuite.AnyFunSuite
 
+import org.apache.spark.SparkJobInfo
 import org.apache.spark.sql.{DataFrame, SparkSession}
 import org.apache.spark.util.Utils
 
@@ -33,15 +34,20 @@ abstract class AccelSuite extends AnyFunSuite {
     plan
   }
 
-  /** The number of tasks in the largest stage that `action` runs. */
-  protected def mostTasks(action: => Any): Int = {
+  /** The jobs that `action` runs. */
+  protected def jobsOf(action: => Any): Seq[SparkJobInfo] = {
     val (sc, group) = (spark.sparkContext, UUID.randomUUID().toString)
     sc.setJobGroup(group, "")
     try action
     finally sc.clearJobGroup()
     sc.listenerBus.waitUntilEmpty()
-    val jobs = sc.statusTracker.getJobIdsForGroup(group).flatMap(sc.statusTracker.getJobInfo(_))
-    jobs.flatMap(_.stageIds).flatMap(sc.statusTracker.getStageInfo(_)).map(_.numTasks).max
+    sc.statusTracker.getJobIdsForGroup(group).toSeq.flatMap(sc.statusTracker.getJobInfo(_))
+  }
+
+  /** The number of tasks in the largest stage that `action` runs. */
+  protected def mostTasks(action: => Any): Int = {
+    val stages = jobsOf(action).flatMap(_.stageIds)
+    stages.flatMap(spark.sparkContext.statusTracker.getStageInfo(_)).map(_.numTasks).max
   }
 
   /** A path at which nothing exists yet. It is deleted when the JVM exits. */
