@@ -213,9 +213,10 @@ lint-generated:
 	go generate ./...
 	$(CHECKSUMS) | diff build/before-generate - || { echo 'go generate changed these files'; exit 1; }
 
+# The linter's own cache is shared by all checkouts, and would report the files of another one.
 lint-go: $(GOLANGCI)
 	go mod tidy -diff
-	$(GOLANGCI) run --allow-parallel-runners ./...
+	GOLANGCI_LINT_CACHE="$(CURDIR)/build/lint-cache" $(GOLANGCI) run --allow-parallel-runners ./...
 	GOOS=darwin GOARCH=arm64 go build -gcflags='all=-N -l' -o /dev/null ./cmd/accel
 
 lint-spark:

@@ -128,7 +128,10 @@ def test_a_profile_is_also_in_the_accel_tab(spark):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     tab = f"{spark.sparkContext.uiWebUrl}/accel"
     assert f"/accel/query/?id={profile['id']}" in direct.open(f"{tab}/").read().decode()
-    assert "AccelHashAggregate" in direct.open(f"{tab}/query/?id={profile['id']}").read().decode()
+    page = direct.open(f"{tab}/query/?id={profile['id']}").read().decode()
+    # Which nodes are expensive enough to be listed depends on timing.
+    listed = [node["name"] for node in profile["nodes"]]
+    assert listed and re.findall(r"<td><b>([^<]*)</b><br/>", page) == listed
     assert json.load(direct.open(f"{tab}/query/json/?id={profile['id']}")) == profile
 
 
