@@ -8,6 +8,9 @@ import (
 	"accel/substrait"
 )
 
+// maxCascadedSets limits the grouping sets that get a hash table and output buffers of their own.
+const maxCascadedSets = 32
+
 // groupBeforeExpand speeds up the partial aggregate of a rollup or a cube. Spark copies every input row once for each
 // grouping set. This pass first groups the rows by all the keys, and copies those groups instead, which are usually
 // far fewer. It applies only if one grouping set has all the keys, and if merging in two steps cannot change a result.
@@ -17,6 +20,9 @@ import (
 //	         [a, null, x, 1]              =>             [a, null, 1, sum]
 //	    Scan                                        Aggregate sum(x) by a, b
 //	                                                  Scan
+//
+// Up to maxCascadedSets sets are not even copied. The expand then yields only the finest set, and the aggregate above
+// it computes each of the others from the groups of a finer one; see substrait.Aggregate.Coarser.
 func groupBeforeExpand(root substrait.Rel, _ *accelpb.Settings) substrait.Rel {
 	return topDown(root, func(rel substrait.Rel) substrait.Rel {
 		if aggregate, ok := rel.(*substrait.Aggregate); ok && groupingSetsOf(aggregate) != nil {
@@ -57,10 +63,47 @@ func inTwoSteps(rel *substrait.Aggregate) *substrait.Aggregate {
 	for i, keys := range sets {
 		sets[i] = append(keys, substrait.Fields(finest.Schema)[len(finest.Keys):]...)
 	}
+	if len(sets) <= maxCascadedSets {
+		sets, merge.Coarser = inCascade(sets, len(rel.Keys))
+		finest.Copies = 0
+	}
 	merge.Inputs = []substrait.Rel{&substrait.Expand{
 		Node: substrait.Node{ID: expand.ID, Schema: rel.Schema, Inputs: []substrait.Rel{finest}}, Projections: sets,
 	}}
 	return merge
+}
+
+// inCascade takes a projection for each grouping set, whose first columns are its keys. It returns the projection of
+// the set with the most columns, and derives each other set from the narrowest earlier one that has all its columns.
+func inCascade(sets [][]substrait.Expr, keys int) (finest [][]substrait.Expr, coarser []substrait.GroupingSet) {
+	// positions maps each column that a set groups by to its place among the keys.
+	positions := func(set []substrait.Expr) map[int]int {
+		found := map[int]int{}
+		for at, key := range set[:keys] {
+			if field, ok := key.(*substrait.Field); ok {
+				found[field.Index] = at
+			}
+		}
+		return found
+	}
+	slices.SortStableFunc(sets, func(a, b []substrait.Expr) int { return len(positions(b)) - len(positions(a)) })
+	for i, set := range sets[1:] {
+		for from := i; len(coarser) == i; from-- {
+			finer, complete := positions(sets[from]), true
+			derived := substrait.GroupingSet{From: from}
+			for _, key := range set[:keys] {
+				derived.Keys = append(derived.Keys, substrait.ReplaceFields(key, func(f *substrait.Field) substrait.Expr {
+					at, found := finer[f.Index]
+					complete = complete && found
+					return &substrait.Field{Index: at, Typ: f.Typ}
+				}))
+			}
+			if complete {
+				coarser = append(coarser, derived)
+			}
+		}
+	}
+	return sets[:1], coarser
 }
 
 // keysOfSets sets the keys of finest, the new aggregate below the expand, to all the input columns that any grouping

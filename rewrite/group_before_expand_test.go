@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,9 +34,21 @@ func TestGroupBeforeExpandTakesOnlyMeasuresThatMergeInAnyOrder(t *testing.T) {
 		})
 	}
 	rollup := [][2]bool{{true, true}, {true, false}, {}}
-	finest := rewritten("sum", integer, rollup...).Inputs[0].Common().Inputs[0].(*substrait.Aggregate)
-	require.Equal(t, []vector.Type{integer, text, long}, finest.Schema)
-	require.Equal(t, len(rollup), finest.Copies)
+	finestOf := func(merge *substrait.Aggregate) *substrait.Aggregate {
+		return merge.Inputs[0].Common().Inputs[0].(*substrait.Aggregate)
+	}
+	require.Equal(t, []vector.Type{integer, text, long}, finestOf(rewritten("sum", integer, rollup...)).Schema)
+
+	var sources []int
+	cube := [][2]bool{{}, {true, false}, {false, true}, {true, true}, {true, false}}
+	for _, set := range rewritten("sum", integer, cube...).Coarser {
+		sources = append(sources, set.From)
+	}
+	require.Equal(t, []int{0, 0, 1, 3}, sources)
+
+	many := rewritten("sum", integer, slices.Repeat(rollup, maxCascadedSets)...)
+	require.Empty(t, many.Coarser)
+	require.Equal(t, len(rollup)*maxCascadedSets, finestOf(many).Copies)
 	require.Nil(t, rewritten("sum", long, rollup...), "a sum of bigints may overflow in one order and not in another")
 	require.Nil(t, rewritten("sum", double, rollup...), "a sum of doubles rounds differently in each order")
 	require.Nil(t, rewritten("first", integer, rollup...))

@@ -137,6 +137,16 @@ type Aggregate struct {
 	// is no such Expand. A partial aggregate gives up if it merges too few rows. With more copies each merged row saves
 	// more work, so it gives up less readily.
 	Copies int
+	// Coarser, in a partial aggregate that merges buffers, lists further grouping sets. The input then has the columns of
+	// the output, and is output as it is, along with the groups of each of these sets.
+	Coarser []GroupingSet
+}
+
+// GroupingSet is a grouping of the groups of a finer set.
+type GroupingSet struct {
+	// From is the finer set: 0 for the aggregate's input, or else a position in Aggregate.Coarser, counted from 1.
+	From int
+	Keys []Expr
 }
 
 // JoinType says which rows and columns a join outputs.

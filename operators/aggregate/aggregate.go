@@ -31,6 +31,9 @@ func New(env *op.Env, rel *substrait.Aggregate, input op.Operator) (op.Operator,
 	if len(rel.Keys) == 0 {
 		return newUngrouped(env, rel, input)
 	}
+	if len(rel.Coarser) > 0 {
+		return newCascade(env, rel, input)
+	}
 	a := &grouped{env: env, rel: rel, input: input, source: input, keyTypes: substrait.TypesOf(rel.Keys)}
 	if rel.Divided {
 		a.team = &teamInput{Operator: input, env: env, schema: rel.Inputs[0].Common().Schema, keys: len(rel.Keys)}

@@ -25,7 +25,7 @@ func Phases(rel *substrait.Aggregate) (partial, final *substrait.Aggregate, ok b
 	mem := account.NewConsumer("planning", nil)
 	config := aggregates.Config{Exprs: &expr.Compiler{Memory: mem}, State: mem, Ungrouped: len(rel.Keys) == 0}
 	set, err := aggregates.NewSet(config, rel.Measures)
-	if err != nil {
+	if err != nil || len(rel.Coarser) > 0 {
 		return nil, nil, false
 	}
 	keys := substrait.TypesOf(rel.Keys)

@@ -105,7 +105,7 @@ class DisabledRewritesSuite extends AccelSuite {
 
   test("without the engine's GroupBeforeExpand, a rollup copies every row") {
     val (on, off) = withAndWithout("groupbeforeexpand", Rollup)
-    assert(outputRows(on.native[ExpandExec]) == 100 && outputRows(off.native[ExpandExec]) == 2000)
+    assert(outputRows(on.native[ExpandExec]) == 50 && outputRows(off.native[ExpandExec]) == 2000)
   }
 
   test("without the engine's PushFilterIntoScan, the scan yields every row") {
