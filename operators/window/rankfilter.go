@@ -133,8 +133,9 @@ func (f *rankFilter) filter(batch *vector.Batch) []int32 {
 }
 
 func hasWords(t vector.Type) bool {
-	return slices.Contains(
-		[]vector.Layout{vector.LayoutInt32, vector.LayoutInt64, vector.LayoutFloat64, vector.LayoutView}, t.Layout())
+	return slices.Contains([]vector.Layout{
+		vector.LayoutInt32, vector.LayoutInt64, vector.LayoutInt128, vector.LayoutFloat64, vector.LayoutView,
+	}, t.Layout())
 }
 
 // wordsOf returns the word of each active row.
@@ -154,6 +155,8 @@ func (f *rankFilter) wordsOf(batch *vector.Batch) []int64 {
 			f.words[i] = int64(vector.Values[int32](v)[i]) ^ invert
 		case layout == vector.LayoutInt64:
 			f.words[i] = vector.Values[int64](v)[i] ^ invert
+		case layout == vector.LayoutInt128:
+			f.words[i] = saturated(v.Int128At(i)) ^ invert
 		case layout == vector.LayoutFloat64:
 			f.words[i] = order.FloatKey(vector.Values[float64](v)[i]) ^ invert
 		default:
@@ -161,6 +164,14 @@ func (f *rankFilter) wordsOf(batch *vector.Batch) []int64 {
 		}
 	}
 	return f.words
+}
+
+// saturated returns the int64 that is nearest to x.
+func saturated(x vector.Int128) int64 {
+	if x.Hi != int64(x.Lo)>>63 {
+		return x.Hi>>63 ^ math.MaxInt64
+	}
+	return int64(x.Lo)
 }
 
 func columnOf(batch *vector.Batch, field substrait.Expr) *vector.Vector {

@@ -18,8 +18,8 @@ import (
 
 func TestRankFilterKeepsWhatTheGroupLimitKeeps(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 0))
-	keyTypes := []vector.Type{vector.Int32.Type(), long, vector.Float64.Type(), text}
-	for round := range 24 {
+	keyTypes := []vector.Type{vector.Int32.Type(), long, vector.Float64.Type(), text, vector.DecimalOf(20, 0)}
+	for round := range 30 {
 		types := []vector.Type{long, keyTypes[round%len(keyTypes)], long}
 		fields, rows := substrait.Fields(types), make([][]any, 200)
 		for i := range rows {
