@@ -19,6 +19,10 @@ type Encoder struct {
 	// rangeRows is the list of consecutive rows that EncodeRange last made. The function pick recognizes this list by
 	// its address, and then takes a subslice of the values instead of gathering them.
 	rangeRows []int32
+	// texts counts the calls of putText in this frame. For each of those, uncompressedFrames says how many more frames
+	// leave it uncompressed.
+	texts              int
+	uncompressedFrames []uint8
 }
 
 // NewEncoder returns an encoder that has allocated nothing yet.
@@ -29,7 +33,7 @@ func NewEncoder(mem *memory.Consumer) *Encoder {
 // Encode returns a frame of the listed rows, in the order listed. There must be from 1 to vector.MaxRows of them. The
 // columns may be in any encoding (vector.Form). The frame is valid until the next call.
 func (e *Encoder) Encode(columns []*vector.Vector, rows []int32) ([]byte, error) {
-	e.out, e.tooLarge = memory.Resize(e.mem, e.out, HeaderSize), false
+	e.out, e.tooLarge, e.texts = memory.Resize(e.mem, e.out, HeaderSize), false, 0
 	for _, column := range columns {
 		e.scratch.Reset()
 		e.putColumn(column, rows)

@@ -15,7 +15,8 @@
 //	                                       size of a dictionary | texts of its entries | indices as integers
 //	          lists, maps                  number of elements | lengths as integers | a column per child
 //	          structs                      a column per field, with all the rows
-//	texts     number of bytes | lengths as integers | size after S2 compression, or 0 if uncompressed | bytes
+//	texts     number of bytes | lengths as integers | size of a prefix that all share | that prefix |
+//	          size of the rest after S2 compression, or 0 if uncompressed | the rest of each
 //	integers  bit width (1) | base | the low 32 bits or fewer of each value - base | any higher bits of each, or
 //	          254 | the first value | the differences between neighbours as integers, or
 //	          255 | the values in full

@@ -91,6 +91,44 @@ func TestEncodingFollowsTheData(t *testing.T) {
 	}
 }
 
+func TestACommonPrefixIsStoredOnce(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 0))
+	random := func(n int) string {
+		bytes := make([]byte, n)
+		for i := range bytes {
+			bytes[i] = byte(r.Uint32())
+		}
+		return string(bytes)
+	}
+	for shared := range 2 * maxPrefix {
+		for _, longest := range []int{0, 3, 40} {
+			prefix := random(shared)
+			roundTrip(t, column(t, vector.Binary.Type(), 2+r.IntN(30), func(int) any {
+				return prefix + random(r.IntN(longest+1))
+			}))
+		}
+	}
+	size := roundTrip(t, column(t, vector.Binary.Type(), 1000, func(int) any { return "customer-" + random(7) }))
+	require.Less(t, size, 7*1000+50)
+}
+
+func TestTextThatCompressedPoorlyIsTriedAgainLater(t *testing.T) {
+	r, e := rand.New(rand.NewPCG(4, 0)), NewEncoder(vectortest.Memory(t))
+	size := func(value func(i int) any) int {
+		b := column(t, vector.String.Type(), 1000, value)
+		data, err := e.Encode(b.Columns, b.Positions())
+		require.NoError(t, err)
+		return len(data)
+	}
+	prose := func(i int) any { return fmt.Sprint(i, strings.Repeat(" some words", 9)) }
+	compressed := size(prose)
+	size(func(int) any { return fmt.Sprint(r.Uint64()) })
+	for range retryFrames {
+		require.Greater(t, size(prose), 5*compressed)
+	}
+	require.Equal(t, compressed, size(prose))
+}
+
 func TestWideDecimalsStayNarrowWhileTheyFit(t *testing.T) {
 	typ := vector.DecimalOf(38, 0)
 	small := column(t, typ, 2, func(i int) any { return []any{nil, vector.Int128Of(-7)}[i] })

@@ -18,6 +18,8 @@ const (
 	maxEntries                 = vector.MaxRows / 2
 	// minCompressed is the fewest bytes that the encoder tries to compress with S2.
 	minCompressed = 128
+	// If S2 saves less than a third of at least minJudged bytes, the next retryFrames frames do without it.
+	minJudged, retryFrames = 2 << 10, 31
 )
 
 var textSeed = maphash.MakeSeed()
@@ -93,17 +95,36 @@ func (e *Encoder) putPlainStrings(views []vector.View) {
 	if !ok {
 		return
 	}
-	text, at := temporary[byte](&e.scratch, total+vector.InlineLen), 0
+	text, at := temporary[byte](&e.scratch, total+maxPrefix), 0
 	for i := range views {
 		views[i].CopyTo(unsafe.Pointer(&text[at]))
 		at += int(lengths[i])
 	}
-	text = text[:total]
-	compressedSize := 0
-	if total >= minCompressed {
+	prefix := commonPrefix(text, lengths, total)
+	e.putVarint(int64(prefix))
+	copy(e.extend(prefix), text)
+	if text = text[:total]; prefix > 0 {
+		text = stripPrefix(temporary[byte](&e.scratch, total+maxPrefix), text, lengths, prefix)
+	}
+	e.putText(text)
+}
+
+// putText writes bytes, compressed if that is worth its time. The nth text of a frame resembles the nth of the frame
+// before it, so one that compressed poorly is not tried again for some frames.
+func (e *Encoder) putText(text []byte) {
+	if e.texts++; e.texts > len(e.uncompressedFrames) {
+		e.uncompressedFrames = append(e.uncompressedFrames, 0)
+	}
+	total, compressedSize := len(text), 0
+	if left := &e.uncompressedFrames[e.texts-1]; *left > 0 {
+		*left--
+	} else if total >= minCompressed {
 		compressed := s2.Encode(temporary[byte](&e.scratch, s2.MaxEncodedLen(total)), text)
 		if len(compressed) < total-total/8 {
 			text, compressedSize = compressed, len(compressed)
+		}
+		if 3*len(compressed) > 2*total && total >= minJudged {
+			*left = retryFrames
 		}
 	}
 	e.putVarint(int64(compressedSize))
@@ -127,7 +148,11 @@ func (d *Decoder) getStrings(b *vector.Builder, out []vector.View) {
 func (d *Decoder) getPlainStrings(b *vector.Builder, out []vector.View) {
 	total := d.getCount(maxSize)
 	lengths := d.getLengths(len(out), total)
+	prefix := d.take(d.getCount(maxPrefix))
 	compressedSize := d.getCount(maxSize)
+	if shortest, _ := simd.Bounds(lengths, nil); int(shortest) < len(prefix) {
+		d.fail("a prefix that is longer than its string")
+	}
 	if d.err != nil {
 		return
 	}
@@ -136,16 +161,28 @@ func (d *Decoder) getPlainStrings(b *vector.Builder, out []vector.View) {
 		return
 	}
 	d.size += total
-	text := b.Arena.Alloc(total)
-	if compressedSize == 0 {
-		copy(text, d.take(total))
-	} else if !decompress(text, d.take(compressedSize)) {
-		d.fail("text that cannot be decompressed")
+	var text []byte
+	if len(prefix) == 0 {
+		text = b.Arena.Alloc(total)
+		d.getText(text, compressedSize)
+	} else {
+		rest := temporary[byte](&d.scratch, total+maxPrefix)[:total-len(out)*len(prefix)]
+		d.getText(rest, compressedSize)
+		text = b.Arena.Alloc(total + maxPrefix)
+		restorePrefix(text, rest, lengths, prefix)
 	}
 	data := unsafe.Pointer(unsafe.SliceData(text))
 	for i, length := range lengths {
 		out[i] = vector.ViewAt(data, int(length))
 		data = unsafe.Add(data, length)
+	}
+}
+
+func (d *Decoder) getText(text []byte, compressedSize int) {
+	if compressedSize == 0 {
+		copy(text, d.take(len(text)))
+	} else if !decompress(text, d.take(compressedSize)) {
+		d.fail("text that cannot be decompressed")
 	}
 }
 

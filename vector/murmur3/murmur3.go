@@ -20,20 +20,51 @@ const Seed = 42
 // the old hashes[i] as the seed. v may be in any encoding (vector.Form). A null leaves the hash unchanged.
 func Update(hashes []uint32, v *vector.Vector, rows []int32) {
 	hashes = hashes[:len(rows)]
-	switch layout, flat := v.Type.Layout(), v.Form == vector.Flat; {
+	switch layout := v.Type.Layout(); {
 	case layout == vector.LayoutInt32 && v.Form != vector.Constant:
 		updateIntegers[int32](hashes, v, rows)
 	case layout == vector.LayoutInt64 && v.Form != vector.Constant:
 		updateIntegers[int64](hashes, v, rows)
-	case layout == vector.LayoutView && flat && v.Nulls == nil:
-		views := vector.Values[vector.View](v)
-		for i, row := range rows {
-			hashes[i] = Bytes(views[row].Bytes(), hashes[i])
-		}
+	case layout == vector.LayoutView && v.Form != vector.Constant:
+		updateStrings(hashes, v, rows)
 	default:
 		for i, row := range rows {
 			hashes[i] = hashValue(v, int(row), hashes[i])
 		}
+	}
+}
+
+// updateStrings works on a block of strings at a time, so that their cache misses overlap. Those of a dictionary or of
+// a join's table are scattered in memory.
+func updateStrings(hashes []uint32, v *vector.Vector, rows []int32) {
+	const block = 128
+	var (
+		views   [block]vector.View
+		indices [block]int32
+		lines   [2 * block]uint64
+	)
+	for len(rows) > 0 {
+		n := min(len(rows), block)
+		source, from := v, rows[:n]
+		if v.Form == vector.Dictionary {
+			simd.Gather(indices[:], vector.Values[int32](v), from)
+			source, from = v.Dict, indices[:n]
+		}
+		all, long := vector.Values[vector.View](source), 0
+		for i, at := range from {
+			views[i] = all[at]
+		}
+		for _, view := range views[:n] {
+			lines[long], lines[long+1] = view.Tail, view.Tail+uint64(view.Len())-1
+			long += 2 * vector.Bit(!view.Inline())
+		}
+		simd.PrefetchAddresses(lines[:long])
+		for i, row := range rows[:n] {
+			if v.Nulls == nil || !v.Nulls[row] {
+				hashes[i] = Bytes(views[i].Bytes(), hashes[i])
+			}
+		}
+		hashes, rows = hashes[n:], rows[n:]
 	}
 }
 

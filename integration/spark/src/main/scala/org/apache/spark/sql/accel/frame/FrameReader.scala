@@ -86,7 +86,7 @@ private final class FrameReader private (in: ByteBuffer) {
         val entries = varint().toInt
         val bytes = varint().toInt
         val lengths = integers(if (entries == 0) present else entries, is32Bit = true)
-        vector.text = text(bytes)
+        vector.text = texts(bytes, lengths)
         val indices = Option.when(entries > 0)(integers(present, is32Bit = true))
         vector.values = byRow(indices.foldLeft(offsets(lengths))(gather))
         vector.lengths = byRow(indices.foldLeft(lengths)(gather))
@@ -112,6 +112,22 @@ private final class FrameReader private (in: ByteBuffer) {
       var present = 0
       for (row <- 0 until rows) if (flags(row) == 0) present += 1 else vector.nulls(row) = true
       present
+  }
+
+  /** Reads strings that have these lengths, and this many bytes in all. */
+  private def texts(bytes: Int, lengths: Array[Long]): Array[Byte] = {
+    val prefix = new Array[Byte](varint().toInt)
+    in.get(prefix)
+    val rest = text(bytes - prefix.length * lengths.length)
+    if (prefix.isEmpty) rest
+    else {
+      val whole = ByteBuffer.allocate(bytes)
+      for (i <- lengths.indices) {
+        val from = whole.position() - i * prefix.length
+        whole.put(prefix).put(rest, from, lengths(i).toInt - prefix.length)
+      }
+      whole.array
+    }
   }
 
   private def text(bytes: Int): Array[Byte] = {

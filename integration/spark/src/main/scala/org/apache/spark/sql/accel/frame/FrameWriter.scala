@@ -85,6 +85,7 @@ private final class FrameWriter private () {
     varint(0)
     val text = ByteBuffer.allocate(lengths(longs(values)(_.length)))
     values.foreach(text.put)
+    varint(0) // No common prefix.
     val compressed = Some(Snappy.compress(text.array)).filter(_.length < text.capacity)
     varint(compressed.fold(0)(_.length))
     out.writeBytes(compressed.getOrElse(text.array))
