@@ -115,6 +115,12 @@ func (c *casing) kernel(initial, other *caseTable) expr.Kernel {
 	return c.bind(expr.CheckedUnary(func(s []byte) ([]byte, expr.Outcome) {
 		out, table, outcome := c.buffer(len(s)+len(s)/8+8), initial, expr.OK
 		for at := 0; at < len(s); {
+			if initial == other && c.root {
+				n := table.mapSimple(out[len(out):cap(out)], s[at:])
+				if out, at = out[:len(out)+n], at+n; at == len(s) {
+					break
+				}
+			}
 			r, size := rune(s[at]), 1
 			if r&0xe0 == 0xc0 && r >= 0xc2 && at+1 < len(s) && s[at+1]&0xc0 == 0x80 {
 				r, size = r&0x1f<<6|rune(s[at+1]&0x3f), 2
@@ -150,6 +156,32 @@ func (c *casing) kernel(initial, other *caseTable) expr.Kernel {
 type caseTable struct {
 	convert func(string) string
 	pages   []*[256]caseMapping
+	// simple is indexed by character. It has the UTF-8 bytes of the mapping, little-endian, if that has been added, is
+	// as long as the character, and is the same in any context and any version of Unicode. Otherwise it has 0.
+	simple []uint32
+}
+
+// mapSimple maps s to out until it meets a character that t.simple lacks, and returns the number of bytes mapped.
+func (t *caseTable) mapSimple(out, s []byte) (at int) {
+	for simple := t.simple; at < len(s) && at+4 <= len(out); {
+		r, size := uint(s[at]), 1
+		switch {
+		case r < utf8.RuneSelf:
+		case r >= 0xc2 && r < 0xe0 && at+1 < len(s) && s[at+1]&0xc0 == 0x80:
+			r, size = r&0x1f<<6|uint(s[at+1]&0x3f), 2
+		default:
+			wide, n := utf8.DecodeRune(s[at:])
+			if r, size = uint(wide), n; n == 1 {
+				return at
+			}
+		}
+		if r >= uint(len(simple)) || simple[r] == 0 {
+			return at
+		}
+		binary.LittleEndian.PutUint32(out[at:], simple[r])
+		at += size
+	}
+	return at
 }
 
 type caseMapping struct {
@@ -178,6 +210,12 @@ func (t *caseTable) add(r rune) *caseMapping {
 	const revised = "\u019b\u0264\u0295\ua7d3\ua7d5\U0001171e"
 	known := unicode.IsGraphic(r) || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Z)
 	*entry = caseMapping{t.convert(string(r)), !known || strings.ContainsRune(revised, r)}
+	if len(entry.text) == utf8.RuneLen(r) && !entry.versionDependent && r != 'Σ' && r <= 0xffff {
+		var encoded [4]byte
+		copy(encoded[:], entry.text)
+		t.simple = append(t.simple, make([]uint32, max(int(r)+1-len(t.simple), 0))...)
+		t.simple[r] = binary.LittleEndian.Uint32(encoded[:])
+	}
 	return entry
 }
 
