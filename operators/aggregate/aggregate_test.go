@@ -45,7 +45,7 @@ func measuresOf(x, other substrait.Expr) []measure {
 		measures = append(measures, avgOf(x), approxOf(x, 0.9, 0.0, 0.5, 1.0))
 		fallthrough
 	case vector.Int64:
-		measures = append(measures, sumOf(x), percentileOf(x, 0.25),
+		measures = append(measures, sumOf(x), percentileOf(x, 0.25), packed(percentileOf(x, 0.75)),
 			bitsOf("bit_and", (*big.Int).And, x), bitsOf("bit_or", (*big.Int).Or, x),
 			bitsOf("bit_xor", (*big.Int).Xor, x))
 	case vector.Float32, vector.Float64:

@@ -245,6 +245,12 @@ func percentileOf(x substrait.Expr, percentage float64) measure {
 	})}
 }
 
+// packed makes a percentile use the buffer of the plugin's PackedPercentile.
+func packed(percentile measure) measure {
+	percentile.Options = map[string]string{"packed": "true"}
+	return percentile
+}
+
 // approxOf is valid only for groups so small that approx_percentile is exact.
 func approxOf(x substrait.Expr, percentages ...any) measure {
 	c := call("approx_percentile", vector.ListOf(x.Type()), x, literal(percentages, vector.ListOf(double)),

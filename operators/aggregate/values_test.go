@@ -28,10 +28,12 @@ func valuesOfOneGroup(t *testing.T, keys, distinct int, of func(substrait.Expr) 
 
 func medianOf(x substrait.Expr) measure { return percentileOf(x, 0.5) }
 
+func packedMedianOf(x substrait.Expr) measure { return packed(medianOf(x)) }
+
 func TestAPartialAggregateFlushesValuesOnlyIfTheySeldomRepeat(t *testing.T) {
 	setOf := func(x substrait.Expr) measure { return collectOf("collect_set", x) }
 	for keys := range 2 {
-		for _, of := range []func(substrait.Expr) measure{medianOf, setOf} {
+		for _, of := range []func(substrait.Expr) measure{medianOf, packedMedianOf, setOf} {
 			buffers := func(distinct int) int {
 				q, input := valuesOfOneGroup(t, keys, distinct, of)
 				r := optest.NewRun(t, 0, optest.Unlimited)
@@ -45,8 +47,10 @@ func TestAPartialAggregateFlushesValuesOnlyIfTheySeldomRepeat(t *testing.T) {
 
 func TestTheMedianOfManyValues(t *testing.T) {
 	for _, distinct := range []int{manyValues, manyValues / 16} {
-		for _, plan := range []string{"complete", "two stages"} {
-			q, input := valuesOfOneGroup(t, 0, distinct, medianOf)
+		for plan, of := range map[string]func(substrait.Expr) measure{
+			"complete": medianOf, "two stages": medianOf, "three stages": packedMedianOf,
+		} {
+			q, input := valuesOfOneGroup(t, 0, distinct, of)
 			r := optest.NewRun(t, 0, optest.Unlimited)
 			require.Equal(t, 1, each(t, q.build(r, input, plans[plan]...), func(batch *vector.Batch) {
 				require.Equal(t, [][]any{{float64(distinct-1) / 2}}, vectortest.Rows(batch))

@@ -16,7 +16,7 @@ import (
 func init() {
 	aggregates.Register(aggregates.Function{
 		Name: "percentile", Arguments: "number or interval, percentages, frequency",
-		Options: "reverse frequency interpolation",
+		Options: "reverse frequency interpolation packed",
 
 		SerializedBuffer: true, KeepsValues: true, Bind: bindPercentile,
 		Summary: "The exact percentiles, interpolated. It serves median and percentile_cont too.",
@@ -50,8 +50,12 @@ func bindPercentileOf[T ordinal](b *aggregates.Binder, args []substrait.Expr) (a
 		histograms: newHistograms[T](b), typ: typ, floating: isFloating(typ),
 		size: sparkbuffer.FixedSize(typ), codec: sparkbuffer.NewCountsCodec(typ),
 	}
+	merge, buffer := h.merge, aggregates.SerializedBuffer(h.bufferSize, h.write)
+	if b.BoolOption("packed") {
+		merge, buffer = h.mergePacked, aggregates.SerializedBuffer(h.packedSize, h.appendPacked)
+	}
 	if b.Merging {
-		b.EachValue(func(group, _ int32, buffer []byte) error { return h.merge(group, buffer) })
+		b.EachValue(func(group, _ int32, buffer []byte) error { return merge(group, buffer) })
 	} else {
 		h.addRows(b)
 	}
@@ -64,7 +68,7 @@ func bindPercentileOf[T ordinal](b *aggregates.Binder, args []substrait.Expr) (a
 	if !ok {
 		return b.Unsupported()
 	}
-	return aggregates.Outputs{Buffer: aggregates.SerializedBuffer(h.bufferSize, h.write), Result: result}, nil
+	return aggregates.Outputs{Buffer: buffer, Result: result}, nil
 }
 
 // addRows makes each update add the values of the first argument, as often as the third says.
@@ -117,12 +121,12 @@ func (h *percentile[T]) merge(group int32, buffer []byte) error {
 }
 
 func (h *percentile[T]) bufferSize(group int32) int {
-	return h.codec.MaxSize(len(h.bins(group)), 0)
+	return h.codec.MaxSize(h.tally(group).len(), 0)
 }
 
 func (h *percentile[T]) write(buf []byte, group int32) []byte {
 	var value [24]byte
-	for _, b := range h.compact(group) {
+	for _, b := range h.distinct(h.tally(group)) {
 		buf = h.codec.AppendEntry(buf, h.appendValue(value[:0], widened(b.value)), b.count)
 	}
 	return h.codec.AppendEnd(buf)
@@ -133,13 +137,11 @@ func (h *percentile[T]) percentiles(reverse, byDifference bool) quantileSource {
 	var ranks []int64
 	var values []vector.Int128
 	return func(group int32, percentages, out []float64) bool {
-		bins, last := h.bins(group), int64(-1)
-		if len(bins) == 0 {
+		tally := h.tally(group)
+		if tally.len() == 0 {
 			return false
 		}
-		for _, b := range bins {
-			last += b.count
-		}
+		last := tally.total() - 1
 		rankOf := func(position float64) int64 {
 			if reverse {
 				return last - int64(position)
@@ -153,7 +155,7 @@ func (h *percentile[T]) percentiles(reverse, byDifference bool) quantileSource {
 		}
 		slices.Sort(ranks)
 		values = slices.Grow(values[:0], len(ranks))[:len(ranks)]
-		selectRanks(bins, 0, ranks, values)
+		tally.selectRanks(0, ranks, values)
 		at := func(position float64) vector.Int128 {
 			i, _ := slices.BinarySearch(ranks, rankOf(position))
 			return values[i]

@@ -1,14 +1,11 @@
 package org.apache.spark.sql.accel.plan.rewrite
 
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.accel.exec.AccelExec
-import org.apache.spark.sql.accel.plan.ReplaceOperators
 import org.apache.spark.sql.accel.translate.{AggregateCalls, Aggregates}
 import org.apache.spark.sql.catalyst.expressions.{AttributeReference, Explode, NamedExpression}
 import org.apache.spark.sql.catalyst.expressions.aggregate._
 import org.apache.spark.sql.execution.{GenerateExec, SparkPlan}
 import org.apache.spark.sql.execution.aggregate.ObjectHashAggregateExec
-import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.types.ArrayType
 
 /**
@@ -27,34 +24,16 @@ import org.apache.spark.sql.types.ArrayType
 private object CollectListAsArrays extends Rewrite("CollectListAsArrays") {
   override def rewriteQuery(query: SparkPlan, session: SparkSession): SparkPlan =
     query.transformUp {
-      case upper: ObjectHashAggregateExec if hasOneListCall(upper, Final) =>
-        upper.child match {
-          case shuffle @ Shuffled(lower) if hasOneListCall(lower, Partial) =>
-            val rewritten = mergeArrays(upper, shuffle.withNewChildren(Seq(arraysPerTask(lower))))
-            if (wouldBeNative(rewritten, session)) rewritten else upper
-          case _ => upper
-        }
+      case ShuffledAggregate(upper, shuffle, lower) if hasOneListCall(lower) =>
+        val rewritten = mergeArrays(upper, shuffle.withNewChildren(Seq(arraysPerTask(lower))))
+        // If Spark ran the upper aggregate, the rewrite would slow it down: with many groups it
+        // sorts its input, which would then have a row for each element.
+        if (ShuffledAggregate.wouldBeNative(rewritten, depth = 4, session)) rewritten else upper
     }
 
-  /**
-   * Whether all four operators of the rewritten plan (two aggregates, the shuffle and the explode)
-   * would run natively. If Spark ran the upper aggregate, the rewrite would slow it down: with many
-   * groups it sorts its input, which would then have a row for each element.
-   */
-  private def wouldBeNative(rewritten: SparkPlan, session: SparkSession): Boolean =
-    Iterator
-      .iterate(new ReplaceOperators(session).dryRun(rewritten))(_.children.head)
-      .take(4)
-      .forall(_.isInstanceOf[AccelExec])
-
-  private object Shuffled {
-    def unapply(shuffle: ShuffleExchangeExec): Option[ObjectHashAggregateExec] =
-      Some(shuffle.child).collect { case aggregate: ObjectHashAggregateExec => aggregate }
-  }
-
-  private def hasOneListCall(aggregate: ObjectHashAggregateExec, mode: AggregateMode): Boolean =
+  private def hasOneListCall(aggregate: ObjectHashAggregateExec): Boolean =
     aggregate.groupingExpressions.nonEmpty && (aggregate.aggregateExpressions match {
-      case Seq(AggregateExpression(function, `mode`, false, _, _)) =>
+      case Seq(AggregateExpression(function, _, false, _, _)) =>
         AggregateCalls.isListOfInput(function) &&
         function.dataType == ArrayType(function.children.head.dataType, containsNull = false)
       case _ => false

@@ -19,6 +19,7 @@ private[plan] object Rewrites {
     BroadcastJoinFilters,
     ShuffleJoinFilters,
     CollectListAsArrays,
+    PackPercentiles,
     SpreadHotKeys,
     SortMergeJoinToHashJoin,
     SortAggregateToHashAggregate,

@@ -2,6 +2,7 @@ package org.apache.spark.sql.accel.translate.functions
 
 import scala.reflect.ClassTag
 
+import org.apache.spark.sql.accel.exec.PackedPercentile
 import org.apache.spark.sql.accel.shim.Fields
 import org.apache.spark.sql.accel.translate.functions.Behaviours._
 import org.apache.spark.sql.accel.translate.functions.OrderDependence._
@@ -55,10 +56,8 @@ private[functions] object AggregateFunctions extends FunctionTable {
       })
       .following(CountedNaNs, ofFloats)
       .following(ModeOfZeros, ofFloats),
-    aggregate[Percentile]("percentile", Incidental)
-      .following(Interpolation)
-      .following(CountedNaNs, ofFloats)
-      .option("frequency", percentile => toSQLExpr(percentile.frequencyExpression)),
+    percentile[Percentile],
+    percentile[PackedPercentile].option("packed", _ => true),
     aggregate[ApproximatePercentile]("approx_percentile", Incidental),
     aggregate[HyperLogLogPlusPlus]("approx_count_distinct", Incidental)
       .ignoring("relativeSD")
@@ -80,6 +79,12 @@ private[functions] object AggregateFunctions extends FunctionTable {
 
   private def moment[T <: DeclarativeAggregate: ClassTag](name: String): AggregateEntry[T] =
     aggregate[T](name, Incidental).options(divisionMode).following(EmptyMoments)
+
+  private def percentile[T <: PercentileBase: ClassTag]: AggregateEntry[T] =
+    aggregate[T]("percentile", Incidental)
+      .following(Interpolation)
+      .following(CountedNaNs, ofFloats)
+      .option("frequency", percentile => toSQLExpr(percentile.frequencyExpression))
 
   /** With a shorter scale, rounding twice changes an average only of over 10^13 rows. */
   private def hasLongScale(average: Average): Boolean = average.dataType match {
