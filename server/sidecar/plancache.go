@@ -3,6 +3,7 @@ package sidecar
 import (
 	"sync"
 	"time"
+	"unsafe"
 
 	"accel/proto/accelpb"
 	"accel/rewrite"
@@ -22,8 +23,11 @@ const (
 // use.
 type planCache struct {
 	mu     sync.Mutex
-	shared map[string]*sharedPlan
+	shared map[planKey]*sharedPlan
 }
+
+// planKey includes the settings because they decide which rewrites run. The field plan refers to a message's bytes.
+type planKey struct{ settings, plan string }
 
 type sharedPlan struct {
 	prepare func() (substrait.Rel, error)
@@ -37,18 +41,17 @@ func (p *planCache) get(start *accelpb.Start) (_ substrait.Rel, done func(), _ e
 		root, err := prepare(start)
 		return root, func() {}, err
 	}
-	// The settings are part of the key because they decide which rewrites run.
-	key := start.GetSettings().String() + string(start.GetPlan())
+	key := planKey{start.GetSettings().String(), unsafe.String(&start.GetPlan()[0], len(start.GetPlan()))}
 	plan := p.ref(key, start)
 	root, err := plan.prepare()
 	return root, func() { time.AfterFunc(planRetention, func() { p.unref(key) }) }, err
 }
 
-func (p *planCache) ref(key string, start *accelpb.Start) *sharedPlan {
+func (p *planCache) ref(key planKey, start *accelpb.Start) *sharedPlan {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.shared == nil {
-		p.shared = map[string]*sharedPlan{}
+		p.shared = map[planKey]*sharedPlan{}
 	}
 	if p.shared[key] == nil {
 		p.shared[key] = &sharedPlan{prepare: sync.OnceValues(func() (substrait.Rel, error) { return prepare(start) })}
@@ -57,7 +60,7 @@ func (p *planCache) ref(key string, start *accelpb.Start) *sharedPlan {
 	return p.shared[key]
 }
 
-func (p *planCache) unref(key string) {
+func (p *planCache) unref(key planKey) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.shared[key].users--; p.shared[key].users == 0 {

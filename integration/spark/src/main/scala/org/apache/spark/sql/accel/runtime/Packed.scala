@@ -31,11 +31,3 @@ private[accel] final class Packed[T <: AnyRef](@transient private val original: 
     out.defaultWriteObject()
   }
 }
-
-/** A sequence that is [[Packed]]. */
-private[accel] final class PackedSeq[T](packed: Packed[IndexedSeq[T]])
-    extends IndexedSeq[T]
-    with Serializable {
-  override def apply(i: Int): T = packed.value(i)
-  override def length: Int = packed.value.length
-}

@@ -26,6 +26,7 @@ final class PlanWriter(val executing: Boolean, val disabled: Seq[String] = Nil) 
   private val calls = mutable.ArrayBuffer.empty[() => Expression]
   private val sharedSites = mutable.HashMap.empty[Expression, Int]
   private val constantSites = new IdentityHashMap[Any, Int]
+  private var large = Vector.empty[Literal]
   private var nodes = 0
   private var metrics = Map.empty[String, SQLMetric]
 
@@ -40,6 +41,9 @@ final class PlanWriter(val executing: Boolean, val disabled: Seq[String] = Nil) 
    * The Spark expression of each call site, from site 1 on. Each reads its arguments from a row.
    */
   def sites: IndexedSeq[Expression] = calls.map(_()).toVector
+
+  /** The constants that are too large for the plan. Each is a call site of its own. */
+  def largeConstants: Seq[Literal] = large
 
   /** The metrics that the plan's calls of `count_rows` add to, by the sidecar's names for them. */
   def counters: Map[String, SQLMetric] = metrics
@@ -78,7 +82,7 @@ final class PlanWriter(val executing: Boolean, val disabled: Seq[String] = Nil) 
    * identity, since hashing one would read all of its bytes.
    */
   private[translate] def constantSite(constant: Literal): Int =
-    constantSites.computeIfAbsent(constant.value, _ => site(constant))
+    constantSites.computeIfAbsent(constant.value, _ => { large :+= constant; site(constant) })
 
   /**
    * The value of a scalar subquery. During planning it has not run, and a null stands in for it.

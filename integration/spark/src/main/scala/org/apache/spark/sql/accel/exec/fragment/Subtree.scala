@@ -10,7 +10,7 @@ import org.apache.spark.SparkContext
 import org.apache.spark.rdd.{RDD, UnionRDD}
 import org.apache.spark.sql.accel.exec.AccelExec
 import org.apache.spark.sql.accel.exec.metrics.NativeMetrics
-import org.apache.spark.sql.accel.runtime.{FailureOptions, Fragment, Packed, PackedSeq}
+import org.apache.spark.sql.accel.runtime.{CallSites, FailureOptions, Fragment}
 import org.apache.spark.sql.accel.translate.{Operators, PlanWriter, Translated}
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.execution._
@@ -51,7 +51,7 @@ private[exec] final class Subtree private[fragment] (
       .addAllDisabled(writer.disabled.asJava)
       .addAllDisabledRewrites(disabledRewrites.asJava)
       .build()
-    val (types, sites) = (output.map(_.dataType), new PackedSeq(new Packed(writer.sites)))
+    val (types, sites) = (output.map(_.dataType), CallSites.of(sc, writer.sites, writer.largeConstants))
     val rdds = branches.lazyZip(branches.scanLeft(0)(_ + _.numPartitions)).map { (branch, first) =>
       val plan = writer.finish(branch.rel).toByteArray
       val fragment =
@@ -116,7 +116,9 @@ private[exec] object Subtree {
    */
   def of(plan: SparkPlan, top: SparkPlan): Subtree = built(plan, top, combinesTasks = false)
 
-  /** Like `of`, for a caller that does not mind fewer tasks than Spark would have. */
+  /** Like `of`, for a caller that does not mind other tasks than Spark would have. */
+  def inAnyTasks(plan: SparkPlan): Subtree = inAnyTasks(plan, plan)
+
   def inAnyTasks(plan: SparkPlan, top: SparkPlan): Subtree = built(plan, top, combinesTasks = true)
 
   private def built(plan: SparkPlan, top: SparkPlan, combinesTasks: Boolean): Subtree = {
