@@ -72,7 +72,7 @@ final case class AccelBroadcastExchangeExec(original: BroadcastExchangeExec)
     sparkContext.addJobTag(jobTag)
     sparkContext.setInterruptOnCancel(true)
     val encoded =
-      Subtree.inAnyTasks(child, child).under(original, nativeMetrics, identity).outputs(this).frames
+      Subtree.inAnyTasks(child).under(original, nativeMetrics, identity).outputs(this).frames
     val frames = sparkContext.runJob(encoded, CollectFrames, encoded.partitions.indices).flatten
     if (rows >= MaxRows) {
       throw QueryExecutionErrors.cannotBroadcastTableOverMaxTableRowsError(MaxRows, rows)

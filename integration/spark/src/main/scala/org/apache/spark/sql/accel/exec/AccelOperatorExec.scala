@@ -51,7 +51,7 @@ final case class AccelCollectLimitExec(original: CollectLimitExec)
   override def executeCollect(): Array[InternalRow] = executeQuery {
     val rows = Rows.of(
       this,
-      Subtree.inAnyTasks(child, child).locallyLimited(this).outputs(this).internalBatches)
+      Subtree.inAnyTasks(child).locallyLimited(this).outputs(this).internalBatches)
     val all = if (original.limit >= 0) rows.executeTake(original.limit) else rows.executeCollect()
     val result = all.drop(original.offset)
     val count = longMetric(NativeMetrics.Rows.key)

@@ -90,7 +90,7 @@ private[exec] final class ResultRows(
       onSpark: Iterator[InternalRow] => Iterator[U]): Option[RDD[U]] = Guard.step {
     val (node, count) = (ResultRows.nativeNode(plan), transition.longMetric("numOutputRows"))
     Subtree
-      .inAnyTasks(node, node)
+      .inAnyTasks(node)
       .outputs(node)
       .mapped(batches => natively(batches.tapEach(batch => count.add(batch.numRows.toLong)))) {
         _.execute().mapPartitionsInternal(onSpark)

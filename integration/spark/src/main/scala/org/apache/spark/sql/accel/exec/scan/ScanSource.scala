@@ -96,12 +96,14 @@ private[accel] final case class StartedScan(
 
   /**
    * The same scan with up to `most` neighbouring partitions in each task. There are whole rounds of
-   * tasks, and at least two. A scan whose partitions prefer certain hosts is left as it is.
+   * tasks, and at least two. If that saves no task, see [[EvenTasks]]. A scan whose partitions prefer
+   * certain hosts is left as it is.
    */
   def combined(most: Int): StartedScan = {
     val (cores, partitions) = (rdd.context.defaultParallelism, rdd.partitions)
     val tasks = cores * ((partitions.length - 1) / (most * cores) + 1).max(2)
-    if (tasks >= partitions.length || partitions.exists(rdd.preferredLocations(_).nonEmpty)) this
+    if (partitions.exists(rdd.preferredLocations(_).nonEmpty)) this
+    else if (most == 1 || tasks >= partitions.length) EvenTasks.of(this).getOrElse(this)
     else {
       val ofOne = splits
       val ofRun = (run: Partition, context: TaskContext) =>

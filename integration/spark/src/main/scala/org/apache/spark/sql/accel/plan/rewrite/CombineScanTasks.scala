@@ -23,6 +23,7 @@ import org.apache.spark.util.Utils
  * Before:  task   0  1  2  3  4  5  6  7        After:  task   0     1
  *          split  a  b  c  d  e  f  g  h                split  abcd  efgh
  * }}}
+ * A scan with too few tasks for that may have its splits dealt out more evenly, by `EvenTasks`.
  * The rows keep their order. The rewrite only tags each scan, and the tag takes effect in
  * `Subtree.inAnyTasks`. The plan's own RDD keeps Spark's partitions, since a user who has collected
  * a DataFrame may go on to take its RDD.
@@ -55,10 +56,9 @@ private object CombineScanTasks extends Rewrite("CombineScanTasks") {
       if scan.outputPartitioning.isInstanceOf[UnknownPartitioning] && applies
     } {
       val most =
-        if (ScanIndex.isSearched(session, source, scan.output)) MostIfSearched
-        else if (isQuick) (1 / source.shareRead).toInt.min(MostIfNarrow)
-        else 1
-      if (most > 1) scan.setTagValue(AccelExec.CombinedTasks, most)
+        if (ScanIndex.isSearched(session, source, scan.output)) Some(MostIfSearched)
+        else Some((1 / source.shareRead).toInt.min(MostIfNarrow).max(1)).filter(_ => isQuick)
+      most.foreach(scan.setTagValue(AccelExec.CombinedTasks, _))
     }
     stage
   }

@@ -35,6 +35,18 @@ class CombineScanTasksSuite extends RescuingSuite {
     assert(mostTasks(spark.sql(Grouped).write.parquet(tempPath())) == 12)
   }
 
+  test("three tasks for two cores become four, also in a rescue") {
+    val all = spark.range(0, 8000, 1, 8).selectExpr("id % 7 AS k", "xxhash64(id) AS a")
+    table("eight", all)
+    val query = "SELECT k, max(a) FROM eight GROUP BY k"
+    wide
+    // Each file counts as 50 MB, and Spark closes a task once it has over 128.
+    val threeTasks = SQLConf.FILES_OPEN_COST_IN_BYTES.key -> "50m"
+    assert(tasks(query, threeTasks, AccelConf.DisabledRewrites.key -> "CombineScanTasks") == 3)
+    assert(tasks(query, threeTasks) == 4)
+    withConf(threeTasks)(assert(rescuesWith("PANIC,1,3")(checkAnswer(spark.sql(query))).nonEmpty))
+  }
+
   test("a rescue reads the splits of the combined task") {
     wide
     assert(rescuesWith("PANIC,1,2")(checkAnswer(spark.sql(Grouped))).nonEmpty)
