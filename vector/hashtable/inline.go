@@ -113,14 +113,11 @@ func (t *Table) insertInline(keys []*vector.Vector, rows vector.Rows, ids []int3
 }
 
 // reinsertInline inserts existing keys into the table's new array of hash slots, during a rehash. Each of the entries
-// is a packed key with its id+1, as in a slot, and their keys are distinct. Empty entries are skipped.
+// is a packed key with its id+1, as in a slot, and their keys are distinct.
 func (t *Table) reinsertInline(entries []uint64) {
 	slots, words := t.slots, t.words
 	for ; len(entries) > 0; entries = entries[words:] {
 		first, middle, last := entries[0], entries[words-2], entries[words-1]
-		if last == 0 {
-			continue
-		}
 		s := int(hashInline(first, middle, uint64(uint32(last)))>>t.shift) * words
 		for slots[s+words-1] != 0 {
 			if s += words; s == len(slots) {

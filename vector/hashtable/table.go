@@ -268,13 +268,25 @@ func (t *Table) rehash(n int) {
 	t.shift = uint(64 - bits.TrailingZeros(uint(slotsFor(n))))
 	switch {
 	case !t.inline:
-		t.reinsertTagged(old)
+		t.reinsertTagged(usedSlots(old, 1))
 	case old != nil:
-		t.reinsertInline(old)
+		t.reinsertInline(usedSlots(old, t.words))
 	default:
 		t.eachPage(t.reinsertInline)
 	}
 	memory.Free(t.mem, old)
+}
+
+// usedSlots moves the slots that are not empty to the front, and returns them. Half of the slots are empty, so a branch
+// on that would often be mispredicted. A slot has one to three words, and its last is zero only if it is empty.
+func usedSlots(slots []uint64, words int) []uint64 {
+	n, middle := 0, words/2
+	for s := 0; s < len(slots); s += words {
+		last := *at(slots, s+words-1)
+		*at(slots, n), *at(slots, n+middle), *at(slots, n+words-1) = *at(slots, s), *at(slots, s+middle), last
+		n += words & -vector.Bit(last != 0)
+	}
+	return slots[:n]
 }
 
 // Prober finds keys in a table that no longer changes. It serves one goroutine.

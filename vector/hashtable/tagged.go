@@ -65,9 +65,6 @@ func (t *Table) prefetchTagged(hashes []uint64) (sum uint64) {
 func (t *Table) reinsertTagged(old []uint64) {
 	slots, mask := t.slots, uint64(len(t.slots)-1)
 	for _, slot := range old {
-		if slot == 0 {
-			continue
-		}
 		s := slot >> t.shift
 		for slots[s] != 0 {
 			s = (s + 1) & mask
