@@ -25,29 +25,31 @@ func (v *Vector) DeepSize(rows []int32) int {
 // parameter short. It rounds each length up to a multiple of the parameter unit, which must be a power of two. The
 // vector must be Flat or a Dictionary.
 func (v *Vector) SumOfLengths(rows []int32, short, unit int) (sum int) {
-	nulls := v.Nulls
-	counted := func(view *View, row int32) int {
-		return (view.Len() + unit - 1) & -unit & -Bit(view.Len() > short) & -Bit(nulls == nil || !nulls[row])
-	}
+	views, nulls := Values[View](v), v.Nulls
+	var indices []int32
 	if v.Form == Dictionary {
-		views, indices := Values[View](v.Dict), Values[int32](v)
-		for _, row := range rows {
-			sum += counted(&views[indices[row]], row)
-		}
-		return sum
+		views, indices = Values[View](v.Dict), Values[int32](v)
 	}
-	views := Values[View](v)
-	if nulls == nil {
+	switch {
+	case indices != nil:
 		for _, row := range rows {
-			n := views[row].Len()
-			sum += (n + unit - 1) & -unit & ((short - n) >> 63)
+			sum += countedLength(&views[indices[row]], short, unit) & -Bit(nulls == nil || !nulls[row])
 		}
-		return sum
-	}
-	for _, row := range rows {
-		sum += counted(&views[row], row)
+	case nulls == nil:
+		for _, row := range rows {
+			sum += countedLength(&views[row], short, unit)
+		}
+	default:
+		for _, row := range rows {
+			sum += countedLength(&views[row], short, unit) & (Bit(nulls[row]) - 1)
+		}
 	}
 	return sum
+}
+
+func countedLength(view *View, short, unit int) int {
+	n := view.Len()
+	return (n + unit - 1) & -unit & ((short - n) >> 63)
 }
 
 // DeepSize is the number of bytes that a deep copy of the active rows takes.
