@@ -49,9 +49,8 @@ final case class AccelCollectLimitExec(original: CollectLimitExec)
    * Like `CollectLimitExec`, runs a few partitions first, and more only if rows are still missing.
    */
   override def executeCollect(): Array[InternalRow] = executeQuery {
-    val rows = Rows.of(
-      this,
-      Subtree.inAnyTasks(child).locallyLimited(this).outputs(this).internalBatches)
+    val rows =
+      Rows.of(this, Subtree.inAnyTasks(child).locallyLimited(this).outputs(this).internalBatches)
     val all = if (original.limit >= 0) rows.executeTake(original.limit) else rows.executeCollect()
     val result = all.drop(original.offset)
     val count = longMetric(NativeMetrics.Rows.key)

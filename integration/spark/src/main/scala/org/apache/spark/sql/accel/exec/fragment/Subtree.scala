@@ -51,7 +51,8 @@ private[exec] final class Subtree private[fragment] (
       .addAllDisabled(writer.disabled.asJava)
       .addAllDisabledRewrites(disabledRewrites.asJava)
       .build()
-    val (types, sites) = (output.map(_.dataType), CallSites.of(sc, writer.sites, writer.largeConstants))
+    val (types, sites) =
+      (output.map(_.dataType), CallSites.of(sc, writer.sites, writer.largeConstants))
     val rdds = branches.lazyZip(branches.scanLeft(0)(_ + _.numPartitions)).map { (branch, first) =>
       val plan = writer.finish(branch.rel).toByteArray
       val fragment =

@@ -28,7 +28,8 @@ private object EvenTasks {
     val before = scan.rdd.partitions.collect { case files: FilePartition => files }
     val after = dealt(before, (before.length + cores - 1) / cores * cores)
     if (after.isEmpty || duration(after, cores) > Gain * duration(before, cores)) None
-    else Some(StartedScan(new InTasks(scan.rdd, after), scan.splits, InTasksExec(scan.onSpark, after)))
+    else
+      Some(StartedScan(new InTasks(scan.rdd, after), scan.splits, InTasksExec(scan.onSpark, after)))
   }
 
   private def dealt(partitions: Array[FilePartition], tasks: Int): Array[FilePartition] = {
