@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"errors"
 	"math/bits"
 	"unsafe"
 
@@ -29,6 +30,8 @@ type histograms[T ordinal] struct {
 	limits *aggregates.FixedState[int32]
 	// repeats says that the last tally that was looked at shrank, and so the next one probably will.
 	repeats bool
+	// counted is the sum of the counts of all the bins that have been added.
+	counted int64
 	slots   []int32
 	merged  []bin[T]
 }
@@ -64,6 +67,9 @@ func (h *histograms[T]) add(group int32, b bin[T]) error {
 			return err
 		}
 		*(*bin[T])(unsafe.Pointer(&added[0])) = b
+		if err := h.count(b); err != nil {
+			return err
+		}
 	}
 	n := h.singles.Size(group)/int(unsafe.Sizeof(b.value)) + h.bins.Size(group)/int(unsafe.Sizeof(b))
 	if n < minNewEntries+int(h.limits.Values[group]) {
@@ -93,11 +99,30 @@ func (h *histograms[T]) mergePacked(group int32, buffer []byte) error {
 	}
 	copy(singles, buffer[4:end])
 	bins, err := h.bins.Extend(group, len(buffer)-end)
+	if err != nil {
+		return err
+	}
 	copy(bins, buffer[end:])
+	err = h.count(memory.Cast[bin[T]](bins)...)
 	if err != nil || h.tally(group).len() < minNewEntries+int(h.limits.Values[group]) {
 		return err
 	}
 	return h.makeRoom(group)
+}
+
+// maxCounted keeps every rank within an int64. Spark's own sums wrap around, so past this only Spark has its answer.
+const maxCounted = 1 << 62
+
+var errTooFrequent = errors.New("the frequencies of a percentile add up to more than 2^62")
+
+func (h *histograms[T]) count(bins ...bin[T]) error {
+	for _, b := range bins {
+		if uint64(b.count) > uint64(maxCounted-h.counted) {
+			return errTooFrequent
+		}
+		h.counted += b.count
+	}
+	return nil
 }
 
 // makeRoom compacts a group's tally if that is likely to shrink it, and raises its limit.

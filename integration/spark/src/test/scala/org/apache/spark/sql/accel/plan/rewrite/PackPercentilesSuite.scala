@@ -58,6 +58,14 @@ class PackPercentilesSuite extends RescuingSuite {
     }
   }
 
+  test("frequencies whose sum wraps around are left to Spark") {
+    for (tasks <- Seq(1, 5)) {
+      def wrapped =
+        spark.sql(s"SELECT percentile(id, 0.5, ${1L << 62}) FROM range(0, 5, 1, $tasks)")
+      assert(rescuesOf(checkAnswer(wrapped)).nonEmpty)
+    }
+  }
+
   test("a plan that is partly Spark's keeps Spark's function") {
     withConf(AccelConf.DisabledFunctions.key -> "count") {
       val plan = checkAnswer(query("GROUP BY k"))
