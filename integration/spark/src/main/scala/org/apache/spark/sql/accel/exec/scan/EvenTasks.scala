@@ -8,7 +8,8 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.Attribute
 import org.apache.spark.sql.execution.{SparkPlan, UnaryExecNode}
-import org.apache.spark.sql.execution.datasources.FilePartition
+import org.apache.spark.sql.execution.datasources.{FilePartition, PartitionedFile}
+import org.apache.spark.sql.internal.SQLConf
 
 /**
  * Deals a scan's splits out again, in the same order, if Spark's tasks would leave cores idle in
@@ -34,17 +35,20 @@ private object EvenTasks {
 
   private def dealt(partitions: Array[FilePartition], tasks: Int): Array[FilePartition] = {
     val splits = partitions.flatMap(_.files)
-    val starts = splits.scanLeft(0L)(_ + _.length)
+    val starts = splits.scanLeft(0L)(_ + cost(_))
     def taskOf(i: Int) = ((starts(i) + starts(i + 1)) / 2.0 / (starts.last + 1) * tasks).toInt
     splits.indices.groupBy(taskOf).toArray.sortBy(_._1).zipWithIndex.map { case ((_, run), index) =>
       FilePartition(index, run.map(splits).toArray)
     }
   }
 
-  /** The bytes that the busiest core reads, if each task goes to the first that is free. */
+  /** The work of a split, in bytes, as Spark counts it. */
+  private def cost(split: PartitionedFile): Long = split.length + SQLConf.get.filesOpenCostInBytes
+
+  /** The work of the busiest core, if each task goes to the first that is free. */
   private def duration(tasks: Array[FilePartition], cores: Int): Long = {
     val busy = mutable.PriorityQueue(Seq.fill(cores)(0L): _*)(Ordering.Long.reverse)
-    for (task <- tasks) busy += busy.dequeue() + task.files.map(_.length).sum
+    for (task <- tasks) busy += busy.dequeue() + task.files.map(cost).sum
     busy.max
   }
 
