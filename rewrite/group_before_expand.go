@@ -90,13 +90,14 @@ func inCascade(sets [][]substrait.Expr, keys int) (finest [][]substrait.Expr, co
 	for i, set := range sets[1:] {
 		for from := i; len(coarser) == i; from-- {
 			finer, complete := positions(sets[from]), true
+			inFiner := func(f *substrait.Field) substrait.Expr {
+				at, found := finer[f.Index]
+				complete = complete && found
+				return &substrait.Field{Index: at, Typ: f.Typ}
+			}
 			derived := substrait.GroupingSet{From: from}
 			for _, key := range set[:keys] {
-				derived.Keys = append(derived.Keys, substrait.ReplaceFields(key, func(f *substrait.Field) substrait.Expr {
-					at, found := finer[f.Index]
-					complete = complete && found
-					return &substrait.Field{Index: at, Typ: f.Typ}
-				}))
+				derived.Keys = append(derived.Keys, substrait.ReplaceFields(key, inFiner))
 			}
 			if complete {
 				coarser = append(coarser, derived)

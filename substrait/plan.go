@@ -137,8 +137,8 @@ type Aggregate struct {
 	// is no such Expand. A partial aggregate gives up if it merges too few rows. With more copies each merged row saves
 	// more work, so it gives up less readily.
 	Copies int
-	// Coarser, in a partial aggregate that merges buffers, lists further grouping sets. The input then has the columns of
-	// the output, and is output as it is, along with the groups of each of these sets.
+	// Coarser, in a partial aggregate that merges buffers, lists further grouping sets. The input then has the columns
+	// of the output, and is output as it is, along with the groups of each of these sets.
 	Coarser []GroupingSet
 }
 

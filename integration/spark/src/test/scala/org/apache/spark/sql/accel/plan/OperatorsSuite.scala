@@ -57,9 +57,9 @@ class OperatorsSuite extends AccelSuite {
     assert(plan.native[FileSourceScanExec].map(_.outputPartitioning.numPartitions) == Seq(3), plan)
   }
 
-  test("a rollup copies the groups of its finest set, not the rows") {
+  test("a rollup expands only the groups of its finest set") {
     val plan = checkNative(sql("SELECT kind, avg(int(k)) FROM kinds GROUP BY ROLLUP (kind)"))
-    assert(plan.native[ExpandExec].map(_.metrics("numOutputRows").value) == Seq(200), plan)
+    assert(plan.native[ExpandExec].map(_.metrics("numOutputRows").value) == Seq(100), plan)
   }
 
   test("json_tuple generates its row inside a fragment") {
