@@ -131,7 +131,8 @@ def test_a_profile_is_also_in_the_accel_tab(spark):
     page = direct.open(f"{tab}/query/?id={profile['id']}").read().decode()
     # Which nodes are expensive enough to be listed depends on timing.
     listed = [node["name"] for node in profile["nodes"]]
-    assert listed and re.findall(r"<td><b>([^<]*)</b><br/>", page) == listed
+    assert listed
+    assert re.findall(r"<td><b>([^<]*)</b><br/>", page) == listed
     assert json.load(direct.open(f"{tab}/query/json/?id={profile['id']}")) == profile
 
 
