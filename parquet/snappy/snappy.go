@@ -6,11 +6,11 @@
 // move. It leaves rare elements, and the ends of the buffers, to decodeOne. Without AVX2, and under the build tag
 // purego, decodePlain takes the assembly's place. All paths accept and reject the same inputs.
 //
-// Compared with klauspost/compress, on an AMD EPYC and pages written by Spark: prose decodes 2.9 times as fast
-// with AVX2 and 3.7 times with AVX-512; random integers 1.7 and 2 times; ascending integers 3.5 and 1.3 times.
+// docs/performance.md compares the speed with that of klauspost/compress.
 package snappy
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -28,9 +28,9 @@ const (
 )
 
 // decodeGroups and decodeAVX512 decode many elements at once. When one stops, decodeAVX2 takes over for a stretch of
-// the input, which starts at minStretch bytes. The stretch doubles, up to maxStretch, each time that they make little
-// progress. Data that suits them badly thus stays mostly with decodeAVX2.
-const minStretch, maxStretch = 16, 32 << 10
+// the input, which starts at minStretch bytes. The stretch doubles, up to maxStretch, each time that they stop within
+// minProgress bytes. Data that suits them badly thus stays mostly with decodeAVX2.
+const minStretch, maxStretch, minProgress = 16, 32 << 10, 1024
 
 // margin is how far from the end of its input decodeAVX2 stops.
 const margin = 128
@@ -41,9 +41,9 @@ func Decode(dst, src []byte) error {
 	if s <= 0 || length != uint64(len(dst)) {
 		return ErrCorrupt
 	}
-	decodeMany, minProgress := decodeGroups, 1024
-	if hasAVX512 {
-		decodeMany, minProgress = decodeAVX512, 48
+	decodeMany := decodeGroups
+	if hasAVX512 && !ascends(src) {
+		decodeMany = decodeAVX512
 	}
 	d, stretch, stretchEnd := 0, minStretch, 0
 	if !hasAVX2 || len(dst) > math.MaxInt32 {
@@ -72,6 +72,14 @@ func Decode(dst, src []byte) error {
 		return ErrCorrupt
 	}
 	return nil
+}
+
+// ascends guesses whether src holds 64-bit integers that ascend, for which only decodeGroups has a fast path. Each of
+// those is a copy of 7 bytes from 8 bytes back, and a literal of one byte: four bytes of input.
+func ascends(src []byte) bool {
+	sample := src[len(src)/2:]
+	sample = sample[:min(len(sample), 256)]
+	return bytes.Count(sample, []byte{3<<2 | copy1, 8, literal}) > len(sample)/8
 }
 
 // decodeOne decodes the one element at src[s] into dst[d:], with every bounds check. It returns the new d and
