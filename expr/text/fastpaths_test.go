@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+
 	"accel/expr/exprtest"
 	"accel/vector"
 )
@@ -19,6 +22,24 @@ func TestCaseOfASCII(t *testing.T) {
 		exprtest.Case{
 			Name: name, Args: []vector.Type{text}, Result: text, Rows: rows,
 			Want: func(row []any) any { return convert(row[0].(string)) },
+		}.Check(t)
+	}
+}
+
+// The letters include some whose other case is longer or shorter, which interrupt the loop over the flat table.
+func TestCaseOfOtherScripts(t *testing.T) {
+	r := rand.New(rand.NewPCG(11, 11))
+	var rows [][]any
+	for range 200 {
+		rows = append(rows, []any{randomText(r, 30, strings.Split("aZ éÉжЖßıİⱥȺᾳ語ｚＺ𐐀𐐨", "")...)})
+	}
+	for name, caser := range map[string]cases.Caser{
+		"upper": cases.Upper(language.Und), "lower": cases.Lower(language.Und),
+	} {
+		exprtest.Case{
+			Name: name, Args: []vector.Type{text}, Result: text, Rows: rows,
+			Options: map[string]string{"icu_root": "true"},
+			Want:    func(row []any) any { return caser.String(row[0].(string)) },
 		}.Check(t)
 	}
 }
