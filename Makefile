@@ -147,11 +147,15 @@ demo: $(LOCAL_JAR) $(BENCH_VENV) $(PYSPARK_DIR)
 bench: $(LOCAL_JAR) $(BENCH_VENV) $(PYSPARK_DIR) $(if $(findstring flight,$(ARGS)),dist/accel $(VENV))
 	$(BENCH) $(ARGS)
 
-# The Scala tests take longest and use one core, so the others run beside them.
+SCALA_FAILURES := integration/spark/target/spark-*/scalatest-reports/failures.txt
+
+# The Scala tests take longest and use one core, so the others run beside them. The output ends with what failed.
 test: dist $(VENV) $(PYSPARK_DIR)
+	rm -f $(SCALA_FAILURES)
 	nice $(MAKE) test-go test-python test-other-releases test-race >build/test-others.log 2>&1 & others=$$!; \
 		$(MAKE) test-spark test-other-lists; spark=$$?; wait $$others; others=$$?; \
-		cat build/test-others.log; [ $$spark = 0 ] && [ $$others = 0 ]
+		cat build/test-others.log; [ $$spark != 0 ] || exit $$others; \
+		echo '==> The Scala tests failed.'; grep -h -A2 -E '(FAILED|ABORTED) \*\*\*' $(SCALA_FAILURES); exit $$spark
 
 # The linter runs vet. The tag invariants turns the self-checks on, and purego turns the assembly off.
 test-go:

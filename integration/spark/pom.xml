@@ -172,6 +172,8 @@
         <configuration>
           <argLine>@${project.basedir}/src/test/jvm.options</argLine>
           <stdout>WDF</stdout>
+          <!-- Each letter after W drops a kind of event, which leaves the failures. make test ends with them. -->
+          <filereports>WNCXEHLOPQM failures.txt</filereports>
         </configuration>
         <executions>
           <execution>
