@@ -16,8 +16,33 @@ const (
 	originDays  = originYears/400*cycleDays + 719468
 )
 
+type packedDate struct {
+	year       uint16
+	month, day uint8
+}
+
+// firstCommonDay is 1900-01-01.
+const firstCommonDay = -25567
+
+// commonDates has the dates from firstCommonDay into 2079. Looking one up is several times as fast as computing it.
+var commonDates = func() (dates [1 << 16]packedDate) {
+	for i := range dates {
+		date := computeDate(int32(i) + firstCommonDay)
+		dates[i] = packedDate{uint16(date.Year), uint8(date.Month), uint8(date.Day)}
+	}
+	return dates
+}()
+
 // FromDays converts days since 1970-01-01 to a date.
 func FromDays(days int32) Date {
+	if i := uint32(days - firstCommonDay); i < uint32(len(commonDates)) {
+		entry := commonDates[i]
+		return Date{int(entry.year), int(entry.month), int(entry.day)}
+	}
+	return computeDate(days)
+}
+
+func computeDate(days int32) Date {
 	quarters := 4*uint64(int64(days)+originDays) + 3
 	century, ofCentury := quarters/cycleDays, quarters%cycleDays|3
 	year, ofYear := 100*century+ofCentury/1461, ofCentury%1461/4

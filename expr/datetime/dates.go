@@ -42,7 +42,17 @@ func init() {
 }
 
 func part(name string, of func(days int32) int32) expr.Function {
-	return infallible(name, "date -> int", expr.Unary(of))
+	return infallible(name, "date -> int", datePart(of).kernel)
+}
+
+type datePart func(days int32) int32
+
+func (of datePart) kernel(inv *expr.Invocation) error {
+	days, out := expr.Arg[int32](inv, 0), expr.Result[int32](inv)
+	for _, row := range inv.Rows.Positions() {
+		out[row] = of(days.At(row))
+	}
+	return nil
 }
 
 // named declares dayname or monthname, which give the first three letters of the English name.
