@@ -115,10 +115,10 @@ func (l *leaf) countRows(rows, entries int) (n, started int, err error) {
 // start. It returns the prefix's length, and the number of rows that start in it. A level of 0 starts a row.
 func leadingRows(reps []int32, rows int) (n, started int) {
 	for i, rep := range reps {
-		if rep == 0 && started == rows {
-			return i, started
+		// A branch on the level itself would be mispredicted for most rows.
+		if started += vector.Bit(rep == 0); started > rows {
+			return i, rows
 		}
-		started += vector.Bit(rep == 0)
 	}
 	return len(reps), started
 }

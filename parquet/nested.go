@@ -57,7 +57,8 @@ type node struct {
 // repetition level is at most rep, and its definition level is at least def.
 type listLevels struct{ rep, def int32 }
 
-func (s listLevels) startedBy(rep, def int32) bool { return rep <= s.rep && def >= s.def }
+// starts returns 1 if an entry with these levels starts a row, and otherwise 0.
+func (s listLevels) starts(rep, def int32) int { return vector.Bit(rep <= s.rep) & vector.Bit(def >= s.def) }
 
 // bind builds the node that reads an element of the file's schema as the wanted field. It follows the rules
 // of Spark's ParquetToSparkSchemaConverter, including those for legacy lists. unwrapped is set if e is
@@ -229,31 +230,31 @@ func nullWherever(v *vector.Vector, nulls []bool) bool {
 
 // shape computes, from the levels, the null mask of a nested node, and the offsets and lengths of its lists or maps. It
 // returns the length of the child vectors. ok is false if the levels do not give the expected number of rows.
+//
+// Lists differ in length, so a branch on whether an entry starts a row would often be mispredicted. Each entry is
+// therefore recorded as the start of the next row, and is overwritten unless it really starts one.
 func (n *node) shape(rows int) (childRows int, ok bool) {
 	spans := vector.Values[vector.Span](n.builder.Reset(rows))
-	reps, row := n.leaf.repLevels, -1
+	within, elements, present, reps, row := n.within, n.elements, n.def, n.leaf.repLevels, 0
 	for i, def := range n.leaf.defLevels {
-		if n.within.startedBy(reps[i], def) {
-			if row++; row == rows {
-				return 0, false
-			}
-			if def < n.def {
-				n.builder.NullMask()[row] = true
-			}
-			if len(spans) > 0 {
-				spans[row] = vector.Span{Offset: int32(childRows)}
-			}
+		if row < len(spans) {
+			spans[row].Offset = int32(childRows)
 		}
-		if n.elements.startedBy(reps[i], def) {
-			if childRows++; row < 0 {
-				return 0, false
-			}
-			if len(spans) > 0 {
-				spans[row].Len++
-			}
+		starts := within.starts(reps[i], def)
+		if row += starts; row > rows {
+			return 0, false
 		}
+		if starts&vector.Bit(def < present) != 0 {
+			n.builder.NullMask()[row-1] = true
+		}
+		childRows += elements.starts(reps[i], def)
 	}
-	return childRows, row+1 == rows
+	end := int32(childRows)
+	for i := len(spans) - 1; i >= 0; i-- {
+		spans[i].Len, end = end-spans[i].Offset, spans[i].Offset
+	}
+	// In a damaged file, elements may come before the first list.
+	return childRows, row == rows && (elements == within || end == 0)
 }
 
 // readNested reads the levels and values of the n rows that start at the row index `first`, for one primitive column
@@ -386,11 +387,11 @@ func (l *leaf) readLevels(rows int) (n, started int, err error) {
 // that stand for an empty or null list around this primitive column, since those have no element.
 func (l *leaf) appendEntries(defs []int32, within listLevels) error {
 	nulls := l.extendNulls(len(defs))
-	rows, values := 0, 0
+	rows, values, present := 0, 0, l.element.def
 	for _, def := range defs {
-		nulls[rows] = def != l.element.def
+		nulls[rows] = def != present
 		rows += vector.Bit(def >= within.def)
-		values += vector.Bit(def == l.element.def)
+		values += vector.Bit(def == present)
 	}
 	l.out.nulls = l.out.nulls[:l.out.Len+rows]
 	return l.appendValues(values, nil, values, nulls[:rows])
