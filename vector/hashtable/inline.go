@@ -28,6 +28,9 @@ const (
 	// cachedWords is the size, in 64-bit words, up to which a hash table stays in a core's own cache and needs no
 	// prefetching.
 	cachedWords = 1 << 16
+	// uncachedWords is the size from which a table fits in no cache. An insertion then also prefetches the two slots
+	// after its first. That saves a quarter of its time in a table of 200 MB, and would cost a tenth in one of 6 MB.
+	uncachedWords = 1 << 22
 	// prefetchBlock is how many hash slots are prefetched at once. It is small enough for their pages to stay in the
 	// TLB.
 	prefetchBlock = 256
@@ -38,21 +41,25 @@ const (
 // different key there, and so must probe further. With keepEmpty it also returns those that found an empty slot. list
 // may be c.pending, which the result overwrites.
 func (t *Table) compareInline(c *lookupState, list, positions, ids []int32, keepEmpty bool) []int32 {
+	reach := t.words
+	if keepEmpty && len(t.slots) > uncachedWords {
+		reach *= 3
+	}
 	for block := range slices.Chunk(list, prefetchBlock) {
 		if len(t.slots) > cachedWords {
-			c.prefetchSink += prefetchSlots(t.slots, c.slotOf, block, t.words)
+			c.prefetchSink += prefetchSlots(t.slots, c.slotOf, block, t.words, reach)
 		}
 		t.compareBlock(c, block, positions, ids, keepEmpty)
 	}
 	return simd.SelectBools(c.unresolved, true, list, c.pending)
 }
 
-// prefetchSlots loads into the CPU cache the hash slot that each listed key is about to probe. The loop is so short
-// that many cache misses overlap, on any platform and with no prefetch instruction.
-func prefetchSlots(slots []uint64, slotOf, list []int32, words int) (sum uint64) {
+// prefetchSlots loads into the CPU cache the first `reach` words from the hash slot that each listed key is about to
+// probe. The loop is so short that many cache misses overlap, on any platform and with no prefetch instruction.
+func prefetchSlots(slots []uint64, slotOf, list []int32, words, reach int) (sum uint64) {
 	for _, i := range list {
 		s := int(uint32(*at(slotOf, int(i)))) * words
-		sum += *at(slots, s) + *at(slots, s+words-1)
+		sum += *at(slots, s) + *at(slots, min(s+reach, len(slots))-1)
 	}
 	return sum
 }
@@ -86,13 +93,20 @@ func (t *Table) findInline(c *lookupState, keys []*vector.Vector, rows vector.Ro
 	}
 }
 
+// insertInline finishes one block of keys before it starts the next, so that their slots are still in the cache.
 func (t *Table) insertInline(keys []*vector.Vector, rows vector.Rows, ids []int32) {
 	c, positions := &t.lookup, rows.Positions()
 	t.startInline(c, keys, rows)
-	slots, words := t.slots, t.words
-	// The keys that were not found in the first hash slot that they probed are handled one at a time, so that new ids
-	// are in order of first appearance. Their slots are already in the cache.
-	for _, i := range t.compareInline(c, vector.Iota(len(positions)), positions, ids[:rows.N], true) {
+	for block := range slices.Chunk(vector.Iota(len(positions)), prefetchBlock) {
+		t.insertUnresolved(t.compareInline(c, block, positions, ids[:rows.N], true), positions, ids)
+	}
+}
+
+// insertUnresolved finds or adds the listed keys, which were not in the first hash slot that they probed. It takes them
+// one at a time, so that new ids are in order of first appearance.
+func (t *Table) insertUnresolved(list, positions, ids []int32) {
+	c, slots, words := &t.lookup, t.slots, t.words
+	for _, i := range list {
 		key := c.key(int(i))
 		first, middle, last := key[0], key[words-2], key[words-1]
 		for s := int(uint32(c.slotOf[i])) * words; ; {
