@@ -58,7 +58,9 @@ type node struct {
 type listLevels struct{ rep, def int32 }
 
 // starts returns 1 if an entry with these levels starts a row, and otherwise 0.
-func (s listLevels) starts(rep, def int32) int { return vector.Bit(rep <= s.rep) & vector.Bit(def >= s.def) }
+func (s listLevels) starts(rep, def int32) int {
+	return vector.Bit(rep <= s.rep) & vector.Bit(def >= s.def)
+}
 
 // bind builds the node that reads an element of the file's schema as the wanted field. It follows the rules
 // of Spark's ParquetToSparkSchemaConverter, including those for legacy lists. unwrapped is set if e is
